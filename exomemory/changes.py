@@ -1,0 +1,119 @@
+"""What a run intends (a Plan of Changes) and what it did (a Report), each change with its reason."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from exomemory.errors import Notice
+from exomemory.memory import JudgedBy, Memory, Status
+from exomemory.text.normalise import digest
+
+
+class Op(StrEnum):
+    EXPIRE = "expire"
+    PROMOTE = "promote"
+    MERGE = "merge"
+    SUPERSEDE = "supersede"
+    SHORTEN = "shorten"
+    RECLASSIFY = "reclassify"
+    INDEX = "index"
+    ADD = "add"
+    UPDATE = "update"
+    FORGET = "forget"
+    RESTORE = "restore"
+    REMOVE = "remove"
+
+
+@dataclass(frozen=True)
+class Change:
+    """Memories as they were and as they become. One that is only in `after` is new; one only in `before` is removed."""
+
+    op: Op
+    reason: str
+    judged_by: JudgedBy
+    before: tuple[Memory, ...] = ()
+    after: tuple[Memory, ...] = ()
+
+    @classmethod
+    def update(cls, op: Op, memory: Memory, reason: str, by: JudgedBy, **fields: Any) -> "Change":
+        return cls(op, reason, by, (memory,), (replace(memory, **fields),))
+
+    @classmethod
+    def succeed(cls, op: Op, sources: Sequence[Memory], successor: Memory, reason: str, by: JudgedBy) -> "Change":
+        """`sources` leave for the archive and point to `successor`, which is new or has the id of one of them."""
+        status = Status.SUPERSEDED if op is Op.SUPERSEDE else Status.MERGED
+        retired = [replace(old, status=status, replaced_by=successor.id) for old in sources if old.id != successor.id]
+        return cls(op, reason, by, tuple(sources), (*retired, successor))
+
+    @property
+    def id(self) -> str:
+        return digest(self.op, *self.ids, self.result, "" if self.before else self.reason, size=4)
+
+    @property
+    def ids(self) -> list[str]:
+        return [memory.id for memory in self.before]
+
+    @property
+    def outcome(self) -> Memory | None:
+        """The memory that is active once the change is made."""
+        return next((memory for memory in self.after if memory.active), None)
+
+    @property
+    def result(self) -> str | None:
+        return self.outcome.id if self.outcome else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "op": self.op.value,
+            "ids": self.ids,
+            "result": self.result,
+            "reason": self.reason,
+            "judged_by": self.judged_by.value,
+            "before": [memory.to_json() for memory in self.before],
+            "after": [memory.to_json() for memory in self.after],
+        }
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Change":
+        before, after = (tuple(map(Memory.from_json, record[side])) for side in ("before", "after"))
+        return cls(Op(record["op"]), record["reason"], JudgedBy(record["judged_by"]), before, after)
+
+
+def subject(memories: Iterable[Memory]) -> str:
+    """Names a set of memories as they now read: the key under which a judgement about them is remembered."""
+    return digest(*sorted(memory.fingerprint for memory in memories))
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    proposals: list[Change] = field(default_factory=list)  # wait for the user's consent
+    rejected: list[Change] = field(default_factory=list)  # refused by the guard, or out of date
+
+    def extend(self, other: "Plan") -> None:
+        self.changes += other.changes
+        self.proposals += other.proposals
+        self.rejected += other.rejected
+
+
+@dataclass
+class Report(Plan):
+    run: str | None = None  # None: a preview, or nothing to do
+    pending: int = 0  # questions that still wait for a model
+    calls: int = 0
+    cost_usd: float = 0.0
+    warnings: list[Notice] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "run": self.run,
+            "changes": [change.to_json() for change in self.changes],
+            "proposals": [change.to_json() for change in self.proposals],
+            "rejected": [change.to_json() for change in self.rejected],
+            "pending": self.pending,
+            "calls": self.calls,
+            "cost_usd": round(self.cost_usd, 6),
+            "warnings": [notice._asdict() for notice in self.warnings],
+        }

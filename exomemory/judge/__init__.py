@@ -1,0 +1,1 @@
+"""Questions about memories, and the judges that answer them."""

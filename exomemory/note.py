@@ -1,0 +1,34 @@
+"""A note: text on its way to becoming a memory."""
+
+import datetime
+from dataclasses import dataclass
+
+from exomemory.memory import JudgedBy, Kind, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What a person or a file said. None means "not said", and is left to a judge or a default."""
+
+    text: str
+    title: str | None = None  # for a bullet, the headings that it stood under
+    kind: Kind | None = None
+    importance: int | None = None
+    date: datetime.date | None = None
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    source: str | None = None
+    summary: str = ""
+    project: str | None = None
+    scoped: bool = False  # `project` was said; then None means global
+    # What only an export carries:
+    id: str | None = None
+    refs: int = 0
+    last_ref: datetime.date | None = None
+    status: Status = Status.ACTIVE
+    replaced_by: str | None = None
+    judged_by: JudgedBy | None = None
+    keywords: tuple[str, ...] = ()
+    fixed: tuple[str, ...] | None = None
+    derived: bool = False
+    files: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Pure steps from memories and verdicts to a Plan."""

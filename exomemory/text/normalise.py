@@ -1,0 +1,63 @@
+"""The forms of a text that are stored, compared and used as its title."""
+
+import re
+import unicodedata
+from hashlib import blake2b
+
+TITLE_CHARS = 60
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LIST_MARK = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,3}[.)])\s+")
+_FIRST_SENTENCE = re.compile(r".+?(?=。|\. +[A-Z])")
+# A space beside a CJK character carries no meaning: `API を` and `APIを` are the same words.
+_LOOSE_SPACE = re.compile(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])")
+# Only width is folded. Full NFKC would also turn 10² into 102.
+_WIDE_OR_NARROW = re.compile("[\uff01-\uffee]+")
+
+
+def clean(text: str) -> str:
+    """The text as it is stored: LF line ends, no outer whitespace, nothing that UTF-8 cannot hold."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clip(text: str, length: int) -> str:
+    """One line of at most `length` characters, cut at a space where one is near the end."""
+    line = one_line(text)
+    if len(line) <= length:
+        return line
+    head = line[: length - 1]
+    space = line.rfind(" ", 0, length)
+    return (head[:space] if space > length * 2 // 3 else head).rstrip(" ,;、") + "…"
+
+
+def title_of(text: str) -> str:
+    """A title for a text that has none: its first sentence, clipped."""
+    line = text.strip().partition("\n")[0][: TITLE_CHARS * 4].strip()
+    if mark := _LIST_MARK.match(line):
+        line = line[mark.end() :]
+    if (sentence := _FIRST_SENTENCE.match(line)) and sentence.end() >= 12:
+        line = sentence[0]
+    return clip(line, TITLE_CHARS)
+
+
+def repeat_key(text: str) -> str:
+    """Equal for texts that differ only in spaces, character width and end punctuation. Letter case counts."""
+    if text.isascii():
+        key = one_line(text)
+    else:
+        folded = _WIDE_OR_NARROW.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+        key = _LOOSE_SPACE.sub("", one_line(unicodedata.normalize("NFC", folded)))
+    bare = key.rstrip(".!。")
+    # After a space or a slash a dot is part of a command or a path: `git add .`, `cd ../..`.
+    return key if not bare or bare[-1] in " /\\" else bare
+
+
+def digest(*parts: object, size: int = 8) -> str:
+    """A short, stable hash of `parts`, in hex."""
+    data = "\x1f".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    return blake2b(data, digest_size=size).hexdigest()
