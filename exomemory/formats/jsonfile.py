@@ -1,0 +1,135 @@
+"""Finds the records of a JSON Lines file or a JSON array, so that each can be read, replaced or removed alone."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from exomemory.formats.record import BadRecord
+from exomemory.formats.textfile import Edit, TextFile
+
+JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000
+
+_ARRAY_START = re.compile(r'\s*\[\s*[{"\]]')
+_UP_TO_PUNCTUATION = re.compile(r'(?:[^"\[\]{},]++|"(?:[^"\\\n]++|\\.)*+"?)*+([\[\]{},]|\Z)')
+_parse = json.JSONDecoder(strict=False).decode  # not strict: a raw tab in a string is no reason to refuse it
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    line: int
+
+
+class JsonFile:
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+        self._array = _is_array(file.text)
+        self.spans = list(_items(file.text) if self._array else _lines(file))
+
+    def load(self, index: int) -> dict[str, Any]:
+        """One record. Raises BadRecord."""
+        start, end, _ = self.spans[index]
+        raw = self.file.readable(self.file.text[start:end])
+        too_deep = f"the record is nested more than {JSON_DEPTH} deep"
+        try:
+            value = _parse(raw)
+        except json.JSONDecodeError as error:
+            raise BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}") from error
+        except ValueError as error:
+            raise BadRecord("the record holds a number with thousands of digits") from error
+        except RecursionError as error:
+            raise BadRecord(too_deep) from error
+        if not isinstance(value, dict):
+            raise BadRecord('a record must be a JSON object, such as {"text": "..."}')
+        if raw.count("[") + raw.count("{") > JSON_DEPTH and _depth(value) > JSON_DEPTH:
+            raise BadRecord(too_deep)
+        return value
+
+    def edited(self, changes: Mapping[int, Mapping[str, Any] | None], *, compact: bool = False) -> bytes:
+        """The file with some records replaced, or for None removed."""
+        edits: list[Edit] = []
+        text, spans = self.file.text, self.spans
+        last_kept = next((i for i in reversed(range(len(spans))) if changes.get(i, {}) is not None), -1)
+        for index, record in changes.items():
+            start, end, _ = spans[index]
+            if record is not None:
+                edits.append((start, end, dump(record, compact=compact)))
+            elif not self._array:
+                while start and text[start - 1] not in "\r\n":
+                    start -= 1
+                rest = re.compile(r"[^\r\n]*\r?\n?").match(text, end)
+                edits.append((start, rest.end() if rest else end, ""))
+            elif index < last_kept:  # an item goes with the comma after it, or at the end with the one before
+                edits.append((start, spans[index + 1].start, ""))
+            else:
+                edits.append((spans[index - 1].end if index else start, end, ""))
+        return self.file.edited(edits)
+
+
+def dump(record: Mapping[str, Any], *, compact: bool = False) -> str:
+    line = json.dumps(record, ensure_ascii=False, separators=(",", ":") if compact else None)
+    if line.isascii():
+        return line
+    # UTF-8 cannot hold a lone surrogate, and some readers end a line at the other three.
+    return re.sub("[\ud800-\udfff\x85\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", line)
+
+
+def _is_array(text: str) -> bool:
+    """As opposed to JSON Lines whose first line happens to be a list."""
+    return bool(_ARRAY_START.match(text)) and not re.match(r"\s*+\[[^\r\n]*\][ \t]*+[\r\n]\s*+\{", text)
+
+
+def _lines(file: TextFile) -> Iterator[Span]:
+    """A record a line, or from a lone `{` to a lone `}`, as `jq` prints them."""
+    at = 0
+    opened: Span | None = None
+    for number, line in enumerate(file.lines(), 1):
+        start, at = at, at + len(line)
+        bare = line.strip().strip("\ufeff\x1a").removesuffix(",")  # files joined with `cat` have marks inside
+        if not bare:
+            continue
+        start += line.index(bare)
+        span = Span(start, start + len(bare), number)
+        if opened and line[0] != "{":
+            opened = opened._replace(end=span.end)
+            if line[0] == "}":
+                yield opened
+                opened = None
+            continue
+        if opened:
+            yield opened
+        opened = span if bare == "{" else None
+        if not opened:
+            yield span
+    if opened:
+        yield opened
+
+
+def _items(text: str) -> Iterator[Span]:
+    """The items of an array, told apart by their brackets alone, so that one bad item spoils no other."""
+    start = text.index("[") + 1
+    depth, line, counted = 0, 1, 0
+    for found in _UP_TO_PUNCTUATION.finditer(text, start):
+        mark = found[1]
+        if mark in ("[", "{"):
+            depth += 1
+        elif depth and mark in ("]", "}"):
+            depth -= 1
+        elif not mark or (not depth and mark in ",]"):
+            raw = text[start : found.start(1)]
+            if bare := raw.strip():
+                first = start + len(raw) - len(raw.lstrip())
+                line, counted = line + text.count("\n", counted, first), first
+                yield Span(first, first + len(bare), line)
+            start = found.end()
+
+
+def _depth(record: dict[str, Any]) -> int:
+    depth = 0
+    level: list[Any] = [record]
+    while level:
+        depth += 1
+        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
+        level = [child for child in children if isinstance(child, dict | list)]
+    return depth

@@ -1,0 +1,138 @@
+"""A memory's fields as another program or a person wrote them, checked and made into a Note."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from exomemory.limits import NOTE_CHARS
+from exomemory.memory import JudgedBy, Kind, Status
+from exomemory.note import Note
+from exomemory.text.dates import parse_date
+from exomemory.text.normalise import clean, clip
+
+_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR_LAST = re.compile(
+    r"(?:[a-z]{3,9}, )?(\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[ ./-]+(\d\d?|[a-z]{3,9})\w{0,2}[ ,./-]+(\d{4})\b"
+)
+_MOST_REFS = 2**31  # fits every integer column
+
+
+class BadRecord(ValueError):
+    """A record cannot be used. The message says why."""
+
+
+def _date(value: object) -> datetime.date:
+    text = str(value).strip() if isinstance(value, str | int) else ""
+    if day := parse_date(text):
+        return day
+    if found := _YEAR_LAST.match(text.lower()):
+        first, second, year = found.groups()
+        days = {parse_date(f"{year}-{_month(m)}-{d}") for m, d in ((first, second), (second, first))}
+        if len(real := [day for day in days if day]) == 1:
+            return real[0]
+        if real:
+            raise ValueError("either number could be the month; write YYYY-MM-DD")
+    raise ValueError("not a date; write YYYY-MM-DD")
+
+
+def _month(word: str) -> str:
+    return str(_MONTHS.index(word[:3]) + 1) if word[:3] in _MONTHS else word
+
+
+def _word(value: object) -> object:
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return _word(value)
+
+
+def _words(value: object) -> object:
+    items = re.split("[,、;]", value) if isinstance(value, str) else value
+    if not isinstance(items, list):
+        return items
+    cleaned = (clean(item) if isinstance(item, str) else item for item in items)
+    return [item for item in cleaned if item not in ("", None)]
+
+
+_Date = Annotated[datetime.date, BeforeValidator(_date)]
+_Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_max_length=NOTE_CHARS)
+
+    text: Annotated[str, Field(strict=True)]
+    title: str | None = None
+    kind: Annotated[Kind, BeforeValidator(_word)] | None = None
+    importance: Annotated[int, Field(ge=1, le=10), BeforeValidator(_number)] | None = None
+    date: _Date | None = None
+    tags: _Words = ()
+    pinned: Annotated[bool, BeforeValidator(_word)] = False
+    source: str | None = None
+    summary: str = ""
+    project: str | None = None
+    id: Any = None
+    refs: Annotated[int, Field(ge=0, lt=_MOST_REFS), BeforeValidator(_number)] = 0
+    last_ref: _Date | None = None
+    status: Annotated[Status, BeforeValidator(_word)] = Status.ACTIVE
+    replaced_by: Any = None
+    judged_by: Annotated[JudgedBy, BeforeValidator(_word)] | None = None
+    keywords: _Words = ()
+    fixed: _Words | None = None
+    derived: Annotated[bool, BeforeValidator(_word)] = False
+    files: _Words = ()
+
+
+_FIELDS = frozenset(_Record.model_fields) | {"type"}
+_SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
+
+
+def field_name(key: str) -> str:
+    """The field that a key stands for: `Text`, `lastRef` and `Last Ref` are all understood."""
+    return key if key in _FIELDS else _SPELLINGS.get(re.sub(r"[\s_-]", "", key.lower()), key)
+
+
+def to_note(record: Mapping[str, Any]) -> Note:
+    """Raises BadRecord. A null or empty value is one that was not said, and unknown fields are passed over."""
+    if not _FIELDS.issuperset(record):
+        record = {field_name(key): value for key, value in record.items()} | dict(record)
+    said = {
+        name: text if isinstance(value, str) else value
+        for name, value in record.items()
+        if value is not None and name in _FIELDS and (not isinstance(value, str) or (text := clean(value)))
+    }
+    if "text" not in said:
+        raise BadRecord('"text" is empty' if "text" in record else 'the record has no "text"')
+    try:
+        fields = _Record.model_validate(said).__dict__
+    except ValidationError as error:
+        raise BadRecord(_explain(error)) from error
+    if fields["kind"] is None and isinstance(said.get("type"), str):
+        fields["kind"] = _KIND_OF_TYPE.get(said["type"].lower())
+    for name in ("id", "replaced_by"):
+        if (value := fields[name]) is not None:
+            fields[name] = str(value) if type(value) in (str, int) and _ID.fullmatch(str(value)) else None
+    return Note(scoped="project" in record, **fields)
+
+
+def _explain(error: ValidationError) -> str:
+    faults = []
+    for fault in error.errors()[:3]:
+        name, value = fault["loc"][0], fault["input"]
+        if fault["type"] == "string_too_long":
+            faults.append(f'"{name}" has {len(value):,} characters and the limit is {NOTE_CHARS:,}; split it')
+            continue
+        # Only a short value is quoted: a long one may be a secret, and a nested one may be huge.
+        shown = f" is {clip(repr(value), 40)}" if isinstance(value, str | int | float) and len(str(value)) < 20 else ""
+        reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        faults.append(f'"{name}"{shown}: {reason}')
+    return "; ".join(faults)
