@@ -1,0 +1,133 @@
+"""Each text's most similar others, found in near-linear time through the rare words that they share."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from exomemory.text.normalise import repeat_key
+from exomemory.text.sentences import sentences, unmarked
+from exomemory.text.words import is_ideographic, parts, runs
+
+Link = tuple[float, int, int]  # similarity, a text, its neighbour
+
+NEIGHBOURS = 3
+# Under this cosine, two notes of ordinary length share less than one fairly rare word.
+_LEAST_SIMILARITY = 0.08
+# A second or third neighbour this far behind the first is a coincidence.
+_RUNNER_UP = 0.5
+# In a tiny store every word looks common, so rarity is judged as if there were at least this many texts.
+_LEAST_CORPUS = 256
+# Index entries read for one text, and candidates then compared in full. A small store can afford to look further.
+_LARGE_STORE = 4096
+_EFFORT = {False: (600, 40), True: (80, 6)}
+# A kanji is half a word, and notes often share a number or a letter by chance.
+_WEAK_TERM = 0.4
+_WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|.*曜日?")
+
+
+def links(texts: Sequence[str]) -> list[Link]:
+    """For each text, up to NEIGHBOURS others that are like it, the most alike first."""
+    documents, weights, postings = _index(texts)
+    weigh = weights.__getitem__
+    norms = [math.sqrt(sum(map(weigh, document))) or 1.0 for document in documents]
+    reach, compared = _EFFORT[len(texts) > _LARGE_STORE]
+    adjacent = _adjacent(texts, documents)
+    containers = dict(_containers(texts))
+    found: list[Link] = []
+    for at, document in enumerate(documents):
+        own = set(document)
+        candidates = _candidates(document, postings, reach, compared).union(adjacent[at])
+        candidates.discard(at)
+        shared, norm = own.intersection, norms[at]
+        scores = [(sum(map(weigh, shared(documents[other]))) / (norm * norms[other]), other) for other in candidates]
+        # Among equals the nearest in the input wins, or one note would be the neighbour of all its lookalikes.
+        scores.sort(key=lambda scored: (-scored[0], abs(scored[1] - at), scored[1]))
+        if at in containers:
+            found.append((1.0, at, containers[at]))
+        least = max(_LEAST_SIMILARITY, scores[0][0] * _RUNNER_UP) if scores else 0
+        found += [(score, at, other) for score, other in scores[:NEIGHBOURS] if score >= least]
+    return found
+
+
+class _Vocabulary(dict[str, tuple[int, ...]]):
+    """From a run of letters to the numbers of its terms, worked out the first time that the run is seen."""
+
+    def __init__(self) -> None:
+        self.terms: dict[str, int] = {}
+
+    def __missing__(self, run: str) -> tuple[int, ...]:
+        terms = list(parts(run))
+        if terms and is_ideographic(run):
+            terms += map("".join, pairwise(run))
+        if _WEEKDAY.fullmatch(run):  # an update changes the day, and may share no other word
+            terms.append("<weekday>")
+        self[run] = numbers = tuple(self.terms.setdefault(term, len(self.terms)) for term in terms)
+        return numbers
+
+
+def _index(texts: Sequence[str]) -> tuple[list[tuple[int, ...]], list[float], list[list[int]]]:
+    """Each text's terms, rarest first; each term's squared weight; and the texts that hold it."""
+    vocabulary = _Vocabulary()
+    documents = [tuple(dict.fromkeys(chain.from_iterable(map(vocabulary.__getitem__, runs(text))))) for text in texts]
+    postings: list[list[int]] = [[] for _ in vocabulary.terms]
+    for at, document in enumerate(documents):
+        for term in document:
+            postings[term].append(at)
+    counts = list(map(len, postings))
+    # Rounded up to a power of two, so that one more note does not shift every weight.
+    corpus = max(_LEAST_CORPUS, 1 << len(texts).bit_length())
+    weights = [
+        math.log(1 + corpus / max(count, 2)) ** 2 * (_WEAK_TERM if len(term) == 1 or term.isdigit() else 1)
+        for term, count in zip(vocabulary.terms, counts, strict=True)
+    ]
+    for at, document in enumerate(documents):
+        documents[at] = tuple(sorted(document, key=counts.__getitem__))
+    return documents, weights, postings
+
+
+def _candidates(document: tuple[int, ...], postings: list[list[int]], reach: int, compared: int) -> set[int]:
+    """The texts that hold the most of a document's rarest terms."""
+    holders: list[int] = []
+    for term in document:
+        posting = postings[term]
+        if len(holders) + len(posting) > reach:
+            break
+        if len(posting) > 1:
+            holders += posting
+    if len(holders) <= compared:
+        return set(holders)
+    hits = Counter(holders)
+    # The sort is stable, so among equals those found through a rarer term come first.
+    return set(sorted(hits, key=hits.__getitem__, reverse=True)[: compared + 1])
+
+
+def _adjacent(texts: Sequence[str], documents: list[tuple[int, ...]]) -> list[list[int]]:
+    """Neighbours in sorted order, which find near copies even where no word is rare."""
+    adjacent: list[list[int]] = [[] for _ in texts]
+    for order in (
+        sorted(range(len(texts)), key=texts.__getitem__),
+        sorted(range(len(texts)), key=documents.__getitem__),
+    ):
+        for one, other in pairwise(order):
+            adjacent[one].append(other)
+            adjacent[other].append(one)
+    return adjacent
+
+
+def _containers(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Texts whose every sentence is in another. By cosine, a sentence is not much like the page that holds it."""
+    keys = [tuple(repeat_key(unmarked(sentence)) for sentence in sentences(text)) for text in texts]
+    counts = Counter(chain.from_iterable(keys))
+    fullest: dict[str, int] = {}
+    for at in sorted(range(len(texts)), key=lambda at: len(keys[at])):
+        fullest.update((key, at) for key in keys[at] if counts[key] > 1)
+    held: dict[int, frozenset[str]] = {}
+    for at, own in enumerate(keys):
+        other = fullest.get(min(own, key=counts.__getitem__), at) if own else at
+        if other != at and len(keys[other]) > len(own):
+            if other not in held:
+                held[other] = frozenset(keys[other])
+            if held[other].issuperset(own):
+                yield at, other

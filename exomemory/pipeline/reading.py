@@ -1,0 +1,81 @@
+"""A text as the guard reads it. Each aspect is worked out once, and only if a check asks for it."""
+
+import datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from exomemory.memory import Memory
+from exomemory.text.difference import wording
+from exomemory.text.normalise import clip
+from exomemory.text.polarity import Clause, clauses
+from exomemory.text.sentences import sentences, unmarked
+from exomemory.text.specifics import Specifics, specifics
+from exomemory.text.times import day_value, days_meant
+from exomemory.text.values import Value
+from exomemory.text.words import language, words
+
+# A reason is read on one or two lines of a terminal.
+_LISTED_VALUES = 8
+_QUOTED_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    id: str = ""  # empty for a text that is not a memory yet
+    date: datetime.date | None = None
+
+    @classmethod
+    def of(cls, memory: Memory) -> "Reading":
+        return cls(memory.content, memory.id, memory.date)
+
+    @cached_property
+    def specifics(self) -> Specifics:
+        return specifics(self.text)
+
+    @cached_property
+    def known(self) -> set[str]:
+        """All that a text made from this one may state without inventing."""
+        days = days_meant(self.text, self.date) if self.date else ()
+        dates = {form for day in days for form in day_value("", day.year, day.month, day.day).gives}
+        return dates | self.specifics.given | self.specifics.mentioned
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(words(self.text))
+
+    @cached_property
+    def wording(self) -> list[str]:
+        return wording(self.text)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return [unmarked(sentence) for sentence in sentences(self.text)]
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return clauses(self.text)
+
+    @cached_property
+    def language(self) -> str:
+        return language(self.text)
+
+    def speaks_like(self, other: "Reading") -> bool:
+        return self.language == other.language or not (self.language and other.language)
+
+    def bounds_missing_from(self, others: Sequence["Reading"]) -> list[Value]:
+        """The numbers here with a bound (`>= 3`, `3 以上`) that none of `others` puts on them."""
+        theirs = {(value.bound, form) for other in others for value in other.specifics.values for form in value.gives}
+        bounded = (value for value in self.specifics.values if value.bound)
+        return [value for value in bounded if theirs.isdisjoint((value.bound, form) for form in value.needs)]
+
+
+def quoted(text: str) -> str:
+    return f"“{clip(text, _QUOTED_CHARS)}”"
+
+
+def listed(values: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(values))
+    more = len(distinct) - _LISTED_VALUES
+    return ", ".join(map(quoted, distinct[:_LISTED_VALUES])) + (f" and {more} more" if more > 0 else "")

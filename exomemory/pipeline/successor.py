@@ -1,0 +1,93 @@
+"""The memory that stands for several: what it takes over from each of them."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
+
+from exomemory.memory import JudgedBy, Kind, Memory, new_id
+from exomemory.text.normalise import clean, repeat_key, title_of
+from exomemory.text.specifics import specifics
+from exomemory.text.times import day_value, is_relative
+from exomemory.text.words import language
+
+# Only episodes expire, and preferences are delivered to every session.
+_LASTING = (Kind.EPISODE, Kind.KNOWLEDGE, Kind.DECISION, Kind.PREFERENCE)
+
+
+def author_of(text: str, sources: Sequence[Memory]) -> Memory | None:
+    """The source whose own text `text` is. A judge that quotes a memory may leave its title off."""
+    key = repeat_key(text)
+    whole = [source for source in sources if repeat_key(source.content) == key]
+    candidates = whole or [source for source in sources if repeat_key(source.text) == key]
+    return max(candidates, key=lambda source: source.pinned, default=None)
+
+
+def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: Container[str]) -> Memory:
+    """The source whose text `text` is, or else a new memory, with all that the sources had earned."""
+    author = author_of(text, sources)
+    written = author.content if author else clean(text)
+    dated = _with_dates(written, sources)
+    if author and dated == written:
+        return inherit(author, sources)
+    memory_id = new_id(*sorted(source.id for source in sources), taken=taken)
+    first = sources[0]
+    new = Memory(
+        memory_id, first.kind, title_of(written), dated, first.importance, project=first.project, judged_by=judged_by
+    )
+    return inherit(replace(new, derived=True), sources)
+
+
+def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
+    """`heir`, no less important, lasting or findable than any of `sources`."""
+    everyone = [heir, *sources]
+    kind = max((source.kind for source in sources), key=_LASTING.index)
+    importance = max(source.importance for source in sources)
+    fixed = [
+        *heir.fixed,
+        *("kind" for source in sources if "kind" in source.fixed and source.kind is kind),
+        *("importance" for source in sources if "importance" in source.fixed and source.importance == importance),
+    ]
+    return replace(
+        heir,
+        kind=kind,
+        importance=importance,
+        fixed=_distinct(fixed),
+        tags=_distinct(tag for memory in everyone for tag in memory.tags),
+        keywords=_distinct(word for memory in everyone for word in memory.keywords),
+        files=_files(everyone),
+        refs=max(memory.refs for memory in everyone),
+        last_ref=max((memory.last_ref for memory in everyone if memory.last_ref), default=None),
+        date=max((memory.date for memory in everyone if memory.date), default=None),
+        pinned=any(memory.pinned for memory in everyone),
+        source=next((memory.source for memory in everyone if memory.source), None),
+        summary=next((memory.summary for memory in everyone if memory.summary), ""),
+    )
+
+
+def _distinct(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _files(memories: Sequence[Memory]) -> tuple[str, ...]:
+    """One `path@hash` a path, from the newest memory that names it: an older hash would warn for ever."""
+    oldest_first = sorted(memories, key=lambda memory: memory.date.toordinal() if memory.date else 0)
+    return tuple(
+        {entry.rpartition("@")[0] or entry: entry for memory in oldest_first for entry in memory.files}.values()
+    )
+
+
+def _with_dates(text: str, sources: Sequence[Memory]) -> str:
+    """A successor has one date, the latest. Where the others matter, its text names them."""
+    days = {
+        source.date
+        for source in sources
+        if source.date and (source.kind is Kind.EPISODE or is_relative(source.content))
+    }
+    latest = max((source.date for source in sources if source.date), default=None)
+    if days <= {latest}:
+        return text
+    given = specifics(text).given
+    if all(given.issuperset(day_value("", day.year, day.month, day.day).needs) for day in days):
+        return text
+    label = "記録日" if language(text) == "ja" else "Recorded"
+    separator = "\n" if "\n" in text else " "
+    return f"{text}{separator}({label}: {', '.join(map(str, sorted(days)))})"

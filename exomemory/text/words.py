@@ -1,0 +1,103 @@
+"""The words of a text, for comparing one text with another. Japanese is cut by script, with no dictionary."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+KANJI = "\u3400-\u9fff\uf900-\ufaff々"
+_LETTERS = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff"
+_KATAKANA = "\u30a1-\u30faー"
+_HANGUL = "\uac00-\ud7af"
+
+_WIDE_OR_NARROW = re.compile("[\uff01-\uffee\u3000]+")
+_WORD = re.compile(f"[{_LETTERS}]+(?:'[a-z]+)?|[{_KATAKANA}]{{2,}}|[{KANJI}{_HANGUL}]+")
+_TOKEN = re.compile(
+    f"[{_LETTERS}_]+(?:[-./'][{_LETTERS}_]+)*|[{_KATAKANA}]+|[{KANJI}]+|[ぁ-ゖ]+|[{_HANGUL}]+|[^\\s\\w.,;:!`*\"'、。「」()-]"
+)
+_HIRAGANA_WORD = re.compile("[ぁ-ゖ]{2,}")
+_HIRAGANA = re.compile("[ぁ-ゖ]")
+_EASTERN = re.compile(f"[ぁ-ゖ{_KATAKANA}{KANJI}{_HANGUL}]")
+_QUOTED = re.compile(r'`[^`\n]{1,300}+`|"[^"\n]{1,300}+"|「[^「」\n]{1,300}+」')
+_PLAIN_WORD = re.compile(r"(?<!\S)[A-Za-z][a-z]*+(?=[\s,.;:]|$)")
+
+_FUNCTION_WORDS = """
+    a about after again all also always am an and any are as at be because been before being both but by can cannot
+    could did do does doing done during each either else every for from get gets go goes got had has have he her here
+    him his how i if in instead into is it its just let may me might more most must my neither never no nor not now of
+    off on once only onto or other our out over own per please rather same shall she should since so some still such
+    than that the their them then there these they this those through to too under unless until up us use used uses
+    using very via was we were what when whenever where whether which while who why will with within without would yet
+    you your 使 使用 利用 場合 必 時 的
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_ARTICLES = frozenset(("a", "an", "the"))
+
+
+def fold(text: str) -> str:
+    """`text` in one character width, with plain apostrophes and minus signs."""
+    if text.isascii():
+        return text
+    text = _WIDE_OR_NARROW.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return unicodedata.normalize("NFC", text).replace("’", "'").replace("−", "-")
+
+
+def runs(text: str) -> list[str]:
+    """Lower-cased runs of one script, without hiragana, which is mostly grammar. `parts` makes words of them."""
+    folded = fold(text).lower()
+    return _WORD.findall(folded) or _HIRAGANA_WORD.findall(folded)
+
+
+@lru_cache(maxsize=2**16)
+def parts(run: str) -> tuple[str, ...]:
+    """The words in a run: none for a function word, a stem, or each kanji, since 返答 and 答え share only that."""
+    if run in FUNCTION_WORDS or run.endswith("n't"):
+        return ()
+    if is_ideographic(run):
+        return tuple(run)
+    if "'" in run:
+        return parts(run.partition("'")[0])
+    # A stemmer must not be shared between threads, and making one costs under a microsecond.
+    return (Stemmer.Stemmer("english", 0).stemWord(run) if run.isascii() else run.rstrip("ー") or run,)
+
+
+def is_ideographic(run: str) -> bool:
+    return run[0] >= "\u3400" or run[0] == "々"
+
+
+def words(text: str) -> list[str]:
+    """The words that carry the meaning, in order."""
+    return [word for run in runs(text) for word in parts(run)]
+
+
+def weight(found: set[str] | frozenset[str]) -> float:
+    """How many words `found` amounts to. Most Japanese words have two kanji."""
+    return sum(0.5 if len(word) == 1 and is_ideographic(word) else 1.0 for word in found)
+
+
+def share(found: set[str], other: set[str]) -> float:
+    """The part of `found` that is also in `other`, from 0 to 1."""
+    return weight(found & other) / weight(found) if found else 1.0
+
+
+def tokens(text: str) -> list[str]:
+    """Every word and symbol as written, in order, apart from punctuation and articles."""
+    return [token for token in _TOKEN.findall(fold(text)) if token.lower() not in _ARTICLES]
+
+
+def is_grammar(token: str) -> bool:
+    """Whether `token` is a run of hiragana: a particle or an ending."""
+    return "ぁ" <= token[0] <= "ゖ"
+
+
+def language(text: str) -> str:
+    """`ja` for Japanese (and its neighbours), `en` for Latin prose, and "" for a text that is only code or values."""
+    prose = _QUOTED.sub(" ", fold(text))
+    latin = _PLAIN_WORD.findall(prose)
+    eastern = len(_EASTERN.findall(prose))
+    # Japanese notes are full of English terms, so grammar decides: particles against function words.
+    particles = len(_HIRAGANA.findall(prose))
+    if eastern and (particles > sum(word.lower() in FUNCTION_WORDS for word in latin) or eastern > len(latin)):
+        return "ja"
+    return "en" if len(latin) > 1 else ""
