@@ -63,6 +63,7 @@ class Memory:
     fixed: tuple[str, ...] = ()  # of importance, kind and title: those a person set, which no judge overrides
     derived: bool = False  # made by merging, shortening or promoting, so never shortened again
     files: tuple[str, ...] = ()  # `path@hash` of the repository's files that it named when it was saved
+    seq: int = 0  # its place in the order of saving, across files; 0 if typed by hand
 
     @property
     def type(self) -> str:
@@ -115,6 +116,7 @@ class Memory:
             "fixed": list(self.fixed),
             "derived": self.derived,
             "files": list(self.files),
+            "seq": self.seq,
         }
 
     @classmethod

@@ -1,0 +1,102 @@
+"""Which project a folder belongs to. Git's files are read directly, because a hook has no time to start git."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_COMMIT_CHARS = 16
+
+
+class Project(NamedTuple):
+    root: Path
+    ids: tuple[str, ...]  # the id that new memories get, then its earlier ones
+
+    @property
+    def id(self) -> str:
+        return self.ids[0]
+
+
+class Checkout(NamedTuple):
+    root: Path  # the working tree
+    common: Path  # the git folder that all of a repository's worktrees share
+
+
+def find_checkout(folder: Path) -> Checkout | None:
+    folder = folder.resolve()
+    for root in (folder, *folder.parents):
+        dot_git = root / ".git"
+        if os.path.isdir(dot_git):
+            return Checkout(root, dot_git)
+        if (pointer := _read(dot_git)).startswith("gitdir:"):
+            own = root / pointer.removeprefix("gitdir:").strip()
+            return Checkout(root, (own / _read(own / "commondir").strip()).resolve())
+    return None
+
+
+def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tuple[Project, dict[str, Any]]:
+    """The project, and what to remember about its folder. `known` is what was remembered last time."""
+    commit = _commit_from_reflog(checkout.common) or known.get("commit")
+    remote = _remote(checkout.common)
+    moved_on = not commit or remote != known.get("remote")
+    if run_git and moved_on and not _commit_from_reflog(checkout.common):
+        commit = _commit_from_git(checkout.root)
+    if known.get("commit") not in (None, commit):
+        known = {}  # another repository now stands in this folder
+    home = checkout.common.parent if checkout.common.name == ".git" else checkout.common
+    current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{home}"]
+    ids = tuple(dict.fromkeys([*current, *known.get("ids", ())]))
+    return Project(checkout.root, ids), {"commit": commit, "remote": remote, "ids": list(ids)}
+
+
+def normalise_remote(url: str) -> str:
+    """`host/owner/repo` for every spelling of a remote, without its credentials, port or query."""
+    url = url.strip().strip('"')
+    scheme, has_scheme, rest = url.partition("://")
+    if has_scheme and scheme != "file":
+        host, _, path = rest.rpartition("@")[2].partition("/")
+        url = f"{host.partition(':')[0]}/{path.partition('?')[0]}".lower()
+    elif has_scheme:
+        url = rest
+    elif scp := re.fullmatch(r"(?:[^/]*@)?([^/:@]{2,}):/?(.*)", url):
+        url = f"{scp[1]}/{scp[2]}".lower()
+    return url.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def _remote(common: Path) -> str | None:
+    urls: dict[str, str] = {}
+    section = None
+    for line in _read(common / "config").splitlines():
+        key, _, value = line.strip().partition("=")
+        if key.startswith("["):
+            section = key.split('"')[1] if key.startswith('[remote "') else None
+        elif section and key.strip().lower() == "url":
+            urls.setdefault(section, value.strip())
+    url = urls.get("origin") or next(iter(urls.values()), None)
+    if url and url.startswith("."):  # the same relative path means another repository from each folder
+        url = os.path.normpath(common.parent / url)
+    return normalise_remote(url) if url else None
+
+
+def _commit_from_reflog(common: Path) -> str | None:
+    first = re.match(r"0+ ([0-9a-f]+) [^\t\n]*\tcommit \(initial\)", _read(common / "logs" / "HEAD", 1024))
+    return first[1][:_COMMIT_CHARS] if first else None
+
+
+def _commit_from_git(root: Path) -> str | None:
+    import subprocess
+
+    command = ["git", "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]
+    try:
+        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.strip()[:_COMMIT_CHARS] or None
+
+
+def _read(path: Path, size: int = -1) -> str:
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return file.read(size)
+    except OSError:
+        return ""

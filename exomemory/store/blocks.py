@@ -1,0 +1,153 @@
+"""Finds where each entry of a Markdown file begins and ends."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exomemory.store.escaping import CONFLICT, FENCE, HEADING, METADATA, Fences
+from exomemory.text.dates import parse_date
+
+BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\u3000]|・"
+PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
+_SPECIMEN = "YYYY-MM-DD"
+_METADATA_LINE = rf"(?![^\n]*last_ref: {_SPECIMEN}){METADATA}"
+_STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
+_BELOW_ALL_HEADINGS = 7
+
+
+class Block(NamedTuple):
+    """An entry's place in the file. `start` begins a line and `end` follows a line end, or is the end of the file."""
+
+    start: int
+    end: int
+    shape: str  # heading, bullet, or loose: text under no heading
+    comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
+
+
+def has_conflict(text: str) -> re.Match[str] | None:
+    """The first of git's conflict markers, if a merge left any."""
+    return re.search(r"^(?:<{7}|>{7}) ", text, re.M) if "<<<<<<< " in text or ">>>>>>> " in text else None
+
+
+def without_conflict_markers(text: str) -> str:
+    return re.sub(rf"(?m)^{CONFLICT}.*\n?", "", text)
+
+
+def written_id(comment: str) -> str | None:
+    found = re.search(r"(?i)(?:\||<!--)[ \t]*id[ \t]*[:：][ \t]*([a-z0-9_-]{1,64}?)[ \t\r]*(?:\||-->|$)", comment)
+    return found[1] if found else None
+
+
+class _Splitter:
+    """One pass over the lines that can be structure.
+
+    A metadata comment always counts, so that nothing typed above an entry (an open fence, an open comment) can swallow
+    it, and a commit can append to a file without reading it. Between two of them, closed fences and comments hide
+    headings.
+    """
+
+    def __init__(self, text: str, bullets: bool, dated: bool) -> None:
+        self.text, self.bullets, self.dated = text, bullets, dated
+        self.lines = re.compile(rf"^(?:{_STRUCTURE}{f'|(?P<bullet>{BULLET})' if bullets else ''}).*\n?", re.M)
+        self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
+        self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
+        self.fences = Fences(text)
+        self.limit = -1  # where the next metadata comment is
+        self.no_closer_before = -1
+        self.open: Block | None = None
+        self.level = 0  # of the open block's heading
+        self.done = 0  # all before this belongs to a block, or to none
+
+    def split(self, position: int) -> Iterator[Block]:
+        self.done = position
+        while line := self.lines.search(self.text, position):
+            position = line.end()
+            if line["heading"]:
+                yield from self.heading(line)
+            elif line["fence"]:
+                position = self.fences.end(line["fence"], line.end("fence"), self.next_metadata(position)) or position
+            elif line["metadata"] and (self.open or not self.bullets):
+                yield from self.metadata_line(line)
+            elif line["comment"] or line["metadata"]:
+                position = self.comment_end(line)
+                if not self.open:
+                    yield from self.close(line.start(), position)
+            elif not self.open or "<!-- refs:" in line[0]:
+                position = self.bullet_end(position)
+                yield from self.close(line.start(), position)
+                item = self.text[line.end("bullet") : position].strip()
+                if item and item not in PLACEHOLDERS:
+                    yield Block(line.start(), self.trimmed(position), "bullet")
+        yield from self.close(len(self.text), len(self.text))
+
+    def heading(self, line: re.Match[str]) -> Iterator[Block]:
+        level, title = len(line["heading"]), line[0].lstrip("#").strip()
+        described = self.metadata_next.match(self.text, line.end())
+        if self.open and level > self.level and not described and not (self.dated and parse_date(title)):
+            return
+        is_file_title = level == 1 and not parse_date(title) and not self.text[: line.start()].strip()
+        yield from self.close(line.start(), line.end())
+        if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
+            self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)
+
+    def metadata_line(self, line: re.Match[str]) -> Iterator[Block]:
+        if self.open and not self.open.comment:
+            self.open = self.open._replace(comment=line.span())
+        elif self.open and self.open.comment and self.is_second_version(self.open.comment, line):
+            self.open = self.open._replace(comment=(self.open.comment[0], line.end()))
+        else:
+            yield from self.close(line.start(), line.end())
+            self.open, self.level = Block(line.start(), 0, "loose", line.span()), _BELOW_ALL_HEADINGS
+
+    def is_second_version(self, first: tuple[int, int], line: re.Match[str]) -> bool:
+        """A git merge keeps both machines' versions of a comment, one under the other."""
+        between = self.text[first[1] : line.start()]
+        first_line = self.text[first[0] : self.text.index("\n", first[0])]
+        return not without_conflict_markers(between).strip() and written_id(first_line) in (written_id(line[0]), None)
+
+    def close(self, end: int, resume: int) -> Iterator[Block]:
+        """End the open block at `end`. With none open, any text since the last one is a block of its own."""
+        if self.open:
+            yield self.open._replace(end=self.trimmed(end))
+        elif (gap := self.text[self.done : end]).strip():
+            lines = without_conflict_markers(gap).split("\n")
+            if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
+                first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
+                yield Block(self.done + first_line, self.trimmed(end), "loose")
+        self.open, self.done = None, resume
+
+    def trimmed(self, end: int) -> int:
+        """`end`, moved back over blank lines."""
+        last = end
+        while self.text[last - 1] in " \t\r\n":
+            last -= 1
+        return self.text.find("\n", last, end) + 1 or end
+
+    def bullet_end(self, position: int) -> int:
+        following = re.compile(r"^[^ \t\r\n]", re.M).search(self.text, position)
+        return following.start() if following else len(self.text)
+
+    def next_metadata(self, position: int) -> int:
+        if self.limit < position:
+            pattern = re.compile(rf"^(?:{_METADATA_LINE}|- .*<!-- refs:)", re.M) if self.bullets else self.metadata
+            found = pattern.search(self.text, position)
+            self.limit = found.start() if found else len(self.text)
+        return self.limit
+
+    def comment_end(self, line: re.Match[str]) -> int:
+        """The end of the line with the first `-->`. Depth is not counted: version 1's header is unbalanced."""
+        limit = self.next_metadata(line.end())
+        closer = self.text.find("-->", line.start(), line.end() if self.no_closer_before == limit else limit)
+        if closer < 0:
+            self.no_closer_before = limit
+            return line.end()
+        return self.text.find("\n", closer) + 1 or len(self.text)
+
+
+def split(text: str, *, bullets: bool, dated: bool, start: int = 0) -> Iterator[Block]:
+    """The entries of a file, from `start` on.
+
+    With `bullets`, each bullet is an entry and a heading is only a category. With `dated`, a heading that starts with
+    a date begins an entry whatever its level.
+    """
+    return _Splitter(text, bullets, dated).split(start)

@@ -1,0 +1,129 @@
+"""Where things are in a store, and what a new one holds."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+from exomemory.errors import ExomemoryError, file_error
+from exomemory.memory import Kind
+
+FORMAT = 1
+FORMAT_FILE = ".format"
+CONTENTS = "MEMORY.md"
+LAST_MAINTENANCE = ".last_maintenance"
+ARCHIVE = "archive"
+HISTORY = ".history"
+CACHE = ".cache"
+JOURNAL = f"{HISTORY}/journal.json"
+CLOCK_TICK_NS = 20_000_000  # file times come from a clock that may lag by this much
+
+FILES = {
+    Kind.EPISODE: "episodic/context-log.md",
+    Kind.KNOWLEDGE: "semantic/frameworks.md",
+    Kind.DECISION: "semantic/decisions.md",
+    Kind.PREFERENCE: "procedural/preferences.md",
+}
+SECTIONS = {"episodic": "Episodic Memory", "semantic": "Semantic Memory", "procedural": "Procedural Memory"}
+FOLDERS = {"episodic": Kind.EPISODE, "semantic": Kind.KNOWLEDGE, "procedural": Kind.PREFERENCE, ARCHIVE: Kind.EPISODE}
+
+_HEADERS = {
+    CONTENTS: "# Exomemory Index\n\n<!-- One line for each memory. exomemory keeps it in step. -->\n"
+    + "".join(f"\n## {section}\n" for section in SECTIONS.values()),
+    FILES[Kind.EPISODE]: "# Context Log (Episodic Memory)\n\n"
+    "<!-- What happened. To add an episode, write a heading such as `## 2026-03-05: Title`, then its text. -->\n",
+    FILES[Kind.KNOWLEDGE]: "# Frameworks (Semantic Memory)\n\n"
+    "<!-- What stays true. To add knowledge, write a `##` heading, then its text. -->\n",
+    FILES[Kind.DECISION]: "# Decisions (Semantic Memory)\n\n"
+    "<!-- What was chosen, and why. To add a decision, write a dated `##` heading, then its text. -->\n",
+    FILES[Kind.PREFERENCE]: "# Preferences (Procedural Memory)\n\n"
+    "<!-- How you want things done. To add a preference, write a bullet. -->\n",
+}
+GIT_FILES = {
+    ".gitignore": (f"{CACHE}/", f"{HISTORY}/", ".*.staged"),
+    ".gitattributes": ("*.md merge=union", f"{LAST_MAINTENANCE} merge=union"),
+}
+
+
+def header(name: str) -> str:
+    """What the file `name` starts with when it is created."""
+    return _HEADERS.get(name) or f"# Archive {Path(name).stem}\n"
+
+
+def archive_file(day: date) -> str:
+    return f"{ARCHIVE}/{day:%Y-%m}.md"
+
+
+def is_archive(name: str) -> bool:
+    return name.startswith(f"{ARCHIVE}/")
+
+
+def kind_of(name: str) -> Kind:
+    return Kind.DECISION if name == FILES[Kind.DECISION] else FOLDERS[name.partition("/")[0]]
+
+
+def is_store(path: Path) -> bool:
+    return any(os.path.isfile(path / name) for name in (FORMAT_FILE, *FILES.values()))
+
+
+def signature(stat: os.stat_result) -> str:
+    """Differs once a file has been written. The change time catches tools that put the modification time back."""
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+
+def scan(home: Path) -> dict[str, os.stat_result]:
+    """Every Markdown file of the store. Files that people add beside the standard ones count too."""
+    names = [CONTENTS]
+    found = {}
+    try:
+        for folder in FOLDERS:
+            if os.path.isdir(home / folder):
+                listed = sorted(os.listdir(home / folder))
+                names += [f"{folder}/{name}" for name in listed if name.endswith(".md") and name[0] != "."]
+        for name in names:
+            try:
+                found[name] = os.stat(f"{home}/{name}")
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+    except OSError as cause:
+        raise file_error("read", cause.filename, cause) from cause
+    return found
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as cause:
+        raise file_error("read", path, cause) from cause
+
+
+def read_number(path: Path) -> int | None:
+    """The number in a one-number file. A git merge may have left two: the larger counts."""
+    words = (read(path) or b"").translate(None, b"\x00\xef\xbb\xbf\xff\xfe").split()
+    return max((int(word) for word in words if word.isdigit() and len(word) < 12), default=None)
+
+
+def check_format(home: Path) -> None:
+    found = read_number(home / FORMAT_FILE) or FORMAT
+    if found > FORMAT:
+        message = f"{home} has store format {found}, newer than this exomemory's ({FORMAT}); upgrade exomemory"
+        raise ExomemoryError("newer_format", message)
+
+
+def make_folder(path: Path) -> None:
+    """Create `path` and its missing parents, private to the user."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def make_file(path: Path) -> None:
+    """Create an empty private file, since SQLite would make one that others can read."""
+    if not path.exists():
+        make_folder(path.parent)
+        # Not open(): closing any descriptor of a file drops the locks that this process holds on it.
+        try:
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        except FileExistsError:
+            return

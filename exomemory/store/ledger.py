@@ -1,0 +1,109 @@
+"""This machine's notes about a store, which are not memories: spend, proposals, what has been judged."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from exomemory.errors import ExomemoryError, Notice, file_error
+from exomemory.store import layout
+from exomemory.store.lock import PATIENCE
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS notes (space TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (space, key))"
+
+
+class Ledger:
+    """JSON values by key, in named spaces. Reading creates nothing. One thread at a time."""
+
+    def __init__(self, home: Path, notices: list[Notice], *, patience: float = PATIENCE) -> None:
+        self.path = home / layout.HISTORY / "ledger.db"
+        self._notices = notices
+        self._patience = patience
+        self._db: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+            self._db = None
+
+    def get(self, space: str, key: str, default: Any = None) -> Any:
+        rows = self._read("SELECT value FROM notes WHERE space = ? AND key = ?", space, key)
+        return json.loads(rows[0][0]) if rows else default
+
+    def items(self, space: str) -> dict[str, Any]:
+        """A space's values, oldest first."""
+        rows = self._read("SELECT key, value FROM notes WHERE space = ? ORDER BY rowid", space)
+        return {key: json.loads(value) for key, value in rows}
+
+    def keys(self, space: str) -> set[str]:
+        return {key for (key,) in self._read("SELECT key FROM notes WHERE space = ?", space)}
+
+    def put(self, space: str, values: Mapping[str, Any]) -> None:
+        rows = [(space, key, json.dumps(value)) for key, value in values.items()]
+        if rows:
+            with self.transaction() as db:
+                db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+
+    def delete(self, space: str, keys: Iterable[str]) -> None:
+        rows = [(space, key) for key in keys]
+        if rows and os.path.exists(self.path):
+            with self.transaction() as db:
+                db.executemany("DELETE FROM notes WHERE space = ? AND key = ?", rows)
+
+    def scrub(self, needles: Iterable[str]) -> None:
+        """Destroy every value that holds one of `needles`."""
+        with self.transaction() as db:
+            rows = [(json.dumps(needle)[1:-1],) for needle in needles]
+            db.executemany("DELETE FROM notes WHERE instr(value, ?)", rows)
+        self._read("VACUUM")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Makes a read and the write that depends on it one step for all processes."""
+        with self._translated("write"):
+            layout.make_file(self.path)
+            db = self._connect()
+            if db.in_transaction:
+                yield db
+                return
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                db.execute(_SCHEMA)
+                yield db
+
+    def _read(self, query: str, *values: str) -> list[Any]:
+        if not os.path.exists(self.path):
+            self.close()
+            return []
+        with self._translated("read"):
+            db = self._connect()
+            ready = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+            return db.execute(query, values).fetchall() if ready else []
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._db is None:
+            self._db = sqlite3.connect(self.path, self._patience, isolation_level=None, check_same_thread=False)
+            try:
+                self._db.execute("SELECT 1 FROM sqlite_master").fetchone()
+            except sqlite3.OperationalError:
+                raise
+            except sqlite3.DatabaseError:
+                self.close()
+                self.path.unlink()
+                layout.make_file(self.path)
+                message = f"{self.path} was damaged and has been started afresh; it held no memories"
+                self._notices.append(Notice("ledger_reset", message))
+                return self._connect()
+        return self._db
+
+    @contextmanager
+    def _translated(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as cause:
+            raise file_error(action, self.path, cause) from cause
+        except sqlite3.Error as cause:
+            raise ExomemoryError(f"{action}_failed", f"cannot {action} {self.path}: {cause}") from cause

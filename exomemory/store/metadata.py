@@ -1,0 +1,134 @@
+"""The HTML comment that holds an entry's metadata: `<!-- refs: 2 | last_ref: 2026-03-05 | id: … -->`."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from exomemory.memory import JudgedBy, Kind, Memory, Status
+from exomemory.text.dates import parse_date
+
+ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_NO_DATE = "never"
+_UNSAFE = re.compile(r"[%|<>,\x00-\x1f\x7f\x85\u2028\u2029]|^\s|\s$")
+_ESCAPES = re.compile(r"(?:%[0-9A-F]{2})+")
+_GUESS = re.compile(r"rules \((\w+) (\d{1,2})\)")
+
+
+def _quote(value: str) -> str:
+    return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), value)
+
+
+def _unquote(value: str) -> str:
+    if "%" not in value:
+        return value
+    return _ESCAPES.sub(lambda run: bytes.fromhex(run[0].replace("%", "")).decode("utf-8", "replace"), value)
+
+
+def _items(value: str) -> tuple[str, ...]:
+    return tuple(_unquote(item.strip()) for item in value.split(",") if item.strip())
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    def parse(value: str) -> int:
+        if not low <= int(value) <= high:
+            raise ValueError(value)
+        return int(value)
+
+    return parse
+
+
+def _date(value: str) -> date | None:
+    day = parse_date(value)
+    if day is None and value.lower() not in (_NO_DATE, "", "-"):
+        raise ValueError(value)
+    return day
+
+
+def _id(value: str) -> str:
+    if not ID.fullmatch(value):
+        raise ValueError(value)
+    return value
+
+
+def _flag(value: str) -> bool:
+    return ("no", "yes", "false", "true").index(value.lower()) % 2 == 1
+
+
+# Key in the comment: the field of Memory, how to read it, and what to say when that fails.
+_KEYS: dict[str, tuple[str, Callable[[str], Any], str]] = {
+    "refs": ("refs", _whole(0, 10**9), "a whole number"),
+    "last_ref": ("last_ref", _date, "a date"),
+    "id": ("id", _id, "letters and digits"),
+    "importance": ("importance", _whole(1, 10), "a number from 1 to 10"),
+    "by": ("judged_by", lambda value: JudgedBy(value.lower().partition(" ")[0]), f"one of {', '.join(JudgedBy)}"),
+    "seq": ("seq", _whole(0, 10**12), "a whole number"),
+    "kind": ("kind", lambda value: Kind(value.lower()), f"one of {', '.join(Kind)}"),
+    "status": ("status", lambda value: Status(value.lower()), f"one of {', '.join(Status)}"),
+    "replaced_by": ("replaced_by", _id, "an id"),
+    "date": ("date", _date, "a date"),
+    "title": ("title", _unquote, ""),
+    "project": ("project", lambda value: _unquote(value) or None, ""),
+    "pinned": ("pinned", _flag, "yes or no"),
+    "derived": ("derived", _flag, "yes or no"),
+    "tags": ("tags", _items, ""),
+    "keywords": ("keywords", _items, ""),
+    "summary": ("summary", _unquote, ""),
+    "source": ("source", _unquote, ""),
+    "set": ("fixed", _items, ""),
+    "files": ("files", _items, ""),
+}
+_OPTIONAL = ("seq", "project", "pinned", "derived", "tags", "keywords", "summary", "source", "set", "files")
+
+
+class Metadata:
+    """A comment, read. What cannot be understood is kept in `unknown`, to be written back."""
+
+    def __init__(self, comment: str) -> None:
+        self.fields: dict[str, Any] = {}
+        self.unknown: list[str] = []
+        self.faults: list[str] = []
+        self.guess: tuple[str, int] | None = None
+        inside, closed, _ = comment.removeprefix("<!--").partition("-->")
+        if comment and not closed:
+            self.faults.append("the metadata comment is not closed with -->")
+        for part in inside.split("|"):
+            if part := part.strip():
+                self._read(part)
+
+    def _read(self, part: str) -> None:
+        key, _, value = re.sub("^([^:：]*)：", r"\1:", part).partition(":") if "：" in part else part.partition(":")
+        key, value = key.strip().lower().replace("-", "_").replace(" ", "_"), value.strip()
+        if key not in _KEYS:
+            self.unknown.append(part)
+            if not value:
+                self.faults.append(f"metadata {part!r} is not `key: value`; it is kept, and ignored")
+            return
+        name, parse, expected = _KEYS[key]
+        try:
+            self.fields[name] = parse(value)
+        except ValueError:
+            self.unknown.append(f"unreadable {key}: {value}")
+            self.faults.append(f"metadata {key} is {value!r}, not {expected}; it is kept, and ignored")
+        if key == "by" and (guess := _GUESS.fullmatch(value)):
+            self.guess = guess[1], int(guess[2])
+
+
+def _format(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_quote, value))
+    return "yes" if value is True else _quote(str(value))
+
+
+def render(memory: Memory, also: tuple[str, ...] = (), unknown: list[str] | None = None) -> str:
+    """The comment for `memory`. `also` names the keys that its heading and its file do not already tell."""
+    # The rules' guess is written down, so that a hand edit of either value is known for the user's own.
+    by = f"rules ({memory.kind} {memory.importance})" if memory.judged_by is JudgedBy.RULES else memory.judged_by
+    parts = [
+        f"refs: {memory.refs} | last_ref: {memory.last_ref or _NO_DATE} | id: {memory.id}",
+        f"importance: {memory.importance} | by: {by}",
+    ]
+    for key in (*also, *_OPTIONAL):
+        if value := getattr(memory, _KEYS[key][0]):
+            parts.append(f"{key}: {_format(value)}")
+    return f"<!-- {' | '.join(parts + (unknown or []))} -->"

@@ -1,0 +1,116 @@
+"""Writing a store. Every change takes one path: under the lock, through the journal, into the history."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from exomemory import config
+from exomemory.changes import Change
+from exomemory.errors import Notice
+from exomemory.store import history, journal, layout
+from exomemory.store.draft import Rewrite, current_signature
+from exomemory.store.index import Index
+from exomemory.store.reader import Reader
+from exomemory.store.revision import EditedError, Revision
+
+_TRIES = 20  # against an editor that saves at the very moment of a commit
+
+
+class Commit(NamedTuple):
+    run: str | None  # None if nothing changed
+    applied: list[Change]
+    stale: list[Change]
+
+
+class Store(Reader):
+    def init(self) -> None:
+        """Create whatever the store lacks. Nothing that exists is overwritten."""
+        layout.check_format(self.home)
+        with self.lock.hold():
+            self.finish_commit()
+            self.write(self._scaffold(whole=True))
+
+    def commit(self, command: str, changes: Sequence[Change], *, repair: bool = False) -> Commit:
+        """Make `changes` as one run. With `repair`, mend MEMORY.md as well."""
+        if not changes and not (repair and layout.is_store(self.home)):
+            return Commit(None, [], [])
+        layout.check_format(self.home)
+        self.with_index(lambda index: None)  # any long indexing happens before the lock is taken
+        with self.lock.hold():
+            self.finish_commit()
+            if not (self.home / layout.FORMAT_FILE).exists():
+                self.write(self._scaffold(whole=not layout.is_store(self.home)))
+            revision, rewrites = self.revise(lambda index: changes, repair=repair)
+            run = self.record(command, revision.applied, rewrites, revision)
+        return Commit(run, revision.applied, revision.stale)
+
+    def preview(self, changes: Sequence[Change], *, repair: bool = False) -> Commit:
+        """What `commit` would do."""
+        revision, _ = self.revise(lambda index: changes, repair=repair and layout.is_store(self.home))
+        return Commit(None, revision.applied, revision.stale)
+
+    def revise(
+        self, plan: Callable[[Index], Sequence[Change]], *, repair: bool = False
+    ) -> tuple[Revision, list[Rewrite]]:
+        def attempt(index: Index) -> tuple[Revision, list[Rewrite]]:
+            revision = Revision(self.home, index, config.now().date(), plan(index))
+            return revision, revision.rewrites(repair=repair)
+
+        for _ in range(_TRIES):
+            with suppress(EditedError):
+                return self.read(attempt)
+        return self.read(attempt)
+
+    def record(
+        self,
+        command: str,
+        changes: Sequence[Change],
+        rewrites: Sequence[Rewrite],
+        revision: Revision | None = None,
+        undoes: int = 0,
+    ) -> str | None:
+        """Write `rewrites` as a run that can be undone. The caller holds the lock."""
+        if not rewrites and not undoes:
+            return None
+        run = history.Name(max((run.number for run in history.names(self.home)), default=0) + 1, command, undoes)
+        self.write([*rewrites, history.record(run, config.now(), changes, rewrites)], revision)
+        history.prune(self.home)
+        return run.id
+
+    def write(self, rewrites: Sequence[Rewrite], revision: Revision | None = None) -> None:
+        """Replace files, all or none. The caller holds the lock."""
+        if not rewrites:
+            return
+        try:
+            signatures = journal.commit(self.home, rewrites)
+            if revision:
+                with suppress(sqlite3.Error):  # the next read takes the files in, and reports an index that is damaged
+                    revision.update_index(signatures)
+            journal.clear(self.home)
+        except journal.UnfinishedError as unfinished:
+            self.notices.append(Notice(unfinished.code, unfinished.message))
+
+    def replacement(self, name: str, data: bytes | None) -> Rewrite:
+        signature = current_signature(self.home / name)
+        return Rewrite(name, data, layout.read(self.home / name), signature)
+
+    def mark_maintained(self, time: datetime) -> None:
+        with self.lock.hold():
+            self.finish_commit()
+            self.write([self.replacement(layout.LAST_MAINTENANCE, b"%d\n" % time.timestamp())])
+
+    def _scaffold(self, *, whole: bool) -> list[Rewrite]:
+        """The files that are missing. Without `whole`, only those that a store of the original plugin needs."""
+        texts = {layout.FORMAT_FILE: f"{layout.FORMAT}\n", "config.toml": config.template()}
+        if whole:
+            texts |= {name: layout.header(name) for name in (layout.CONTENTS, *layout.FILES.values())}
+            texts |= {f"{layout.ARCHIVE}/.gitkeep": "", layout.LAST_MAINTENANCE: f"{config.now().timestamp():.0f}\n"}
+        rewrites = [Rewrite(name, text.encode()) for name, text in texts.items() if not (self.home / name).exists()]
+        for name, lines in layout.GIT_FILES.items():
+            old = layout.read(self.home / name) or b""
+            if missing := "".join(f"{line}\n" for line in lines if line.encode() not in old.splitlines()):
+                # First, so that the user's own lines overrule them.
+                rewrites.append(self.replacement(name, missing.encode() + old))
+        return rewrites
