@@ -11,15 +11,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import JudgedBy, Kind, Status
 from exomemory.note import Note
-from exomemory.text.dates import parse_date
+from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import clean, clip
 
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_YEAR_LAST = re.compile(
-    r"(?:[a-z]{3,9}, )?(\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[ ./-]+(\d\d?|[a-z]{3,9})\w{0,2}[ ,./-]+(\d{4})\b"
-)
 _MOST_REFS = 2**31  # fits every integer column
 
 
@@ -29,20 +25,9 @@ class BadRecord(ValueError):
 
 def _date(value: object) -> datetime.date:
     text = str(value).strip() if isinstance(value, str | int) else ""
-    if day := parse_date(text):
+    if day := parse_date(text) or split_date(text)[0]:  # the second says why the first found none
         return day
-    if found := _YEAR_LAST.match(text.lower()):
-        first, second, year = found.groups()
-        days = {parse_date(f"{year}-{_month(m)}-{d}") for m, d in ((first, second), (second, first))}
-        if len(real := [day for day in days if day]) == 1:
-            return real[0]
-        if real:
-            raise ValueError("either number could be the month; write YYYY-MM-DD")
     raise ValueError("not a date; write YYYY-MM-DD")
-
-
-def _month(word: str) -> str:
-    return str(_MONTHS.index(word[:3]) + 1) if word[:3] in _MONTHS else word
 
 
 def _word(value: object) -> object:

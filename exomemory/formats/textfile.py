@@ -60,12 +60,18 @@ class TextFile:
         return [self.problem(line, message) for line in self._damaged]
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
-        """The file after `edits`, which do not overlap. A changed file is UTF-8, so that any new text fits."""
+        return self.encoded(self.spliced(edits))
+
+    def spliced(self, edits: Iterable[Edit]) -> str:
+        """The text after `edits`, which do not overlap."""
         parts, kept = [], 0
         for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
             parts += [self.text[kept:start], new.replace("\n", self.newline)]
             kept = max(kept, end)
-        text = "".join([*parts, self.text[kept:]])
+        return "".join([*parts, self.text[kept:]])
+
+    def encoded(self, text: str) -> bytes:
+        """The file's own bytes if `text` is its own. A changed file is UTF-8, so that any new text fits."""
         if text == self.text:
             return self.data
         return text.encode("utf-8-sig" if self._encoding == "utf-8-sig" else "utf-8", "surrogateescape")

@@ -10,7 +10,7 @@ _SAMPLE_BYTES = 32_768  # some hundred lines: more does not change a guess
 _CONVINCING = 0.7  # the share of a reading's characters that must be everyday ones
 _KANA_FREE_CHARS = 24  # Japanese has kana within this many characters; Chinese and Korean read as kanji alone
 _LIBRARY_BYTES = 16  # on fewer non-ASCII bytes the library's answer is chance
-_OTHER_ENCODINGS = ["gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1250", "cp1252", "cp1253", "cp932", "euc_jp"]
+_OTHER_ENCODINGS = ["gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1250", "cp1252", "cp932", "euc_jp"]
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _RUN = re.compile("[^\x00-\x7f]+")
@@ -66,7 +66,7 @@ def _holds_utf8(sample: bytes, *, strongly: bool) -> bool:
         good, bad = len(_EVERYDAY.findall(line)), len(_ESCAPED.findall(line))
         if good > bad and (not strongly or good >= 3 or any(char > "\u07ff" for char in _EVERYDAY.findall(line))):
             return True
-        if re.search("[ぁ-ヿ]{2}", line):
+        if re.search("[ぁ-ヿ]{2}", line) or (not bad and re.search("[A-Za-z]{2}[à-ü]", line)):
             return True
     return False
 
@@ -76,6 +76,9 @@ def _japanese_score(sample: bytes, encoding: str) -> float:
     total, score = 0, 0.0
     for run in _RUN.finditer(text):
         total += len(run[0])
+        inside_word = text[run.start() - 1 : run.start()].isalpha() and text[run.end() : run.end() + 1].isalpha()
+        if inside_word and re.fullmatch("[｡-ﾟ]{1,2}", run[0]):
+            continue  # accented letters, as in `AÇÃO`
         if len(run[0]) > 1:
             score += sum(map(_commonness, run[0]))
         elif not _is_western_accident(text, run.start(), encoding):

@@ -53,7 +53,8 @@ _PRIVATE_KEY = (
 )
 _URL_PASSWORD = r"://[^\s:/?#\[\]]{0,128}+:(?!\d{1,5}[/?#,])(?P<value>(?:(?![/\"<>`])[!-~]){1,256})@(?=[\w\[$<{])"
 _WEBHOOK = (
-    rf"(?:hooks\.slack\.com/services/T\w{{1,20}}/B\w{{1,20}}|/api/webhooks/\d{{1,24}})/(?P<value>{_URL_SAFE}{{20,}})"
+    r"(?:hooks\.slack\.com/services/T\w{1,20}/B\w{1,20}|/api/webhooks/\d{1,24})/"
+    rf"(?P<value>{_URL_SAFE}{{20,}})"
 )
 _HEADER = (
     r"(?ai:bearer|authorization[\"']?: {0,3}[\"']?(?:basic|token)) {1,3}(?P<value>[A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9=])"
@@ -82,6 +83,7 @@ _VARIABLE = (
     r"[A-Z]++\d?(?:_[A-Z]++\d?)++$|[a-z]++(?:_[a-z]++)++$|[A-Z]?[a-z]{2,}+(?:[A-Z][a-z]{2,}+)++$"
     r"|\.?[A-Za-z_]++(?:\.[A-Za-z_]++)++$|[A-Za-z_.]++[(\[]"
 )
+_RESCAN_CHARS = 100  # reading all of a long value again at each name in it would not be linear
 _TRAILING = ".,;:)]}"
 
 
@@ -122,22 +124,28 @@ def _assigned_password(match: re.Match[str]) -> str:
     if re.match(_VARIABLE, value) and (not quoted or value.isupper()):
         return ""
     mixed = bool(re.search("[A-Za-z]", value) and re.search(r"[0-9!@#$%^&*+?]", value)) and " " not in value
-    rest = match.string[match.start("value") + len(value) :][:12]
+    end = match.start("value") + len(value)
+    rest, in_name = match.string[end : end + 12], match.string[match.start() - 1 : match.start()] == "_"
     ends = re.match(r"[\"'`」』]? ?(?:$|[\r\n.,;)}。、）]|です|だ|でした|に(?:変更|設定|し))", rest) is not None
     if mixed:
         return value if value.isascii() else ""
-    if re.match("(?i)pass(?![wp])", match[0]) and not match.string[: match.start()][-1:] == "_":
+    if re.match("(?i)pass(?![wp])", match[0]) and not in_name:
         return ""  # "first pass: parsing"
     if value.isdigit():
         return value if ends or match["link"] == "=" else ""
     if link in ("is", "was", "is now", "は", "が", "を"):
         return value if (quoted and ends) or (link == "は" and rest.lstrip().startswith("です")) else ""
-    in_name = match.string[match.start() - 1 : match.start()] == "_"
     return value if quoted or match["link"] == "=" or (ends and (in_name or "=" in link or not link)) else ""
 
 
 def _is_option(match: re.Match[str]) -> bool:
     return re.search(r"(?:^|\s)--[a-z-]*$", match.string[max(0, match.start() - 24) : match.start()]) is not None
+
+
+def _private_key(match: re.Match[str]) -> str:
+    inside = match["value"].split("-----")[2]
+    prose = re.search(r"[a-z] [a-z]+ |\.\.\.", inside) and not re.search(r"[A-Za-z0-9+/]{16}", inside)
+    return "" if prose else match["value"]
 
 
 def _token(match: re.Match[str]) -> str:
@@ -155,7 +163,7 @@ def _header(match: re.Match[str]) -> str:
 
 # Each rule's last item gives the part of a match's `value` that is secret, from its start; "" if none is.
 _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[re.Match[str]], str]], ...] = (
-    ("private-key", ("private key",), _PRIVATE_KEY, lambda match: match["value"]),
+    ("private-key", ("private key",), _PRIVATE_KEY, _private_key),
     *((kind, hints, f"{_START}(?P<value>{shape})", _token) for kind, hints, shape in _TOKENS),
     ("webhook", ("hooks.slack.", "/api/webhooks/"), _WEBHOOK, _literal),
     ("password", ("://",), _URL_PASSWORD, _literal),
@@ -187,10 +195,10 @@ def mask(text: str) -> Masked:
 def _replace(text: str, kind: str, pattern: re.Pattern[str], secret_of: Callable[[re.Match[str]], str]) -> str:
     parts, kept, at = [], 0, 0
     while match := pattern.search(text, at):
-        at = match.start("value")  # a value that is no secret may hold the name of one: `token: password=…`
+        at = match.start("value")
         if secret := secret_of(match):
             parts += [text[kept:at], f"[masked:{kind}]"]
             kept = at = at + len(secret)
-        elif at == match.start():
-            at = match.end()
+        else:  # a value that is no secret may hold the name of one, as in `token: password=…`
+            at = max(at, match.start() + 1, match.end() - _RESCAN_CHARS)
     return "".join(parts) + text[kept:]

@@ -1,0 +1,144 @@
+"""Cuts Markdown into its top-level blocks, by line number, so that one can be replaced and no other line moves.
+
+It is more forgiving than CommonMark where people are: `・` starts a bullet, and an indented paragraph is a paragraph.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　]+|$)")
+_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
+_RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
+_BULLET = re.compile(r"\s*+(?:[-*+–](?:[ \t　\xa0]+|$)|[•・●◦▪‣][ \t　]*)")
+_STEP = re.compile(r"\s*+\d{1,9}(?:[.)](?:[ \t　]+|$)|[．）])")
+_FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
+
+
+class Shape(Enum):
+    HEADING = auto()
+    BULLET = auto()  # with all that is nested in it
+    STEPS = auto()  # a whole numbered list: one step means little without the others
+    PARAGRAPH = auto()
+    FIGURE = auto()  # a fence, a table or a comment
+    RULE = auto()  # a line across the page, or a bullet with nothing in it
+
+
+class Block(NamedTuple):
+    shape: Shape
+    start: int  # indices of lines; `end` is past the last that is not blank
+    end: int
+    level: int = 0  # of a heading
+
+
+def split(lines: Sequence[str], at: int = 0) -> Iterator[Block]:
+    """`lines` have no line ends. Every line that is not blank lands in exactly one block."""
+    while at < len(lines):
+        if not lines[at].strip():
+            at += 1
+            continue
+        block = _block(lines, at)
+        yield block
+        at = block.end
+
+
+def heading_text(line: str) -> str:
+    text = line[mark.end() :].strip() if (mark := _HEADING.match(line)) else line.strip()
+    bare = text.rstrip("#")
+    return bare.strip() if bare[-1:].isspace() else text  # `## Title ##`, but not `## C#`
+
+
+def bullet_mark(line: str) -> str:
+    """The indent, mark and space that start a bullet; "" for any other line."""
+    return mark[0] if (mark := _BULLET.match(line)) else ""
+
+
+def bullet_text(lines: Sequence[str]) -> str:
+    mark = bullet_mark(lines[0])
+    margin = len(mark.expandtabs(4))
+    return "\n".join([lines[0][len(mark) :], *(line[min(margin, _spaces(line)) :] for line in lines[1:])])
+
+
+def _spaces(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].replace("　", "  ").expandtabs(4))
+
+
+def _block(lines: Sequence[str], at: int) -> Block:
+    line = lines[at]
+    if heading := _HEADING.match(line):
+        return Block(Shape.HEADING, at, at + 1, len(heading[1]))
+    if _RULE.match(line):
+        return Block(Shape.RULE, at, at + 1)
+    if mark := bullet_mark(line):
+        end = _item_end(lines, at, mark)
+        empty = end == at + 1 and (not line[len(mark) :].strip() or _RULE.match(line, len(mark)))
+        return Block(Shape.RULE if empty else Shape.BULLET, at, end)
+    if _STEP.match(line):
+        end = following = at
+        while following < len(lines) and (step := _STEP.match(lines[following])):
+            end = _item_end(lines, following, step[0])
+            following = _next_filled(lines, end)
+        return Block(Shape.STEPS, at, end)
+    if fence := _FENCE.match(line):
+        closers = (i for i in range(at + 1, len(lines)) if _closes(lines[i], fence[1]))
+        return Block(Shape.FIGURE, at, _through(closers, lines))
+    if line.lstrip().startswith("<!--"):
+        return Block(Shape.FIGURE, at, _through((i for i in range(at, len(lines)) if "-->" in lines[i]), lines))
+    table = line.lstrip().startswith("|")
+    if not table and at + 1 < len(lines) and _UNDERLINE.match(lines[at + 1]) and line.rstrip()[-1] not in ".。":
+        return Block(Shape.HEADING, at, at + 2, 1 if "=" in lines[at + 1] else 2)
+    end = at + 1
+    while end < len(lines) and _runs_on(lines[end]):
+        end += 1
+    return Block(Shape.FIGURE if table else Shape.PARAGRAPH, at, end)
+
+
+def _through(closers: Iterator[int], lines: Sequence[str]) -> int:
+    """What is never closed runs to the last line with anything on it."""
+    last = next(closers, None)
+    return 1 + (next(i for i in reversed(range(len(lines))) if lines[i].strip()) if last is None else last)
+
+
+def _closes(line: str, fence: str) -> bool:
+    bare = line.strip()
+    return bare.startswith(fence) and not bare.strip(fence[0])
+
+
+def _runs_on(line: str) -> bool:
+    starts = (_HEADING, _BULLET, _STEP, _RULE, _FENCE)
+    return bool(line.strip()) and not any(start.match(line) for start in starts) and not line.startswith("<!--")
+
+
+def _next_filled(lines: Sequence[str], at: int) -> int:
+    while at < len(lines) and not lines[at].strip():
+        at += 1
+    return at
+
+
+def _item_end(lines: Sequence[str], at: int, mark: str) -> int:
+    margin = _indent(lines[at])
+    fence = opened[1] if (opened := _FENCE.match(lines[at], len(mark))) else ""
+    end = at + 1
+    while (following := _next_filled(lines, end)) < len(lines):
+        line = lines[following]
+        indent = _indent(line)
+        if indent <= margin + 1 and not fence and bullet_mark(line):  # one space more is a slip, not a nesting
+            break
+        if indent <= margin and fence:
+            # Code that was pasted without its indent stays in the item, if an indented fence closes it.
+            following = next((i for i in range(following, len(lines)) if _FENCE.match(lines[i])), at)
+            if following == at or _indent(line := lines[following]) <= margin or not _closes(line, fence):
+                break
+        elif indent <= margin and (following > end or not _runs_on(line) or line.lstrip().startswith("|")):
+            break
+        if fence:
+            fence = "" if _closes(line, fence) else fence
+        elif opened := _FENCE.match(line):
+            fence = opened[1]
+        end = following + 1
+    return end

@@ -1,0 +1,88 @@
+"""Markdown files, alone or in a folder."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from exomemory.errors import InputError, Problem
+from exomemory.formats.page import Document, Page
+from exomemory.formats.source import Files, Outcome, Source
+from exomemory.formats.textfile import TextFile, read_bytes, unreadable
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
+
+
+class Folder:
+    """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.pages: dict[str, Page] = {}
+        self.others: list[str] = []
+        self.problems: list[Problem] = []
+        paths = sorted(self._walk())
+        # A link to another note is not a repeat of it: retiring the real file would lose both.
+        seen = {path.resolve() for path in paths if not path.is_symlink()}
+        for path in paths:
+            name = path.relative_to(root).as_posix()
+            alias = path.is_symlink() and path.resolve() in seen
+            seen.add(path.resolve())
+            if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
+                self.pages[name] = page
+            elif not alias:
+                self.others.append(name)
+
+    def _walk(self) -> Iterator[Path]:
+        def report(cause: OSError) -> None:
+            error = unreadable(Path(cause.filename), cause)
+            if Path(cause.filename) == self.root:
+                raise error from cause
+            self.problems.append(Problem(cause.filename, 1, error.message))
+
+        for parent, folders, names in os.walk(self.root, onerror=report):
+            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+            for path in (Path(parent, name) for name in names if not name.startswith(".")):
+                if os.path.isfile(path):
+                    yield path
+                elif path.suffix.lower() in MARKDOWN_SUFFIXES:
+                    self.problems.append(
+                        Problem(str(path), 1, "this is not a file that can be read, or is a broken link")
+                    )
+
+    def _page(self, path: Path) -> Page | None:
+        try:
+            file = TextFile(path)
+            if not file.binary:
+                return Page(file)
+            reason = "this is not a text file"
+        except InputError as error:
+            reason = error.message
+        self.problems.append(Problem(str(path), 1, reason))
+        return None
+
+
+class Markdown(Source):
+    def __init__(self, format: str, root: Path, documents: dict[str, Document], folder: Folder | None = None) -> None:
+        super().__init__(format, root)
+        self._documents = documents
+        self._others = folder.others if folder else []
+        self.problems += folder.problems if folder else []
+        for document in documents.values():
+            self.notes += document.notes
+            self.problems += document.problems
+
+    def _shares(self, outcome: Outcome) -> dict[str, Outcome]:
+        rest = iter(outcome)
+        return {name: list(islice(rest, len(document.notes))) for name, document in self._documents.items()}
+
+    def _render(self, outcome: Outcome) -> Files:
+        files = {name: self._documents[name].render(share) for name, share in self._shares(outcome).items()}
+        reported = {problem.file for problem in self.problems}
+        for name in self._others:
+            try:
+                files[name] = read_bytes(self.root / name)
+            except InputError as error:  # left out of the result, and so left alone where it is
+                if str(self.root / name) not in reported:
+                    self.problems.append(Problem(str(self.root / name), 1, error.message))
+        return files
