@@ -28,6 +28,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def words_only(request, home, monkeypatch):
+    """Embeddings are off, also in subprocesses, whether or not the extra is installed."""
+    if not request.node.get_closest_marker("semantic"):
+        monkeypatch.setenv("EXOMEMORY_EMBEDDING_MODEL", "none")
+
+
+@pytest.fixture(autouse=True)
 def loopback_only(request, monkeypatch):
     if request.node.get_closest_marker("semantic"):
         return

@@ -1,0 +1,1 @@
+"""Finding memories: search, ranking, the briefing and optional embeddings."""

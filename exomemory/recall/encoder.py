@@ -1,0 +1,88 @@
+"""A sentence-embedding model in ONNX form, from Hugging Face or a folder."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from exomemory.errors import ExomemoryError
+from exomemory.text.normalise import clean, clip, digest
+
+Matrix = NDArray[np.float32]
+
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model.onnx", "model.onnx")
+_TOKENS = 256  # small sentence models are trained on no more
+_CHARS = 8 * _TOKENS
+_BATCH = 32
+
+
+class Encoder:
+    def __init__(self, model: str, *, download: bool) -> None:
+        tokenizer, weights = _files(model, download)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # a failure is reported once, by the exception
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        onnxruntime.disable_telemetry_events()
+        try:
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer.enable_truncation(_TOKENS)
+            self._tokenizer.no_padding()
+            self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            probe = self._batch([self._tokenizer.encode("probe").ids])
+        except Exception as cause:  # both libraries raise plain Exception, or direct subclasses of it
+            raise ExomemoryError("bad_model", clip(str(cause), 200)) from cause
+        self.width: int = probe.shape[1]
+        status = weights.stat()
+        self.identity = digest(weights.resolve(), status.st_size, status.st_mtime_ns)
+
+    def encode(self, texts: Sequence[str]) -> Matrix:
+        """A unit vector for each text."""
+        tokens = [self._tokenizer.encode(clean(text[:_CHARS])).ids for text in texts]
+        order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))  # like lengths need little padding
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            vectors[batch] = self._batch([tokens[at] for at in batch])
+        return vectors
+
+    def _batch(self, tokens: list[list[int]]) -> Matrix:
+        ids = np.zeros((len(tokens), max(1, *map(len, tokens))), np.int64)
+        mask = np.zeros_like(ids)
+        for row, own in enumerate(tokens):
+            ids[row, : len(own)] = own
+            mask[row, : len(own)] = 1
+        known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
+        pooled = (output * mask[:, :, None]).sum(axis=1) if output.ndim == 3 else output
+        return np.asarray(pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-9), np.float32)
+
+
+def _files(model: str, download: bool) -> tuple[Path, Path]:
+    folder = Path(os.path.expanduser(model))
+    if folder.is_dir() or folder.is_absolute() or model.startswith("."):
+        weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+        if weights is None or not (folder / _TOKENIZER).is_file():
+            raise ExomemoryError("bad_model", f"the folder must hold {_TOKENIZER} and {' or '.join(_WEIGHTS)}")
+        return folder / _TOKENIZER, weights
+    weights = _from_hub(model, _WEIGHTS[0], download)
+    return _from_hub(model, _TOKENIZER, download), weights
+
+
+def _from_hub(model: str, name: str, download: bool) -> Path:
+    """A file that is already in Hugging Face's cache costs no request."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        if isinstance(cached := try_to_load_from_cache(model, name), str):
+            return Path(cached)
+        if download:
+            return Path(hf_hub_download(model, name))
+    except Exception as cause:  # which classes it raises depends on the HTTP library of its version
+        raise ExomemoryError("download_failed", f"cannot download {name} ({type(cause).__name__})") from cause
+    raise ExomemoryError("download_failed", f"{name} could not be downloaded earlier")

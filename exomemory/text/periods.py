@@ -1,0 +1,138 @@
+"""The span of days that a query names: "last week", "in March", 先月, 2026-03-05."""
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from exomemory.text.dates import MONTHS
+
+Span = tuple[date, date]
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    rest: str  # the query without the words that name the period
+
+
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
+_UNIT = r"(?P<unit>day|week|month|year)s?\b"
+_JAPANESE_UNIT = r"(?P<unit>日|週|[かヶケカヵ]月|年)間?"
+_UNITS = {"日": "day", "週": "week", "月": "month", "年": "year"}
+_UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+# Longer phrases come before those that they contain.
+_NAMED = {
+    **dict.fromkeys(("day before yesterday", "一昨日", "おととい"), ("day", 2)),
+    **dict.fromkeys(("yesterday", "last night", "昨日", "きのう", "昨夜", "昨晩", "昨天", "어제"), ("day", 1)),
+    **dict.fromkeys(("today", "this morning", "今日", "本日", "今朝", "今天", "오늘"), ("day", 0)),
+    **dict.fromkeys(("先々週", "先先週"), ("week", 2)),
+    **dict.fromkeys(("last week", "先週", "上周", "지난주"), ("week", 1)),
+    **dict.fromkeys(("this week", "今週", "本周", "이번 주"), ("week", 0)),
+    **dict.fromkeys(("先々月", "先先月"), ("month", 2)),
+    **dict.fromkeys(("last month", "先月", "上个月", "지난달"), ("month", 1)),
+    **dict.fromkeys(("this month", "今月", "这个月", "이번 달"), ("month", 0)),
+    **dict.fromkeys(("一昨年", "おととし"), ("year", 2)),
+    **dict.fromkeys(("last year", "去年", "昨年", "작년"), ("year", 1)),
+    **dict.fromkeys(("this year", "今年", "올해"), ("year", 0)),
+}
+_YEARS_BACK = {"今年": 0, "去年": 1, "昨年": 1, "this year": 0, "last year": 1}
+
+
+def _month(year: int, month: int) -> Span:
+    return date(year, month, 1), date(year + month // 12, month % 12 + 1, 1) - timedelta(1)
+
+
+def _back(unit: str, count: int, today: date) -> Span:
+    """The calendar day, week, month or year that is `count` before today's. Weeks start on Monday."""
+    if unit == "day":
+        return today - timedelta(count), today - timedelta(count)
+    if unit == "week":
+        monday = today - timedelta(today.weekday() + 7 * count)
+        return monday, monday + timedelta(6)
+    if unit == "month":
+        year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
+        return _month(year, month + 1)
+    return date(today.year - count, 1, 1), date(today.year - count, 12, 31)
+
+
+def _amount(parts: dict[str, str]) -> tuple[str, int]:
+    count = parts.get("count") or "1"
+    unit = _UNITS.get(parts["unit"][-1], parts["unit"])
+    return unit, int(count) if count.isdigit() else max(_COUNTS.index(count), 1)
+
+
+def _ago(parts: dict[str, str], today: date) -> Span:
+    return _back(*_amount(parts), today)
+
+
+def _within(parts: dict[str, str], today: date) -> Span:
+    unit, count = _amount(parts)
+    return today - timedelta(count * _UNIT_DAYS[unit]), today
+
+
+def _weekday(parts: dict[str, str], today: date) -> Span:
+    return _back("day", (today.weekday() - _WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1, today)
+
+
+def _calendar(parts: dict[str, str], today: date) -> Span:
+    """A day, month or year. Without its year, it is the latest one that has begun."""
+    if not (name := parts.get("month")):
+        return date(int(parts["year"]), 1, 1), date(int(parts["year"]), 12, 31)
+    month = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1
+    day = int(parts.get("day") or 1)
+    back = _YEARS_BACK.get(parts.get("back") or "", (month, day) > (today.month, today.day))
+    year = int(parts.get("year") or today.year - back)
+    return (date(year, month, day),) * 2 if parts.get("day") else _month(year, month)
+
+
+_IN_MONTH = rf"(?:,? (?:of )?(?:{_YEAR}\b|(?P<back>(?:this|last) year)))"
+_IN_JAPANESE_YEAR = rf"(?:{_YEAR}年|(?P<back>今年|去年|昨年))の?"
+# A pattern is compiled only if the query holds one of its cues, since compiling them all takes longer than a search.
+_FORMS: tuple[tuple[tuple[str, ...], str, Callable[[dict[str, str], date], Span]], ...] = (
+    (("19", "20"), rf"(?<![\d.-]){_YEAR}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?![\d-])", _calendar),
+    (("月",), rf"(?<!\d)(?:{_IN_JAPANESE_YEAR})?(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?", _calendar),
+    (MONTHS, rf"\b{_DAY} (?:of )?{_MONTH}{_IN_MONTH}?", _calendar),
+    (MONTHS, rf"\b{_MONTH} {_DAY}{_IN_MONTH}?", _calendar),
+    (MONTHS, rf"\b{_MONTH}{_IN_MONTH}", _calendar),
+    (MONTHS, rf"(?:\b(?:in|during|last|this|of|from|early|late|mid)[ -]|^(?=\w+$)){_MONTH}", _calendar),
+    (("ago",), rf"\b{_COUNT} {_UNIT} ago\b", _ago),
+    (("前",), rf"(?<!\d)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}前", _ago),
+    (("last", "past"), rf"\b(?:(?:last|past) {_COUNT}|past|the last(?! \w+ of)) {_UNIT}", _within),
+    (("過去", "直近", "ここ", "この"), rf"(?:過去|直近|ここ|この)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}", _within),
+    (_WEEKDAYS, rf"\blast (?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
+    (("19", "20"), rf"\b(?:in|during|of) {_YEAR}\b(?![.-]\d)", _calendar),
+    (("年",), rf"(?<!\d){_YEAR}年", _calendar),
+)
+
+
+def find_period(query: str, today: date) -> Period | None:
+    """The first period that `query` names. The query's characters must be of ordinary width."""
+    lower = query.lower()
+    if len(lower) != len(query):
+        query = lower
+    for cues, pattern, read in _FORMS:
+        if any(cue in lower for cue in cues) and (found := re.search(pattern, lower)):
+            try:
+                return Period(*read(found.groupdict(), today), f"{query[: found.start()]} {query[found.end() :]}")
+            except (ValueError, OverflowError):  # 2026-13-40 is only text
+                continue
+    for phrase, (unit, count) in _NAMED.items():
+        start = lower.find(phrase)
+        end = start + len(phrase)
+        if start >= 0 and not (phrase.isascii() and (lower[start - 1 : start].isalpha() or _goes_on(lower, end))):
+            return Period(*_back(unit, count, today), f"{query[:start]} {query[end:].removeprefix(chr(39) + 's')}")
+    return None
+
+
+def _goes_on(text: str, end: int) -> bool:
+    """Whether a phrase is only the start of something else: `last weekly`, `the last week of the sprint`."""
+    return text[end : end + 1].isalpha() or text.startswith(" of ", end)

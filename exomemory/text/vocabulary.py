@@ -1,0 +1,59 @@
+"""Word lists for search: words that say nothing, words that say little, and forms that a stemmer cannot undo."""
+
+_STOP = """
+    a about also am an and any are as at be because been being both but by can cannot could did do does doing for from
+    had has have having he her hers herself him himself his how i if in into is it its itself me might mine must my
+    myself of on onto or our ours ourselves shall she should so some such than that the their theirs them themselves
+    then there these they this those to too very was we were what when where whether which while who whom whose why
+    will with would you your yours yourself
+"""
+# Indexed, since `Go`, `make` and `US` are also names, but never the only reason for a result of a longer query.
+_LIGHT = """
+    after again ago all already always another anything around back before between done down during each else even
+    ever every everything few get give go got here just kind know let like likely many may maybe more most much need
+    never no nor not now off often once one only other out over own please really recently same say since something
+    sort still take tell thing think through type under until up us use via want way well without yet make mention
+"""
+# What people say to steer any conversation. Fine search words, but no reason to volunteer a memory.
+_CHAT = """
+    actually add agree ahead alright answer approach ask awesome bad best better big bit bye call carry change check
+    code come continue cool correct create day describe different easy end example explain feel file find fine finish
+    first fix good great happen hello help hey hi hmm idea instead issue keep last later leave line little long look
+    lot mean minute moment morning move new next nice nope ok okay old open option part people perfect point possible
+    problem proceed put question quick ready right run second see seem set short show simple small sorry sound start
+    step stop stuff sure thank three time today tomorrow try two understand update wait week work write wrong yeah year
+    yep yes yesterday
+"""
+_CHAT_JAPANESE = """
+    一 上 下 中 今 今回 今日 以上 作 作成 作業 使 使用 例 修正 先 入 全部 内容 出 分 利用 前 助 動 問題 変 変更 大丈夫 少 届
+    必要 思 意味 感 戻 承知 教 新 方 方法 明日 昨日 時 時間 最初 書 次 止 残 気 用 的 直 知 確認 終 続 考 良 行 見 言 試 話
+    説明 追加 進 違 部分 願 了解 場合 実行 対応 始 待 後 日 人 他 何 簡単 お願 コード ファイル
+"""
+_IRREGULAR = """
+    ate:eat eaten:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
+    built:build came:come caught:catch children:child chose:choose chosen:choose dealt:deal drank:drink drawn:draw
+    drew:draw driven:drive drove:drive fallen:fall fed:feed feet:foot fell:fall felt:feel flew:fly flown:fly
+    forgot:forget forgotten:forget fought:fight found:find froze:freeze frozen:freeze gave:give given:give goes:go
+    gone:go got:get gotten:get grew:grow grown:grow heard:hear held:hold hid:hide hidden:hide hung:hang indices:index
+    kept:keep knew:know known:know led:lead lost:lose made:make meant:mean men:man met:meet mice:mouse
+    overridden:override overrode:override overwritten:overwrite overwrote:overwrite paid:pay ran:run rebuilt:rebuild
+    rewritten:rewrite rewrote:rewrite rode:ride said:say sang:sing sat:sit saw:see seen:see sent:send shot:shoot
+    shown:show slept:sleep sold:sell spent:spend spoke:speak spoken:speak stood:stand stuck:stick swam:swim taken:take
+    taught:teach thought:think threw:throw thrown:throw told:tell took:take understood:understand went:go women:woman
+    won:win wore:wear worn:wear written:write wrote:write
+"""
+_HIRAGANA_GRAMMAR = """
+    ありがとう ございます ください について における によって として という でしょう ましょう いくつ いくら どちら どんな
+    ません ました でした だった いる ある あり ない なる なっ する した して され せる れる られ れた てい でき です ます
+    たい から まで より ので のに けど こと もの ため よう これ それ あれ この その あの どの どれ どこ どう いつ なぜ なに
+    なん だれ っけ った って ここ そこ ちょっと もう また まだ そう はい いいえ じゃあ では とき たら ほしい いい やっ
+"""
+
+STOP_WORDS = frozenset(_STOP.split())
+LIGHT_WORDS = _LIGHT.split()
+CHAT_WORDS = _CHAT.split() + _CHAT_JAPANESE.split()
+BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+HIRAGANA_GRAMMAR = sorted(_HIRAGANA_GRAMMAR.split(), key=len, reverse=True)
+JAPANESE_PARTICLES = "はがをにのとでもへやかねよ"
+QUESTION_IDEOGRAPHS = "何誰吗呢"
+KOREAN_PARTICLES = ("에서는", "에서", "으로", "에는", "에만", "까지", "부터", *"은는이가을를에의도로와과만")
