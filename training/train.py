@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
@@ -16,13 +17,15 @@ from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 
 NOTES = Path(__file__).with_name("notes")
 FOLDS = 5
+USEFUL = 5.5  # the middle of the scale's "useful" band, where the average lasting note belongs
 
 # These come from cross-validation.
 MIN_NOTES = 2  # a feature of a single note is that note's particulars
 MAX_FEATURES = 18_000  # keeps the weights under 400 KB
 CUE_SCALE = 2.0  # cues are penalised less than words, since they carry over to other writers and topics
-INVERSE_PENALTY = 0.2
-RIDGE_PENALTY = 20.0
+INVERSE_PENALTY = 0.3
+RIDGE_PENALTY = 50.0
+STAKES_SCALE = 6.0  # few notes speak of data loss or security, and the penalty would flatten what they teach
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def train(notes: Sequence[Note]) -> dict[str, str]:
     kinds = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, class_weight="balanced", max_iter=1000, tol=1e-6)
     kinds.fit(matrix, [KINDS.index(note.kind) for note in notes])
     importance = Ridge(alpha=RIDGE_PENALTY, fit_intercept=False, solver="lsqr", tol=1e-8)
-    importance.fit(matrix, [note.importance - DEFAULT_IMPORTANCE for note in notes])
+    importance.fit(matrix, _centred_importance(notes))
 
     names = vectoriser.feature_names_
     weights = np.vstack([kinds.coef_, importance.coef_]).T * np.array([[_scale(name)] for name in names])
@@ -73,7 +76,17 @@ def train(notes: Sequence[Note]) -> dict[str, str]:
     return {names[index]: rows[index].tobytes().hex() for index in sorted(strongest) if rows[index].any()}
 
 
+def _centred_importance(notes: Sequence[Note]) -> list[float]:
+    """Each language was labelled apart, one more generously. A note should not rank higher for its language."""
+    languages = {note.language for note in notes}
+    lasting = [note for note in notes if note.kind is not Kind.EPISODE]
+    means = {name: fmean(note.importance for note in lasting if note.language == name) for name in languages}
+    return [note.importance - means[note.language] + USEFUL - DEFAULT_IMPORTANCE for note in notes]
+
+
 def _scale(name: str) -> float:
+    if name.startswith("+stakes:"):
+        return STAKES_SCALE
     return CUE_SCALE if name.startswith("+") else 1.0
 
 
@@ -109,8 +122,9 @@ def main() -> None:
         report(cross_validate(notes))
         return
     weights = train(notes)
-    WEIGHTS.write_text("".join(f"{name}\t{row}\n" for name, row in weights.items()), encoding="utf-8", newline="\n")
-    print(f"{len(notes)} notes, {len(weights)} features, {WEIGHTS.stat().st_size:,} bytes in {WEIGHTS}")
+    path = Path(WEIGHTS)
+    path.write_text("".join(f"{name}\t{row}\n" for name, row in weights.items()), encoding="utf-8", newline="\n")
+    print(f"{len(notes)} notes, {len(weights)} features, {path.stat().st_size:,} bytes in {path}")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ _ENGLISH = {
     "condition": "if when can may might",
 }
 
-# Japanese has no spaces, so these are matched anywhere in the text, longest first.
+# Japanese has no spaces, so these are matched anywhere in the text.
 _JAPANESE = {
     "finished": """完了 済み 実装した 追加した 修正した 対応した 更新した 作成した 削除した 解消 解決した 直した 終わった 終了
         リリースした マージした デプロイした 確認した 達成 成功 通った 実施 復旧""",
@@ -84,7 +84,7 @@ _JAPANESE = {
 
 # What the stakes are. These bear on importance, and are matched like the Japanese cues: anywhere, in lower case.
 _STAKES = {
-    "loss": """data_loss lose_data irreversibl unrecoverabl permanently wipe corrupt destroy destructive truncat backup
+    "loss": """data_loss lose_data loses_all are_lost is_lost drop_table irreversibl unrecoverabl permanently wipe corrupt destroy destructive truncat backup
         rm_-rf force_push force-push reset_--hard no_undo データ消失 データ損失 データが消 消失 全消 消える 破損 破壊 不可逆
         復元できな 復旧できな 戻せな 取り返し バックアップ 失われ 全削除""",
     "security": """secret credential password private_key api_key vulnerab injection xss csrf leak encrypt security

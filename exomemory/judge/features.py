@@ -23,11 +23,10 @@ _PARTICULAR = re.compile(
 )
 _TOKEN = re.compile(r"[a-z]+(?:['-][a-z]+)*|[A-Z]|[.;:,(=→]")
 _CLAUSE_ENDS = frozenset(".;:")
-_JAPANESE = re.compile("[ぁ-ヿ一-鿿]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _LATIN_RUN = re.compile(r"[A-Za-z][A-Za-z_'-]*[a-z]")
 _JAPANESE_SENTENCE = re.compile(r"[^。!?;]+")
-_JAPANESE_CUE = re.compile("|".join(sorted(cues.JAPANESE, key=len, reverse=True)))
+_PRESENT = frozenset(("copula", "behaviour", "inability"))
 _SHAPE_MARKS = frozenset(("the", "a", "an", "we", "to", "for", "not", "no", "and", "but", "so", "with", "as", "will"))
 
 
@@ -46,11 +45,18 @@ def features(text: str) -> set[str]:
     if text.startswith("D"):
         found.add("+dated")
     # One Japanese character says about as much as three letters, and Japanese notes are full of English terms.
-    if not text.isascii() and len(_JAPANESE.findall(text)) * 6 > len(text):
-        found.update(_japanese(text))
+    # However many there are, a note that ends in hiragana has Japanese grammar.
+    characters = [] if text.isascii() else kana_and_kanji(text)
+    if len(characters) * 6 > len(text) or "ぁ" <= text.rstrip("。. \n")[-1:] <= "ん":
+        found.update(characters, _japanese(text))
     else:
         found.update(_english(text))
     return found
+
+
+def kana_and_kanji(text: str) -> list[str]:
+    # Not a pattern: one with so wide a range takes milliseconds to compile, on every start.
+    return [character for character in text if "ぁ" <= character <= "鿿"]
 
 
 def _shape(word: str) -> str:
@@ -66,17 +72,18 @@ def _shape(word: str) -> str:
 
 def _english(text: str) -> list[str]:
     words = _TOKEN.findall(text.replace("\n", ";"))
+    if words[-1:] == ["."]:
+        words.pop()
     if not words:
         return []
-    if words[-1] == ".":
-        words.pop()
     pairs = [f"{first} {second}" for first, second in pairwise(words)]
     tags = [cues.ENGLISH.get(word) or _shape(word) for word in words]
+    if _shape(words[0]) == "-ed" and not _PRESENT.isdisjoint(tags[1:3]):
+        tags[0] = "adjective"  # "Signed URLs are…" reports nothing
     found = [*words, *pairs, "+english"]
     found += [f"+en:{cues.ENGLISH[term]}" for term in (*words, *pairs) if term in cues.ENGLISH]
     found += [f"{first}>{second}" for first, second in pairwise(tags)]
-    if words:
-        found += (f"^{words[0]}", f"+first:{tags[0]}", "^" + ">".join(tags[:2]), f"+opens:{_tense(words, tags)}")
+    found += (f"^{words[0]}", f"+first:{tags[0]}", "^" + ">".join(tags[:2]), f"+opens:{_tense(words, tags)}")
     for word, following, tag in zip(words, words[1:], tags[1:], strict=False):
         if word in _CLAUSE_ENDS:
             found += (f"+clause:{tag}", f";{following}")
@@ -86,9 +93,9 @@ def _english(text: str) -> list[str]:
 def _tense(words: list[str], tags: list[str]) -> str:
     """The first word that looks like a finite verb: it tells a report from a statement from an order."""
     for place, (word, tag) in enumerate(zip(words, tags, strict=True)):
-        if tag == "past" or _shape(word) == "-ed":
+        if tag == "past" or (_shape(word) == "-ed" and tag != "adjective"):
             return "past"
-        if tag in ("copula", "behaviour", "inability"):
+        if tag in _PRESENT:
             return "present"
         if tag in ("taste", "forbid") or word in ("should", "must", "always") or (tag == "order" and place == 0):
             return "order"
@@ -97,11 +104,10 @@ def _tense(words: list[str], tags: list[str]) -> str:
 
 def _japanese(text: str) -> list[str]:
     found = ["+japanese"]
-    found += [f"+ja:{cues.JAPANESE[cue]}" for cue in _JAPANESE_CUE.findall(text)]
+    found += [f"+ja:{name}" for cue, name in cues.JAPANESE.items() if cue in text]
     # To Japanese grammar an English term is one more noun.
     text = _LATIN_RUN.sub("C", text).replace("I", "C").replace("\n", "。")
     text = "".join(text.split())
-    found += _JAPANESE.findall(text)
     found += map("".join, pairwise(text))
     found += map("".join, zip(text, text[1:], text[2:], strict=False))
     sentences = [
@@ -137,4 +143,4 @@ def _ending(sentence: str) -> str:
     for name, endings in _ENDINGS:
         if sentence.endswith(endings):
             return name
-    return "noun" if _JAPANESE.match(sentence[-1]) else "term"
+    return "noun" if kana_and_kanji(sentence[-1]) else "term"

@@ -1,0 +1,53 @@
+"""How well each judge tells a note's kind and importance: `python -m benchmarks.kinds DATA`.
+
+The fallback is always scored. Claude is scored too when ANTHROPIC_API_KEY is set, which costs money.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import exomemory
+
+
+def measure(data: Path) -> dict[str, float]:
+    """Figures on `data`/kinds.jsonl, named JUDGE.LANGUAGE.FIGURE."""
+    lines = (data / "kinds.jsonl").read_text(encoding="utf-8").split("\n")
+    notes = [json.loads(line) for line in lines if line.strip()]
+    figures = {}
+    for judge in ("rules", "claude") if os.environ.get("ANTHROPIC_API_KEY") else ("rules",):
+        with tempfile.TemporaryDirectory() as folder, exomemory.Exomemory(Path(folder), judge=judge) as memory:
+            answers = list(zip(notes, memory.classify([note["text"] for note in notes]), strict=True))
+        for language in (*sorted({note["lang"] for note in notes}), "all"):
+            own = [(note, answer) for note, answer in answers if language in (note["lang"], "all")]
+            figures |= {f"{judge}.{language}.{name}": value for name, value in _score(own, judge).items()}
+    return figures
+
+
+def _score(answers: list[tuple[dict[str, Any], Any]], judge: str) -> dict[str, float]:
+    lasting = [answer for note, answer in answers if note["kind"] != "episode"]
+    return {
+        "accuracy": fmean(answer.kind == note["kind"] for note, answer in answers),
+        "lasting_as_episode": sum(answer.kind == "episode" for answer in lasting) / max(len(lasting), 1),
+        "importance_error": fmean(abs(answer.importance - note["importance"]) for note, answer in answers),
+        # Below 1, the fallback answered for Claude on some notes and the other figures are a mixture.
+        "answered": fmean(answer.judged_by == judge for _, answer in answers),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds kinds.jsonl")
+    data = parser.parse_args().data
+    if not (data / "kinds.jsonl").is_file():
+        parser.error(f"{data} has no kinds.jsonl; name the folder of evaluation data")
+    for name, value in measure(data).items():
+        print(f"{name:32} {value:.3f}")
+
+
+if __name__ == "__main__":
+    main()
