@@ -54,9 +54,14 @@ def bullet_mark(line: str) -> str:
     return mark[0] if (mark := _BULLET.match(line)) else ""
 
 
+def bullet_margin(mark: str) -> int:
+    """How far the later lines of a bullet are indented."""
+    return max(len(mark.expandtabs(4)), _indent(mark) + 2)
+
+
 def bullet_text(lines: Sequence[str]) -> str:
     mark = bullet_mark(lines[0])
-    margin = len(mark.expandtabs(4))
+    margin = bullet_margin(mark)
     return "\n".join([lines[0][len(mark) :], *(line[min(margin, _spaces(line)) :] for line in lines[1:])])
 
 
@@ -131,7 +136,7 @@ def _item_end(lines: Sequence[str], at: int, mark: str) -> int:
             break
         if indent <= margin and fence:
             # Code that was pasted without its indent stays in the item, if an indented fence closes it.
-            following = next((i for i in range(following, len(lines)) if _FENCE.match(lines[i])), at)
+            following = next((i for i in range(following, len(lines)) if fence[:3] in lines[i]), at)
             if following == at or _indent(line := lines[following]) <= margin or not _closes(line, fence):
                 break
         elif indent <= margin and (following > end or not _runs_on(line) or line.lstrip().startswith("|")):

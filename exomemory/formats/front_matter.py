@@ -113,16 +113,19 @@ def _mapping(text: str) -> dict[str, Any]:
     from frontmatter.default_handlers import YAMLHandler
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # builds only strings, lists and dicts
+    too_deep = InputError("too_deep", f"the frontmatter is nested more than {YAML_DEPTH} deep; flatten it")
     depth = aliases = 0
     try:
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > YAML_DEPTH:
-                raise InputError("too_deep", f"the frontmatter is nested more than {YAML_DEPTH} deep; flatten it")
+                raise too_deep
             if aliases > YAML_ALIASES:
                 raise InputError("too_deep", f"the frontmatter has more than {YAML_ALIASES} aliases; write them out")
         value = YAMLHandler().load(text, Loader=loader)
-    except (yaml.YAMLError, ValueError):  # ValueError: an escape or a byte that is not a character
+    except (yaml.YAMLError, ValueError) as error:  # ValueError: an escape or a byte that is not a character
+        if re.search(rf"[\[{{]{{{YAML_DEPTH}}}", text):  # the scanner gave up before it had told of any level
+            raise too_deep from error
         return {}
     return {str(key).lower(): item for key, item in value.items()} if isinstance(value, dict) else {}

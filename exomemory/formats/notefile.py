@@ -119,7 +119,7 @@ class NoteFile(Document):
         values = memory.to_json()
         if self._exported:
             names = _MERGED + _REWRITTEN if rewritten else _MERGED
-            stated = [name for name in names if name in self._front.fields]
+            stated = [name for name in names if name in self._front.fields and (rewritten or self._front.fields[name])]
             return {name: values[name] for name in stated if getattr(memory, name) != getattr(note, name)}
         if not rewritten:
             return {}

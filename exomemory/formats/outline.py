@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Callable, Sequence
 
-from exomemory.formats.blocks import Block, bullet_mark
+from exomemory.formats.blocks import Block, bullet_margin, bullet_mark
 from exomemory.formats.page import Document, Page, wording
 from exomemory.formats.passages import Passage, label, passages
 from exomemory.formats.source import Outcome
@@ -104,16 +104,16 @@ class Outline(Document):
         lines, new = self.page.lines, text.split("\n")
         mark = bullet_mark(lines[passage.start])
         if not passage.bullet:
-            after = ["", "# Next"]
-            alone = passages(["# Top", *new, *after], decisions=self._decisions)
-            if alone[0].text == text and alone[-1].text == "Next" and (alone[0].end, len(alone)) == (len(new) + 1, 2):
+            trial = passages(["# Top", *new, "", "- Next"], decisions=self._decisions)
+            whole = self._decisions and trial[0].text == f"{text}\n\n- Next" and "\n#" in passage.text
+            if whole or [(found.text, len(found.context)) for found in trial] == [(text, 1), ("Next", 1)]:
                 # Blank lines keep it from running into its neighbours.
                 above = "\n" if passage.start and not _ends_cleanly(lines[passage.start - 1]) else ""
                 below = "\n" if passage.end < len(lines) and lines[passage.end].strip() else ""
                 return f"{above}{text}\n{below}"
             mark = "- "
         mark = mark if mark[-1].isspace() or not mark[-1].isascii() else f"{mark} "
-        margin = " " * max(len(mark.expandtabs(4)), len(mark) - len(mark.lstrip()) + 2)
+        margin = " " * bullet_margin(mark)
         return "\n".join([mark + new[0], *(line and margin + line for line in new[1:])]) + "\n"
 
 

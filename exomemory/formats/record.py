@@ -4,6 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -81,6 +82,7 @@ _FIELDS = frozenset(_Record.model_fields) | {"type"}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
 
+@lru_cache(maxsize=1024)  # every record of a file has much the same keys
 def field_name(key: str) -> str:
     """The field that a key stands for: `Text`, `lastRef` and `Last Ref` are all understood."""
     return key if key in _FIELDS else _SPELLINGS.get(re.sub(r"[\s_-]", "", key.lower()), key)
@@ -88,7 +90,7 @@ def field_name(key: str) -> str:
 
 def to_note(record: Mapping[str, Any]) -> Note:
     """Raises BadRecord. A null or empty value is one that was not said, and unknown fields are passed over."""
-    if not _FIELDS.issuperset(record):
+    if any(field_name(key) != key for key in record.keys() - _FIELDS):
         record = {field_name(key): value for key, value in record.items()} | dict(record)
     said = {
         name: text if isinstance(value, str) else value

@@ -8,6 +8,7 @@ import re
 
 _SAMPLE_BYTES = 32_768  # some hundred lines: more does not change a guess
 _CONVINCING = 0.7  # the share of a reading's characters that must be everyday ones
+_POSSIBLE = 0.5  # enough when no other encoding fits
 _KANA_FREE_CHARS = 24  # Japanese has kana within this many characters; Chinese and Korean read as kanji alone
 _LIBRARY_BYTES = 16  # on fewer non-ASCII bytes the library's answer is chance
 _OTHER_ENCODINGS = ["gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1250", "cp1252", "cp932", "euc_jp"]
@@ -40,7 +41,7 @@ def guess_encoding(data: bytes) -> str | None:
         return japanese
     if _western_score(sample) >= _CONVINCING:
         return "cp1252"
-    return _library_guess(sample) or "utf-8"
+    return _library_guess(sample) or (japanese if score >= _POSSIBLE else "utf-8")
 
 
 def _wide_encoding(head: bytes) -> str | None:
@@ -49,15 +50,15 @@ def _wide_encoding(head: bytes) -> str | None:
     for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
         text = head.decode(encoding, "replace")
         faults = len(_CONTROL.findall(text)) + text.count("\ufffd")
-        narrow = len(_RUN.sub("", text))
-        if narrow > faults and faults <= 1 + len(text) // 100 and narrow * 2 >= _least_narrow(text):
-            readings.append((narrow + len(_KANA.findall(text)) - faults, encoding))
+        wide = "".join(_RUN.findall(text))
+        narrow = len(text) - len(wide)
+        if narrow <= faults or faults > 1 + len(text) // 100:
+            continue
+        # UTF-8 with a stray NUL reads as a wall of rare ideographs. Real text has some ASCII, or everyday characters.
+        everyday = sum(_commonness(char) == 1 for char in wide)
+        if (narrow >= 3 and narrow * 10 >= len(text)) or everyday >= len(wide) * _CONVINCING:
+            readings.append((narrow + everyday - faults, encoding))
     return max(readings, key=lambda reading: reading[0])[1] if readings else None
-
-
-def _least_narrow(text: str) -> int:
-    # ASCII with a stray NUL reads as a wall of ideographs with one letter in it. Real text has kana or more ASCII.
-    return 0 if _KANA.search(text) else len(text) // 4 + 3
 
 
 def _holds_utf8(sample: bytes, *, strongly: bool) -> bool:
@@ -106,7 +107,7 @@ def _is_western_accident(text: str, at: int, encoding: str) -> bool:
     if _KANA.match(text[at]):
         return False
     if code[1] < 0x80:
-        return code[:1].decode("cp1252", "ignore") in _WESTERN_MARKS or before or after
+        return before or after or (code[1:].isalpha() and code[:1].decode("cp1252", "ignore") in _WESTERN_MARKS)
     return before and after
 
 

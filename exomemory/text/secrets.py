@@ -1,6 +1,8 @@
 """Masks secrets in text, and leaves the words around them.
 
-A rule's pattern is compiled only when one of its literal hints is in the text, because every hook imports this.
+The rules are written here because every hook runs them, and a maintained set is too slow to load: detect-secrets 1.5
+takes about 200 ms to import and scan one line, where this takes under 1 ms. For the same reason a pattern is compiled
+only when plain string tests find that it could match.
 """
 
 import re
@@ -57,7 +59,8 @@ _WEBHOOK = (
     rf"(?P<value>{_URL_SAFE}{{20,}})"
 )
 _HEADER = (
-    r"(?ai:bearer|authorization[\"']?: {0,3}[\"']?(?:basic|token)) {1,3}(?P<value>[A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9=])"
+    r"(?ai:bearer|authorization[\"']?: {0,3}[\"']?(?:basic|token)) {1,3}"
+    r"(?P<value>[A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9=])"
 )
 
 _PASSWORD_NAMES = r"pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|パスワード|パスフレーズ|暗証番号"
@@ -67,8 +70,8 @@ _KEY_NAMES = (
 )
 _ASSIGNMENT = (
     r"(?ai:NAMES)[\"'`*\]」]{0,2}+"
-    r"(?P<link>[ \t　]{0,8}+(?:=>|:=|[:=：＝])(?:\*\*(?= ))?| (?:is|was)(?: now)?:?(?= )| ?[はがを][、:：]?| )[ \t　]{0,8}+"
-    r"(?P<quote>[\"'`「『])?"
+    r"(?P<link>[ \t　]{0,8}+(?:=>|:=|[:=：＝])(?:\*\*(?= ))?| (?:is|was)(?: now)?:?(?= )| ?[はがを][、:：]?| )"
+    r"[ \t　]{0,8}+(?P<quote>[\"'`「『])?"
     r"(?P<value>(?(quote)(?:(?!(?P=quote))[^\n」』]){1,512}+(?=[\"'`」』])|(?:(?![\"'`]|&\w{1,30}=|;\w)[!-~]){1,4096}+))"
 )
 _NOT_A_VALUE = (
@@ -161,42 +164,59 @@ def _header(match: re.Match[str]) -> str:
     return match["value"] if _is_random(match["value"]) else ""
 
 
-# Each rule's last item gives the part of a match's `value` that is secret, from its start; "" if none is.
-_RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[re.Match[str]], str]], ...] = (
-    ("private-key", ("private key",), _PRIVATE_KEY, _private_key),
-    *((kind, hints, f"{_START}(?P<value>{shape})", _token) for kind, hints, shape in _TOKENS),
-    ("webhook", ("hooks.slack.", "/api/webhooks/"), _WEBHOOK, _literal),
-    ("password", ("://",), _URL_PASSWORD, _literal),
-    ("bearer-token", ("bearer ", "authorization"), _HEADER, _header),
-    ("password", ("pass", "pwd", "パス", "暗証"), _ASSIGNMENT.replace("NAMES", _PASSWORD_NAMES), _assigned_password),
-    (
-        "secret",
-        ("secret", "token", "key", "トークン", "シークレット", "キー"),
-        _ASSIGNMENT.replace("NAMES", _KEY_NAMES),
-        _assigned_key,
-    ),
+def _runs_on(lowered: str, hint: str) -> bool:
+    """Whether `hint` may be followed by enough characters, with no space, to be part of a token."""
+    parts = lowered.split(hint)[1:]
+    return len(parts) > 1 or (len(parts[0]) >= 8 and " " not in parts[0][:8])
+
+
+def _is_assigned(lowered: str, hint: str) -> bool:
+    links = (":", "=", "：", "＝", "is ", "is:", "was ", "was:", "は", "が", "を")
+    return "--" in lowered or any(
+        part[:16].lstrip("\"'`*]」 \t　").startswith(links) for part in lowered.split(hint)[1:]
+    )
+
+
+_PASSWORD_HINTS = ("pass", "password", "passwd", "passphrase", "pwd", "パスワード", "パスフレーズ", "暗証番号")
+_KEY_HINTS = ("secret", "token", "key", "key_base", "トークン", "シークレット", "キー")
+
+_Gate = Callable[[str, str], bool]  # given the lower-case text and a hint that is in it: could the pattern match?
+_Secret = Callable[[re.Match[str]], str]  # the part of a match's `value` that is secret, from its start; or ""
+_RULES: tuple[tuple[str, tuple[str, ...], _Gate, str, _Secret], ...] = (
+    ("private-key", ("private key",), lambda lowered, _: "-----" in lowered, _PRIVATE_KEY, _private_key),
+    *((kind, hints, _runs_on, f"{_START}(?P<value>{shape})", _token) for kind, hints, shape in _TOKENS),
+    ("webhook", ("hooks.slack.", "/api/webhooks/"), _runs_on, _WEBHOOK, _literal),
+    ("password", ("://",), lambda lowered, _: "@" in lowered, _URL_PASSWORD, _literal),
+    ("bearer-token", ("bearer", "authorization"), lambda _, __: True, _HEADER, _header),
+    ("password", _PASSWORD_HINTS, _is_assigned, _ASSIGNMENT.replace("NAMES", _PASSWORD_NAMES), _assigned_password),
+    ("secret", _KEY_HINTS, _is_assigned, _ASSIGNMENT.replace("NAMES", _KEY_NAMES), _assigned_key),
 )
-_HINTS = tuple(hint for _, hints, _, _ in _RULES for hint in hints)
+_HINTS = tuple(hint for rule in _RULES for hint in rule[1])
+_PASSES = 4  # masking a secret can lay bare one that touched it; a few passes settle that, in linear time
 
 
 def mask(text: str) -> Masked:
     """Replace each secret by `[masked:KIND]`. Masking the result again changes nothing."""
-    lowered = text.lower()
-    found = {hint for hint in _HINTS if hint in lowered}
-    if not found:
-        return Masked(text, ())
     kinds: dict[str, None] = {}
-    for kind, hints, pattern, secret_of in _RULES:
-        if not found.isdisjoint(hints) and (masked := _replace(text, kind, re.compile(pattern), secret_of)) != text:
-            text, kinds[kind] = masked, None
+    for _ in range(_PASSES):
+        before, lowered = text, text.lower()
+        found = {hint for hint in _HINTS if hint in lowered}
+        for kind, hints, gate, pattern, secret_of in _RULES if found else ():
+            if found.isdisjoint(hints) or not any(gate(lowered, hint) for hint in found.intersection(hints)):
+                continue
+            if (masked := _replace(text, kind, re.compile(pattern), secret_of)) != text:
+                text, kinds[kind] = masked, None
+        if text is before:
+            break
     return Masked(text, tuple(kinds))
 
 
-def _replace(text: str, kind: str, pattern: re.Pattern[str], secret_of: Callable[[re.Match[str]], str]) -> str:
+def _replace(text: str, kind: str, pattern: re.Pattern[str], secret_of: _Secret) -> str:
     parts, kept, at = [], 0, 0
     while match := pattern.search(text, at):
         at = match.start("value")
-        if secret := secret_of(match):
+        marked = "[masked:" in text[max(0, match.start() - 24) : match.start()].rpartition("]")[2]  # `[masked:…token]`
+        if not marked and (secret := secret_of(match)):
             parts += [text[kept:at], f"[masked:{kind}]"]
             kept = at = at + len(secret)
         else:  # a value that is no secret may hold the name of one, as in `token: password=…`

@@ -1,4 +1,3 @@
-import dataclasses
 import re
 
 import frontmatter
@@ -60,9 +59,14 @@ def test_an_export_reads_back_as_the_same_memory_and_is_then_left_as_it_is(load,
     for files in (to_note_files([original]), to_jsonl([original])):
         source = load(files, "a.jsonl")
         (note,) = source.notes
-        assert Memory(**{field.name: getattr(note, field.name) for field in dataclasses.fields(Memory)}) == original
+        assert Memory(**{name: getattr(note, name) for name in original.to_json() if hasattr(note, name)}) == original
         assert note.scoped
         assert source.render([original]) == (files if isinstance(files, dict) else {"a.jsonl": files})
+
+
+def test_a_field_emptied_by_hand_is_not_filled_in_again(load):
+    files = {"a.md": b"---\nexomemory: 1\nimportance:\n---\nText"}
+    assert load(files).render([memory("Text")]) == files
 
 
 @given(MEMORIES)

@@ -59,6 +59,10 @@ def test_a_bullet_keeps_what_is_nested_in_it(load):
     assert [note.text for note in source.notes] == ["one\n- two\n\n```\n- code\n```", "three\nwrapped"]
 
 
+def test_a_fence_left_open_in_a_bullet_swallows_no_other_bullet(load):
+    assert len(load("- ```\n" * 20_000 + "- last").notes) == 20_001
+
+
 def test_a_lead_in_is_context_for_its_bullets(load):
     source = load("## Git\nAlways:\n- rebase\n\n**Never**\n- rebase\n\nAsk first.\n")
     assert said(source) == [("Git > Always:", "rebase"), ("Git > **Never**", "rebase"), ("Git", "Ask first.")]

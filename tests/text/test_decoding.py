@@ -70,7 +70,9 @@ def test_utf16_cut_in_the_middle_of_a_character_names_the_line():
     assert decoded.damaged == (2,)
 
 
-@pytest.mark.parametrize("data", [b"a note\x00 with a NUL in it\n", b"a note\n" + bytes(4096)])
+@pytest.mark.parametrize(
+    "data", [b"a note\x00 with a NUL in it\n", b"a note\n" + bytes(4096), b"sha a0b0c0 is fine\n\x00"]
+)
 def test_text_with_nuls_is_still_text(data):
     assert decode(data) == (data.decode(), "utf-8", (), False)
 

@@ -127,6 +127,10 @@ def test_what_is_no_secret_is_left_alone(text):
     assert mask(text) == (text, ())
 
 
+def test_a_mask_is_not_taken_for_the_name_of_another_secret():
+    assert mask(f"[masked:github-token]は{fake(20)}の変更で漏れた").kinds == ()
+
+
 PIECES = [
     "password",
     "token",
