@@ -15,6 +15,7 @@ from exomemory.limits import FRONTMATTER_CHARS, YAML_ALIASES, YAML_DEPTH, check_
 
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,63}?)["']?[ \t]{0,8}(?::(?!//)|：)""")
 _PROSE = ("name", "title", "description", "summary")
+_SENTENCE = re.compile(r"[^\W\d]{2} \S{1,40} [^\W\d]{2}|[^\x00-\u2fff]{6}")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -34,6 +35,14 @@ class FrontMatter(NamedTuple):
         nested = self.fields.get("metadata")
         value = self.fields.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
         return value.strip() if isinstance(value, str) else ""
+
+    def remarks(self) -> list[str]:
+        """Fields that mean nothing here but hold a sentence, which is content and must not be dropped."""
+        return [
+            f"{key}: {value}"
+            for key, value in self.fields.items()
+            if key not in (*_PROSE, "tags", "date", "created") and isinstance(value, str) and _SENTENCE.search(value)
+        ]
 
 
 def read_front_matter(lines: Sequence[str]) -> FrontMatter | None:

@@ -30,7 +30,7 @@ class Graph(Source):
     """An observation is a note under its entity's name. So is a relation, and an entity that has no observations."""
 
     def __init__(self, records: JsonFile) -> None:
-        super().__init__("mcp-memory", records.file.path.parent)
+        super().__init__("mcp", records.file.path.parent)
         self._records = records
         self._places: list[tuple[int, int | None]] = []  # the record, and which of its observations
         self._entities: dict[str, int] = {}

@@ -10,9 +10,11 @@ from exomemory.formats.textfile import Edit, TextFile
 
 JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000
 
-_ARRAY_START = re.compile(r'\s*\[\s*[{"\]]')
+_REMARKS = ("//", "#", "```")  # lines that a person, or a chat window, puts around JSON
+_ARRAY_START = re.compile(r'(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*+(\[)\s*+[{"\]]')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
 _UP_TO_PUNCTUATION = re.compile(r'(?:[^"\[\]{},]++|"(?:[^"\\\n]++|\\.)*+"?)*+([\[\]{},]|\Z)')
-_parse = json.JSONDecoder(strict=False).decode  # not strict: a raw tab in a string is no reason to refuse it
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason to refuse it
 
 
 class Span(NamedTuple):
@@ -24,8 +26,8 @@ class Span(NamedTuple):
 class JsonFile:
     def __init__(self, file: TextFile) -> None:
         self.file = file
-        self._array = _is_array(file.text)
-        self.spans = list(_items(file.text) if self._array else _lines(file))
+        self._array = _array_start(file.text)
+        self.spans = list(_items(file.text, self._array) if self._array else _lines(file))
 
     def load(self, index: int) -> dict[str, Any]:
         """One record. Raises BadRecord."""
@@ -75,9 +77,19 @@ def dump(record: Mapping[str, Any], *, compact: bool = False) -> str:
     return re.sub("[\ud800-\udfff\x85\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", line)
 
 
-def _is_array(text: str) -> bool:
-    """As opposed to JSON Lines whose first line happens to be a list."""
-    return bool(_ARRAY_START.match(text)) and not re.match(r"\s*+\[[^\r\n]*\][ \t]*+[\r\n]\s*+\{", text)
+def _parse(raw: str) -> object:
+    try:
+        return _DECODER.decode(raw)
+    except json.JSONDecodeError:
+        return _DECODER.decode(_STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", raw))
+
+
+def _array_start(text: str) -> int:
+    """Where the first item may start; 0 for JSON Lines, even if its first line happens to be a list."""
+    found = _ARRAY_START.match(text)
+    if not found or re.compile(r"[^\r\n]*\][ \t]*+[\r\n]\s*+\{").match(text, found.end(1)):
+        return 0
+    return found.end(1)
 
 
 def _lines(file: TextFile) -> Iterator[Span]:
@@ -87,7 +99,7 @@ def _lines(file: TextFile) -> Iterator[Span]:
     for number, line in enumerate(file.lines(), 1):
         start, at = at, at + len(line)
         bare = line.strip().strip("\ufeff\x1a").removesuffix(",")  # files joined with `cat` have marks inside
-        if not bare:
+        if not bare or bare.startswith(_REMARKS):
             continue
         start += line.index(bare)
         span = Span(start, start + len(bare), number)
@@ -106,9 +118,8 @@ def _lines(file: TextFile) -> Iterator[Span]:
         yield opened
 
 
-def _items(text: str) -> Iterator[Span]:
+def _items(text: str, start: int) -> Iterator[Span]:
     """The items of an array, told apart by their brackets alone, so that one bad item spoils no other."""
-    start = text.index("[") + 1
     depth, line, counted = 0, 1, 0
     for found in _UP_TO_PUNCTUATION.finditer(text, start):
         mark = found[1]
@@ -118,7 +129,7 @@ def _items(text: str) -> Iterator[Span]:
             depth -= 1
         elif not mark or (not depth and mark in ",]"):
             raw = text[start : found.start(1)]
-            if bare := raw.strip():
+            if (bare := raw.strip()) and bare != "```":
                 first = start + len(raw) - len(raw.lstrip())
                 line, counted = line + text.count("\n", counted, first), first
                 yield Span(first, first + len(bare), line)

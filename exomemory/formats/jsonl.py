@@ -43,7 +43,15 @@ class JsonLines(Source):
             except BadRecord as error:
                 self.problems.append(records.file.problem(span.line, str(error)))
 
+    def render_readable(self, outcome: Outcome) -> Files:
+        """As `render`, without the broken records: for a new file, which a program must be able to read through."""
+        broken = set(range(len(self._records.spans))).difference(self._places)
+        return {self._records.file.path.name: self._records.edited(self._changes(outcome) | dict.fromkeys(broken))}
+
     def _render(self, outcome: Outcome) -> Files:
+        return {self._records.file.path.name: self._records.edited(self._changes(outcome))}
+
+    def _changes(self, outcome: Outcome) -> dict[int, dict[str, Any] | None]:
         retired = [note for note, memory in zip(self.notes, outcome, strict=True) if memory is None]
         importances = {note.importance for note in retired} - {DEFAULT_IMPORTANCE}
         tags = {tag for note in retired for tag in note.tags}
@@ -53,7 +61,7 @@ class JsonLines(Source):
                 changes[index] = None
             elif names := _changed_fields(note, memory, importances, tags):
                 changes[index] = _updated(self._records.load(index), memory, names)
-        return {self._records.file.path.name: self._records.edited(changes)}
+        return changes
 
 
 def _changed_fields(note: Note, memory: Memory, importances: set[int | None], tags: set[str]) -> list[str]:

@@ -56,9 +56,9 @@ class NoteFile(Document):
         slug = one_line(clean(front.text("name")))
         slug = slug if slug != self.name or _is_slug(slug, stem) else ""
         title = "" if self.name == slug else self.name
-        summary = _joined(
-            [self.description, *(part for part in listed if part not in (stem, self.page.path.name, slug, title))]
-        )
+        names = (stem, self.page.path.name, slug, title)
+        remarks = (one_line(clean(remark)) for remark in front.remarks())
+        summary = _joined([self.description, *(part for part in listed if part not in names), *remarks])
         # A figure that only the description gives makes it content, which a merge must then keep.
         if set(re.findall(r"\d+", summary)) - set(re.findall(r"\d+", f"{text} {self.name} {stem}")):
             title = _joined([title, summary])

@@ -34,7 +34,8 @@ class Outline(Document):
         self._decisions = re.sub(r"[\W_]", "", page.path.stem.lower()) in _DECISION_LOGS
         found = passages(page.lines, page.body, decisions=self._decisions)
         self.name = None if name_is_context else self._sole_h1(found)
-        self._summary = one_line(clean(page.front.text("description"))) if page.front else ""
+        said = [page.front.text("description"), *page.front.remarks()] if page.front else []
+        self._summary = one_line(clean(" ".join(said)))
         self._misdated: set[int] = set()
         self._places = [
             passage

@@ -79,6 +79,9 @@ class _Record(BaseModel):
 
 
 _FIELDS = frozenset(_Record.model_fields) | {"type"}
+_DEFAULTS: dict[str, object] = {
+    name: [] if field.default == () else field.default for name, field in _Record.model_fields.items()
+} | {"type": None}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
 
@@ -92,11 +95,13 @@ def to_note(record: Mapping[str, Any]) -> Note:
     """Raises BadRecord. A null or empty value is one that was not said, and unknown fields are passed over."""
     if any(field_name(key) != key for key in record.keys() - _FIELDS):
         record = {field_name(key): value for key, value in record.items()} | dict(record)
-    said = {
-        name: text if isinstance(value, str) else value
-        for name, value in record.items()
-        if value is not None and name in _FIELDS and (not isinstance(value, str) or (text := clean(value)))
-    }
+    said = {}
+    for name, value in record.items():
+        if isinstance(value, str):
+            value = clean(value) or None
+        # Most of an export's values are defaults, which need no checking.
+        if value is not None and value != _DEFAULTS.get(name, value):
+            said[name] = value
     if "text" not in said:
         raise BadRecord('"text" is empty' if "text" in record else 'the record has no "text"')
     try:

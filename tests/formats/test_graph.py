@@ -10,7 +10,7 @@ GRAPH = "\n".join([ANA, ACME, WORKS])
 
 def test_observations_relations_and_bare_entities_are_all_notes(load):
     source = load(GRAPH, "memory.json")
-    assert source.format == "mcp-memory"
+    assert source.format == "mcp"
     assert [(note.title, note.text) for note in source.notes][2:] == [
         ("Ana (person)", "Uses vim"),
         (None, "Acme (company)"),

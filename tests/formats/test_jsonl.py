@@ -68,6 +68,11 @@ def test_a_bad_record_is_reported_by_line_and_kept_while_the_rest_goes_on(jsonl,
     assert rendered(source, {0: None})["a.jsonl"] == f'\n{line}\n{{"text": "b"}}\n'
 
 
+def test_broken_records_can_be_left_out_of_a_new_file(jsonl):
+    source = jsonl('{bad\n{"text": "a"}\n{"no": 1}')
+    assert source.render_readable(outcome(source)) == {"a.jsonl": b'{"text": "a"}\n'}
+
+
 def test_a_rewritten_record_keeps_its_unknown_fields_and_its_neighbours_their_bytes(jsonl):
     source = jsonl('\ufeff{"Text":"a","x":[1],"source":"s"}\r\n{"text":"b"}\r\n{ "text" : "\\u9375" }')
     result = rendered(source, {0: {"text": "ab", "source": "other"}, 1: None})["a.jsonl"]
@@ -97,6 +102,12 @@ def test_an_array_stays_an_array(load, indent, retired):
 def test_a_bad_item_of_an_array_spoils_no_other(load):
     source = load('[\n{"text": "a"},\n{text: b},\n{"text": "c"}\n]', "a.json")
     assert ([note.text for note in source.notes], [problem.line for problem in source.problems]) == (["a", "c"], [3])
+
+
+@pytest.mark.parametrize("frame", ["```json\n{}\n```\n", "// exported\n{}", "```\n[{},\n]\n```", "# all\n[{}]"])
+def test_comments_fences_and_last_commas_are_tolerated(load, frame):
+    source = load(frame.format('{"text": "a,}", "tags": ["x",],}'), "a.json")
+    assert ([(note.text, note.tags) for note in source.notes], source.problems) == ([("a,}", ("x",))], [])
 
 
 def test_pretty_printed_records_are_read(jsonl):

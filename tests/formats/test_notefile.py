@@ -72,6 +72,11 @@ def test_a_title_is_content_only_if_it_says_something_of_its_own(load, front, co
     assert ("title" in load(note_file(front), "a.md").notes[0].fixed) is content
 
 
+def test_a_sentence_under_an_unknown_key_is_not_dropped(load):
+    (note,) = load(note_file("originSessionId: 4f1c\nwarning: never run it twice"), "a.md").notes
+    assert note.summary == "warning: never run it twice"
+
+
 def test_a_note_that_is_all_frontmatter_is_not_lost(load):
     assert load(note_file("description: Use tabs", ""), "a.md").notes[0].text == "Use tabs"
 
