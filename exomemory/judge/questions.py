@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from exomemory.changes import subject
 from exomemory.memory import JudgedBy, Kind, Memory
@@ -67,3 +68,25 @@ class Verdict:
     findings: tuple[Finding, ...] = ()  # MERGE
     text: str = ""  # PROMOTE and SHORTEN
     title: str = ""  # PROMOTE
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Verdict":
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        labels = record["labels"] and Labels(**_fields(record["labels"], kind=Kind(record["labels"]["kind"])))
+        findings = (Finding(**_fields(each, relation=Relation(each["relation"]))) for each in record["findings"])
+        return cls(JudgedBy(record["judged_by"]), labels, tuple(findings), record["text"], record["title"])
+
+
+Answer = tuple[Question, Verdict]
+
+
+class JudgeError(Exception):
+    """A model gave no usable answer. With `fatal`, asking it anything else in this run would fail the same way."""
+
+    def __init__(self, code: str, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.code, self.message, self.fatal = code, message, fatal
+
+
+def _fields(record: dict[str, Any], **typed: Any) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()} | typed

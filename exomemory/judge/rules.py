@@ -1,0 +1,30 @@
+"""The judge that needs no model: deterministic, and always there."""
+
+from exomemory.judge.classifier import classify
+from exomemory.judge.questions import Labels, Question, Step, Verdict
+from exomemory.memory import JudgedBy, Memory
+
+KEPT_SENTENCES = 3
+
+
+def answer(question: Question) -> Verdict:
+    memory = question.memories[0]
+    if question.step is Step.ENCODE:
+        return Verdict(JudgedBy.RULES, labels=Labels(*classify(memory.content)))
+    if question.step is Step.PROMOTE:
+        return Verdict(JudgedBy.RULES, text=memory.text, title=memory.title)
+    if question.step is Step.SHORTEN:
+        return Verdict(JudgedBy.RULES, text=_most_specific(memory))
+    from exomemory.judge.likeness import findings  # `remember` has no time for this import
+
+    return Verdict(JudgedBy.RULES, findings=findings(question.memories))
+
+
+def _most_specific(memory: Memory) -> str:
+    from exomemory.text.sentences import sentences
+    from exomemory.text.specifics import specificity
+
+    pieces = list(dict.fromkeys(sentences(memory.text)))
+    best = sorted(pieces, key=specificity, reverse=True)[:KEPT_SENTENCES]
+    kept = (piece for piece in pieces if piece in best)
+    return "\n".join(piece if piece.startswith(("- ", "```", "~~~")) else f"- {piece}" for piece in kept)
