@@ -1,0 +1,32 @@
+"""Long-term memory for Claude Code. docs/api.md lists what is public."""
+
+TYPE_CHECKING = False  # importing `typing` would slow every hook
+
+if TYPE_CHECKING:
+    from exomemory.changes import Report
+    from exomemory.errors import ExomemoryError, InputError
+    from exomemory.memory import Kind, Memory, Status
+    from exomemory.service.facade import Exomemory
+
+__version__ = "0.3.0"
+__all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status"]
+
+_HOMES = {
+    "Exomemory": "service.facade",
+    "ExomemoryError": "errors",
+    "InputError": "errors",
+    "Kind": "memory",
+    "Memory": "memory",
+    "Report": "changes",
+    "Status": "memory",
+}
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'exomemory' has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"exomemory.{_HOMES[name]}"), name)

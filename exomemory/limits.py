@@ -6,6 +6,7 @@ NOTE_CHARS = 100_000  # about 25 pages
 QUERY_CHARS = 10_000
 IMPORT_FILE_BYTES = 256 * 2**20  # 100,000 notes take about 30 MB
 FRONTMATTER_CHARS = 64_000
+JSON_DEPTH = 100
 YAML_DEPTH = 20
 YAML_ALIASES = 50
 REQUEST_MEMORIES = 50  # what one request to a model may hold

@@ -32,3 +32,8 @@ class Note:
     fixed: tuple[str, ...] | None = None
     derived: bool = False
     files: tuple[str, ...] = ()
+
+    @property
+    def exported(self) -> bool:
+        """Whether exomemory wrote it, so that what it leaves unsaid is meant."""
+        return self.id is not None and self.fixed is not None

@@ -21,6 +21,11 @@ class Checkout(NamedTuple):
     root: Path  # the working tree
     common: Path  # the git folder that all of a repository's worktrees share
 
+    @property
+    def main(self) -> Path:
+        """The first working tree, which a linked one belongs to."""
+        return self.common.parent if self.common.name == ".git" else self.root
+
 
 def find_checkout(folder: Path) -> Checkout | None:
     folder = folder.resolve()
@@ -43,8 +48,7 @@ def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tup
         commit = _commit_from_git(checkout.root)
     if known.get("commit") not in (None, commit):
         known = {}  # another repository now stands in this folder
-    home = checkout.common.parent if checkout.common.name == ".git" else checkout.common
-    current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{home}"]
+    current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
     ids = tuple(dict.fromkeys([*current, *known.get("ids", ())]))
     return Project(checkout.root, ids), {"commit": commit, "remote": remote, "ids": list(ids)}
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from exomemory.formats.record import BadRecord
 from exomemory.formats.textfile import Edit, TextFile
-
-JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000
+from exomemory.limits import JSON_DEPTH
 
 _REMARKS = ("//", "#", "```")  # lines that a person, or a chat window, puts around JSON
 _ARRAY_START = re.compile(r'(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*+(\[)\s*+[{"\]]')

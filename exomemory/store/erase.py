@@ -15,13 +15,12 @@ _TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about w
 def erase(store: Store, memory: Memory) -> None:
     lines = [line.strip() for line in memory.text.split("\n")]
     needles = [memory.id, *(line for line in (*lines, memory.title) if len(line) >= _TELLING_CHARS)]
-    with store.lock.hold():
-        store.finish_commit()
+    with store.locked():
         # The repair drops any line of MEMORY.md that still tells of the memory.
         _, rewrites = store.revise(lambda index: _removals(index, memory), repair=True)
         store.write([*rewrites, *history.scrubbed(store.home, needles)])
-        store.ledger.scrub(needles)
-        store.with_index(Index.wipe)
+        store.reader.ledger.scrub(needles)
+        store.reader.with_index(Index.wipe)
         for path in (store.home / layout.CACHE).glob("*"):
             if path.is_dir():
                 shutil.rmtree(path)
@@ -29,7 +28,7 @@ def erase(store: Store, memory: Memory) -> None:
                 path.unlink()
     holders = store.read(lambda index: [m.id for m in index.memories(archived=True) if memory.text in m.text])
     if holders:
-        store.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
+        store.reader.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
 
 
 def _removals(index: Index, memory: Memory) -> list[Change]:

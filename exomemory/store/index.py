@@ -147,5 +147,8 @@ class Index:
     def __contains__(self, memory_id: object) -> bool:
         return self.db.execute("SELECT 1 FROM entries WHERE id = ?", [memory_id]).fetchone() is not None
 
+    def ids(self) -> set[str]:
+        return {key for (key,) in self.db.execute("SELECT id FROM entries")}
+
     def last_seq(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0])

@@ -24,7 +24,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, 
 class Reader:
     """With a `budget`, it never waits: it indexes at most that many bytes of changed files, and else reads stale."""
 
-    def __init__(self, home: Path, *, budget: int | None = None) -> None:
+    def __init__(self, home: Path, *, budget: int | None = None, on_disk: bool = True) -> None:
         self.home = home
         self.notices: list[Notice] = []
         self._budget = budget
@@ -33,7 +33,7 @@ class Reader:
         self.lock = Lock(home)
         self.stale = False  # whether the last read left changes out
         self._index: Index | None = None
-        self._on_disk = True
+        self._on_disk = on_disk  # else the index is built in memory, and the store's folder is left as it is
 
     def close(self) -> None:
         self._close_index()

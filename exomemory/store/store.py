@@ -1,8 +1,8 @@
 """Writing a store. Every change takes one path: under the lock, through the journal, into the history."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -24,22 +24,29 @@ class Commit(NamedTuple):
     stale: list[Change]
 
 
-class Store(Reader):
+class Store:
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.home, self.read = reader, reader.home, reader.read
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the lock, with any interrupted commit finished first."""
+        layout.check_format(self.home)
+        with self.reader.lock.hold():
+            self.reader.finish_commit()
+            yield
+
     def init(self) -> None:
         """Create whatever the store lacks. Nothing that exists is overwritten."""
-        layout.check_format(self.home)
-        with self.lock.hold():
-            self.finish_commit()
+        with self.locked():
             self.write(self._scaffold(whole=True))
 
     def commit(self, command: str, changes: Sequence[Change], *, repair: bool = False) -> Commit:
         """Make `changes` as one run. With `repair`, mend MEMORY.md as well."""
         if not changes and not (repair and layout.is_store(self.home)):
             return Commit(None, [], [])
-        layout.check_format(self.home)
-        self.with_index(lambda index: None)  # any long indexing happens before the lock is taken
-        with self.lock.hold():
-            self.finish_commit()
+        self.reader.with_index(lambda index: None)  # any long indexing happens before the lock is taken
+        with self.locked():
             if not (self.home / layout.FORMAT_FILE).exists():
                 self.write(self._scaffold(whole=not layout.is_store(self.home)))
             revision, rewrites = self.revise(lambda index: changes, repair=repair)
@@ -90,15 +97,14 @@ class Store(Reader):
                     revision.update_index(signatures)
             journal.clear(self.home)
         except journal.UnfinishedError as unfinished:
-            self.notices.append(Notice(unfinished.code, unfinished.message))
+            self.reader.notices.append(Notice(unfinished.code, unfinished.message))
 
     def replacement(self, name: str, data: bytes | None) -> Rewrite:
         signature = current_signature(self.home / name)
         return Rewrite(name, data, layout.read(self.home / name), signature)
 
     def mark_maintained(self, time: datetime) -> None:
-        with self.lock.hold():
-            self.finish_commit()
+        with self.locked():
             self.write([self.replacement(layout.LAST_MAINTENANCE, b"%d\n" % time.timestamp())])
 
     def _scaffold(self, *, whole: bool) -> list[Rewrite]:

@@ -19,8 +19,7 @@ _USE = ("refs", "last_ref")
 
 def undo(store: Store, run_id: str | None) -> Report:
     history.choose(store.home, run_id)  # fail before the lock creates anything
-    with store.lock.hold():
-        store.finish_commit()
+    with store.locked():
         run = history.choose(store.home, run_id)
         body = history.load(store.home, run)
         done = [Change.from_json(change) for change in body["changes"]]

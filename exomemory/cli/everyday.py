@@ -1,0 +1,133 @@
+"""The commands for saving and reading."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from exomemory.cli import views
+from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
+from exomemory.cli.terminal import read_stdin, say, styled, table
+from exomemory.limits import NOTE_CHARS
+from exomemory.service.facade import Exomemory
+from exomemory.service.lookup import lineage
+
+_BYTES_PER_CHARACTER = 4  # at most, in any encoding
+
+
+def _filters(function: Callable[..., Result]) -> Callable[..., Result]:
+    for option in (
+        click.option("--until", metavar="DATE", help="Only memories of this date or earlier."),
+        click.option("--since", metavar="DATE", help="Only memories of this date or later."),
+        click.option("--project", metavar="NAME", help="Only projects whose id holds NAME, or `global`."),
+        click.option("--tag", metavar="TAG", help="Only memories with this tag."),
+        click.option("--kind", type=KINDS, help="Only memories of this kind."),
+        click.option("--all-projects", is_flag=True, help="Add the memories of other projects."),
+        click.option("--archived", is_flag=True, help="Add the memories that are no longer active."),
+    ):
+        function = option(function)
+    return function
+
+
+@command(
+    "remember",
+    'remember "Migrations need the --lock-timeout flag"',
+    'remember --kind preference --global "返答は日本語で、結論から書く"',
+    'remember --replaces 3fa9 "CI runs on Node 22"',
+    cls=TextCommand,
+)
+@click.argument("text", nargs=-1, required=True)
+@click.option("--kind", type=KINDS, help="Its kind, if you would rather not leave that to the judge.")
+@click.option("--importance", type=int, metavar="1-10", help="How much it would cost to forget.")
+@click.option("--date", metavar="DATE", help="When it happened. Default: today.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="A tag. May be repeated.")
+@click.option("--global", "global_", is_flag=True, help="Show it in every project.")
+@click.option("--pin", is_flag=True, help="Never expire it, nor change it without consent.")
+@click.option("--replaces", metavar="ID", help="The memory that this one makes out of date.")
+def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result:
+    """Save a note. With - as TEXT, read it from standard input."""
+    saved = memory.remember(
+        read_stdin(NOTE_CHARS * _BYTES_PER_CHARACTER) if text == ("-",) else " ".join(text), **options
+    )
+
+    def show() -> None:
+        say("Already known:" if saved.action == "duplicate" else "Saved", views.headline(saved.memory))
+        if saved.replaced:
+            say("It replaces", views.headline(saved.replaced))
+            views.body(saved.replaced)
+
+    return Result(saved.to_json, show)
+
+
+@command("recall", 'recall "migration lock timeout"', "recall 先月の障害 --kind episode -n 3", cls=TextCommand)
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--limit", default=10, show_default=True, help="The most results to show.")
+@click.option("--no-touch", is_flag=True, help="Do not count this as a use of the memories.")
+@_filters
+def recall(memory: Exomemory, query: tuple[str, ...], no_touch: bool, **options: Any) -> Result:
+    """Find memories by Recency × Importance × Relevance."""
+    hits = memory.recall(" ".join(query), touch=not no_touch, **options)
+
+    def show() -> None:
+        for hit in hits:
+            say(views.headline(hit.memory))
+            views.body(hit.memory)
+            for notice in hit.warnings:
+                say(styled(f"  ! {notice.message}", fg="yellow"))
+            factors = f"recency {hit.recency:.2f} × importance {hit.importance:.2f} × relevance {hit.relevance:.2f}"
+            say(styled(f"  {hit.score:.2f} = {factors}", dim=True))
+        if not hits:
+            say("Nothing matched.")
+
+    return Result(lambda: {"results": [hit.to_json() for hit in hits]}, show)
+
+
+@command("list", "list --kind decision --since 2026-01-01", "list --archived --all-projects")
+@_filters
+def list_(memory: Exomemory, **options: Any) -> Result:
+    """List this project's memories and the global ones."""
+    found = memory.list(**options)
+
+    def show() -> None:
+        if not found:
+            say("No memories here. `exomemory remember` saves one; --all-projects and --archived look further.")
+            return
+        rows = [
+            [
+                *(each.id, each.kind.value, str(each.date or ""), str(each.importance), str(each.refs)),
+                (each.project or "global").rpartition("/")[2][:20],
+                ("" if each.active else f"({each.status}) ") + "(pinned) " * each.pinned + each.title,
+            ]
+            for each in found
+        ]
+        table(["ID", "KIND", "DATE", "IMP", "REFS", "PROJECT", "TITLE"], rows)
+
+    return Result(lambda: {"memories": [each.to_json() for each in found]}, show)
+
+
+@command("show", "show 3fa9")
+@id_argument
+def show_(memory: Exomemory, id: str) -> Result:
+    """Show one memory in full, with its lineage. The start of an id is enough."""
+    with memory._operation() as work:
+        found = work.find(id)
+        family = work.reader.read(lambda index: lineage(index, found))
+
+    def show() -> None:
+        say(views.headline(found))
+        views.body(found, whole=True)
+        say()
+        details = {"title": found.title, "tags": ", ".join(found.tags), "source": found.source}
+        used = f"{views.count(found.refs, 'time')}, last on {found.last_ref}" if found.refs else "never"
+        for name, value in (details | {"recalled": used, "judged by": found.judged_by}).items():
+            if value:
+                say(styled(f"{name:10}", dim=True), styled(value))
+        for title, relatives in (("It came from:", family.sources), ("It lives on in:", family.successors)):
+            if relatives:
+                say(f"\n{title}")
+            for relative in relatives:
+                say(views.headline(relative))
+                views.body(relative)
+
+    relatives = {name: [each.to_json() for each in members] for name, members in family._asdict().items()}
+    return Result(lambda: {"memory": found.to_json(), "lineage": relatives}, show)

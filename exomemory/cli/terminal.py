@@ -1,0 +1,73 @@
+"""The three standard streams. Whatever comes from a memory goes out as plain text."""
+
+import io
+import json
+import os
+import sys
+from typing import Any
+
+import click
+
+from exomemory.errors import InputError
+from exomemory.text.decoding import decode
+from exomemory.text.display import printable
+from exomemory.text.normalise import one_line
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def styled(text: object, **style: Any) -> str:
+    """The only way that text reaches `say`: defused, then coloured."""
+    safe = printable(str(text))
+    return click.style(safe, **style) if style and not os.environ.get("NO_COLOR") else safe
+
+
+def say(*pieces: str) -> None:
+    click.echo(" ".join(filter(None, pieces)))
+
+
+def complain(label: str, message: str) -> None:
+    colour = "red" if label == "error" else "yellow"
+    click.echo(f"{styled(f'{label}:', fg=colour)} {styled(one_line(message))}", err=True)
+
+
+def progress(line: str) -> None:
+    click.echo(styled(line, dim=True), err=True)
+
+
+def print_json(value: object) -> None:
+    is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    sys.stdout.write(json.dumps(value, ensure_ascii=not is_utf8) + "\n")
+    sys.stdout.flush()
+
+
+def read_stdin(most_bytes: int) -> str:
+    data = sys.stdin.buffer.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise InputError("too_long", f"standard input has more than the limit of {most_bytes:,} bytes; split it")
+    decoded = decode(data)
+    if decoded.binary and "\0" in decoded.text:
+        raise InputError("not_text", "standard input is not text")
+    return decoded.text
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def table(header: list[str], rows: list[list[str]]) -> None:
+    """Columns that line up in Japanese too. In a terminal the last is cut to fit; a pipe gets all of it."""
+    from rich.cells import cell_len, set_cell_size
+
+    cells = [[printable(one_line(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(cell_len(row[column]) for row in cells) for column in range(len(header) - 1)]
+    room = max(os.get_terminal_size().columns - sum(widths) - 2 * len(widths), 20) if sys.stdout.isatty() else 0
+    for number, (*fixed, last) in enumerate(cells):
+        if room and cell_len(last) > room:
+            last = set_cell_size(last, room - 1) + "…"
+        line = "  ".join([*map(set_cell_size, fixed, widths), last]).rstrip()
+        say(styled(line, bold=True) if number == 0 else line)

@@ -1,0 +1,51 @@
+"""`exomemory demo`: real commands on a small model-written sample, in a store that is thrown away."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from exomemory.cli.terminal import say, styled
+from exomemory.errors import ExomemoryError
+
+_SAMPLE = Path(__file__).with_name("sample.jsonl")
+_TODAY = "2026-12-20"  # the sample's own today, so that the same things are always due
+_STEPS = (
+    ("import", _SAMPLE.name),
+    ("remember", "We chose Postgres over MySQL because we need range types."),
+    ("remember", "コミットの前には必ずテストを実行してください。"),
+    ("recall", "why did we choose postgres?", "-n", "1"),
+    ("recall", "請求書の締め日はいつ？", "-n", "1"),
+    ("maintain",),
+    ("list",),
+)
+
+
+def _run(*flags: str) -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory(prefix="exomemory-demo-") as folder:
+        shutil.copy(_SAMPLE, folder)
+        own = {"HOME": os.path.join(folder, "store"), "JUDGE": "rules", "NOW": _TODAY, "EMBEDDING_MODEL": "none"}
+        env = os.environ | {f"EXOMEMORY_{name}": value for name, value in own.items()} | {"PYTHONIOENCODING": "utf-8"}
+        for step in _STEPS:
+            command = [sys.executable, "-m", "exomemory", *step, *flags]
+            done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+            if done.returncode:
+                raise ExomemoryError("demo_failed", f"`exomemory {step[0]}` failed: {done.stderr}")
+            yield f"exomemory {shlex.join(step)}", done.stdout
+
+
+def show() -> None:
+    for command, output in _run():
+        say(styled(f"$ {command}", bold=True))
+        say(styled(output))
+    say("That used the rules, with no API key. The store is gone again, and yours was not touched.")
+
+
+def as_json() -> list[dict[str, Any]]:
+    return [{"command": command, "output": json.loads(output)} for command, output in _run("--json")]

@@ -1,0 +1,1 @@
+"""The operations, each wiring the layers below. `facade.Exomemory` is the one way in."""

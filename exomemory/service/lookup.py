@@ -1,0 +1,125 @@
+"""Reading memories: listing, searching, and following what became of one."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from exomemory import limits
+from exomemory.changes import Change, Op
+from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.memory import JudgedBy, Memory
+from exomemory.recall.search import Hit, search
+from exomemory.service import arguments
+from exomemory.service.workspace import Workspace
+from exomemory.store.index import Index, visible
+from exomemory.text.normalise import clean
+
+GLOBAL = "global"
+
+
+class Filter(NamedTuple):
+    all_projects: bool = False
+    kind: str | None = None
+    tag: str | None = None
+    project: str | None = None  # part of a project's id, or `global`
+    since: datetime.date | str | None = None
+    until: datetime.date | str | None = None
+
+    def projects(self, work: Workspace) -> Sequence[str] | None:
+        return None if self.all_projects or self.project else work.scope
+
+    def sql(self) -> tuple[str, list[object]] | None:
+        since, until = arguments.date(self.since), arguments.date(self.until)
+        tagged = "EXISTS (SELECT 1 FROM records r, json_each(r.record, '$.tags') WHERE r.rowid = entries.rowid AND {})"
+        conditions: dict[str, object] = {
+            "kind = ?": arguments.kind(self.kind),
+            tagged.format("lower(value) = lower(?)"): self.tag and clean(self.tag),
+            "instr(coalesce(project, 'global'), ?)": self.project and clean(self.project),
+            "date >= ?": since and since.toordinal(),
+            "date <= ?": until and until.toordinal(),
+        }
+        if self.project == GLOBAL:
+            conditions["project IS NULL AND ?"] = True
+        used = {condition: value for condition, value in conditions.items() if value}
+        return (" AND ".join(used), list(used.values())) if used else None
+
+
+def memories(work: Workspace, only: Filter, *, archived: bool) -> list[Memory]:
+    scope, values = visible(only.projects(work))
+    extra, more = only.sql() or ("1", [])
+    where = f"{scope} AND {extra}" + ("" if archived else " AND status = 'active'")
+    found, problems = work.reader.read(lambda index: (list(index.rows(where, [*values, *more])), index.problems()))
+    work.tell_problems(problems)
+    return [row.memory for row in found]
+
+
+def recall(work: Workspace, query: str, only: Filter, *, limit: int, archived: bool, touch: bool) -> list[Hit]:
+    limits.check_length("the query", query, limits.QUERY_CHARS)
+    if not query.strip():
+        raise InputError("empty_text", "the query is empty; `exomemory list` shows every memory")
+    if limit < 1:
+        raise InputError("bad_limit", f"the number of results must be 1 or more, not {limit}")
+    today, projects, where, semantic = work.today, only.projects(work), only.sql(), work.semantic
+
+    def find(index: Index) -> list[Hit]:
+        work.tell_problems(index.problems())
+        return search(
+            index,
+            clean(query),
+            today=today,
+            projects=projects,
+            limit=limit,
+            archived=archived,
+            where=where,
+            semantic=semantic,
+        )
+
+    hits = [_with_file_warnings(work, hit) for hit in work.reader.read(find)]
+    return _touched(work, hits, today) if touch else hits
+
+
+def _with_file_warnings(work: Workspace, hit: Hit) -> Hit:
+    if not (hit.memory.files and work.project and hit.memory.project in (None, *work.scope)):
+        return hit
+    from exomemory.recall.staleness import check
+
+    return replace(hit, warnings=hit.warnings + check(hit.memory, work.project.root))
+
+
+def _touched(work: Workspace, hits: list[Hit], today: datetime.date) -> list[Hit]:
+    """Add a ref to each clear match, at most once a day."""
+    changes = [
+        Change.update(Op.UPDATE, memory, "recalled", JudgedBy.USER, refs=memory.refs + 1, last_ref=today)
+        for memory in (hit.memory for hit in hits if hit.clear)
+        if memory.active and not (memory.refs and memory.last_ref and memory.last_ref >= today)
+    ]
+    if not changes:
+        return hits
+    try:
+        used = {change.result: change.after[0] for change in work.store.commit("recall", changes).applied}
+    except ExomemoryError as error:
+        work.notices.append(Notice(error.code, f"this recall was not counted as a use: {error.message}"))
+        return hits
+    return [replace(hit, memory=used.get(hit.memory.id, hit.memory)) for hit in hits]
+
+
+class Lineage(NamedTuple):
+    sources: list[Memory]  # what was merged into it or replaced by it, the nearest first
+    successors: list[Memory]  # what it lives on in, ending with the latest
+
+
+def lineage(index: Index, memory: Memory) -> Lineage:
+    seen = {memory.id}
+    sources: list[Memory] = []
+    generation = [memory]
+    while generation:
+        rows = index.rows_with("replaced_by", [member.id for member in generation])
+        generation = [row.memory for row in rows if not row.shadowed and row.memory.id not in seen]
+        seen.update(member.id for member in generation)
+        sources += generation
+    successors = []
+    while memory.replaced_by and memory.replaced_by not in seen and (heir := index.get(memory.replaced_by)):
+        seen.add(heir.id)
+        successors.append(memory := heir)
+    return Lineage(sources, successors)

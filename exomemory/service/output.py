@@ -1,0 +1,68 @@
+"""Writing results outside the store, without overwriting anything by surprise."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from exomemory.errors import InputError, file_error
+from exomemory.formats.export import to_note_files
+from exomemory.formats.jsonl import to_jsonl
+from exomemory.memory import Memory
+from exomemory.service.workspace import Workspace
+from exomemory.store import layout
+from exomemory.text.secrets import mask
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+def check_apart(target: Path, *inputs: Path) -> None:
+    for given in inputs:
+        if target.resolve().is_relative_to(given.resolve()):
+            raise InputError("bad_output", f"{target} is, or is inside, {given}; choose a path outside it")
+
+
+def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) -> None:
+    """As JSON Lines if the name says so, else as a folder of notes with frontmatter."""
+    safe = [_masked(work, memory) for memory in memories]
+    if target.suffix.lower() in JSON_SUFFIXES:
+        write_file(target, to_jsonl(safe))
+    else:
+        write_folder(target, to_note_files(safe))
+
+
+def _masked(work: Workspace, memory: Memory) -> Memory:
+    text, title, summary = mask(memory.text), mask(memory.title), mask(memory.summary)
+    if kinds := text.kinds + title.kinds + summary.kinds:
+        work.tell_masked(kinds)
+        return replace(memory, text=text.text, title=title.text, summary=summary.text)
+    return memory
+
+
+def write_file(target: Path, data: bytes) -> None:
+    """Whole or not at all, and private to the user."""
+    real = target.resolve()
+    staged = real.with_name(f".{real.name}.{os.getpid()}.staged")
+    try:
+        layout.make_file(staged)
+        try:
+            staged.write_bytes(data)
+            os.replace(staged, real)
+        finally:
+            staged.unlink(missing_ok=True)
+    except OSError as cause:
+        raise file_error("write", target, cause) from cause
+
+
+def write_folder(target: Path, files: Mapping[str, bytes]) -> None:
+    if target.is_file():
+        raise InputError("bad_output", f"{target} is a file, and the result is a folder; choose another path")
+    for name, data in files.items():
+        if layout.read(target / name) not in (None, data):
+            raise InputError("bad_output", f"{target / name} would be overwritten; choose a new or empty folder")
+    try:
+        layout.make_folder(target)
+    except OSError as cause:
+        raise file_error("write", target, cause) from cause
+    for name, data in files.items():
+        write_file(target / name, data)

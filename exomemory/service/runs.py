@@ -1,0 +1,59 @@
+"""The history of runs, for people and programs to read."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from exomemory.changes import Change, Op
+from exomemory.errors import ExomemoryError, Notice
+from exomemory.service.workspace import Workspace
+from exomemory.store import history
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    time: str
+    command: str
+    added: tuple[str, ...]  # the ids of plain additions, which are not among `changes`
+    changes: tuple[Change, ...]
+    undone: bool
+    undoes: str | None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many changes there were of each op."""
+        return dict(Counter([Op.ADD.value] * len(self.added) + [change.op.value for change in self.changes]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "run": self.id,  # a report's name for it
+            "time": self.time,
+            "command": self.command,
+            "counts": self.counts,
+            "added": list(self.added),
+            "changes": [change.to_json() for change in self.changes],
+            "undone": self.undone,
+            "undoes": self.undoes,
+        }
+
+
+def runs(work: Workspace, limit: int | None = None) -> list[Run]:
+    """The runs on record, newest first."""
+    work.reader.with_index(lambda index: None)  # an interrupted run is finished first
+    names = history.names(work.home)
+    undone = history.undone(names)
+    found = []
+    for name in names[::-1][:limit]:
+        try:
+            body = history.load(work.home, name)
+        except ExomemoryError as error:
+            work.notices.append(Notice(error.code, error.message))
+            continue
+        changes = tuple(map(Change.from_json, body["changes"]))
+        undoes = f"r{name.undoes}" if name.undoes else None
+        found.append(
+            Run(name.id, body["time"], name.command, tuple(body["added"]), changes, name.number in undone, undoes)
+        )
+    return found

@@ -1,0 +1,104 @@
+"""What every operation works with: a store, its settings, and the project that the user is in."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exomemory import config
+from exomemory.errors import InputError, Notice, Problem
+from exomemory.memory import Memory
+from exomemory.project import Project
+from exomemory.store.projects import current_project
+from exomemory.store.reader import Reader
+
+if TYPE_CHECKING:
+    from exomemory.judge.panel import Panel
+    from exomemory.recall.semantic import Semantic
+    from exomemory.store.store import Store
+
+SHORTEST_PREFIX = 3
+_SHOWN_PROBLEMS = 5
+
+
+class Workspace:
+    def __init__(self, home: Path, cwd: Path, judge: str | None, progress: Callable[[str], None]) -> None:
+        self.home, self.cwd, self.progress = home, cwd, progress
+        self._judge = judge
+        self.reader = Reader(home)
+        self.ledger = self.reader.ledger
+        self.notices = self.reader.notices
+
+    def begin(self) -> None:
+        """Start an operation. A long-lived workspace sees a changed config.toml or git remote from here on."""
+        self.notices.clear()
+        for name in ("config", "project"):
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def config(self) -> config.Config:
+        return config.load(self.home, self._judge)
+
+    @cached_property
+    def project(self) -> Project | None:
+        return current_project(self.ledger, self.cwd, run_git=True)
+
+    @cached_property
+    def store(self) -> "Store":
+        from exomemory.store.store import Store  # reading has no time for this import
+
+        return Store(self.reader)
+
+    @cached_property
+    def semantic(self) -> "Semantic | None":
+        from exomemory.recall import semantic
+
+        return semantic.load(self.home, self.config, self.notices)
+
+    @property
+    def today(self) -> date:
+        return config.now().date()
+
+    @property
+    def project_id(self) -> str | None:
+        return self.project.id if self.project else None
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        """The projects whose memories are seen here, besides the global ones."""
+        return self.project.ids if self.project else ()
+
+    def panel(self, **options: Any) -> "Panel":
+        from exomemory.judge.panel import Panel
+
+        return Panel(options.pop("config", self.config), self.ledger, self.progress, **options)
+
+    def find(self, given: str) -> Memory:
+        """The memory with this id, or with the only id that starts so."""
+        given = given.strip().encode("utf-8", "replace").decode()
+        where = "id >= ? AND id < ? AND NOT shadowed"
+        found = self.reader.read(lambda index: list(index.rows(where, [given, f"{given}\x7f"], "id LIMIT 4")))
+        if found and (found[0].memory.id == given or (len(found) == 1 and len(given) >= SHORTEST_PREFIX)):
+            return found[0].memory
+        if found and given:
+            ids = ", ".join(row.memory.id for row in found)
+            raise InputError("ambiguous_id", f"{given!r} is too short to name one memory ({ids}); type more of the id")
+        raise InputError("unknown_id", f"no memory has the id {given!r}; `exomemory list --archived` shows the ids")
+
+    def stamps(self, memory: Memory) -> tuple[str, ...]:
+        """The state of the files that `memory` names, if it belongs to the repository that the user is in."""
+        if not self.project or memory.project not in self.scope:
+            return ()
+        from exomemory.recall.staleness import stamp
+
+        return stamp(memory.content, self.project.root)
+
+    def tell_masked(self, kinds: Iterable[str]) -> None:
+        if found := ", ".join(dict.fromkeys(kinds)):
+            self.notices.append(Notice("secret_masked", f"masked what looks like a secret ({found})"))
+
+    def tell_problems(self, problems: list[Problem]) -> None:
+        self.notices += [Notice("damaged_entry", f"{self.home}/{problem}") for problem in problems[:_SHOWN_PROBLEMS]]
+        if more := problems[_SHOWN_PROBLEMS:]:
+            self.notices.append(Notice("damaged_entry", f"and {len(more)} more; `exomemory doctor` lists them"))
