@@ -1,0 +1,97 @@
+"""The state of a store at a glance, so that nothing stays broken in silence."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from exomemory import config
+from exomemory.judge.panel import NO_KEY, api_key
+from exomemory.memory import Kind
+from exomemory.service import proposals
+from exomemory.service.workspace import Workspace
+from exomemory.store import layout
+from exomemory.store.index import Index, visible
+
+
+def status(work: Workspace) -> dict[str, Any]:
+    """The JSON of `exomemory status`."""
+    scope = work.scope
+    return {
+        "home": str(work.home),
+        "exists": layout.is_store(work.home),
+        "project": work.project_id,
+        "memories": work.reader.read(lambda index: _counts(work, index, scope)),
+        "judge": judge(work),
+        "spend": _spend(work),
+        "maintenance": maintenance(work),
+        "proposals": sum(len(proposals.waiting(work, path)) for path in (None, *proposals.paths(work))),
+        "batches": len(work.ledger.keys("batches")),
+        "hooks": hooks(work),
+    }
+
+
+def _counts(work: Workspace, index: Index, scope: tuple[str, ...]) -> dict[str, Any]:
+    work.tell_problems(index.problems())
+    seen, values = visible(scope)
+    by_kind = dict.fromkeys((kind.value for kind in Kind), 0)
+    here = archived = 0
+    query = f"SELECT kind, status = 'active', count(*), sum({seen}) FROM entries WHERE NOT shadowed GROUP BY 1, 2"
+    for kind, active, number, in_scope in index.db.execute(query, values):
+        if active:
+            by_kind[kind] = number
+            here += in_scope
+        else:
+            archived += number
+    return {"active": sum(by_kind.values()), "by_kind": by_kind, "here": here, "archived": archived}
+
+
+def judge(work: Workspace) -> dict[str, Any]:
+    if api_key(work.config):
+        name, reason = "claude", f"ANTHROPIC_API_KEY is set; the model is {work.config.model}"
+    else:
+        name, reason = "rules", "the judge is set to rules" if work.config.judge == "rules" else NO_KEY
+    noted = work.ledger.items("judge")
+    return {
+        "name": name,
+        "reason": reason,
+        "failing": bool(noted.get("failing")),
+        "last_success": noted.get("last_success"),
+        "last_failure": _picked(noted.get("last_failure"), "time", "code", "message"),
+    }
+
+
+def _spend(work: Workspace) -> dict[str, Any]:
+    days = work.ledger.items("spend")
+    today = days.get(work.today.isoformat(), {})
+    return {
+        "today_usd": round(today.get("usd", 0.0), 6),
+        "budget_usd": work.config.budget_usd,
+        "today_calls": today.get("calls", 0),
+        "total_calls": sum(day["calls"] for day in days.values()),
+        "last_call": max(filter(None, (day["last_call"] for day in days.values())), default=None),
+    }
+
+
+def maintenance(work: Workspace) -> dict[str, Any]:
+    """A store that was never maintained is due now."""
+    now, seconds = config.now(), layout.read_number(work.home / layout.LAST_MAINTENANCE)
+    last = None if seconds is None else datetime.fromtimestamp(seconds, now.tzinfo)
+    due = last + timedelta(days=work.config.maintenance_days) if last else now if layout.is_store(work.home) else None
+    return {
+        "last": last and last.isoformat(timespec="seconds"),
+        "next": due and due.isoformat(timespec="seconds"),
+        "due": bool(due and due <= now),
+        "unattended": _picked(work.ledger.get("unattended", "last"), "time", "run", "pending", "error"),
+    }
+
+
+def hooks(work: Workspace) -> dict[str, Any]:
+    noted = work.ledger.items("hooks")
+    return {
+        "briefing": _picked(noted.get("briefing"), "time", "project", "shown", "left_out"),
+        "last_error": _picked(noted.get("last_error"), "time", "hook", "message"),
+    }
+
+
+def _picked(note: dict[str, Any] | None, *names: str) -> dict[str, Any] | None:
+    """Only these fields are promised, whatever else the ledger comes to hold."""
+    return {name: note.get(name) for name in names} if note else None
