@@ -18,7 +18,7 @@ def measure(data: Path) -> dict[str, float]:
     """Figures on `data`/kinds.jsonl, named JUDGE.LANGUAGE.FIGURE."""
     lines = (data / "kinds.jsonl").read_text(encoding="utf-8").split("\n")
     notes = [json.loads(line) for line in lines if line.strip()]
-    figures = {}
+    figures: dict[str, float] = {}
     for judge in ("rules", "claude") if os.environ.get("ANTHROPIC_API_KEY") else ("rules",):
         with tempfile.TemporaryDirectory() as folder, exomemory.Exomemory(Path(folder), judge=judge) as memory:
             answers = list(zip(notes, memory.classify([note["text"] for note in notes]), strict=True))
