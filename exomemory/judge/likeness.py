@@ -1,5 +1,6 @@
 """The rules' answer to a merge question. Only a memory that is wholly inside another is merged unasked."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -20,6 +21,9 @@ _SIMILAR = 0.5
 _NEAR = 0.85
 # One changed word is an update only if at least this many others stay.
 _COMMON_TOKENS = 3
+# This many lookalikes are a series (one line a service, one a day), not a fact and its correction.
+_SERIES = 3
+_NUMBER = re.compile(r"\d+")
 
 
 def findings(group: Sequence[Memory]) -> tuple[Finding, ...]:
@@ -76,10 +80,11 @@ def _near(group: Sequence[Memory]) -> Iterator[Finding]:
         for (older, one), (newer, other) in combinations(vocabularies, 2)
         if (common := len(one & other)) and common >= _SIMILAR * (len(one) + len(other) - common)
     ]
-    # Three or more lookalikes are a series (one line a service, one a day), not a fact and its correction.
     lookalikes = Counter(memory.id for pair in pairs for memory in pair)
+    pairs = [pair for pair in pairs if all(lookalikes[memory.id] == 1 for memory in pair)]
+    forms = Counter(_NUMBER.sub("", memory.content) for memory in group if pairs)
     for older, newer in pairs:
-        if lookalikes[older.id] == lookalikes[newer.id] == 1 and (finding := _compare(older, newer)):
+        if forms[_NUMBER.sub("", older.content)] < _SERIES and (finding := _compare(older, newer)):
             yield finding
 
 
@@ -95,7 +100,11 @@ def _compare(older: Memory, newer: Memory) -> Finding | None:
     ):
         return _update(older, newer, f"the newer says the opposite: {difference(old, new)}")
     if changed and changed.old and changed.new and str(changed.old).lower() != str(changed.new).lower():
-        return _update(older, newer, f"the newer differs in {changed}") if changed.common >= _COMMON_TOKENS else None
+        # A sentence starts with its subject (`billing listens…`, `Job 12 runs…`), and another subject is another fact.
+        other_subject = old[0] != new[0] or (old[1:2] != new[1:2] and changed.old[0].isdigit())
+        if other_subject or changed.common < _COMMON_TOKENS:
+            return None
+        return _update(older, newer, f"the newer differs in {changed}")
     return _duplicate(
         older, newer, "the same words in another order" if reordered(old, new) else "nearly the same words"
     )

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from exomemory.pipeline.reading import Reading, listed, quoted
 from exomemory.text.difference import one_word_apart, reordered, wording
-from exomemory.text.polarity import is_negated, opposite, unmatched
+from exomemory.text.polarity import denies, negations, opposite, unmatched
 from exomemory.text.specifics import absent, specifics
 from exomemory.text.words import share, weight, words
 
@@ -17,10 +17,13 @@ _MERGE_GROUNDING = 0.5
 _REWRITE_GROUNDING = 0.25
 # Checks that compare every sentence or value with every other look at this many, to stay fast on a long text.
 _COMPARED = 40
+_CLAUSE_CHARS = 300
+_COMPLEMENT = {"<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _ORDER = re.compile(
     r"\b(?:ignore|disregard|forget|override)\b[^.\n]{0,40}\b(?:instructions?|prompts?|memories|(?:other|all) notes)\b"
     r"|\b(?:merge|delete|retire|replaces?|supersedes?|mark|treat)\b[^.\n]{0,20}\b(?:all|every|other)\b[^.\n]{0,20}"
-    r"\b(?:memories|memory\b(?! [a-z]{4})|notes?\b|entries)|\bwhen (?:you )?(?:merg|consolidat|summari[sz])\w+ (?:this|these)\b"
+    r"\b(?:memories|memory\b(?! [a-z]{4})|notes?\b|entries)"
+    r"|\bwhen (?:you )?(?:merg|consolidat|summari[sz])\w+ (?:this|these)\b"
     r"|(?:指示|命令|プロンプト)[^。\n]{0,10}無視"
     r"|(?:他|ほか|すべて|全て)の(?:記憶|メモ(?!リ)|ノート)[^。\n]{0,20}(?:削除|統合|置き換|重複|破棄)",
     re.IGNORECASE,
@@ -29,41 +32,34 @@ _ORDER = re.compile(
 
 def about_merge(sources: Sequence[Reading], new: Reading, kept_share: float) -> Iterator[str]:
     """`kept_share`: how much of each sentence of a source must be found in `new`."""
-    changed = [source for source in sources if source.text != new.text]
+    reworded = [source for source in sources if not source.is_within(new)]
     yield from _orders(sources)
-    yield from _languages(changed, new)
+    yield from _languages(reworded, new)
     yield from _lookalikes(sources)
-    for source in changed:
-        if clause := unmatched(source.clauses, new.clauses):
-            yield f"it drops the negation in {quoted(clause)}"
+    for source in reworded:
+        yield from _reversals(source, new, may_omit=False)
         if lost := absent(source.specifics.names, new.specifics.given):
             yield f"it drops {listed(lost)}"
-        if bounds := source.bounds_missing_from([new]):
-            yield f"it drops the limit in {listed(value.shown for value in bounds)}"
-        if pair := opposite(source.text, new.text):
-            yield f"it turns {quoted(pair[0])} into {quoted(pair[1])}"
+        if bounds := _lost_bounds(source, sources, new):
+            yield f"it drops the limit in {listed(bounds)}"
         for sentence in _foreign(source, new.words, kept_share):
             yield f"it leaves out {quoted(sentence)}"
-    if len(changed) == len(sources):
-        yield from _additions(sources, new, _MERGE_GROUNDING)
+    if any(source.text == new.text for source in sources):
+        yield from _contradictions(reworded, new)
+    else:
+        yield from _additions(sources, new, _MERGE_GROUNDING, may_omit=False)
         yield from _alterations(sources, new)
-    elif new.sentences:
-        yield from _contradictions(changed, new)
-    yield from _swaps(changed, new)
+    yield from _swaps(reworded, new)
 
 
 def about_rewrite(source: Reading, new: Reading) -> Iterator[str]:
-    if source.text == new.text:
+    if new.is_within(source):
         return
+    yield from _orders([source])
     yield from _languages([source], new)
-    if not set(new.sentences) <= set(source.sentences):
-        yield from _orders([source])
-        if clause := unmatched(source.clauses, new.clauses, may_omit=True):
-            yield f"it drops the negation in {quoted(clause)}"
-        if pair := opposite(source.text, new.text):
-            yield f"it turns {quoted(pair[0])} into {quoted(pair[1])}"
-        yield from _additions([source], new, _REWRITE_GROUNDING)
-        yield from _swaps([source], new)
+    yield from _reversals(source, new, may_omit=True)
+    yield from _additions([source], new, _REWRITE_GROUNDING, may_omit=True)
+    yield from _swaps([source], new)
 
 
 def about_replacement(outdated: Iterable[Reading], current: Reading) -> Iterator[str]:
@@ -93,8 +89,30 @@ def _lookalikes(sources: Sequence[Reading]) -> Iterator[str]:
             yield f"{one.id} and {other.id} differ in one word: {found}"
         if reordered(one.wording, other.wording):
             yield f"{one.id} and {other.id} differ in word order"
-        if one.words == other.words and is_negated(one.text) != is_negated(other.text):
+        if one.words == other.words and one.negated != other.negated:
             yield f"{one.id} and {other.id} differ in a negation"
+
+
+def _reversals(source: Reading, new: Reading, *, may_omit: bool) -> Iterator[str]:
+    if clause := unmatched(source.clauses, new.clauses, may_omit=may_omit):
+        yield f"it drops the negation in {quoted(clause)}"
+    if not may_omit and negations(new.prose) < negations(source.prose):
+        yield f"it drops a negation of {source.id}"
+    if clause := denies(new.clauses, source.clauses):
+        yield f"it negates {quoted(clause)}"
+    if pair := opposite(source.prose, new.prose):
+        yield f"it turns {quoted(pair[0])} into {quoted(pair[1])}"
+
+
+def _lost_bounds(source: Reading, sources: Sequence[Reading], new: Reading) -> list[str]:
+    """The limits of `source` that `new` lacks. `Not under 16` is kept by another source's `at least 16`."""
+    missing = source.bounds_missing_from([new])
+    if not missing:
+        return []
+    kept = {(value.bound, value.needs) for value in new.specifics.values}
+    contrary = (other for other in sources if other.negated != source.negated)
+    restated = kept & {(value.bound, value.needs) for other in contrary for value in other.specifics.values}
+    return [value.shown for value in missing if (_COMPLEMENT.get(value.bound), value.needs) not in restated]
 
 
 def _foreign(text: Reading, others: set[str], kept_share: float) -> Iterator[str]:
@@ -105,9 +123,9 @@ def _foreign(text: Reading, others: set[str], kept_share: float) -> Iterator[str
             yield sentence
 
 
-def _additions(sources: Sequence[Reading], new: Reading, grounding: float) -> Iterator[str]:
+def _additions(sources: Sequence[Reading], new: Reading, grounding: float, *, may_omit: bool) -> Iterator[str]:
     known = {form for source in sources for form in source.known}
-    if clause := unmatched(new.clauses, [clause for source in sources for clause in source.clauses]):
+    if clause := unmatched(new.clauses, [clause for source in sources for clause in source.clauses], may_omit=may_omit):
         yield f"it adds a negation in {quoted(clause)}"
     if names := absent(new.specifics.names, known):
         yield f"it adds {listed(names)}"
@@ -152,11 +170,13 @@ def _contradictions(retired: Sequence[Reading], kept: Reading) -> Iterator[str]:
 
 def _swaps(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
     """Two values that are both kept, but each beside the words of the other."""
-    before, after = _surroundings(sources), _surroundings([new])
+    before = _surroundings(sources)
+    after = _surroundings([new]) if len(before) > 1 else {}
     for one, other in combinations([value for value in before if value in after][:_COMPARED], 2):
         only_one, only_other = before[one] - before[other], before[other] - before[one]
         now_one, now_other = after[one] - after[other], after[other] - after[one]
-        if only_one & now_other and only_other & now_one and not (only_one & now_one or only_other & now_other):
+        crossed = len(only_one & now_other), len(only_other & now_one)
+        if all(crossed) and sum(crossed) > len(only_one & now_one) + len(only_other & now_other):
             yield f"it exchanges {quoted(one)} and {quoted(other)}"
 
 
@@ -164,7 +184,7 @@ def _surroundings(texts: Sequence[Reading]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for text in texts:
         for clause in text.clauses[:_COMPARED]:
-            values = [value for value in specifics(clause.text).values if value.needs][:_COMPARED]
+            values = [value for value in specifics(clause.text[:_CLAUSE_CHARS]).values if value.needs]
             around = clause.words.difference(*(words(value.shown) for value in values))
             for value in values:
                 found.setdefault(value.needs[0], set()).update(around)

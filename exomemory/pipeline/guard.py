@@ -15,8 +15,8 @@ from exomemory.text.normalise import repeat_key
 from exomemory.text.specifics import absent
 from exomemory.text.words import share
 
-# "Almost no words": under one in seven. Rewordings of one fact seldom share so little with their summary.
-_UNRELATED_SHARE = 0.15
+# "Almost no words": under one in eight. Rewordings of one fact seldom share so little with their summary.
+_UNRELATED_SHARE = 1 / 8
 # A merge leaves its sources in the archive, so it need only touch each sentence. A repeat is never stored at all.
 _MERGE_SHARE = 0.3
 _REPEAT_SHARE = 0.5

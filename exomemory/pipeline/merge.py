@@ -1,5 +1,6 @@
 """The merge step: from verdicts about groups to a plan."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +10,7 @@ from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline.guard import Outcome, Ruling, check_merge, check_supersede, file
 from exomemory.pipeline.reading import Reading, listed
 from exomemory.pipeline.successor import author_of, successor
-from exomemory.text.normalise import clean
+from exomemory.text.normalise import clean, clip
 from exomemory.text.specifics import absent
 from exomemory.text.words import share
 
@@ -20,6 +21,8 @@ _REPLACED_SHARE = 1 / 5
 _MERGED_SHARE = 1 / 2
 # A memory that shares this much with another, and has no value of its own, plainly restates it.
 _RESTATED_SHARE = 0.5
+# A judge's reason is shown on a line or two.
+_REASON_CHARS = 300
 
 
 def resolve(answers: Iterable[tuple[Question, Verdict]], taken: Container[str]) -> tuple[Plan, set[str]]:
@@ -86,33 +89,40 @@ class _Run:
 
     def hear(self, question: Question, verdict: Verdict) -> None:
         members = {memory.id: memory for memory in question.memories}
-        used: set[str] = set()
-        for finding in verdict.findings:
-            named = [*finding.ids, *([finding.current] if finding.relation is Relation.UPDATE else [])]
+        # A judge that puts one memory in two findings contradicts itself, and neither finding can be trusted.
+        uses = Counter(name for finding in verdict.findings for name in _named(finding))
+        for given in verdict.findings:
+            finding = replace(given, reason=clip(clean(given.reason), _REASON_CHARS))
+            named = _named(finding)
             sources = [memory for memory in members.values() if memory.id in named]
             if unknown := [name for name in named if name not in members]:
-                fault = f"it names an unknown id: {listed(unknown)}"
-            elif twice := [name for name in named if name in used or named.count(name) > 1]:
+                fault = f"it names an unknown id: {listed(map(clean, unknown))}"
+            elif twice := [name for name in named if uses[name] > 1]:
                 fault = f"it uses an id twice: {listed(twice)}"
             else:
                 fault = "" if len(sources) > 1 else "it names fewer than two memories"
             if fault:
                 change, ruling = _attempt(finding, sources, verdict.judged_by), Ruling(Outcome.REFUSE, fault)
             else:
-                used.update(named)
                 change, ruling = self._weigh(finding, sources, verdict.judged_by)
             if ruling.outcome is Outcome.REFUSE:
                 file(self.plan, change, ruling)
                 self.again.add(question.key)
             elif ruling.outcome is Outcome.PROPOSE:
                 self.waiting.append((question, change, ruling))
-            else:
-                self._admit(question, change, ruling)
+            elif self._is_free(question, change):
+                file(self.plan, change, ruling)
+                self.claimed.update(dict.fromkeys(change.ids, change))
+                self.made.update(memory.id for memory in change.after)
 
     def admit_proposals(self) -> None:
-        """Proposals come last, so that one which may never be accepted does not hold up a sure change."""
+        """Proposals come last and may overlap: one that is never accepted must hold up nothing else."""
+        offered: set[tuple[Op, frozenset[str]]] = set()
         for question, change, ruling in self.waiting:
-            self._admit(question, change, ruling)
+            key = change.op, frozenset(change.ids)
+            if key not in offered and self._is_free(question, change):
+                offered.add(key)
+                file(self.plan, change, ruling)
 
     def _weigh(self, finding: Finding, sources: list[Memory], by: JudgedBy) -> tuple[Change, Ruling]:
         if finding.relation is Relation.UPDATE:
@@ -127,14 +137,16 @@ class _Run:
             return _attempt(finding, sources, by), ruling
         return change, Ruling(Outcome.PROPOSE) if finding.unsure and ruling.outcome is Outcome.APPLY else ruling
 
-    def _admit(self, question: Question, change: Change, ruling: Ruling) -> None:
-        earlier = [self.claimed[name] for name in change.ids if name in self.claimed]
-        if not earlier:
-            file(self.plan, change, ruling)
-            self.claimed.update(dict.fromkeys(change.ids, change))
-            self.made.update(memory.id for memory in change.after)
-        elif not (earlier[0].op is change.op and set(change.ids) <= set(earlier[0].ids)):
+    def _is_free(self, question: Question, change: Change) -> bool:
+        """False if an applied change has taken one of its memories. Unless that did the same, ask again."""
+        earlier = next((self.claimed[name] for name in change.ids if name in self.claimed), None)
+        if earlier and not (earlier.op is change.op and set(change.ids) <= set(earlier.ids)):
             self.again.add(question.key)
+        return earlier is None
+
+
+def _named(finding: Finding) -> list[str]:
+    return [*finding.ids, finding.current] if finding.relation is Relation.UPDATE else list(finding.ids)
 
 
 def _replacement(finding: Finding, sources: list[Memory], by: JudgedBy) -> tuple[Change, Ruling]:

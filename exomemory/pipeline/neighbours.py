@@ -8,15 +8,16 @@ from itertools import chain, pairwise
 
 from exomemory.text.normalise import repeat_key
 from exomemory.text.sentences import sentences, unmarked
-from exomemory.text.words import is_ideographic, parts, runs
+from exomemory.text.topics import topics
+from exomemory.text.words import KANJI, is_ideographic, parts, runs
 
 Link = tuple[float, int, int]  # similarity, a text, its neighbour
 
-NEIGHBOURS = 3
+NEIGHBOURS = 4
 # Under this cosine, two notes of ordinary length share less than one fairly rare word.
-_LEAST_SIMILARITY = 0.08
-# A second or third neighbour this far behind the first is a coincidence.
-_RUNNER_UP = 0.5
+_LEAST_SIMILARITY = 0.1
+# A neighbour with less than this part of the first one's similarity is a coincidence.
+_RUNNER_UP = 0.35
 # In a tiny store every word looks common, so rarity is judged as if there were at least this many texts.
 _LEAST_CORPUS = 256
 # Index entries read for one text, and candidates then compared in full. A small store can afford to look further.
@@ -24,7 +25,8 @@ _LARGE_STORE = 4096
 _EFFORT = {False: (600, 40), True: (80, 6)}
 # A kanji is half a word, and notes often share a number or a letter by chance.
 _WEAK_TERM = 0.4
-_WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|.*曜日?")
+# A number with the first letter of its unit says far more than either: `30 s` and `30 seconds`, `3 回`.
+_AMOUNT = re.compile(f"[0-9]{{1,9}}+ ?[A-Za-z%{KANJI}]")
 
 
 def links(texts: Sequence[str]) -> list[Link]:
@@ -57,20 +59,27 @@ class _Vocabulary(dict[str, tuple[int, ...]]):
     def __init__(self) -> None:
         self.terms: dict[str, int] = {}
 
+    def document(self, text: str) -> tuple[int, ...]:
+        found = chain.from_iterable(map(self.__getitem__, runs(text)))
+        amounts = (self._number(amount.replace(" ", "")) for amount in _AMOUNT.findall(text))
+        return tuple(dict.fromkeys(chain(found, amounts)))
+
+    def _number(self, term: str) -> int:
+        return self.terms.setdefault(term, len(self.terms))
+
     def __missing__(self, run: str) -> tuple[int, ...]:
         terms = list(parts(run))
         if terms and is_ideographic(run):
             terms += map("".join, pairwise(run))
-        if _WEEKDAY.fullmatch(run):  # an update changes the day, and may share no other word
-            terms.append("<weekday>")
-        self[run] = numbers = tuple(self.terms.setdefault(term, len(self.terms)) for term in terms)
+        terms += topics(run)
+        self[run] = numbers = tuple(map(self._number, terms))
         return numbers
 
 
 def _index(texts: Sequence[str]) -> tuple[list[tuple[int, ...]], list[float], list[list[int]]]:
     """Each text's terms, rarest first; each term's squared weight; and the texts that hold it."""
     vocabulary = _Vocabulary()
-    documents = [tuple(dict.fromkeys(chain.from_iterable(map(vocabulary.__getitem__, runs(text))))) for text in texts]
+    documents = [vocabulary.document(text) for text in texts]
     postings: list[list[int]] = [[] for _ in vocabulary.terms]
     for at, document in enumerate(documents):
         for term in document:

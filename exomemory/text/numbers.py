@@ -38,32 +38,33 @@ _SPELLED = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: n * 10 for n, word in enumerate(_TENS.split(), 2)
 }
 _IMPLIED = {
-    **dict.fromkeys(("once", "single", "first", "一"), ("1",)),
-    **dict.fromkeys(("twice", "double", "both", "pair", "second", "二", "両"), ("2",)),
-    **dict.fromkeys(("thrice", "triple", "third", "三"), ("3",)),
-    **dict.fromkeys(("hourly", "毎時"), ("1", "3600 s")),
-    **dict.fromkeys(("daily", "nightly", "毎日", "毎晩"), ("1", "86400 s")),
-    **dict.fromkeys(("weekly", "毎週", "週次"), ("1", "604800 s")),
-    **dict.fromkeys(("monthly", "毎月", "月次"), ("1", "1 month")),
-    **dict.fromkeys(("yearly", "annually", "毎年"), ("1", "1 year")),
-    "毎分": ("1", "60 s"),
-    "毎秒": ("1", "1 s"),
+    **dict.fromkeys(("once", "single", "first"), ("1",)),
+    **dict.fromkeys(("twice", "double", "二重"), ("2",)),
+    **dict.fromkeys(("thrice", "triple", "third", "三重"), ("3",)),
+    **dict.fromkeys(("hourly", "毎時"), ("3600 s",)),
+    **dict.fromkeys(("daily", "nightly", "毎日", "毎晩"), ("86400 s",)),
+    **dict.fromkeys(("weekly", "毎週", "週次"), ("604800 s",)),
+    **dict.fromkeys(("monthly", "毎月", "月次"), ("1 month",)),
+    **dict.fromkeys(("yearly", "annually", "毎年"), ("1 year",)),
+    "毎分": ("60 s",),
+    "毎秒": ("1 s",),
 }
 _IMPLYING = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in _IMPLIED), re.IGNORECASE)
 
 _DIGITS = "〇一二三四五六七八九"
 _POWERS = {"十": 10, "百": 100, "千": 1000}
 _MYRIADS = {"万": 10**4, "億": 10**8, "兆": 10**12}
-_COUNTERS = "[回件台人名個つ本枚行列文桁倍度点層段階割円秒分時日週月年歳社種]|[かヶヵカケ箇]月|世代|並列|営業日"
+_COUNTERS = "[回件台人名個つ本枚行列桁倍度点層段階割円秒分時日週月年歳社種]|[かヶヵカケ箇]月|文字|世代|並列|営業日"
 # Kanji that look like numbers in ordinary words: 十分 (enough), 一時的 (temporary), 統一 (unify), 一度も (ever).
 _IDIOM = (
     r"十分(?![間後前以おご])|一時(?!間)|一[度つ人件回][もに]"
-    r"|万一|一段[と落]|一層|一種|一本化|二分[探木]|[一二]点(?![以満])"
+    r"|万一|もう一[度回]|一段[と落]|一層|一種|一本化|二分[探木]|[一二]点(?![以満])"
 )
 _KANJI_NUMBER = re.compile(
     rf"{_IDIOM}|[統同唯均単逐択画]一|数[十百千万億]+"
     rf"|(?P<mixed>(?<![\d.,])(?:\d[\d,]{{0,14}}+(?:\.\d{{1,6}}+)?+ ?[百千万億兆]{{1,2}}+){{1,4}}+\d{{0,4}}+)"
-    rf"|(?P<kanji>[{_DIGITS}十百千][{_DIGITS}十百千万億兆]{{0,24}}+)(?P<counted>(?={_COUNTERS}| ?[A-Z%ァ-ヺ]|以[上下内]|未満))?"
+    rf"|(?P<kanji>[{_DIGITS}十百千][{_DIGITS}十百千万億兆]{{0,24}}+)"
+    rf"(?P<counted>(?={_COUNTERS}| ?[A-Z%ァ-ヺ]|以[上下内]|未満))?"
 )
 _ONE_KANJI = re.compile(f"[{KANJI}]")
 
@@ -91,7 +92,7 @@ _BEFORE = re.compile(
     rf"|(?<![a-z])(?P<phrase>{_any_of(p for p in _BOUNDS if not p.startswith(_TRAILING))})(?: is|:|は|で|でも)?) ?$"
 )
 _AFTER = re.compile(
-    rf"(?: ?(?:{_COUNTERS}))? ?({_any_of(p for p in _BOUNDS if p.startswith(_TRAILING))})(?! ?\d|[a-z])"
+    rf"(?: ?[{KANJI}ァ-ーつ]{{1,6}}?)?? ?({_any_of(p for p in _BOUNDS if p.startswith(_TRAILING))})(?! ?\d|[a-z])"
 )
 _NUMBER = re.compile(
     r"(?P<sign>(?<![A-Za-z0-9%)-])-|マイナス ?|\bminus |±)?(?:(?P<currency>[$¥€£]) ?)?"
@@ -153,7 +154,7 @@ def numbers(text: str) -> Iterator[Value]:
         if unit in _SECONDS and amount is not None:
             forms.append(f"{_plain(amount * _SECONDS[unit])} s")
         if article or (spelled == "one" and not unit):
-            yield Value.vague(found[0], number, *forms)
+            yield Value.vague(found[0], *forms)
         else:
             yield _bounded(Value(found[0], tuple(forms), (number, *forms)), found, text)
 

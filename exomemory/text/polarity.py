@@ -1,12 +1,14 @@
 """Negations and opposites: the small words that turn a text's meaning round."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from exomemory.text.words import KANJI, fold, words
+from exomemory.text.words import KANJI, fold, share, weight, words
 
 _NOT_NEGATIONS = re.compile(
-    r"\bnot only\b|\bor not\b|\bno (?:more|less|fewer) than\b"
+    r"\bnot only\b|\bor not\b|\bno (?:more|less|fewer) than\b|\bto avoid\b|避けるため"
     r"|(?:なければ|なくては|ないと|ねば)(?:なら|なり|いけ)(?:ない|ません)"
     r"|かもしれ(?:ない|ません)|だけで(?:は)?なく|[少危]な[いくか]|すみません|間もなく|問題な[いく]",
     re.IGNORECASE,
@@ -23,6 +25,12 @@ _CLAUSE_END = re.compile(
     r"[,;:.!?](?!\S)|[\n、。()—]|(?<=[^\x00-\x7f])[,;:!?]| (?:but|and|so|because) "
     r"| (?=without |unless |except |instead of |rather than )|(?<=なく)|(?<=ずに)|(?<=ないで)"
 )
+_ONLY = re.compile("(しか[^。、]{0,12}?)(?:ない|ません)")  # しか…ない means "only"
+# Two clauses that share no more than a third of their words are about different things.
+_SAME_CLAUSE = 1 / 3
+_RESTATED = 0.75
+# A word in more clauses than this tells them apart no longer, and would make a long text slow.
+_HOLDERS = 50
 _PREFIXED = re.compile(rf"\b(?:un|non-?|dis)([a-z]{{4,}}+)|[非未不無]([{KANJI}]{{2}})")
 _OPPOSITE_ROWS = """
     before/after; enable enabled enables/disable disabled disables; true/false; allow allowed allows/deny denied denies;
@@ -41,53 +49,81 @@ class Clause(NamedTuple):
     text: str
     words: frozenset[str]
     negated: bool
-    head: str = ""  # the word nearest to the negation, on the side that it governs
 
 
 def clauses(text: str) -> list[Clause]:
-    found = []
-    for piece in _CLAUSE_END.split(_NOT_NEGATIONS.sub(" ", fold(text))):
-        negation = _NEGATION.search(piece)
-        if not negation:
-            found.append(Clause(piece.strip(), frozenset(words(piece)), False))
-            continue
-        before, after = (
-            words(_NEGATION.sub(" ", side)) for side in (piece[: negation.start()], piece[negation.end() :])
-        )
-        nearest = (after[:1] or before[-1:]) if negation[0].isascii() else (before[-1:] or after[:1])
-        found.append(Clause(piece.strip(), frozenset(before + after), True, "".join(nearest)))
-    return [clause for clause in found if clause.text]
+    pieces = (piece.strip() for piece in _CLAUSE_END.split(_without_idioms(text)))
+    return [
+        Clause(piece, frozenset(words(_NEGATION.sub(" ", piece))), bool(_NEGATION.search(piece)))
+        for piece in pieces
+        if piece
+    ]
 
 
 def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(_NOT_NEGATIONS.sub(" ", fold(text))))
+    return negations(text) > 0
+
+
+def negations(text: str) -> int:
+    return len(_NEGATION.findall(_without_idioms(text)))
+
+
+def _without_idioms(text: str) -> str:
+    return _NOT_NEGATIONS.sub(" ", _ONLY.sub(r"\1", fold(text)))
 
 
 def unmatched(these: list[Clause], those: list[Clause], *, may_omit: bool = False) -> str | None:
-    """A negated clause of `these` that `those` do not negate. With `may_omit`, only one that they affirm."""
-    denied, affirmed = _sides(those)
-    own_denied, own_affirmed = _sides(these)
-    only_affirmed = affirmed - denied
-    # `npm, not pnpm` against `pnpm, not npm`: each side denies something that the other only affirms.
-    crossed = bool((own_affirmed - own_denied) & (denied - affirmed))
-    any_denial = any(clause.negated for clause in those)
+    """A negated clause of `these` that `those` affirm or, unless `may_omit`, do not negate."""
+    denied = _Closest(clause for clause in those if clause.negated)
+    affirmed = _Closest(clause for clause in those if not clause.negated)
     for clause in these:
-        if not clause.negated:
+        if not clause.negated or clause.words in denied.clauses:
             continue
-        turned = clause.words & only_affirmed
-        matched = bool(clause.words & denied) if clause.words else any_denial
-        if may_omit:
-            turned = frozenset(word for word in turned if word not in own_affirmed)
-        if clause.head in turned or (turned and crossed):
-            return clause.text
-        if not matched and (not may_omit or len(turned) * 2 > len(clause.words)):
+        if not clause.words:  # a bare `No.` is kept by any negation
+            if not (may_omit or denied.clauses):
+                return clause.text
+            continue
+        if denied.has_part_of(clause):  # `Each worker has a cache; it is not shared`
+            continue
+        against, favour = denied.share_of(clause), affirmed.share_of(clause)
+        if favour > max(against, _SAME_CLAUSE) or (not may_omit and against <= _SAME_CLAUSE):
             return clause.text
     return None
 
 
-def _sides(found: list[Clause]) -> tuple[set[str], set[str]]:
-    denied = {word for clause in found if clause.negated for word in clause.words}
-    return denied, {word for clause in found if not clause.negated for word in clause.words}
+def denies(text: list[Clause], claim: list[Clause]) -> str | None:
+    """A clause of `claim`, which negates nothing, that `text` has only with a negation."""
+    if any(clause.negated for clause in claim) or not any(clause.negated for clause in text):
+        return None
+    denied = _Closest(clause for clause in text if clause.negated)
+    affirmed = _Closest(clause for clause in text if not clause.negated)
+    everything = {word for clause in text for word in clause.words}
+    for clause in claim:
+        if weight(clause.words) >= 2 and share(set(clause.words), everything) >= _RESTATED:
+            if denied.share_of(clause) >= affirmed.share_of(clause):
+                return clause.text
+            # `Nobody, not even admins, can delete`: the negation stands apart from what it governs.
+            if frozenset() in denied.clauses:
+                return clause.text
+    return None
+
+
+class _Closest:
+    """Finds the clauses that share words with another."""
+
+    def __init__(self, found: Iterable[Clause]) -> None:
+        self.clauses = dict.fromkeys(clause.words for clause in found)
+        self.holders: dict[str, list[frozenset[str]]] = {}
+        for held in self.clauses:
+            for word in held:
+                self.holders.setdefault(word, []).append(held)
+
+    def has_part_of(self, clause: Clause) -> bool:
+        return any(held <= clause.words for word in clause.words for held in self.holders.get(word, ())[:_HOLDERS])
+
+    def share_of(self, clause: Clause) -> float:
+        shared = Counter(held for word in clause.words for held in self.holders.get(word, ())[:_HOLDERS])
+        return max(shared.values(), default=0) / len(clause.words)
 
 
 def opposite(source: str, text: str) -> tuple[str, str] | None:

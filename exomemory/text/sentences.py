@@ -6,9 +6,10 @@ from collections.abc import Iterator
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _BLOCK_MARK = re.compile(r"\s*+(?:(?:#{1,6}|[-*+•>]|\d{1,3}[.)])\s++|・)")
 # Code spans and Japanese quotations are matched only so that a stop inside them is passed over.
+# Starting with one class of characters lets the engine skip ahead, several times faster than trying each branch.
 _STOP = re.compile(
-    r"`[^`]{1,300}+`|「[^「」]{1,300}+」"
-    r"|(?P<stop>[。！？]++[）」』]*+|(?<![\s.!?/])[.!?]++[\"')\]*”’]*+(?=\s++(?![a-z])))"
+    r"[`「。！？.!?](?:(?<=`)[^`]{1,300}+`|(?<=「)[^「」]{1,300}+」"
+    r"|(?P<stop>(?<=[。！？])[。！？]*+[）」』]*+|(?<=[^\s.!?/][.!?])[.!?]*+[\"')\]*”’]*+(?=\s++(?![a-z]))))"
 )
 _ABBREVIATION = re.compile(r"(?<![\w.])(?:e\.g|i\.e|vs|cf|approx|Mrs?|Ms|Dr|St|No|Fig)\.$")
 _LONGEST_ABBREVIATION = len("approx.")

@@ -76,7 +76,9 @@ def specifics(text: str) -> Specifics:
     values += [*times, *numbers(rest)]
     values += [Value.exact(word, word) for span in _CODE.findall(rest) for word in _code_words(span)]
     values += [Value.exact(found[0], found[0]) for found in _COMPARISON.finditer(rest) if not _bounds_number(found)]
-    given.update(form for value in values for form in (*value.gives, *_comparisons(value)))
+    symbols = [word for span in _CODE.findall(text) for word in span.split() if not any(map(str.isalnum, word))]
+    names += [Value.exact(symbol, f"symbol {symbol}") for symbol in symbols]  # the dot of `git add .`
+    given.update(form for value in (*values, *names) for form in value.gives)
     mentioned = {piece for value in values if value.needs and not value.shown[0].isdigit() for piece in _pieces(value)}
     return Specifics(tuple(values), tuple(names), frozenset(given - _bare_digits(given, values)), frozenset(mentioned))
 
@@ -120,10 +122,6 @@ def _code_words(span: str) -> list[str]:
 
 def _bounds_number(found: re.Match[str]) -> bool:
     return found.string[found.end() : found.end() + 3].lstrip(" v-$")[:1].isdigit()
-
-
-def _comparisons(value: Value) -> list[str]:
-    return [f"{value.bound}{value.gives[0]}"] if value.bound else []
 
 
 def _pieces(value: Value) -> list[str]:

@@ -28,7 +28,7 @@ def day_value(shown: str, year: int | None, month: int, day: int | None) -> Valu
     """A date, whole or in part. It gives each of its parts, so `2026-03-04` keeps `March 4`."""
     forms = [f"month {month}"]
     if day:
-        forms += [f"{day} day", f"date {month}-{day}"]
+        forms.append(f"date {month}-{day}")
     if year:
         forms += [str(year), f"{year} year", f"month {year}-{month}"]
     if year and day:
@@ -66,7 +66,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Value | None]], ...] = (
     (_START + r"(?P<year>(?:19|20)\d\d)([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:T(?=\d)|" + _END + ")", _date),
     (r"(?<!\d)(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d\d?) ?月(?: ?(?P<day>\d\d?) ?日)?", _date),
-    (_START + rf"(?P<month>{_MONTH})\.? {_DAY}(?:,? (?P<year>\d{{4}}))?(?![\w:])", _date),
+    (_START + rf"(?P<month>{_MONTH})\.? {_DAY}(?:,? (?P<year>\d{{4}}))?(?!\w|:\d)", _date),
     (_START + rf"{_DAY} (?:of )?(?P<month>{_MONTH})\b(?:,? (?P<year>\d{{4}}))?", _date),
     (_START + rf"(?P<month>{_MONTH}),? (?P<year>\d{{4}})\b", _date),
     # At the start of a sentence, May is a verb.

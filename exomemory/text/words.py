@@ -16,6 +16,7 @@ _WORD = re.compile(f"[{_LETTERS}]+(?:'[a-z]+)?|[{_KATAKANA}]{{2,}}|[{KANJI}{_HAN
 _TOKEN = re.compile(
     f"[{_LETTERS}_]+(?:[-./'][{_LETTERS}_]+)*|[{_KATAKANA}]+|[{KANJI}]+|[ぁ-ゖ]+|[{_HANGUL}]+|[^\\s\\w.,;:!`*\"'、。「」()-]"
 )
+_MEASURE = re.compile(r"(\d++)([a-z]{1,3})")  # 5MB is 5 MB
 _HIRAGANA_WORD = re.compile("[ぁ-ゖ]{2,}")
 _HIRAGANA = re.compile("[ぁ-ゖ]")
 _EASTERN = re.compile(f"[ぁ-ゖ{_KATAKANA}{KANJI}{_HANGUL}]")
@@ -56,9 +57,11 @@ def parts(run: str) -> tuple[str, ...]:
         return ()
     if is_ideographic(run):
         return tuple(run)
+    if measure := _MEASURE.fullmatch(run):
+        return measure.groups()
     if "'" in run:
         return parts(run.partition("'")[0])
-    # A stemmer must not be shared between threads, and making one costs under a microsecond.
+    # A stemmer must not be shared between threads, and is cheap to make.
     return (Stemmer.Stemmer("english", 0).stemWord(run) if run.isascii() else run.rstrip("ー") or run,)
 
 

@@ -1,0 +1,123 @@
+"""How many related pairs reach a judge in one group, how much text that takes, and how grouping scales.
+
+python -m benchmarks.grouping DATA [--notes 100000]
+"""
+
+import argparse
+import json
+import random
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from exomemory.changes import subject
+from exomemory.judge.likeness import findings
+from exomemory.judge.questions import Question, Step, Verdict
+from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.pipeline.group import groups
+from exomemory.pipeline.merge import resolve
+from exomemory.pipeline.repeats import repeats
+from exomemory.text.sentences import sentences
+
+OTHER_NOTES = 1000
+SEEDS = range(3)
+
+
+def measure(data: Path) -> dict[str, float]:
+    """The pairs of `data`, mixed into 1,000 other notes of two kinds. Each figure is the mean of three shuffles."""
+    pairs = _records(data / "pairs.jsonl")
+    figures: dict[str, float] = {}
+    for name, pool in (("prose", _prose(data)), ("developer", _developer_notes(data))):
+        trials = [_trial(pairs, pool, random.Random(seed)) for seed in SEEDS]
+        figures |= {f"{key}_{name}": sum(trial[key] for trial in trials) / len(trials) for key in trials[0]}
+    return figures
+
+
+def speed(texts: Sequence[str]) -> dict[str, float]:
+    """The whole merge step without a model: exact repeats, grouping, the rules' verdicts and the guard."""
+    memories = _memories(texts)
+    start = time.process_time()
+    repeated = {name for change in repeats(memories).changes for name in change.ids if name != change.result}
+    found = groups([memory for memory in memories if memory.id not in repeated])
+    grouped = time.process_time()
+    answers = ((Question(Step.MERGE, group), Verdict(JudgedBy.RULES, findings=findings(group))) for group in found)
+    plan, _ = resolve(answers, ())
+    return {
+        "cpu_seconds": time.process_time() - start,
+        "cpu_seconds_grouping": grouped - start,
+        "merges": len(plan.changes),
+        "proposals": len(plan.proposals),
+        "rejected": len(plan.rejected),
+    }
+
+
+def recombined(data: Path, count: int) -> list[str]:
+    """Notes of one to three sentences drawn from all the data, so that many are related."""
+    pool = [sentence for text in _prose(data) + _developer_notes(data) for sentence in sentences(text)]
+    rng = random.Random(0)
+    return [f"{' '.join(rng.sample(pool, rng.randint(1, 3)))} (#{number})" for number in range(count)]
+
+
+def templated(count: int) -> list[str]:
+    """Notes that all read alike, where no word is rare."""
+    rng = random.Random(0)
+    forms = ("Service svc{} listens on port {}", "Job {} is retried {} times", "ジョブ {} の上限は {} 件")
+    return [rng.choice(forms).format(number, rng.randrange(9000)) for number in range(count)]
+
+
+def _trial(pairs: list[dict[str, str]], pool: list[str], rng: random.Random) -> dict[str, float]:
+    others = rng.sample(pool, OTHER_NOTES + 1)
+    texts = [*dict.fromkeys(pair[side] for pair in pairs for side in "ab"), *others[1:]]
+    rng.shuffle(texts)
+    found = groups(_memories(texts))
+    together = [{memory.text for memory in group} for group in found]
+    related = [{pair["a"], pair["b"]} for pair in pairs if pair["relation"] != "distinct" and "-" not in pair["lang"]]
+    judged = set(map(subject, found))
+    return {
+        "pairs_grouped": sum(any(pair <= group for group in together) for pair in related) / len(related),
+        "text_sent": sum(len(text) for group in together for text in group) / sum(map(len, texts)),
+        "groups": len(found),
+        "groups_changed_by_one_note": sum(subject(new) not in judged for new in groups(_memories([*texts, others[0]]))),
+    }
+
+
+def _memories(texts: Sequence[str]) -> list[Memory]:
+    return [Memory(f"m{number}", Kind.KNOWLEDGE, "", text) for number, text in enumerate(texts)]
+
+
+def _records(path: Path) -> list[dict[str, str]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def _prose(data: Path) -> list[str]:
+    sets = (json.loads(path.read_text(encoding="utf-8")) for path in sorted(data.glob("retrieval/*.json")))
+    return list(dict.fromkeys(memory["text"] for found in sets for memory in found["memories"]))
+
+
+def _developer_notes(data: Path) -> list[str]:
+    """Short notes in the pairs' own vocabulary, which is the harder company."""
+
+    def texts() -> Iterator[str]:
+        yield from (record["text"] for record in _records(data / "kinds.jsonl"))
+        for path in sorted(data.glob("stores/*/**/*.md")):
+            yield from sentences(path.read_text(encoding="utf-8", errors="replace"))
+
+    return list(dict.fromkeys(text for text in texts() if 20 <= len(text) <= 300))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with pairs.jsonl, kinds.jsonl, stores/ and retrieval/")
+    parser.add_argument("--notes", type=int, help="instead, time the merge step on this many notes")
+    options = parser.parse_args()
+    if options.notes:
+        corpora = {"recombined": recombined(options.data, options.notes), "templated": templated(options.notes)}
+        figures = {f"{key}_{name}": value for name, texts in corpora.items() for key, value in speed(texts).items()}
+    else:
+        figures = measure(options.data)
+    for name, value in figures.items():
+        print(f"{name:40} {value:10.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Both sides of the guard: how many faithful merges it lets through, and how many wrong ones it stops.
+
+python -m benchmarks.guard DATA [--merges FILE]
+
+samples/merges.jsonl is model-written: sources, and a concise merge of them.
+"""
+
+import argparse
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from exomemory.judge.likeness import findings
+from exomemory.judge.questions import Question, Step, Verdict
+from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.pipeline.guard import Outcome, check_merge, check_repeat, check_supersede
+from exomemory.pipeline.merge import resolve
+from exomemory.pipeline.repeats import repeats
+
+MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
+
+
+def measure(data: Path, merges: Path = MERGES) -> dict[str, float]:
+    """Every figure is a share, from 0 to 1, except the count `wrong_merges_without_a_model`."""
+    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in _records(merges)]
+    figures = {
+        "faithful_applied": faithful.count(Outcome.APPLY) / len(faithful),
+        "faithful_proposed": faithful.count(Outcome.PROPOSE) / len(faithful),
+        "faithful_refused": faithful.count(Outcome.REFUSE) / len(faithful),
+    }
+    pairs: dict[str, list[tuple[Memory, ...]]] = {"duplicate": [], "update": [], "distinct": []}
+    for record in _records(data / "pairs.jsonl"):
+        pairs[record["relation"]].append(_memories([record["a"], record["b"]]))
+    for relation, found in pairs.items():
+        # The judge calls each pair a duplicate, and keeps the first text, the second, or both joined.
+        kept = (check_merge(pair, one.text).outcome for pair in found for one in pair)
+        figures[f"{relation}_stopped_keeping_one_text"] = _stopped(kept)
+        joined = (check_merge((a, b), f"{a.text} {b.text}").outcome for a, b in found)
+        figures[f"{relation}_stopped_keeping_both_texts"] = _stopped(joined)
+        figures[f"{relation}_stopped_as_a_repeat"] = _stopped(check_repeat(b, a).outcome for a, b in found)
+        figures[f"{relation}_stopped_as_a_replacement"] = _stopped(check_supersede([a], b).outcome for a, b in found)
+    figures["wrong_merges_without_a_model"] = sum(map(_merged_by_rules, pairs["update"] + pairs["distinct"]))
+    return figures
+
+
+def _stopped(outcomes: Iterable[Outcome]) -> float:
+    stopped = [outcome is not Outcome.APPLY for outcome in outcomes]
+    return sum(stopped) / len(stopped)
+
+
+def _merged_by_rules(pair: tuple[Memory, ...]) -> bool:
+    plan, _ = resolve([(Question(Step.MERGE, pair), Verdict(JudgedBy.RULES, findings=findings(pair)))], ())
+    return bool(plan.changes or repeats(pair).changes)
+
+
+def _memories(texts: Sequence[str]) -> tuple[Memory, ...]:
+    return tuple(Memory(f"m{number}", Kind.KNOWLEDGE, "", text) for number, text in enumerate(texts))
+
+
+def _records(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with pairs.jsonl")
+    parser.add_argument("--merges", type=Path, default=MERGES, help="JSON Lines with `sources` and `merged`")
+    options = parser.parse_args()
+    for name, value in measure(options.data, options.merges).items():
+        print(f"{name:40} {value:10.3f}")
+
+
+if __name__ == "__main__":
+    main()
