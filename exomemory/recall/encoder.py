@@ -19,6 +19,8 @@ _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENS = 256  # small sentence models are trained on no more
 _CHARS = 8 * _TOKENS
 _BATCH = 32
+_TRANSLATIONS = ("The meeting starts tomorrow morning.", "会議は明日の朝に始まります。")
+_SAME_MEANING = 0.6
 
 
 class Encoder:
@@ -34,17 +36,19 @@ class Encoder:
             self._tokenizer.no_padding()
             self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            probe = self._batch([self._tokenizer.encode("probe").ids])
+            probe = self._batch([self._tokenizer.encode(text).ids for text in _TRANSLATIONS])
         except Exception as cause:  # both libraries raise plain Exception, or direct subclasses of it
             raise ExomemoryError("bad_model", clip(str(cause), 200)) from cause
         self.width: int = probe.shape[1]
+        self._multilingual = bool(probe[0] @ probe[1] > _SAME_MEANING)
         status = weights.stat()
         self.identity = digest(weights.resolve(), status.st_size, status.st_mtime_ns)
 
     def encode(self, texts: Sequence[str]) -> Matrix:
-        """A unit vector for each text."""
+        """A unit vector for each text, or zeros for a text that the model cannot read."""
         tokens = [self._tokenizer.encode(clean(text[:_CHARS])).ids for text in texts]
-        order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))  # like lengths need little padding
+        readable = [at for at, text in enumerate(texts) if self._multilingual or _is_latin(text[:_CHARS])]
+        order = sorted(readable, key=lambda at: len(tokens[at]))  # like lengths need little padding
         vectors = np.zeros((len(texts), self.width), np.float32)
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
@@ -61,6 +65,12 @@ class Encoder:
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
         pooled = (output * mask[:, :, None]).sum(axis=1) if output.ndim == 3 else output
         return np.asarray(pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-9), np.float32)
+
+
+def _is_latin(text: str) -> bool:
+    """To an English model, any two Japanese texts look alike."""
+    letters = [char for char in text if char.isalpha()]
+    return sum(char > "\u024f" for char in letters) * 5 <= len(letters)
 
 
 def _files(model: str, download: bool) -> tuple[Path, Path]:

@@ -2,29 +2,31 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property
 from math import log
 from typing import NamedTuple
 
 from exomemory.store import fulltext
-from exomemory.store.fulltext import LENGTH_BITS, LENGTH_MASK
-from exomemory.text.query import Term
+from exomemory.store.fulltext import LENGTH_BITS, LENGTH_MASK, Totals
+from exomemory.text.query import Term, is_small_talk, shares
 
-P = dict(k1=0.9, b=0.4, prefix=0.5, pmin=4)
-_CROWD = 3000  # once this many memories match rarer terms, a commoner term only adds to their scores
-
-
-class Match(NamedTuple):
-    term: Term
-    worth: float  # the term's weight times its rarity
-    holders: dict[int, float]  # what it adds to the score of each memory, by rowid
+# Below the usual 1.2 and 0.75: in a short note, saying a word twice or saying more means little.
+_K1 = 0.6
+_B = 0.6
+_PREFIX = 0.4  # `postgres` finds PostgreSQL, counted as this much of an occurrence
+_PREFIX_LETTERS = 5  # a shorter stem starts too many unrelated words
+_CROWD = 2000  # once this many memories match rarer terms, a commoner term only adds to their scores
+_RECENT_TERMS = 256
+_WHOLE_PROOF = 0.99  # thirds do not quite add up
 
 
 class Matches(NamedTuple):
     scores: dict[int, float]  # by rowid, of the memories that match
-    terms: list[Match]
-    labelled: set[int]  # memories whose label the query names
-    complete: bool  # False: some memories that match only common terms were left out
+    parts: dict[str, dict[int, float]]  # what each term adds to the score of each memory that holds it
+    rarities: dict[str, float]
+    labelled: set[int]  # the memories whose label the query names
+    complete: bool  # False: memories that match only the commonest terms were left out
 
 
 def rarity(holders: float, memories: int) -> float:
@@ -32,44 +34,81 @@ def rarity(holders: float, memories: int) -> float:
     return log(1 + (max(memories - holders, 0) + 0.5) / (holders + 0.5))
 
 
+class _Holders:
+    """The memories that hold a term."""
+
+    def __init__(self, db: sqlite3.Connection, term: Term, totals: Totals) -> None:
+        self.term = term
+        self._counts: Mapping[int, float] = Counter(fulltext.postings(db, term.text))
+        may_go_on = term.share == 1 and len(term.text) >= _PREFIX_LETTERS and term.text.isascii()
+        if may_go_on and term.text.isalpha() and (longer := fulltext.prefix_postings(db, term.text)):
+            self._counts = {**dict.fromkeys(longer, _PREFIX), **self._counts}
+        self.count = len(self._counts)
+        self.rarity = rarity(max(self.count, 1), totals.memories)
+        labels = fulltext.postings(db, fulltext.LABEL + term.text) if self.count and term.proof >= 1 else ()
+        self.labelled = {key >> LENGTH_BITS for key in labels}
+        self._slope = _K1 * _B / totals.mean_length
+
+    @cached_property
+    def scores(self) -> dict[int, float]:
+        return self._scores(self._counts.items())
+
+    def scores_among(self, rowids: Container[int]) -> dict[int, float]:
+        return self._scores([(key, count) for key, count in self._counts.items() if key >> LENGTH_BITS in rowids])
+
+    def _scores(self, counts: Iterable[tuple[int, float]]) -> dict[int, float]:
+        top, base, slope = self.term.weight * self.rarity * (_K1 + 1), _K1 * (1 - _B), self._slope
+        return {key >> LENGTH_BITS: top * n / (n + base + slope * (key & LENGTH_MASK)) for key, n in counts}
+
+
+_recent: dict[tuple[int, Term], _Holders] = {}
+
+
+def _holders(db: sqlite3.Connection, term: Term, totals: Totals) -> _Holders:
+    """A long-lived process is asked about the same few subjects again and again, so their holders are kept."""
+    if holders := _recent.get((totals.edition, term)):
+        return holders
+    holders = _Holders(db, term, totals)
+    if holders.count <= _CROWD:
+        if len(_recent) >= _RECENT_TERMS:
+            _recent.clear()
+        _recent[totals.edition, term] = holders
+    return holders
+
+
 def match(db: sqlite3.Connection, terms: Sequence[Term], *, exhaustive: bool = False) -> Matches:
-    memories, mean_length = fulltext.totals(db)
-    K1, B = P["k1"], P["b"]
-    base, slope = K1 * (1 - B), K1 * B / mean_length
+    totals = fulltext.totals(db)
+    found = sorted((_holders(db, term, totals) for term in terms), key=lambda each: (not each.term.proof, each.count))
     scores: dict[int, float] = {}
+    parts = {}
     proven: set[int] = set()
     proofs: dict[int, float] = {}
-    matches = []
-    labelled: set[int] = set()
-    keys: set[int] = set()
     complete = True
-    for term, counts in sorted(((term, _counts(db, term)) for term in terms), key=lambda pair: len(pair[1])):
-        worth = term.weight * rarity(len(counts), memories)
-        if len(proven) > _CROWD and not exhaustive:
-            counts, complete = {key: counts[key] for key in counts.keys() & keys}, False
-        keys.update(counts)
-        top = worth * (K1 + 1)
-        holders = {key >> LENGTH_BITS: top * n / (n + base + slope * (key & LENGTH_MASK)) for key, n in counts.items()}
-        for rowid in holders.keys() & scores.keys():
-            holders_score = holders[rowid]
-            scores[rowid] += holders_score
-        scores = holders | scores
+    for holders in found:
+        term = holders.term
+        crowded = len(proven) > _CROWD and not exhaustive
+        complete = complete and not (crowded and term.proof)
+        part = parts[term.text] = holders.scores_among(scores) if crowded else holders.scores
+        sums = {rowid: scores[rowid] + part[rowid] for rowid in part.keys() & scores.keys()}
+        if term.proof:
+            scores.update(part)
+        scores.update(sums)
         if term.proof >= 1:
-            proven.update(holders)
+            proven.update(part)
         elif term.proof:
-            for rowid in holders:
-                proofs[rowid] = proofs.get(rowid, 0) + term.proof
-        if holders and term.proof >= 1:
-            labelled.update(key >> LENGTH_BITS for key in fulltext.postings(db, fulltext.LABEL + term.text))
-        matches.append(Match(term, worth, holders))
-    proven.update(rowid for rowid, proof in proofs.items() if proof > 0.99)
-    if len(proven) < len(scores):
-        scores = {rowid: scores[rowid] for rowid in proven}
-    return Matches(scores, matches, labelled, complete)
+            proofs.update({rowid: proofs.get(rowid, 0) + term.proof for rowid in part})
+    for rowid in proofs.keys() - proven:
+        if proofs[rowid] < _WHOLE_PROOF:
+            del scores[rowid]
+    rarities = {holders.term.text: holders.rarity for holders in found}
+    return Matches(scores, parts, rarities, set().union(*(holders.labelled for holders in found)), complete)
 
 
-def _counts(db: sqlite3.Connection, term: Term) -> dict[int, float]:
-    counts: dict[int, float] = dict(Counter(fulltext.postings(db, term.text)))
-    if term.weight >= 1 and len(term.text) >= P["pmin"] and term.text.isascii() and term.text.isalpha():
-        counts = dict.fromkeys(fulltext.prefix_postings(db, term.text), P["prefix"]) | counts
-    return counts
+def coverage(matches: Matches, terms: Sequence[Term], rowid: int) -> float:
+    """The part of the query, from 0 to 1, that a memory holds. Rare words count for more, and small talk for little."""
+    worth: dict[str, float] = {}
+    for term in terms:
+        worth.setdefault(term.word, matches.rarities[term.text] * (0.3 if is_small_talk(term.word) else 1))
+    held = {text for text, part in matches.parts.items() if rowid in part}
+    have, whole = (sum(worth[word] * share for word, share in shares(terms, of).items()) for of in (held, None))
+    return have / whole if whole else 0.0

@@ -30,7 +30,7 @@ class Overlaps(NamedTuple):
 
 def overlaps(index: Index, terms: Sequence[Term], projects: Sequence[str] | None) -> Overlaps:
     db = index.db
-    memories, _ = fulltext.totals(db)
+    memories = fulltext.totals(db).memories
     samples = {term.text: fulltext.postings(db, term.text, _SAMPLE) for term in terms}
     holders = {text: _estimate(db, sample, memories) for text, sample in samples.items()}
     scores: dict[int, float] = {}

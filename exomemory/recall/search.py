@@ -1,19 +1,26 @@
 """Recall: Recency × Importance × Relevance."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exomemory.errors import Notice
 from exomemory.memory import Memory
-from exomemory.recall.matching import match
-from exomemory.store.index import Index, visible
-from exomemory.text.query import query_terms
+from exomemory.recall import context
+from exomemory.recall.candidates import Candidate, Candidates
+from exomemory.recall.evidence import Evidence, gather
+from exomemory.store.index import Index
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic
+
+# What is left of a match, by status. A retired memory stays below its successor whatever their other factors.
+_STANDING = {"active": 1.0, "expired": 0.8, "merged": 0.5, "superseded": 0.5, "forgotten": 0.5}
+_INHERITED = 0.9  # of a retired memory's match goes to its successor
+_MOST_CLEAR = 3
+_CLEAR_RELEVANCE = 0.75
+_MOST_RESULTS = 2**31  # SQL's LIMIT takes no larger number
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Hit:
     importance: float
     relevance: float
     warnings: tuple[Notice, ...] = ()
-    clear: bool = False
+    clear: bool = False  # a match so good that finding it counts as using it
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -35,6 +42,12 @@ class Hit:
             "relevance": self.relevance,
             "warnings": [notice._asdict() for notice in self.warnings],
         }
+
+
+class _Result(NamedTuple):
+    candidate: Candidate
+    strength: float  # its relevance, before that is scaled to the best result's
+    source: int  # the rowid of the memory that matched
 
 
 def search(
@@ -48,17 +61,73 @@ def search(
     where: tuple[str, Sequence[object]] | None = None,
     semantic: "Semantic | None" = None,
 ) -> list[Hit]:
-    scores = match(index.db, query_terms(query), exhaustive=True).scores
-    scope, values = visible(projects)
-    extra, more = where or ("1", ())
-    status = "1" if archived else "status IN ('active', 'expired')"
-    condition = f"rowid IN (SELECT value FROM json_each(?)) AND {scope} AND {status} AND ({extra})"
+    """The best matches first. `where` is a further SQL condition on `entries`, and its values."""
+    limit = min(limit, _MOST_RESULTS)
+    if limit < 1 or not query.strip():
+        return []
+    candidates = Candidates(index, today, projects, archived, where)
+    evidence = gather(index, query, today, candidates, semantic, exhaustive=False)
+    best, enough = candidates.best(evidence.scores, limit)
+    if not enough and not evidence.matches.complete:  # the rarer words matched mostly outside the scope
+        evidence = gather(index, query, today, candidates, semantic, exhaustive=True)
+        best, _ = candidates.best(evidence.scores, limit)
+    pool, scores = _in_context(best, evidence, candidates)
+    ranked = sorted(_results(pool, scores, candidates), key=_order)[:limit]
+    return _hits(index, ranked, evidence)
+
+
+def _in_context(
+    best: list[Candidate], evidence: Evidence, candidates: Candidates
+) -> tuple[list[Candidate], dict[int, float]]:
+    own = evidence.scores
+    if not evidence.matches.parts:
+        return best, own
+    best = sorted(best, key=lambda candidate: -own[candidate.rowid])
+    places = context.places_near(best) - {candidate.seq for candidate in best}
+    pool = best + [candidate for candidate in (candidates.at(places) if places else ()) if candidate.rowid in own]
+    listed = [candidate for candidate in pool if candidate.listed]
+    gains = context.gains(listed, evidence.matches.parts.values())
+    if not gains:
+        return pool, own
+    plain = {candidate.rowid: own[candidate.rowid] for candidate in listed}
+    shared = {rowid: score + gains.get(rowid, 0) * evidence.boosts.get(rowid, 1) for rowid, score in plain.items()}
+    return pool, {candidate.rowid: own[candidate.rowid] for candidate in best} | context.keep_best_first(plain, shared)
+
+
+def _results(pool: list[Candidate], scores: dict[int, float], candidates: Candidates) -> Iterable[_Result]:
+    """Each memory that may be listed, by its own match or by that of a memory which lives on in it."""
+    results: dict[int, _Result] = {}
+    for source in pool:
+        heir = candidates.successor(source) if source.replaced_by else None
+        for candidate, share in ((source, 1.0), (heir, _INHERITED)):
+            if candidate and candidate.listed:
+                strength = scores[source.rowid] * share * _STANDING[candidate.status]
+                if candidate.rowid not in results or strength > results[candidate.rowid].strength:
+                    results[candidate.rowid] = _Result(candidate, strength, source.rowid)
+    return results.values()
+
+
+def _order(result: _Result) -> tuple[float, int, int]:
+    candidate = result.candidate
+    return -candidate.recency * candidate.importance * result.strength, -candidate.seq, -candidate.rowid
+
+
+def _hits(index: Index, ranked: list[_Result], evidence: Evidence) -> list[Hit]:
+    rows = index.rows_with("rowid", [result.candidate.rowid for result in ranked])
+    memories = {row.rowid: row.memory for row in rows}
+    strongest = max((result.strength for result in ranked), default=1)
     hits = []
-    for row in index.rows(condition, [json.dumps(list(scores)), *values, *more]):
-        used = row.memory.last_used
-        recency = 0.88 + 0.12 * 0.5 ** (max((today - used).days, 0) / 90) if row.memory.fades and used else 1.0
-        importance = 0.88 + 0.012 * row.memory.importance
-        relevance = scores[row.rowid] / max(scores.values())
-        score = recency * importance * relevance
-        hits.append(Hit(row.memory, score, recency, importance, relevance, (), relevance > 0.9))
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+    for place, (candidate, strength, source) in enumerate(ranked):
+        memory, relevance = memories[candidate.rowid], strength / strongest
+        clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and evidence.is_clear(source)
+        score = candidate.recency * candidate.importance * relevance
+        hits.append(Hit(memory, score, candidate.recency, candidate.importance, relevance, _warnings(memory), clear))
+    return sorted(hits, key=lambda hit: -hit.score)  # the same order, but for rounding
+
+
+def _warnings(memory: Memory) -> tuple[Notice, ...]:
+    if memory.active:
+        return ()
+    if memory.replaced_by:
+        return (Notice(memory.status.value, f"{memory.status}; see {memory.replaced_by}"),)
+    return (Notice(memory.status.value, f"{memory.status}; `exomemory restore {memory.id}` makes it active again"),)

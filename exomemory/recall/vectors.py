@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exomemory.memory import Memory
 from exomemory.recall.encoder import Encoder, Matrix
-from exomemory.store import layout
+from exomemory.store import fulltext, layout
 from exomemory.store.index import Index
 from exomemory.store.lock import is_busy
 from exomemory.text.normalise import digest
@@ -28,10 +28,9 @@ class Vectors:
     def __init__(self, encoder: Encoder, cache: Path) -> None:
         self._encoder = encoder
         self._path = cache / f"vectors-{encoder.identity}.db"
-        self._state: object = None
+        self._edition: int | None = None
         self._rowids: NDArray[np.int64] = np.zeros(0, np.int64)
         self._matrix: Matrix = np.zeros((0, encoder.width), np.float32)
-        self._keys: list[str] = []
 
     def similar(self, index: Index, query: str) -> dict[int, float]:
         self._follow(index)
@@ -51,15 +50,17 @@ class Vectors:
 
     def _follow(self, index: Index) -> None:
         """Hold a vector for each row of the index as it now is."""
-        state = index, index.db.total_changes, index.db.execute("PRAGMA data_version").fetchone()
-        if state == self._state:
-            return
-        query = "SELECT rowid, json_extract(record, '$.text') FROM records"
-        rows = index.db.execute(query).fetchall()
-        keys = [digest(text) for _, text in rows]
-        if keys != self._keys:  # a recall that only adds refs changes no text
-            self._matrix, self._keys = self._vectors([text for _, text in rows]), keys
-        self._rowids, self._state = np.array([rowid for rowid, _ in rows], np.int64), state
+        edition = fulltext.totals(index.db).edition
+        if edition != self._edition:
+            # As `Memory.content`, without the cost of making each Memory.
+            query = "SELECT rowid, json_extract(record, '$.text', '$.title', '$.fixed') FROM records"
+            rows = {rowid: json.loads(fields) for rowid, fields in index.db.execute(query)}
+            texts = [
+                f"{title}\n{text}" if "title" in fixed and not text.startswith(title) else text
+                for text, title, fixed in rows.values()
+            ]
+            self._matrix = self._vectors(texts)
+            self._rowids, self._edition = np.array(list(rows), np.int64), edition
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
         keys = [digest(text) for text in texts]

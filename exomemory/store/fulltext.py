@@ -8,16 +8,17 @@ scoring needs.
 import json
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from exomemory.memory import Memory
 from exomemory.text.terms import terms
 
-VERSION = 2  # raise it when the schema or the terms change, and every index is rebuilt
+VERSION = 3  # raise it when the schema or the terms change, and every index is rebuilt
 SCHEMA = (
     """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^'")""",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
-    "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL)",
-    "INSERT INTO search_totals VALUES (0, 0)",
+    "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL, edition INTEGER NOT NULL)",
+    "INSERT INTO search_totals VALUES (0, 0, 0)",
     "CREATE INDEX entries_date ON entries (date)",
 )
 
@@ -25,6 +26,12 @@ LENGTH_BITS = 12
 LENGTH_MASK = 2**LENGTH_BITS - 1
 LABEL = "^"  # marks a term of the label that a memory starts with, as in `billing: retries stop at 3`
 _LABEL_CHARS = 30
+
+
+class Totals(NamedTuple):
+    memories: int
+    mean_length: float  # in terms
+    edition: int  # a new random number whenever a text comes or goes, so what was read under it may be kept
 
 
 def searchable(memory: Memory) -> str:
@@ -59,13 +66,12 @@ def remove(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
 def _count(db: sqlite3.Connection, keys: list[int], sign: int) -> None:
     if keys:
         change = sign * len(keys), sign * sum(key & LENGTH_MASK for key in keys)
-        db.execute("UPDATE search_totals SET memories = memories + ?, length = length + ?", change)
+        db.execute("UPDATE search_totals SET memories = memories + ?, length = length + ?, edition = random()", change)
 
 
-def totals(db: sqlite3.Connection) -> tuple[int, float]:
-    """How many memories are indexed, and their mean length in terms."""
-    memories, length = db.execute("SELECT memories, length FROM search_totals").fetchone()
-    return memories, max(length, 1) / max(memories, 1)
+def totals(db: sqlite3.Connection) -> Totals:
+    memories, length, edition = db.execute("SELECT memories, length, edition FROM search_totals").fetchone()
+    return Totals(memories, max(length, 1) / max(memories, 1), edition)
 
 
 def postings(db: sqlite3.Connection, term: str, limit: int = -1) -> list[int]:
@@ -87,3 +93,13 @@ def _keys(joined: str | None) -> list[int]:
 
 def terms_of(db: sqlite3.Connection, key: int) -> list[str]:
     return str(db.execute("SELECT terms FROM search WHERE rowid = ?", [key]).fetchone()[0]).split()
+
+
+def texts_with(db: sqlite3.Connection, phrase: str, among: list[int] | None) -> Iterable[tuple[int, str]]:
+    """The rowid and text of the memories that may hold `phrase`, for what has no terms. Without `among`, reads all."""
+    chosen = "?2 IS NULL" if among is None else "rowid IN (SELECT value FROM json_each(?2))"
+    query = (
+        f"SELECT rowid, json_extract(record, '$.text') FROM records WHERE {chosen} AND instr(lower(record), lower(?1))"
+    )
+    as_recorded = json.dumps(phrase, ensure_ascii=False)[1:-1]
+    return db.execute(query, [as_recorded, among if among is None else json.dumps(among)])

@@ -13,7 +13,8 @@ Span = tuple[date, date]
 class Period(NamedTuple):
     first: date
     last: date
-    rest: str  # the query without the words that name the period
+    words: str  # those of the query that name it
+    rest: str  # the query without them
 
 
 _MONTH = (
@@ -122,15 +123,19 @@ def find_period(query: str, today: date) -> Period | None:
     for cues, pattern, read in _FORMS:
         if any(cue in lower for cue in cues) and (found := re.search(pattern, lower)):
             try:
-                return Period(*read(found.groupdict(), today), f"{query[: found.start()]} {query[found.end() :]}")
+                return _period(read(found.groupdict(), today), query, *found.span())
             except (ValueError, OverflowError):  # 2026-13-40 is only text
                 continue
     for phrase, (unit, count) in _NAMED.items():
         start = lower.find(phrase)
         end = start + len(phrase)
         if start >= 0 and not (phrase.isascii() and (lower[start - 1 : start].isalpha() or _goes_on(lower, end))):
-            return Period(*_back(unit, count, today), f"{query[:start]} {query[end:].removeprefix(chr(39) + 's')}")
+            return _period(_back(unit, count, today), query, start, end)
     return None
+
+
+def _period(span: Span, query: str, start: int, end: int) -> Period:
+    return Period(*span, query[start:end], query[:start] + " " + query[end:].removeprefix("'s"))
 
 
 def _goes_on(text: str, end: int) -> bool:

@@ -1,6 +1,6 @@
 """The terms that a query asks for, and how much each one says."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -9,29 +9,59 @@ from exomemory.text import terms as indexed
 from exomemory.text import vocabulary
 from exomemory.text.terms import HANGUL, HIRAGANA, IDEOGRAPH, KATAKANA, WHOLE, bigrams, trigrams
 
-P = dict(part=0.5, light=0.3, uni=0.5, mixed=0.4, hira=0.2, kata=1.0, tri=1.0, lone=1.0)
+# Weights, as against 1 for a word.
+_PART = 0.5  # of an identifier, a version or a compound
+_LIGHT = 0.3  # `get`, `not`, and pairs of hiragana, which are mostly grammar
+_CHARACTER = 0.4  # one kanji of a longer word: 返答 and 答え share only that
+_LONE_CHARACTER = 0.8  # 鍵 is a word, but as often a lone kanji is the stem of a verb
+_ENDING = 0.6  # the pair where a word meets its ending or particle
+_KATAKANA = 0.7  # the whole word, on top of its pieces
 
 
 class Term(NamedTuple):
     text: str
-    weight: float  # 1 for an ordinary word
-    proof: float  # a memory matches only if these add up to 1: sharing です or half a word is not a match
-    word: str  # the word of the query that it comes from
+    weight: float  # in scoring; 1 for an ordinary word
+    proof: float = 0  # a memory matches only if these add up to 1: sharing です or half a word is not a match
+    word: str = ""  # the word of the query that it stands for, if any
+    share: float = 0  # how much of a word a memory has if it has this term
 
 
 def query_terms(query: str) -> list[Term]:
-    """Each term once, in order. None of them for a query of stop words and symbols."""
+    """Each term once, in order. There are none in a query of stop words and symbols."""
     found: dict[str, Term] = {}
     for run, shape in dict.fromkeys(indexed.runs(indexed.fold(query))):
         for term in _run_terms(run, shape):
-            if term.text not in found or (term.proof, term.weight) > (found[term.text].proof, found[term.text].weight):
+            known = found.get(term.text)
+            if known is None or (term.share, term.weight) > (known.share, known.weight):
                 found[term.text] = term
     return list(found.values())
 
 
+def shares(terms: Iterable[Term], held: Container[str] | None = None) -> dict[str, float]:
+    """How much of each word of a query is there, in a memory that has the terms `held`. None: it has them all."""
+    most: dict[str, float] = {}
+    found: dict[str, float] = {}
+    for term in terms:
+        if term.word:
+            most[term.word] = max(most.get(term.word, 0), term.share)
+            if held is None or term.text in held:
+                found[term.word] = found.get(term.word, 0) + term.share
+    return {word: min(share, most[word]) for word, share in found.items()}
+
+
+def is_small_talk(word: str) -> bool:
+    """Whether a `Term.word` belongs to any conversation, and so names no subject."""
+    return word in _stems(vocabulary.CHAT_WORDS)
+
+
+def is_everyday(word: str) -> bool:
+    """Whether a `Term.word` turns up in all kinds of work."""
+    return word in _stems(vocabulary.EVERYDAY_WORDS)
+
+
 @cache
-def _light_stems() -> frozenset[str]:
-    return frozenset(map(indexed.stem, vocabulary.LIGHT_WORDS))
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(indexed.stem(word) if word.isascii() else indexed.katakana_word(word) for word in words.split())
 
 
 def _run_terms(run: str, shape: str) -> Iterator[Term]:
@@ -45,40 +75,44 @@ def _run_terms(run: str, shape: str) -> Iterator[Term]:
 
 
 def _spaced(forms: list[str]) -> Iterator[Term]:
+    light = _stems(vocabulary.LIGHT_WORDS)
     for form in forms:
-        if form in _light_stems():
-            yield Term(form, P["light"], 0, forms[0])
+        if form in light:
+            yield Term(form, _LIGHT)
         elif form == forms[0]:
-            yield Term(form, 1, 1, form)
+            yield Term(form, 1, 1, form, 1)
         else:
-            yield Term(form, P["part"], 1, forms[0])
+            # All the parts of parseUserId amount to it, but 1.2 and 1 do not amount to 1.2.10, nor C to C++.
+            share = 1 / max(len(forms) - 1, 2) if forms[0].isalnum() else 0.2
+            yield Term(form, _PART, 1, forms[0], share)
 
 
 def _katakana(word: str) -> Iterator[Term]:
-    yield Term(WHOLE + word, P["kata"], 1, word)
+    yield Term(WHOLE + word, _KATAKANA, 1, word, 1)
     pieces = trigrams(word) or [word]
     for piece in pieces:
-        yield Term(piece, P["tri"] / len(pieces) ** 0.5, max(1 / len(pieces), 0.34), word)
-    for cut in range(2, len(word) - 1):  # a compound also asks for the words that it starts and ends with
+        # Three pieces are five letters, which two words seldom share by chance.
+        yield Term(piece, 1 / len(pieces) ** 0.5, 1 / min(len(pieces), 3), word, 0.99 / len(pieces))
+    for cut in range(2, len(word) - 1):  # a compound also asks for the words that it may start and end with
         for part in (word[:cut], word[cut:]):
-            yield Term(WHOLE + indexed.katakana_word(part), P["part"], 1, word)
+            yield Term(WHOLE + indexed.katakana_word(part), _PART, 1, word, len(part) / len(word) / 2)
 
 
 def _ideographs(word: str) -> Iterator[Term]:
     if len(word) == 1:
-        yield Term(word, P["lone"], 1, word)
+        yield Term(word, _LONE_CHARACTER, 1, word, 1)
         return
-    for pair in bigrams(word):
-        yield Term(pair, 1, 1, word)
+    for pair in bigrams(word):  # most words have two characters, but the pairs overlap
+        yield Term(pair, 1, 1, pair, len(word) / 2 / (len(word) - 1))
     for char in word:
-        yield Term(char, P["uni"], 0, word)
+        yield Term(char, _CHARACTER)
 
 
 def _korean(run: str) -> Iterator[Term]:
     word = next((run[: -len(end)] for end in vocabulary.KOREAN_PARTICLES if run[1:].endswith(end)), run)
     yield from _ideographs(word)
     for pair in bigrams(run[len(word) - 1 :]):
-        yield Term(pair, P["mixed"], 0, word)
+        yield Term(pair, _ENDING)
 
 
 def _japanese(run: str, shape: str) -> Iterator[Term]:
@@ -87,7 +121,7 @@ def _japanese(run: str, shape: str) -> Iterator[Term]:
         end = start + len(list(chars))
         piece = run[start:end]
         if start:
-            yield Term(run[start - 1 : start + 1], P["mixed"], 0, "")
+            yield Term(run[start - 1 : start + 1], _ENDING)
         if script == HIRAGANA:
             yield from _hiragana(piece, follows_stem=start > 0)
         else:
@@ -101,8 +135,8 @@ def _japanese(run: str, shape: str) -> Iterator[Term]:
 def _hiragana(piece: str, *, follows_stem: bool) -> Iterator[Term]:
     """Mostly grammar. What is left without the grammar may be a word, such as りんご."""
     for pair in bigrams(piece):
-        yield Term(pair, P["hira"], 0, "")
-    if follows_stem and piece[0] not in vocabulary.JAPANESE_PARTICLES:
+        yield Term(pair, _LIGHT)
+    if len(piece) < 3 or (follows_stem and piece[0] not in vocabulary.JAPANESE_PARTICLES):
         return
     for grammar in vocabulary.HIRAGANA_GRAMMAR:
         piece = piece.replace(grammar, " ")
@@ -110,4 +144,4 @@ def _hiragana(piece: str, *, follows_stem: bool) -> Iterator[Term]:
         word = rest.strip(vocabulary.JAPANESE_PARTICLES)
         if len(word) > 2:
             for pair in bigrams(word):
-                yield Term(pair, P["part"], 1 / (len(word) - 1), word)
+                yield Term(pair, _PART, 1 / (len(word) - 1), word, 1 / (len(word) - 1))
