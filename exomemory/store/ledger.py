@@ -41,6 +41,17 @@ class Ledger:
     def keys(self, space: str) -> set[str]:
         return {key for (key,) in self._read("SELECT key FROM notes WHERE space = ?", space)}
 
+    def count(self, space: str, where: str, values: Iterable[str]) -> int:
+        """How many of a space's values meet an SQL condition on `value`, which is JSON. None is loaded."""
+        rows = self._read(f"SELECT count(*) FROM notes WHERE space = ? AND {where}", space, *values)
+        return int(rows[0][0]) if rows else 0
+
+    def keep_newest(self, space: str, count: int) -> None:
+        """Delete all but the `count` values that were put last."""
+        older = "SELECT rowid FROM notes WHERE space = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        with self.transaction() as db:
+            db.execute(f"DELETE FROM notes WHERE rowid IN ({older})", (space, count))
+
     def put(self, space: str, values: Mapping[str, Any]) -> None:
         rows = [(space, key, json.dumps(value)) for key, value in values.items()]
         if rows:
