@@ -1,0 +1,43 @@
+"""Claude Code's hooks. They call no model, count as no use, wait for no lock, and exit 0 whatever they are given."""
+
+import json
+import os
+import sys
+
+# `late-briefing` is the launcher's: a conversation that began during the install is briefed at its next prompt.
+_EVENTS = {"session-start": "SessionStart", "user-prompt": "UserPromptSubmit", "late-briefing": "UserPromptSubmit"}
+
+
+def main(args: list[str]) -> None:
+    from exomemory.hooks import faults
+
+    name = args[0] if args else ""
+    output: dict[str, object] = {}
+    try:
+        context = _answer(name)
+    except Exception as error:  # noqa: BLE001 - whatever went wrong, the user's prompt must go through
+        context = ""
+        reason = faults.record(name, error)
+        if name == "session-start":  # once a conversation is enough
+            output["systemMessage"] = f"exomemory could not load your memories: {reason}"
+            context = f"exomemory (long-term memory) could not be read, which does not mean that it is empty: {reason}"
+    if context:
+        output["hookSpecificOutput"] = {"hookEventName": _EVENTS[name], "additionalContext": context}
+    if output and sys.stdout:
+        try:
+            print(json.dumps(output), flush=True)  # pure ASCII, so the console's encoding cannot spoil it
+        except OSError:  # nobody is listening; without this, Python fails again on its way out and exits 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _answer(name: str) -> str:
+    from exomemory.hooks.visit import Visit
+
+    if name not in _EVENTS:
+        raise ValueError(f"unknown hook {name!r}; the hooks are session-start and user-prompt")
+    with Visit(name) as visit:
+        if name == "user-prompt":
+            from exomemory.hooks.prompt import context
+        else:
+            from exomemory.hooks.start import context
+        return context(visit)

@@ -1,0 +1,39 @@
+"""Where a hook leaves the reason for a failure, since it cannot fail aloud."""
+
+import sys
+from contextlib import closing, suppress
+from datetime import datetime
+
+from exomemory import config
+from exomemory.errors import ExomemoryError
+from exomemory.recall.briefing import safe
+from exomemory.store import layout
+from exomemory.store.ledger import Ledger
+from exomemory.text.normalise import clip
+
+_PATIENCE = 0.2  # seconds
+_MESSAGE_CHARS = 400
+
+
+def brief(message: str) -> str:
+    return clip(safe(message[: _MESSAGE_CHARS * 10]), _MESSAGE_CHARS)
+
+
+def record(hook: str, fault: Exception | str) -> str:
+    """Note `fault` for `status`, and on stderr, which Claude Code's debug log keeps even if the store is unwritable."""
+    plain = isinstance(fault, str | ExomemoryError)
+    message = brief(str(fault) if plain else f"{type(fault).__name__}: {fault}")
+    if sys.stderr:
+        with suppress(OSError, ValueError):
+            print(f"exomemory hook {hook}: {message}", file=sys.stderr)
+    try:
+        time = config.now()
+    except ExomemoryError:
+        time = datetime.now().astimezone()
+    with suppress(ExomemoryError, RuntimeError):  # RuntimeError: there is no home folder
+        home = config.default_home()
+        if layout.is_store(home):
+            with closing(Ledger(home, [], patience=_PATIENCE)) as ledger:
+                note = {"time": time.isoformat(timespec="seconds"), "hook": brief(hook), "message": message}
+                ledger.put("hooks", {"last_error": note})
+    return message

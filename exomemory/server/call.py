@@ -1,0 +1,48 @@
+"""What every tool call shares: the store as this client may see it, and how errors and warnings come back."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.memory import Memory
+from exomemory.recall.briefing import safe
+from exomemory.service.facade import Exomemory
+from exomemory.service.workspace import Workspace
+from exomemory.text.normalise import clip
+
+_WARNING_CHARS = 600
+
+
+def answer(operation: Callable[[Workspace], Iterable[str]]) -> str:
+    """The lines that `operation` gives, and its warnings. The store is opened afresh, since a server lives for days."""
+    memory = None
+    try:
+        memory = Exomemory(cwd=os.environ.get("CLAUDE_PROJECT_DIR") or None)
+        with memory, memory._operation() as work:
+            lines = list(operation(work))
+    except ExomemoryError as error:
+        warnings = map(warning, memory.warnings if memory else ())
+        raise ToolError("\n".join([f"{safe(error.message)} ({error.code})", *warnings])) from error
+    return "\n".join([*lines, *map(warning, memory.warnings)])
+
+
+def warning(notice: Notice) -> str:
+    return f"Warning ({notice.code}): {clip(safe(notice.message), _WARNING_CHARS)}"
+
+
+def is_visible(work: Workspace, memory: Memory) -> bool:
+    return memory.project is None or memory.project in work.scope
+
+
+def find(work: Workspace, memory_id: str) -> Memory:
+    """The memory with this id, if it is this project's or global."""
+    unknown = InputError("unknown_id", f"no memory here has the id {memory_id[:80]!r}; recall shows the ids")
+    try:
+        memory = work.find(memory_id)
+    except InputError:
+        raise unknown from None
+    if not is_visible(work, memory):
+        raise unknown
+    return memory

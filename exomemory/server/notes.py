@@ -1,0 +1,164 @@
+"""The tools for single memories. A tool's docstring is the description that the model reads."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from exomemory.errors import InputError, Notice
+from exomemory.judge.questions import Labels
+from exomemory.memory import Kind, Memory
+from exomemory.note import Note
+from exomemory.pipeline import encode
+from exomemory.recall import briefing
+from exomemory.recall.nearest import nearest
+from exomemory.server.call import answer, find, warning
+from exomemory.service import arguments, curate, intake, lookup
+from exomemory.service import remember as remembering
+from exomemory.service.workspace import Workspace
+
+_ROOM = 16_000  # UTF-16 units of one result; Claude Code cuts off at about 25,000 tokens, and Japanese takes one each
+_HIT_CHARS = 2000
+_WHOLE_CHARS = 15_000
+_SIMILAR, _SIMILAR_CHARS = 2, 200
+
+# The rubric of prompts/encode.md, in short. A test keeps the two in step.
+_KIND = (
+    "episode: something that happened or was found at one time (archived after some months without use). "
+    "knowledge: a fact, rule or method that stays true and can be used again. "
+    "decision: a choice among alternatives, often with its reason. "
+    "preference: how this person wants things done. When torn between episode and another kind, choose the other."
+)
+_IMPORTANCE = (
+    "What it would cost to have forgotten it. 1-2: none. 3-4: a minute of looking it up. "
+    "5-6: some friction or a repeated question. 7-8: rework, or a mistake the person has already corrected. "
+    "9-10: data loss, a security hole, a broken founding constraint. Most notes fall between 3 and 7."
+)
+_KEYWORDS = "Up to six words that someone would search for without remembering the wording, in {}."
+_EVERYWHERE = "True only for a preference that plainly holds in every project, such as the language or tone of replies."
+
+
+def remember(
+    text: Annotated[str, Field(description="The note, understandable by itself, in the user's language.")],
+    kind: Annotated[Literal["episode", "knowledge", "decision", "preference"] | None, Field(description=_KIND)] = None,
+    importance: Annotated[int | None, Field(description=_IMPORTANCE)] = None,
+    title: Annotated[str, Field(description="At most 60 characters, in the note's language.")] = "",
+    tags: Annotated[Sequence[str], Field(description="One to four short lower-case topics.")] = (),
+    keywords_en: Annotated[Sequence[str], Field(description=_KEYWORDS.format("English"))] = (),
+    keywords_ja: Annotated[Sequence[str], Field(description=_KEYWORDS.format("Japanese"))] = (),
+    everywhere: Annotated[bool, Field(description=_EVERYWHERE)] = False,
+    replaces: Annotated[
+        str, Field(description="The id of a memory that cannot be true any more, given this one.")
+    ] = "",
+    date: Annotated[str, Field(description="YYYY-MM-DD, if it happened before today.")] = "",
+    pin: Annotated[bool, Field(description="Only if the user asks: always briefed, and never expires.")] = False,
+) -> str:
+    """Save one lasting note in the user's long-term memory, for this project. The text is stored exactly as given.
+
+    Only `text` is required, but give kind, importance and keywords too: without them a small classifier guesses.
+    Afterwards tell the user in one line what was saved, with its id.
+    """
+
+    def save(work: Workspace) -> Iterator[str]:
+        note = Note(arguments.text(text), date=arguments.date(date or None), pinned=pin)
+        own_kind = arguments.kind(kind) or (Kind.PREFERENCE if everywhere else None)
+        own_importance, keywords = arguments.importance(importance), (*keywords_en, *keywords_ja)
+        if not (own_kind and own_importance) and (title or everywhere or replaces):
+            # These three count only as part of a verdict, which the guard checks, so another judge completes it.
+            (judged,) = intake.classify(work, [encode.masked(note)[0].text])
+            own_kind, own_importance = own_kind or judged.kind, own_importance or judged.importance
+        labels = None
+        if own_kind and own_importance:
+            old = replaces.strip() or None
+            with suppress(InputError):  # an id that names nothing is reported below, and the note is still saved
+                old = old and find(work, old).id
+            labels = Labels(own_kind, own_importance, title, tuple(tags), keywords, everywhere, replaces=old)
+        else:
+            note = replace(note, kind=own_kind, importance=own_importance, tags=tuple(tags), keywords=keywords)
+        result = remembering.remember(work, note, host=labels)
+        if everywhere and result.memory.project:
+            work.notices.append(Notice("not_global", "it stays in this project: only a new preference can be global"))
+        if replaces and result.action == "duplicate":
+            work.notices.append(Notice("verdict_refused", "a known text replaces nothing; use forget for the old one"))
+        yield from _saved(work, result)
+
+    return answer(save)
+
+
+def _saved(work: Workspace, result: remembering.Remembered) -> Iterator[str]:
+    memory = result.memory
+    where = "this project" if memory.project else "all projects"
+    verb = "Already known" if result.action == "duplicate" else "Saved"
+    labels = f"{memory.kind}, importance {memory.importance}"
+    yield f"{verb} as {memory.id}: {labels}, for {where} (judged by {memory.judged_by})."
+    yield briefing.entry(memory).text
+    if result.replaced:
+        yield "It replaced this one, which is now in the archive:"
+        yield briefing.entry(result.replaced).text
+    elif result.action == "added":
+        near = work.reader.read(lambda index: nearest(index, memory.text, work.scope, _SIMILAR + 1))
+        if others := [other for other in near if other.id != memory.id][:_SIMILAR]:
+            yield "The nearest other notes follow. If the new one contradicts one, ask the user whether to forget that."
+            yield from (briefing.entry(other, _SIMILAR_CHARS).text for other in others)
+
+
+def recall(
+    query: Annotated[str, Field(description="Words or a question, in Japanese or English; or a memory's id.")] = "",
+    limit: Annotated[int, Field(description="The most memories to return.", ge=1)] = 10,
+    archived: Annotated[bool, Field(description="Also search what was merged, replaced or forgotten.")] = False,
+) -> str:
+    """Search the user's long-term memory: this project's notes and the global ones, best match first.
+
+    It matches words, so if nothing fits, try synonyms or the other language. An id gives that memory in full, and
+    no query gives the most valuable memories.
+    """
+
+    def search(work: Workspace) -> Iterator[str]:
+        if named := _named(work, query):
+            yield briefing.framed([briefing.entry(named, _WHOLE_CHARS)])
+            if named.replaced_by:
+                yield f"It lives on in {briefing.defused(named.replaced_by)}."
+            return
+        if query.strip():
+            hits = lookup.recall(work, query, lookup.Filter(), limit=limit, archived=archived, touch=True)
+            found = [(hit.memory, hit.warnings) for hit in hits]
+        else:
+            scope, today = work.scope, work.today
+            best = work.reader.read(
+                lambda index: list(islice(briefing.by_value(index, scope, today), min(limit, _ROOM)))
+            )
+            found = [(memory, ()) for memory in best]
+        entries = briefing.fit((_hit(memory, notices) for memory, notices in found), _ROOM)
+        yield briefing.framed(entries) if found else "Nothing matched."
+        if len(entries) < len(found):
+            yield f"{len(found) - len(entries)} more did not fit; narrow the query."
+
+    return answer(search)
+
+
+def _named(work: Workspace, query: str) -> Memory | None:
+    """The memory whose whole id is `query`. The start of an id could as well be a word, such as `add` or `404`."""
+    given = query.strip().strip("[]")
+    try:
+        memory = find(work, given)
+    except InputError:
+        return None
+    return memory if memory.id == given else None
+
+
+def _hit(memory: Memory, notices: Sequence[Notice]) -> briefing.Entry:
+    entry = briefing.entry(memory, _HIT_CHARS)
+    return entry._replace(text="\n  ".join([entry.text, *map(warning, notices)]))
+
+
+def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:
+    """Move one memory to the archive, when the user says that it is wrong or no longer wanted. undo brings it back."""
+
+    def archive(work: Workspace) -> list[str]:
+        memory = curate.forget(work, find(work, id).id)
+        return ["Forgotten; it is now in the archive:", briefing.entry(memory).text]
+
+    return answer(archive)

@@ -1,0 +1,76 @@
+"""Reports and pages of questions, as the compact text that a tool returns."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from exomemory.changes import Change, Op, Report
+from exomemory.recall import briefing
+from exomemory.server.call import is_visible
+from exomemory.service.host import Page
+from exomemory.service.workspace import Workspace
+from exomemory.text.normalise import clip
+
+# In UTF-16 units. Three lists and a page together stay under what Claude Code accepts from a tool.
+_LIST_ROOM = 2500
+_REVIEW_ROOM = 14_000
+_TEXT_CHARS, _REVIEW_CHARS = 200, 1500
+_SOURCES = 6  # shown of one change
+_COUNTED_ONLY = (Op.INDEX, Op.RECLASSIFY)  # they retire no text; an index repair may also name another project's
+
+
+def visible(work: Workspace, changes: Sequence[Change]) -> list[Change]:
+    return [change for change in changes if all(is_visible(work, m) for m in (*change.before, *change.after))]
+
+
+def report(work: Workspace, result: Report, *, preview: bool = False, in_full: bool = False) -> Iterator[str]:
+    """With `in_full`, proposals are shown at the length that deciding on them takes."""
+    counts = ", ".join(f"{op} {count}" for op, count in Counter(change.op for change in result.changes).items())
+    if preview:
+        yield f"Preview; nothing was changed. It would do: {counts or 'nothing'}."
+    else:
+        yield (
+            f"Run {result.run} (undo reverses it): {counts or 'no memory changed'}."
+            if result.run
+            else "Nothing changed."
+        )
+    yield from _list([c for c in visible(work, result.changes) if c.op not in _COUNTED_ONLY], "Changes:")
+    yield from _list(visible(work, result.rejected), "Not applied; these memories stay as they were:")
+    heading = "Proposals, which only the user may accept or reject (the review tool):"
+    sizes = (_REVIEW_ROOM, _REVIEW_CHARS) if in_full else ()
+    yield from _list(visible(work, result.proposals), heading, *sizes)
+    if result.calls:
+        yield f"{result.calls} call(s) to the Claude API, ${result.cost_usd:.4f}."
+
+
+def _list(changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars: int = _TEXT_CHARS) -> Iterator[str]:
+    entries = briefing.fit((_change(change, chars) for change in changes), room)
+    if changes:
+        yield from (heading, briefing.OPEN, *(entry.text for entry in entries), briefing.CLOSE)
+    if len(entries) < len(changes):
+        yield f"And {len(changes) - len(entries)} more."
+
+
+def _change(change: Change, chars: int) -> briefing.Entry:
+    lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(briefing.safe(change.reason), 300)}"]
+    lines += [f"  was {briefing.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
+    if change.before[_SOURCES:]:
+        lines.append(f"  and {len(change.before) - _SOURCES} more")
+    if change.outcome:
+        lines.append(f"  now {briefing.entry(change.outcome, chars).text}")
+    return briefing.Entry(change.id, "\n".join(lines), whole=True)
+
+
+def page(questions: Page) -> Iterator[str]:
+    yield (
+        f"You are the judge of this page ({questions.step}; {questions.remaining} more question(s) after it). "
+        f'Follow the instructions, then call submit_verdicts with ticket "{questions.ticket}" and your reply.'
+    )
+    yield f"<exomemory-instructions>\n{questions.instructions}\n</exomemory-instructions>"
+    yield f"<exomemory-reply-schema>\n{json.dumps(questions.schema, separators=(',', ':'))}\n</exomemory-reply-schema>"
+    # As JSON's own escapes, so that the input stays valid and its texts exact.
+    data = briefing.defused(questions.data.translate(_C1_ESCAPES), bracket="\\u003c")
+    yield f"<exomemory-input>\n{data}\n</exomemory-input>"
+
+
+_C1_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}  # `printable` would write \x9b, which is not JSON

@@ -1,0 +1,158 @@
+"""The tools for the store as a whole. A tool's docstring is the description that the model reads."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from exomemory.changes import Change, Report
+from exomemory.errors import InputError, Notice
+from exomemory.recall.briefing import safe
+from exomemory.server import reports
+from exomemory.server.call import answer, is_visible
+from exomemory.service import host, intake, proposals
+from exomemory.service import review as reviewing
+from exomemory.service.workspace import Workspace
+from exomemory.store import history, layout
+from exomemory.store import undo as undoing
+
+_SHOWN_PROBLEMS = 5
+
+
+def setup(
+    import_auto_memory: Annotated[bool, Field(description="Import them. Only once the user has agreed.")] = False,
+) -> str:
+    """Create the memory store if it is missing, and count the notes in Claude Code's auto memory that it lacks.
+
+    Nothing is ever overwritten, and auto memory's own files are only read.
+    """
+
+    def prepare(work: Workspace) -> Iterator[str]:
+        existed = layout.is_store(work.home)
+        work.store.init()
+        home = safe(str(work.home))
+        yield (
+            f"The store at {home} already exists; nothing was overwritten."
+            if existed
+            else f"Created the store at {home}."
+        )
+        yield (
+            f"This project is {safe(work.project.id)}."
+            if work.project
+            else "Outside a git repository, memories are global."
+        )
+        yield _auto_memory(work, apply=import_auto_memory) or "Claude Code's auto memory has no new notes to import."
+
+    return answer(prepare)
+
+
+def _auto_memory(work: Workspace, *, apply: bool) -> str:
+    folder = intake.auto_memory(work)
+    if not any(folder.rglob("*.md")):
+        return ""
+    try:
+        done = intake.import_from(work, folder, dry_run=not apply, to_global=False)
+    except InputError as error:
+        work.notices.append(Notice(error.code, f"auto memory could not be read: {error.message}"))
+        return ""
+    if not apply:
+        offer = "Ask the user whether to import them; if so, call setup with import_auto_memory true."
+        return f"Claude Code's auto memory has {done.added} new note(s) in {safe(str(folder))}. {offer}" * bool(
+            done.added
+        )
+    work.notices += [Notice("bad_record", str(problem)) for problem in done.problems[:_SHOWN_PROBLEMS]]
+    if more := done.problems[_SHOWN_PROBLEMS:]:
+        work.notices.append(Notice("bad_record", f"and {len(more)} more"))
+    run = f" as run {done.run}" if done.run else ""
+    return f"Imported {done.added} note(s) from auto memory{run}; {done.duplicates} were already known."
+
+
+def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:
+    """Tidy this project's memories and the global ones: expire, merge, promote, shorten, and repair the index.
+
+    What needs judgement comes back as a page of questions for you: answer it with submit_verdicts.
+    Whatever is retired goes to the archive, and undo reverses a run.
+    """
+
+    def start(work: Workspace) -> Iterator[str]:
+        yield from _round(work, *host.start(work, dry_run=dry_run), preview=dry_run)
+        if offer := _auto_memory(work, apply=False):
+            yield offer
+
+    return answer(start)
+
+
+def submit_verdicts(
+    ticket: Annotated[str, Field(description="The ticket of the page that you are answering.")],
+    reply: Annotated[dict[str, Any], Field(description="Your answer, in that page's reply schema.")],
+) -> str:
+    """Answer a page of questions from maintain. A guard checks each verdict; the result has the next page, if any."""
+    return answer(lambda work: _round(work, *host.submit(work, ticket.strip(), json.dumps(reply))))
+
+
+def _round(work: Workspace, result: Report, page: host.Page | None, *, preview: bool = False) -> Iterator[str]:
+    yield from reports.report(work, result, preview=preview)
+    if page:
+        yield from reports.page(page)
+    elif preview:
+        yield f"A real run would also put {result.pending} question(s) to you." if result.pending else "That is all."
+    else:
+        left = f" {result.pending} question(s) stay pending for the next time." if result.pending else ""
+        yield f"Maintenance is finished.{left}"
+
+
+def review(
+    accept: Annotated[Sequence[str], Field(description="Ids of the proposals that the user accepted.")] = (),
+    reject: Annotated[Sequence[str], Field(description="Ids of those the user rejected; they never return.")] = (),
+) -> str:
+    """List the proposals: changes that wait for the user's consent. Accept or reject one only on the user's word."""
+
+    def decide(work: Workspace) -> Iterator[str]:
+        waiting = reports.visible(work, proposals.waiting(work))
+        yes, no = ([change.id for change in proposals.choose(waiting, ids)] for ids in (accept, reject))
+        result = reviewing.review(work, yes, no, {}) if yes or no else Report()
+        result.proposals = reports.visible(work, proposals.waiting(work))  # without those about other tools' files
+        yield from reports.report(work, result, in_full=True)
+        if not result.proposals:
+            yield "No proposals are waiting."
+
+    return answer(decide)
+
+
+def undo(run: Annotated[str, Field(description="A run's id, such as r12. Default: the last change here.")] = "") -> str:
+    """Reverse a run (a remember, forget, import, review or maintenance), when the user asks. Later edits are kept."""
+
+    def reverse(work: Workspace) -> Iterator[str]:
+        chosen = _run_to_undo(work, run.strip())
+        yield f"Undid {chosen.id} ({chosen.command})."
+        yield from reports.report(work, undoing.undo(work.store, chosen.id))
+
+    return answer(reverse)
+
+
+def _run_to_undo(work: Workspace, given: str) -> history.Name:
+    work.reader.with_index(lambda index: None)  # an interrupted run is finished first
+    if given:
+        run = history.choose(work.home, given)
+        # The briefing of every project reports a background run, so any of them may undo it.
+        if run.id == work.ledger.get("unattended", "last", {}).get("run") or _concerns(work, run):
+            return run
+        raise InputError("other_project", f"run {run.id} changed nothing in this project; `exomemory undo` can undo it")
+    runs = history.names(work.home)
+    gone = history.undone(runs)
+    for run in reversed(runs):
+        if run.command not in ("recall", "undo") and run.number not in gone and _concerns(work, run):
+            return run
+    raise InputError("nothing_to_undo", "there is no run to undo in this project")
+
+
+def _concerns(work: Workspace, run: history.Name) -> bool:
+    body = history.load(work.home, run)
+    if any(PurePath(file["name"]).is_absolute() for file in body["files"]):
+        return False  # it changed another tool's files
+    memories = [row.memory for row in work.reader.read(lambda index: index.rows_with("id", body["added"]))]
+    for change in map(Change.from_json, body["changes"]):
+        memories += [*change.before, *change.after]
+    return not memories or any(is_visible(work, memory) for memory in memories)
