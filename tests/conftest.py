@@ -46,3 +46,46 @@ def loopback_only(request, monkeypatch):
         return resolve(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture
+def m(home):
+    """The public API, on the temporary store."""
+    from exomemory import Exomemory
+
+    with Exomemory() as memory:
+        yield memory
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The waits for the API, which are noted instead of slept."""
+    noted = []
+    monkeypatch.setattr("exomemory.judge.api.sleep", noted.append)
+    return noted
+
+
+@pytest.fixture
+def claude(home, waits, monkeypatch):
+    """A dummy key, and a stand-in that answers the real SDK through respx."""
+    from tests import standin
+
+    monkeypatch.setenv("ANTHROPIC_API_KEY", standin.KEY)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", standin.BASE_URL)
+    model = standin.StandIn()
+    with standin.mocked(lambda request: model.handle(request)):
+        yield model
+
+
+@pytest.fixture
+def load(m, tmp_path):
+    """Puts records in the store with no judge: knowledge of importance 5 unless they say otherwise."""
+    from tests.support import write_jsonl
+
+    def put(*records):
+        plain = {"kind": "knowledge", "importance": 5}
+        full = [plain | ({"text": record} if isinstance(record, str) else record) for record in records]
+        assert m.import_from(write_jsonl(tmp_path / "load.jsonl", full)).added == len(full)
+        return m.list(archived=True, all_projects=True)[-len(full) :]
+
+    return put

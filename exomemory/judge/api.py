@@ -56,10 +56,12 @@ def sleep(seconds: float) -> None:
 class Api:
     def __init__(self, config: Config, key: str, *, timeout: float, deadline: float = float("inf")) -> None:
         """`timeout` is for each try; `deadline`, on the monotonic clock, for all of them."""
-        self._config, self._timeout, self._deadline = config, timeout, deadline
+        self._config, self._key, self._timeout, self._deadline = config, key, timeout, deadline
         folder = os.environ.get("EXOMEMORY_RECORD")
         try:
-            http = anthropic.DefaultHttpxClient(event_hooks={"response": [Recorder(Path(folder))] if folder else []})
+            http = anthropic.DefaultHttpxClient(
+                event_hooks={"response": [Recorder(Path(folder), key)] if folder else []}
+            )
             self.client = anthropic.Anthropic(api_key=key, max_retries=0, timeout=timeout, http_client=http)
         except (*_FAILURES, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
             raise JudgeError("api_error", f"the API client cannot start: {_brief(cause)}", fatal=True) from cause
@@ -99,7 +101,9 @@ class Api:
         try:
             return retrying(action)
         except _FAILURES as cause:
-            raise _explain(cause) from cause
+            failure = _explain(cause)
+            failure.message = failure.message.replace(self._key, "[masked:api-key]")  # a proxy may echo it
+            raise failure from cause
 
     def _out_of_time(self, state: tenacity.RetryCallState) -> bool:
         return state.upcoming_sleep > min(_LONGEST_WAIT, self._deadline - time.monotonic() - 0.5)

@@ -14,13 +14,13 @@ _LIVE_HOST = "api.anthropic.com"
 class Recorder:
     """An HTTP response hook. It saves no header, so never the key."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, key: str) -> None:
+        self._folder, self._key = folder, key
 
     def __call__(self, response: httpx2.Response) -> None:
         request = response.request
         response.read()
-        text = response.text.replace(request.headers.get("x-api-key") or "\0", "[masked:api-key]")
+        text = response.text.replace(self._key, "[masked:api-key]")
         exchange = {
             "origin": "live API" if request.url.host == _LIVE_HOST else "model-written, recorded from a stand-in",
             "request": {"method": request.method, "path": request.url.path, "body": _parsed(request.content.decode())},

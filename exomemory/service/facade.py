@@ -60,6 +60,7 @@ class Exomemory:
             self._work.begin()
             try:
                 yield self._work
+                self._work.end()
             finally:
                 self.warnings = list(dict.fromkeys(self._work.notices))
 

@@ -11,6 +11,7 @@ from exomemory.formats.jsonl import to_jsonl
 from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
+from exomemory.text.decoding import decode
 from exomemory.text.secrets import mask
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -37,6 +38,16 @@ def _masked(work: Workspace, memory: Memory) -> Memory:
         work.tell_masked(kinds)
         return replace(memory, text=text.text, title=title.text, summary=summary.text)
     return memory
+
+
+def masked_file(work: Workspace, data: bytes) -> bytes:
+    """A file without the secrets that stand outside its notes' texts, in frontmatter for one."""
+    decoded = decode(data)
+    safe = mask(decoded.text)
+    if decoded.binary or not safe.kinds:
+        return data
+    work.tell_masked(safe.kinds)
+    return safe.text.encode("utf-8", "surrogateescape")
 
 
 def write_file(target: Path, data: bytes) -> None:

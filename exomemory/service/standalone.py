@@ -31,7 +31,7 @@ class Corpus:
         latest: dict[str, str] = {}  # spares each of many equal notes a walk through all the ids before it
         taken: set[str] = set()
         for note in intake.mask_all(work, self.source.notes):
-            memory = encode.draft(note, None, None)
+            memory = replace(encode.draft(note, None, None), last_ref=note.last_ref)
             if note.date and not note.kind:  # the kind tells whether two dates are two events
                 memory = replace(memory, kind=classify(memory.content)[0])
             if (own := memory.id) in taken:
@@ -76,13 +76,14 @@ class Corpus:
         if as_json and self.source.format not in ("jsonl", "mcp"):
             output.write_memories(work, target, [memory for memory in standing if memory])
         elif self.path.is_dir():
+            files = self.source.render(standing).items()
             output.write_folder(
-                target, {name: data for name, data in self.source.render(standing).items() if data is not None}
+                target, {name: output.masked_file(work, data) for name, data in files if data is not None}
             )
         else:
             render = self.source.render_readable if isinstance(self.source, JsonLines) else self.source.render
             data = render(standing)[self.path.name] or b""
-            output.write_file(target / self.path.name if target.is_dir() else target, data)
+            output.write_file(target / self.path.name if target.is_dir() else target, output.masked_file(work, data))
 
 
 def consolidate(

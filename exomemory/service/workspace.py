@@ -1,5 +1,6 @@
 """What every operation works with: a store, its settings, and the project that the user is in."""
 
+import os
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cached_property
@@ -26,6 +27,7 @@ class Workspace:
     def __init__(self, home: Path, cwd: Path, judge: str | None, progress: Callable[[str], None]) -> None:
         self.home, self.cwd, self.progress = home, cwd, progress
         self._judge = judge
+        self._existed = True
         self.reader = Reader(home)
         self.ledger = self.reader.ledger
         self.notices = self.reader.notices
@@ -33,8 +35,14 @@ class Workspace:
     def begin(self) -> None:
         """Start an operation. A long-lived workspace sees a changed config.toml or git remote from here on."""
         self.notices.clear()
+        self._existed = os.path.isdir(self.home)
         for name in ("config", "project"):
             self.__dict__.pop(name, None)
+
+    def end(self) -> None:
+        """If the operation created the store, there was nowhere yet to note this folder's project."""
+        if not self._existed and self.__dict__.get("project"):
+            current_project(self.ledger, self.cwd, run_git=True)
 
     @cached_property
     def config(self) -> config.Config:

@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from exomemory import InputError
+from exomemory.service import host
+from tests.standin import indifferent, merges
+
+WEBHOOKS = ["Webhooks are signed with HMAC-SHA256.", "Every webhook carries an HMAC-SHA256 signature."]
+
+
+def start(m):
+    with m._operation() as work:
+        return host.start(work)
+
+
+def submit(m, page, reply):
+    with m._operation() as work:
+        return host.submit(work, page.ticket, json.dumps(reply(json.loads(page.data))))
+
+
+def test_the_conversation_merges_through_the_guard(m, load):
+    load(*WEBHOOKS)
+    report, page = submit(m, start(m)[1], merges("Webhooks are signed."))
+    assert (len(report.rejected), page) == (1, None)
+    report, page = submit(m, start(m)[1], merges(WEBHOOKS[0]))
+    assert ([change.judged_by for change in report.changes], page, start(m)[1]) == (["host"], None, None)
+
+
+def test_pages_are_bounded_end_and_leave_other_projects_out(m, load):
+    mine = [{"text": f"Service svc_{n} has {n} replicas", "importance": None} for n in range(70)]
+    load(*mine, {"text": "Service svc_1 is theirs", "importance": None, "project": "other"})
+    page, pages = start(m)[1], 0
+    while page:
+        assert page.data.count('"id"') <= 50
+        assert "theirs" not in page.data
+        page, pages = submit(m, page, indifferent)[1], pages + 1
+        assert pages < 30
+    assert ({memory.judged_by for memory in m.list()}, start(m)[1]) == ({"host"}, None)
+
+
+def test_a_late_verdict_about_a_changed_memory_is_skipped(m, load):
+    first, _ = load(*WEBHOOKS)
+    page = start(m)[1]
+    m.edit(first.id, "Webhooks are signed with HMAC-SHA512.")
+    assert submit(m, page, merges(WEBHOOKS[0]))[0].changes == []
+    assert [notice.code for notice in m.warnings] == ["stale_verdict"]
+
+
+def test_an_invalid_reply_can_be_sent_again(m, load):
+    load(*WEBHOOKS)
+    page = start(m)[1]
+    with pytest.raises(InputError, match="same ticket"):
+        submit(m, page, lambda data: {"verdict": "yes"})
+    assert submit(m, page, merges(WEBHOOKS[0]))[0].changes

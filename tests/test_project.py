@@ -1,0 +1,68 @@
+import shutil
+
+import pytest
+
+from exomemory import Exomemory
+from exomemory.project import normalise_remote
+from tests.support import git, repository
+
+
+def seen(folder):
+    with Exomemory(cwd=folder) as m:
+        return [memory.text for memory in m.list()]
+
+
+def save(folder, text):
+    with Exomemory(cwd=folder) as m:
+        return m.remember(text).memory
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com/Team/App.git",
+        "https://user:p@ss/word@example.com:8443/team/app/",
+        "git@example.com:team/app.git",
+        "ssh://git@example.com:22/team/app",
+        "https://example.com/team/app?token=abc",
+    ],
+)
+def test_every_spelling_of_a_remote_is_one_id_without_credentials(url):
+    assert normalise_remote(url) == "example.com/team/app"
+
+
+def test_memories_follow_a_repository_through_its_first_commit_a_remote_and_a_rename(tmp_path):
+    (folder := tmp_path / "app").mkdir()
+    git(folder, "init")
+    assert save(folder, "One").project.startswith("path:")
+    git(folder, "commit", "--allow-empty", "-m", "First")
+    assert save(folder, "Two").project.startswith("commit:")
+    git(folder, "remote", "add", "origin", "git@example.com:team/app.git")
+    assert save(folder, "Three").project == "example.com/team/app"
+    git(folder, "remote", "set-url", "origin", "git@example.com:team/renamed.git")
+    assert seen(folder) == seen(folder.rename(tmp_path / "moved")) == ["One", "Two", "Three"]
+
+
+def test_a_repository_without_a_reflog_is_known_by_its_root_commit(tmp_path):
+    folder = repository(tmp_path / "app")
+    save(folder, "One")
+    shutil.rmtree(folder / ".git" / "logs")
+    assert seen(folder.rename(tmp_path / "moved")) == ["One"]
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_another_repository_in_the_same_folder_starts_empty(tmp_path, committed):
+    folder = repository(tmp_path / "app")
+    save(folder, "One")
+    shutil.rmtree(folder / ".git")
+    git(folder, "init")
+    if committed:
+        git(folder, "commit", "--allow-empty", "-m", "Something else")
+    assert seen(folder) == []
+
+
+def test_nothing_is_written_into_the_repository(tmp_path):
+    folder = repository(tmp_path / "app")
+    before = sorted(folder.rglob("*"))
+    save(folder, "One")
+    assert sorted(folder.rglob("*")) == before
