@@ -41,11 +41,12 @@ def find_checkout(folder: Path) -> Checkout | None:
 
 def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tuple[Project, dict[str, Any]]:
     """The project, and what to remember about its folder. `known` is what was remembered last time."""
-    commit = _commit_from_reflog(checkout.common) or known.get("commit")
-    remote = _remote(checkout.common)
-    moved_on = not commit or remote != known.get("remote")
-    if run_git and moved_on and not _commit_from_reflog(checkout.common):
-        commit = _commit_from_git(checkout.root)
+    remote, commit = _remote(checkout.common), _commit_from_reflog(checkout.common)
+    if not commit and _has_branches(checkout.common):
+        # With another remote, this may be another repository. A hook cannot ask git, so it assumes that it is.
+        commit = known.get("commit") if known.get("remote") in (remote, None) else None
+        if run_git and (not commit or remote != known.get("remote")):
+            commit = _commit_from_git(checkout.root)
     if known.get("commit") not in (None, commit):
         known = {}  # another repository now stands in this folder
     current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
@@ -80,6 +81,11 @@ def _remote(common: Path) -> str | None:
     if url and url.startswith("."):  # the same relative path means another repository from each folder
         url = os.path.normpath(common.parent / url)
     return normalise_remote(url) if url else None
+
+
+def _has_branches(common: Path) -> bool:
+    heads = common / "refs" / "heads"
+    return (common / "packed-refs").exists() or heads.is_file() or any(heads.glob("*"))  # a file, with reftable
 
 
 def _commit_from_reflog(common: Path) -> str | None:

@@ -131,7 +131,7 @@ def _wait(state: tenacity.RetryCallState) -> float:
     asked = error.response.headers.get("retry-after", "") if isinstance(error, anthropic.APIStatusError) else ""
     if asked.replace(".", "", 1).isdecimal():
         return float(asked)
-    return tenacity.wait_exponential_jitter(0.4, jitter=0.2)(state)
+    return (tenacity.wait_exponential(multiplier=0.4) + tenacity.wait_random(0, 0.2))(state)
 
 
 def _explain(error: Exception) -> JudgeError:

@@ -95,7 +95,7 @@ def test_likeness_alone_never_drops_a_fact(m, notes):
 def test_a_reworded_repeat_is_kept_in_the_archive(m, claude, load):
     (stored,) = load("Deploys are frozen during the last week of December")
     claude.script = [encodes(relation="repeats")]
-    again = m.remember("Deploys are frozen in the last week of December")
+    again = m.remember("The last week of December is a deploy freeze")
     assert (again.action, again.memory.id, claude.calls) == ("duplicate", stored.id, 1)
     assert [(memory.status, memory.replaced_by) for memory in m.list(archived=True)][1] == ("merged", stored.id)
 

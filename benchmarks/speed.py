@@ -1,0 +1,112 @@
+"""Whole-process speed and memory of the default install, as ratios within one run.
+
+python -m benchmarks.speed DATA [--sizes 10000 100000]
+"""
+
+import argparse
+import compileall
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import exomemory
+from benchmarks.grouping import recombined
+
+ROUNDS = 15
+BASELINE = (sys.executable, "-c", "import sqlite3, json")
+COMMAND = (str(Path(sys.executable).with_name("exomemory")),)
+QUERIES = ("what did the team say about the adoption agency", "テストの実行で失敗する原因", "migration lock timeout")
+# A child's peak memory starts from its parent's, so a small process starts it and reports.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+class Bench:
+    """A temporary store, and an environment with no key in it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._env = {"PATH": os.environ["PATH"], "HOME": str(folder), "EXOMEMORY_HOME": str(folder / "store")}
+        self._env |= {"EXOMEMORY_JUDGE": "rules", "EXOMEMORY_EMBEDDING_MODEL": "none"}
+
+    def run(self, *command: str, stdin: str = "") -> Cost:
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+        done = subprocess.run(launch, input=stdin, env=self._env, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr}")
+        return Cost(*map(float, done.stdout.split()))
+
+    def hook(self, name: str, number: int) -> Cost:
+        event = {"session_id": f"s{number}", "cwd": str(self.folder), "source": "startup", "prompt": _query(number)}
+        return self.run(*COMMAND, "hook", name, stdin=json.dumps(event))
+
+    def after_hand_edit(self, number: int) -> Cost:
+        with (self.folder / "store" / "semantic" / "frameworks.md").open("a", encoding="utf-8") as file:
+            file.write(f"\n## Typed by hand {number}\nA remark.\n")
+        return self.run(*COMMAND, "recall", "remark", "--no-touch")
+
+
+def _query(number: int) -> str:
+    return QUERIES[number % len(QUERIES)]
+
+
+def at_size(texts: Sequence[str]) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        notes = bench.folder / "notes.jsonl"
+        notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        figures = {}
+        for name, extra in (("import", ()), ("consolidate", ("--out", "out.jsonl"))):
+            cost = bench.run(*COMMAND, name, notes.name, *extra)
+            figures |= {f"{name} s": cost.seconds, f"{name} MB": cost.megabytes}
+        commands: dict[str, Callable[[int], Cost]] = {
+            "baseline": lambda n: bench.run(*BASELINE),
+            "session-start": lambda n: bench.hook("session-start", n),
+            "user-prompt": lambda n: bench.hook("user-prompt", n),
+            "recall --no-touch": lambda n: bench.run(*COMMAND, "recall", _query(n), "--no-touch"),
+            "remember": lambda n: bench.run(*COMMAND, "remember", f"The limit for queue {n} is {n * 7} jobs"),
+        }
+        # In turn, so that a busy moment slows the baseline too.
+        rounds = [{name: command(number) for name, command in commands.items()} for number in range(ROUNDS)]
+        seconds = {name: statistics.median(each[name].seconds for each in rounds) for name in commands}
+        baseline = seconds.pop("baseline")
+        figures |= {"baseline ms": baseline * 1000} | {f"{name} x": value / baseline for name, value in seconds.items()}
+        figures["hook MB"] = max(each[name].megabytes for each in rounds for name in ("session-start", "user-prompt"))
+        figures["recall after a hand edit x"] = min(bench.after_hand_edit(n).seconds for n in range(3)) / baseline
+    return figures
+
+
+def measure(data: Path, sizes: Sequence[int] = (10_000, 100_000)) -> dict[str, float]:
+    compileall.compile_dir(Path(exomemory.__file__).parent, quiet=1)  # as an installer does
+    return {f"{size}: {name}": value for size in sizes for name, value in at_size(recombined(data, size)).items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of evaluation data")
+    parser.add_argument("--sizes", type=int, nargs="+", default=(10_000, 100_000))
+    arguments = parser.parse_args()
+    for name, value in measure(arguments.data, arguments.sizes).items():
+        print(f"{name:40} {value:8.2f}")
+
+
+if __name__ == "__main__":
+    main()
