@@ -43,7 +43,10 @@ def change(item: Change, *, made: bool = True) -> None:
         if made and new and (fields := _changed_fields(old, new)):
             say(styled(f"    {fields}", dim=True))
     for new in after.values():
-        _lines("+", new, "green")
+        if any(new.content == old.content for old in item.before):
+            say(styled(f"  + {new.id}  (the same text, as {new.kind})", fg="green"))
+        else:
+            _lines("+", new, "green")
 
 
 def _changed_fields(old: Memory, new: Memory) -> str:

@@ -32,6 +32,6 @@ def resolve(answers: Iterable[Answer], taken: Container[str]) -> Plan:
             title = checked_title(verdict.title, episode) or title_of(verdict.text)
             fixed = tuple(name for name in lesson.fixed if name != "title")
             lesson = replace(lesson, title=title, fixed=fixed, judged_by=verdict.judged_by)
-        change = Change.succeed(Op.PROMOTE, [episode], lesson, f"recalled {episode.refs} times", verdict.judged_by)
-        file_rewrite(plan, change)
+        reason = f"recalled {episode.refs} times, so the episode becomes knowledge"
+        file_rewrite(plan, Change.succeed(Op.PROMOTE, [episode], lesson, reason, verdict.judged_by))
     return plan

@@ -56,29 +56,31 @@ class Sweep:
 
     def consolidate(self) -> None:
         self._take(repeats(self.active.values()))
-        questions = self._merge_questions()
-        while questions:
+        pool = list(self.active.values())
+        while pool:
+            questions = self._merge_questions(pool)
             answers = self._ask(questions)
             plan, again = merge.resolve(answers, self._taken)
             self._again |= again
-            changed = self._take(merge.consent(plan, self._count, unattended=self._unattended))
-            # The rules cost nothing, so they go on until nothing is left for a second run. A model is asked once.
-            if (
-                not changed
-                or any(verdict.judged_by is not JudgedBy.RULES for _, verdict in answers)
-                or self._panel.calls
-            ):
-                break
-            self._panel.pending[:] = [question for question in self._panel.pending if question.step is not Step.MERGE]
-            questions = self._merge_questions()
+            changes = self._take(merge.consent(plan, self._count, unattended=self._unattended))
+            # A model is asked once. The rules cost nothing, so they go on until a second run would find no more.
+            by_rules = all(verdict.judged_by is JudgedBy.RULES for _, verdict in answers) and not self._panel.calls
+            pool = self._around(changes, questions) if by_rules else []
+
+    def _around(self, changes: Sequence[Change], questions: Sequence[Question]) -> list[Memory]:
+        """What is left of the groups that `changes` broke up. Their questions no longer count as pending."""
+        changed = {key for change in changes for key in change.ids}
+        broken = {id(q): q for q in questions if not changed.isdisjoint(memory.id for memory in q.memories)}
+        self._panel.pending[:] = [question for question in self._panel.pending if id(question) not in broken]
+        left = {memory.id for q in broken.values() for memory in q.memories} | {change.result for change in changes}
+        return [memory for memory in self.active.values() if memory.id in left]
 
     def accept(self, ids: Sequence[str]) -> None:
         """Make the proposals with these ids part of the plan."""
         for change in proposals.choose(self.waiting(), ids) if ids else ():
             self._take(Plan([proposals.accepted(change)]))
 
-    def _merge_questions(self) -> list[Question]:
-        memories = list(self.active.values())
+    def _merge_questions(self, memories: Sequence[Memory]) -> list[Question]:
         semantic = self._work.semantic if len(memories) > 1 and not self._unattended else None
         return [
             Question(Step.MERGE, group)
@@ -92,7 +94,7 @@ class Sweep:
         self._answered += [answer for answer in answers if answer[1].judged_by is not JudgedBy.RULES]
         return answers
 
-    def _take(self, plan: Plan) -> bool:
+    def _take(self, plan: Plan) -> list[Change]:
         """Add a step's plan to the whole, and its changes to the memories that later steps see."""
         plan = replace(plan, changes=proposals.undeclined(self._work, plan.changes))
         for change in plan.changes:
@@ -103,7 +105,7 @@ class Sweep:
                 else:
                     self.active.pop(memory.id, None)
         self.plan.extend(plan)
-        return bool(plan.changes)
+        return plan.changes
 
     @property
     def answered(self) -> set[str]:
