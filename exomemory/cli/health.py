@@ -1,12 +1,25 @@
 """The commands that show how a store is doing."""
 
+import os
+from collections import defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from exomemory.cli.command import Result, command
 from exomemory.cli.terminal import say, styled
+from exomemory.cli.views import count
 from exomemory.service.facade import Exomemory
+from exomemory.text.normalise import one_line
+
+if TYPE_CHECKING:
+    from exomemory.service.doctor import Diagnosis
+
+# Not the current folder, which is usually a repository: the report holds every project's memories.
+_REPORT = "~/exomemory-report.html"
+_SHOWN_ALIKE = 20
+_COLOURS = {"problem": "red", "note": "yellow", "fixed": "green"}
 
 
 @command("status", "status", "status --json")
@@ -16,30 +29,103 @@ def status(memory: Exomemory) -> Result:
 
     with memory._operation() as work:
         state = status(work)
-    return Result(lambda: state, lambda: say(styled("\n".join(f"{key}: {value}" for key, value in state.items()))))
+    return Result(lambda: state, lambda: _show_status(state))
+
+
+def _show_status(state: dict[str, Any]) -> None:
+    memories, judge, spend, upkeep = (state[name] for name in ("memories", "judge", "spend", "maintenance"))
+    _row("Store", state["home"] + ("" if state["exists"] else " (not created yet)"))
+    _row("Project", state["project"] or "none: outside a repository, only global memories are seen")
+    _row(
+        "Memories", f"{memories['active']:,} active ({memories['here']:,} seen here), {memories['archived']:,} archived"
+    )
+    _row("", ", ".join(f"{kind} {number:,}" for kind, number in memories["by_kind"].items()))
+
+    _row("Judge", f"{judge['name']}: {judge['reason']}")
+    if judge["name"] == "claude" or judge["last_success"] or judge["last_failure"]:
+        _row("", f"Claude's last success: {_when(judge['last_success'])}")
+    if failure := judge["last_failure"]:
+        label = "Claude is FAILING; the last failure" if judge["failing"] else "Claude's last failure"
+        _row("", f"{label}: {_when(failure['time'])}, {failure['message']}", alarm=judge["failing"])
+    money = f"${spend['today_usd']:.4f} of ${spend['budget_usd']:g} today, in {count(spend['today_calls'], 'call')}"
+    _row("Spend", money, alarm=0 < spend["budget_usd"] <= spend["today_usd"])
+    if spend["total_calls"]:
+        _row("", f"{count(spend['total_calls'], 'call')} on record, the last at {_when(spend['last_call'])}")
+    if state["batches"]:
+        _row("", f"{count(state['batches'], 'batch', 'batches')} to collect: run `consolidate --batch` again")
+
+    following = "due now: exomemory maintain" if upkeep["due"] else upkeep["next"] or "once there is a store"
+    _row("Maintenance", f"last {_when(upkeep['last'])}; next {following.partition('T')[0]}", alarm=upkeep["due"])
+    if background := upkeep["unattended"]:
+        outcome = background["error"] or f"{count(background['pending'] or 0, 'question')} left for Claude"
+        _row("", f"in the background at {_when(background['time'])}: {outcome}", alarm=bool(background["error"]))
+    _row("Proposals", f"{state['proposals']:,} waiting: exomemory review" if state["proposals"] else "none waiting")
+
+    if briefing := state["hooks"]["briefing"]:
+        shown = f"{count(len(briefing['shown']), 'memory', 'memories')} shown, {briefing['left_out']:,} left out"
+        _row("Hooks", f"last briefing {_when(briefing['time'])}: {shown}")
+    else:
+        _row("Hooks", "no briefing on record")
+    if error := state["hooks"]["last_error"]:
+        _row("", f"last error: {_when(error['time'])}, {error['hook']}: {error['message']}", alarm=True)
+
+
+def _row(label: str, text: str, *, alarm: bool = False) -> None:
+    say(styled(f"{label:12}", bold=True), styled(one_line(text), **({"fg": "red"} if alarm else {})))
+
+
+def _when(time: str | None) -> str:
+    return time[:16].replace("T", " ") if time else "never"
 
 
 @command("doctor", "doctor", "doctor --fix")
 @click.option("--fix", is_flag=True, help="Mend what is safe to mend.")
 def doctor(memory: Exomemory, fix: bool) -> Result:
-    """Check the store, index, settings and plugin; name each cure."""
+    """Check the store, index, settings and plugin; name each cure.
+
+    The exit status is 0 whatever it finds. With --json, `ok` says whether all is well.
+    """
     from exomemory.service.doctor import examine
 
     with memory._operation() as work:
-        found = examine(work, fix=fix)
-    return Result(
-        lambda: {"ok": not found, "findings": [each._asdict() for each in found]},
-        lambda: say(styled("\n".join(f"{each.message}: {each.cure}" for each in found) or "All is well.")),
-    )
+        diagnosis = examine(work, fix=fix)
+    return Result(diagnosis.to_json, lambda: _show_diagnosis(diagnosis))
 
 
-@command("report", "report", "report --out ~/memory.html")
-@click.option("--out", type=click.Path(path_type=Path), default="exomemory-report.html", help="Write the page here.")
-def report(memory: Exomemory, out: Path) -> Result:
-    """Write one HTML page for browsing memories and runs."""
-    from exomemory.cli.report import render
-    from exomemory.service.output import write_file
+def _show_diagnosis(diagnosis: "Diagnosis") -> None:
+    record = diagnosis.to_json()
+    groups = defaultdict(list)
+    for finding in [*(mended | {"level": "fixed", "cure": ""} for mended in record["fixed"]), *record["findings"]]:
+        groups[finding["level"], finding["cure"]].append(finding)
+    for (level, cure), alike in groups.items():
+        for finding in alike[:_SHOWN_ALIKE]:
+            place = "".join(f"{finding[name]}:" for name in ("file", "line") if finding[name])
+            say(
+                styled(f"{level:7}", fg=_COLOURS[level]), styled(place, bold=True), styled(one_line(finding["message"]))
+            )
+        if more := alike[_SHOWN_ALIKE:]:
+            say(f"{'':7} and {len(more):,} more; --json lists them all")
+        if cure:
+            say(f"{'':7}", styled(f"Cure: {cure}."))
+        say()
+    problems = [finding for finding in diagnosis.findings if finding.level == "problem"]
+    mendable = sum(finding.mend is not None for finding in problems)
+    say(styled(f"Checked: {', '.join(diagnosis.checked)}.", dim=True))
+    verdict = count(len(problems), "problem") if problems else "No problems"
+    say(styled(f"{verdict}; --fix mends {mendable:,}." if mendable else f"{verdict}.", bold=True))
 
+
+@command("report", "report", "report --out memory.html")
+@click.option("--out", metavar="FILE", default=_REPORT, show_default=True, help="Write the page here.")
+def report(memory: Exomemory, out: str) -> Result:
+    """Write one HTML page for browsing memories and runs.
+
+    It holds every project's memories, with secrets masked, and loads nothing from anywhere.
+    """
+    from exomemory.cli.report import write
+
+    target = Path(os.path.abspath(os.path.expanduser(out)))
     with memory._operation() as work:
-        write_file(out, render(work))
-    return Result(lambda: {"path": str(out.absolute())}, lambda: say("Wrote", styled(out)))
+        number = write(work, target)
+    told = f"Wrote {count(number, 'memory', 'memories')} to {target}\nOpen it in a browser: {target.as_uri()}"
+    return Result(lambda: {"path": str(target), "memories": number}, lambda: say(styled(told)))

@@ -6,7 +6,7 @@ from typing import Any
 from exomemory import config
 from exomemory.judge.panel import NO_KEY, api_key
 from exomemory.memory import Kind
-from exomemory.service import proposals
+from exomemory.service import proposals, unattended
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index import Index, visible
@@ -72,15 +72,17 @@ def _spend(work: Workspace) -> dict[str, Any]:
 
 
 def maintenance(work: Workspace) -> dict[str, Any]:
-    """A store that was never maintained is due now."""
     now, seconds = config.now(), layout.read_number(work.home / layout.LAST_MAINTENANCE)
     last = None if seconds is None else datetime.fromtimestamp(seconds, now.tzinfo)
-    due = last + timedelta(days=work.config.maintenance_days) if last else now if layout.is_store(work.home) else None
+    due = unattended.overdue(work.home, work.config)
+    following = last and last + timedelta(days=work.config.maintenance_days)
+    if due:
+        following = min(following or now, now)
     return {
         "last": last and last.isoformat(timespec="seconds"),
-        "next": due and due.isoformat(timespec="seconds"),
-        "due": bool(due and due <= now),
-        "unattended": _picked(work.ledger.get("unattended", "last"), "time", "run", "pending", "error"),
+        "next": following and following.isoformat(timespec="seconds"),
+        "due": due,
+        "unattended": _picked(unattended.last_run(work.home, work.ledger), "time", "run", "pending", "error"),
     }
 
 

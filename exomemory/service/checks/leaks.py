@@ -1,0 +1,45 @@
+"""Secrets that were typed into the store by hand. A finding gives the place and the kind, never the value."""
+
+import re
+from collections.abc import Iterator
+
+from exomemory.errors import ExomemoryError
+from exomemory.service.checks.finding import Finding
+from exomemory.service.workspace import Workspace
+from exomemory.store import history, layout
+from exomemory.store.draft import read_text
+from exomemory.text.secrets import mask
+
+_KEY_START = "-----BEGIN "
+
+
+def secrets(work: Workspace) -> Iterator[Finding]:
+    cure = "revoke it, then delete it from that line; `exomemory erase ID` destroys a whole memory, history included"
+    for name in (*layout.scan(work.home), "config.toml"):
+        for line, kind in sorted(_places(read_text(layout.read(work.home / name) or b"")[0])):
+            yield Finding("secret", f"this looks like a secret ({kind})", cure, work.home / name, line)
+
+
+def _places(text: str) -> set[tuple[int, str]]:
+    found = {(number, kind) for number, line in enumerate(text.split("\n"), 1) for kind in mask(line).kinds}
+    number = 1
+    for part in re.split(f"(?={_KEY_START})", text):  # the one secret that spans lines
+        if part.startswith(_KEY_START) and "private-key" in mask(part).kinds:
+            found.add((number, "private-key"))
+        number += part.count("\n")
+    return found
+
+
+def records(work: Workspace) -> Iterator[Finding]:
+    """A run's record keeps the text that the run took out, so it can hold a secret that the Markdown has lost."""
+    for run in history.names(work.home):
+        path, cure = work.home / run.file, f"delete this file; only the undoing of run {run.id} is lost"
+        try:
+            files = history.load(work.home, run)["files"]
+            removed = "\n".join(splice[2] for file in files for splice in file["splices"] or ())
+        except (ExomemoryError, LookupError, TypeError):
+            yield Finding("damaged_history", f"the record of run {run.id} cannot be read", cure, path)
+            continue
+        if kinds := ", ".join(sorted({kind for _, kind in _places(removed)})):
+            message = f"the record of run {run.id} holds what looks like a secret ({kinds})"
+            yield Finding("secret", message, f"revoke it, then {cure}", path)

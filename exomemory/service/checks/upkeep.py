@@ -1,0 +1,82 @@
+"""What should be running: the settings, the judge, maintenance, the hooks and the semantic extra."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from importlib.util import find_spec
+
+from exomemory import config
+from exomemory.recall import semantic as extra
+from exomemory.service import status
+from exomemory.service.checks.finding import Finding, Level
+from exomemory.service.workspace import Workspace
+from exomemory.store import layout
+
+# Maintenance starts with a Claude Code session, so being due for a few days is no fault.
+_GRACE = timedelta(days=7)
+_AGAIN = "one success, as from `exomemory maintain`, clears this"
+_JUDGE_CURES = {
+    "bad_api_key": "set ANTHROPIC_API_KEY to a working key",
+    "spend_limit": "raise the account's spend limit in the Anthropic Console",
+    "budget_reached": "raise budget_usd in config.toml, or wait until tomorrow",
+    "connection_failed": "check the network, any proxy, and ANTHROPIC_BASE_URL",
+    "timeout": "check the network, any proxy, and ANTHROPIC_BASE_URL",
+    "rate_limited": "wait, or lower concurrency in config.toml",
+}
+
+
+def settings(work: Workspace) -> Iterator[Finding]:
+    config.now()
+    if work.config.judge == "claude" and (judge := status.judge(work))["name"] != "claude":
+        message = f"the judge is set to claude, but {judge['reason']}, so the rules judge instead"
+        yield Finding("no_api_key", message, "set ANTHROPIC_API_KEY, or set the judge to auto")
+
+
+def judge(work: Workspace) -> Iterator[Finding]:
+    state = status.judge(work)
+    if state["failing"] and (failure := state["last_failure"]):
+        message = f"the last call to Claude failed, at {failure['time']}: {failure['message']}"
+        cure = f"{_JUDGE_CURES.get(failure['code'], 'check model in config.toml, and try again')}; {_AGAIN}"
+        # With no key there is no call left that could clear it.
+        level: Level = "problem" if state["name"] == "claude" else "note"
+        yield Finding("judge_failing", message, cure, level=level)
+
+
+def maintenance(work: Workspace) -> Iterator[Finding]:
+    state, now, cure = status.maintenance(work), config.now(), "run `exomemory maintain`"
+    last = state["last"] and datetime.fromisoformat(state["last"])
+    if state["due"] and not last:
+        yield Finding("maintenance_due", "maintenance has never run", cure, level="note")
+    elif state["due"]:
+        overdue = now - datetime.fromisoformat(state["next"]) > _GRACE
+        message = f"maintenance is {'overdue' if overdue else 'due'}: the last is dated {last.date()}"
+        yield Finding("maintenance_due", message, cure, level="problem" if overdue else "note")
+    background = state["unattended"]
+    if background and background["error"]:
+        message = f"background maintenance of {background['time']} did not finish: {background['error']}"
+        yield Finding("maintenance_failed", message, f"{cure} to see the cause, or to clear this")
+
+
+def hooks(work: Workspace) -> Iterator[Finding]:
+    state = status.hooks(work)
+    error, briefing = state["last_error"], state["briefing"]
+    if error and not (briefing and _moment(briefing) > _moment(error)):
+        message = f"the {error['hook']} hook failed at {error['time']}: {error['message']}"
+        yield Finding("hook_failed", message, "mend any other finding, then start a new Claude Code session")
+
+
+def _moment(note: dict[str, str]) -> float:
+    return datetime.fromisoformat(note["time"]).timestamp()
+
+
+def semantic(work: Workspace) -> Iterator[Finding]:
+    """The model is not loaded, since that could start a download."""
+    if not work.config.semantic:
+        return
+    if not all(map(find_spec, extra._LIBRARIES)):
+        cure = "to search by meaning too, install exomemory[semantic]; or set semantic = false in config.toml"
+        yield Finding("semantic_missing", "search goes by words only", cure, level="note")
+        return
+    for marker in (work.home / layout.CACHE).glob("download-failed-*"):
+        message = "the embedding model could not be downloaded, so search goes by words only"
+        cure = "check the network and embedding_model in config.toml; delete this file to try again at once"
+        yield Finding("semantic_unavailable", message, cure, marker)
