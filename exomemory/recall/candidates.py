@@ -15,7 +15,7 @@ _RECENCY = f"""CASE WHEN kind = 'episode' AND NOT pinned AND last_used < {{today
     THEN {FLOOR} + {1 - FLOOR} / (1 + ({{today}} - last_used) / {_HALF_FADED_DAYS}.0) ELSE 1.0 END"""
 _IMPORTANCE = f"min({FLOOR} + {1 - FLOOR} * importance / 10, 1.0)"
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_POOL = 30  # the fewest best matches that are ranked in full
+_POOL = 20  # the fewest best matches that are ranked in full
 _CLOSE = 0.85  # a match this close to the last result may overtake it by being newer or more important
 _MOST_CLOSE = 5000
 
@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
     status: str
     replaced_by: str | None
     seq: int
-    day: tuple[str | None, int] | None  # an episode's project and date
+    day: str | None  # an episode's date and project
     recency: float
     importance: float
     listed: bool  # False: it may lead to another memory, but is no result itself
@@ -49,14 +49,10 @@ class Candidates:
         self._recency = _RECENCY.format(today=today.toordinal())
 
     def _select(self, condition: str, values: Sequence[object], order: str = "") -> list[Candidate]:
-        query = f"""SELECT rowid, status, replaced_by, seq, kind = 'episode' AND date, project, date,
+        query = f"""SELECT rowid, status, replaced_by, seq, CASE kind WHEN 'episode' THEN date || ' ' || ifnull(project, '') END,
                     {self._recency} AS recency, {_IMPORTANCE} AS weight, {self._listed} AS listed
                     FROM entries WHERE {self._scope} AND {condition} {order}"""
-        rows = self._db.execute(query, [*self._values, *self._projects, *values])
-        return [
-            Candidate(rowid, status, heir, seq, (project, day) if dated else None, recency, importance, listed)
-            for rowid, status, heir, seq, dated, project, day, recency, importance, listed in rows
-        ]
+        return list(map(Candidate._make, self._db.execute(query, [*self._values, *self._projects, *values])))
 
     def best(self, scores: Mapping[int, float], limit: int) -> tuple[list[Candidate], bool]:
         """Those of `scores` that may be among the first `limit` results, and whether there were enough of them."""
@@ -79,6 +75,9 @@ class Candidates:
             order = f"ORDER BY status != 'active', recency * weight DESC, rowid DESC LIMIT {limit:d}"
             found += self._select(f"rowid {_AMONG} AND listed", [json.dumps(close)], order)
         return found, True
+
+    def among(self, rowids: Sequence[int]) -> list[Candidate]:
+        return self._select(f"rowid {_AMONG}", [json.dumps(rowids)])
 
     def at(self, seqs: Iterable[int]) -> list[Candidate]:
         return self._select(f"seq {_AMONG} AND listed", [json.dumps(list(seqs))])

@@ -10,7 +10,7 @@ from exomemory.recall.candidates import Candidate
 # An answer follows its question, so later ones gain more.
 _NEIGHBOURS = {1: 0.4, 2: 0.25, -1: 0.2, -2: 0.15}
 _SAME_DAY = 0.4  # and besides, of the word's best match on that day
-_SOURCES = 12  # the best matches whose neighbours are looked up
+_SOURCES = 8  # the best matches whose neighbours are looked up
 _KEPT_FIRST = 3  # the best matches by their own words stay first, which protects notes that merely share a day
 _CEILING = 0.9  # of the last of those, for an episode that gains; a small difference in importance cannot close the gap
 
@@ -22,7 +22,7 @@ def places_near(best: Iterable[Candidate]) -> set[int]:
 
 
 def gains(candidates: Sequence[Candidate], parts: Iterable[Mapping[int, float]]) -> dict[int, float]:
-    """What each episode gains for the terms that it lacks. `parts` has each term's score in the memories that hold it."""
+    """What each episode gains for the terms that it lacks. `parts` has each term's score in each of its holders."""
     days: dict[object, dict[int, int]] = defaultdict(dict)
     for candidate in candidates:
         if candidate.day:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
+import tokenizers
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from exomemory.errors import ExomemoryError
 from exomemory.text.normalise import clean, clip, digest
@@ -31,9 +32,7 @@ class Encoder:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         onnxruntime.disable_telemetry_events()
         try:
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
-            self._tokenizer.enable_truncation(_TOKENS)
-            self._tokenizer.no_padding()
+            self._tokenizer = _open_tokenizer(tokenizer)
             self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
             probe = self._batch([self._tokenizer.encode(text).ids for text in _TRANSLATIONS])
@@ -55,7 +54,7 @@ class Encoder:
             vectors[batch] = self._batch([tokens[at] for at in batch])
         return vectors
 
-    def _batch(self, tokens: list[list[int]]) -> Matrix:
+    def _batch(self, tokens: list[Sequence[int]]) -> Matrix:
         ids = np.zeros((len(tokens), max(1, *map(len, tokens))), np.int64)
         mask = np.zeros_like(ids)
         for row, own in enumerate(tokens):
@@ -65,6 +64,17 @@ class Encoder:
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0]
         pooled = (output * mask[:, :, None]).sum(axis=1) if output.ndim == 3 else output
         return np.asarray(pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-9), np.float32)
+
+
+def _open_tokenizer(path: Path) -> Any:
+    library: Any = tokenizers  # its interface changed in 1.0, and other packages still hold it below that
+    tokenizer = library.Tokenizer.from_file(str(path))
+    if hasattr(tokenizer, "compile"):
+        tokenizer.truncation, tokenizer.padding = library.Truncation(_TOKENS), None
+        return tokenizer.compile()
+    tokenizer.enable_truncation(_TOKENS)
+    tokenizer.no_padding()
+    return tokenizer
 
 
 def _is_latin(text: str) -> bool:

@@ -21,7 +21,7 @@ def nearest(index: Index, text: str, projects: Sequence[str] | None, limit: int 
     worth = {term.text: term.weight * rarity(found.holders[term.text], found.memories) for term in terms}
 
     def likeness(overlap: Overlap) -> float:
-        own = set(overlap.terms)
+        own = overlap.terms
         # A long memory shares words with everything, so its length counts against it, gently.
         return float(sum(worth[term] for term in own & worth.keys()) / (len(own) + len(worth)) ** 0.5)
 

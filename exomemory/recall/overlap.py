@@ -12,14 +12,13 @@ from exomemory.store.index import Index, visible
 from exomemory.text.query import Term
 
 _SAMPLE = 64  # postings read to tell how common a term is
-_POSTINGS = 20_000  # postings read in all, about 6 ms
+_POSTINGS = 6000  # postings read in all: a few milliseconds
 _FIRST_PAGE = 64
 
 
 class Overlap(NamedTuple):
     rowid: int
-    id: str
-    terms: list[str]  # all of the memory's own
+    terms: set[str]  # all of the memory's own
 
 
 class Overlaps(NamedTuple):
@@ -40,10 +39,11 @@ def overlaps(index: Index, terms: Sequence[Term], projects: Sequence[str] | None
             break
         keys = set(samples[term.text])
         if len(samples[term.text]) == _SAMPLE:
-            keys = set(fulltext.postings(db, term.text))
-            holders[term.text] = len(keys)
+            keys = set(fulltext.postings(db, term.text, _POSTINGS))
+            if len(keys) < _POSTINGS // 2:  # surely all of them
+                holders[term.text] = len(keys)
         left -= len(keys)
-        worth = term.weight * rarity(len(keys), memories)
+        worth = term.weight * rarity(holders[term.text], memories)
         for key in keys:
             scores[key] = scores.get(key, 0) + worth
     ranked = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)  # the newest of equals first
@@ -60,10 +60,10 @@ def _estimate(db: sqlite3.Connection, sample: list[int], memories: int) -> float
 
 def _in_scope(db: sqlite3.Connection, keys: list[int], projects: Sequence[str] | None) -> Iterator[Overlap]:
     scope, values = visible(projects)
-    query = f"""SELECT page.value, entries.id FROM json_each(?) AS page CROSS JOIN entries
+    query = f"""SELECT page.value FROM json_each(?) AS page CROSS JOIN entries
                 ON entries.rowid = page.value >> {LENGTH_BITS} WHERE status = 'active' AND {scope}"""
     start, size = 0, _FIRST_PAGE
     while start < len(keys):
-        for key, memory_id in db.execute(query, [json.dumps(keys[start : start + size]), *values]).fetchall():
-            yield Overlap(key >> LENGTH_BITS, memory_id, fulltext.terms_of(db, key))
+        for (key,) in db.execute(query, [json.dumps(keys[start : start + size]), *values]).fetchall():
+            yield Overlap(key >> LENGTH_BITS, set(fulltext.terms_of(db, key)))
         start, size = start + size, size * 4

@@ -1,6 +1,6 @@
 """Recall: Recency × Importance × Relevance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -72,8 +72,7 @@ def search(
         evidence = gather(index, query, today, candidates, semantic, exhaustive=True)
         best, _ = candidates.best(evidence.scores, limit)
     pool, scores = _in_context(best, evidence, candidates)
-    ranked = sorted(_results(pool, scores, candidates), key=_order)[:limit]
-    return _hits(index, ranked, evidence)
+    return _hits(index, _results(pool, scores, candidates, limit), evidence)
 
 
 def _in_context(
@@ -94,22 +93,20 @@ def _in_context(
     return pool, {candidate.rowid: own[candidate.rowid] for candidate in best} | context.keep_best_first(plain, shared)
 
 
-def _results(pool: list[Candidate], scores: dict[int, float], candidates: Candidates) -> Iterable[_Result]:
-    """Each memory that may be listed, by its own match or by that of a memory which lives on in it."""
+def _results(pool: list[Candidate], scores: dict[int, float], candidates: Candidates, limit: int) -> list[_Result]:
+    """The best memories that may be listed, each by its own match or by that of a memory which lives on in it."""
+    leads = [(candidate, scores[candidate.rowid], candidate.rowid) for candidate in pool if candidate.listed]
+    for retired in pool:
+        if retired.replaced_by and (heir := candidates.successor(retired)) and heir.listed:
+            leads.append((heir, scores[retired.rowid] * _INHERITED, retired.rowid))
+    leads.sort(
+        key=lambda lead: (lead[0].recency * lead[0].importance * _STANDING[lead[0].status] * lead[1], lead[0].seq)
+    )
     results: dict[int, _Result] = {}
-    for source in pool:
-        heir = candidates.successor(source) if source.replaced_by else None
-        for candidate, share in ((source, 1.0), (heir, _INHERITED)):
-            if candidate and candidate.listed:
-                strength = scores[source.rowid] * share * _STANDING[candidate.status]
-                if candidate.rowid not in results or strength > results[candidate.rowid].strength:
-                    results[candidate.rowid] = _Result(candidate, strength, source.rowid)
-    return results.values()
-
-
-def _order(result: _Result) -> tuple[float, int, int]:
-    candidate = result.candidate
-    return -candidate.recency * candidate.importance * result.strength, -candidate.seq, -candidate.rowid
+    while leads and len(results) < limit:
+        candidate, score, source = leads.pop()
+        results.setdefault(candidate.rowid, _Result(candidate, score * _STANDING[candidate.status], source))
+    return list(results.values())
 
 
 def _hits(index: Index, ranked: list[_Result], evidence: Evidence) -> list[Hit]:

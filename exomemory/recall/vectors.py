@@ -94,7 +94,7 @@ class Vectors:
 
 
 def _leaves(matrix: Matrix, members: NDArray[np.int64], random: np.random.Generator) -> list[NDArray[np.int64]]:
-    """Halve `members` along the line between two of them until each part is small. Near vectors mostly stay together."""
+    """Halve `members` along the line between two of them until each part is small. Near ones mostly stay together."""
     if len(members) <= _LEAF:
         return [members]
     one, other = matrix[random.choice(members, 2, replace=False)]

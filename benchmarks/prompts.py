@@ -1,0 +1,82 @@
+"""How often the prompt hook adds the right memory to a related prompt, and anything at all to an unrelated one.
+
+python -m benchmarks.prompts DATA [--tuning]
+
+The notes and prompts, in prompts.toml, are model-written. The figures are those of the half that was held out.
+"""
+
+import argparse
+import json
+import statistics
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.retrieval import conversations, load, show, store_of
+from exomemory.recall.prompt import relevant
+from exomemory.store.reader import Reader
+
+TUNING, HELD_OUT = 0, 1
+
+
+class Trial(NamedTuple):
+    prompt: str
+    wanted: str | None  # None: the prompt is unrelated
+    found: list[str]
+
+
+def trials(notes: Sequence[str], others: Sequence[str], half: int) -> Iterator[Trial]:
+    """One half of the prompts against a store of `notes` and `others`."""
+    samples = _samples()
+    prompts: list[tuple[str, str | None]] = [(row[1 + half], row[0]) for row in samples["related"] if row[0] in notes]
+    prompts += [(prompt, None) for prompt in samples["unrelated"][half::2]]
+    records = [{"text": text, "kind": "knowledge"} for text in (*notes, *others)]
+    with store_of(records) as store, closing(Reader(store.home)) as reader:
+        for prompt, wanted in prompts:
+            found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None, exclude=()))
+            yield Trial(prompt, wanted, [memory.text for memory in found])
+
+
+def stores(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each store's name, the notes that prompts ask about, and the others. A small size has many stores."""
+    notes = [row[0] for row in _samples()["related"]]
+    for start in range(0, len(notes), 3):
+        yield "3 notes", (notes * 2)[start : start + 3], []
+    yield "50 notes", notes, []
+    lines = (data / "kinds.jsonl").read_text(encoding="utf-8").splitlines()
+    real = [json.loads(line)["text"] for line in lines]
+    yield "250 notes", notes, real
+    # Chat and encyclopaedia text, on every subject: here some "unrelated" prompts do meet a memory on theirs.
+    corpora = [*conversations(data).values(), load(data / "retrieval/jsquad.json")]
+    yield "3,500 mixed texts", notes, real + [memory["text"] for corpus in corpora for memory in corpus["memories"]]
+
+
+def _samples() -> dict[str, list]:  # type: ignore[type-arg]
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def measure(data: Path, half: int = HELD_OUT) -> dict[str, float]:
+    outcomes: dict[str, list[bool]] = defaultdict(list)
+    for name, notes, others in stores(data):
+        for prompt, wanted, found in trials(notes, others, half):
+            what = "related prompts given their memory" if wanted else "unrelated prompts given anything"
+            for language in ("", ", English" if prompt.isascii() else ", Japanese"):
+                outcomes[f"{name}: {what}{language}"].append(wanted in found if wanted else bool(found))
+    return {name: statistics.fmean(results) for name, results in outcomes.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--tuning", action="store_true", help="use the other half, on which thresholds may be tuned")
+    arguments = parser.parse_args()
+    show(measure(arguments.data, TUNING if arguments.tuning else HELD_OUT))
+
+
+if __name__ == "__main__":
+    main()
