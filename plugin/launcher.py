@@ -1,0 +1,51 @@
+"""What Claude Code starts: `launcher.py hook NAME`, `launcher.py mcp`, and in the background `launcher.py install`.
+
+This folder uses the standard library alone, and runs on Python 3.6, so that it can find a newer one or say that there
+is none. Python compiles this file at every start, so whatever a ready hook does not need is in the other modules.
+"""
+
+import os
+import sys
+
+import places
+
+
+def hook(name: str) -> None:
+    python = places.interpreter()
+    if not python or python != os.environ.get("EXOMEMORY_STARTED_BY"):
+        import standby
+
+        standby.hook(name, python)
+        return
+    try:
+        from exomemory import hooks
+    except (ImportError, SyntaxError) as error:
+        import standby
+
+        standby.broken(name, python, str(error))
+        return
+    if name == "user-prompt" and os.path.isdir(places.UNBRIEFED):
+        import standby
+
+        name = standby.catch_up()
+    hooks.main([name])
+
+
+def main(args: "list[str]") -> None:
+    if args == ["mcp"]:
+        import front
+
+        front.serve()
+    elif args == ["install"]:
+        import install
+
+        install.run()
+    else:
+        try:
+            hook(args[-1])
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the user's prompt must go through
+            print(f"exomemory's launcher failed: {error!r}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
