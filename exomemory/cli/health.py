@@ -100,9 +100,8 @@ def _show_diagnosis(diagnosis: "Diagnosis") -> None:
     for (level, cure), alike in groups.items():
         for finding in alike[:_SHOWN_ALIKE]:
             place = "".join(f"{finding[name]}:" for name in ("file", "line") if finding[name])
-            say(
-                styled(f"{level:7}", fg=_COLOURS[level]), styled(place, bold=True), styled(one_line(finding["message"]))
-            )
+            label = styled(f"{level:7}", fg=_COLOURS[level])
+            say(label, place and styled(place, bold=True), styled(one_line(finding["message"])))
         if more := alike[_SHOWN_ALIKE:]:
             say(f"{'':7} and {len(more):,} more; --json lists them all")
         if cure:

@@ -22,7 +22,6 @@ _CURES = {
     "bad_config": "correct or remove that setting; a config.toml that is deleted means the defaults",
     "newer_format": "upgrade exomemory; this version leaves the store as it is",
     "locked": "wait for the other exomemory process to end",
-    "damaged_journal": "copy the store somewhere safe first",
     "busy": "close the program that keeps writing that file",
 }
 _FILE_CURE = "check that path's owner and permissions, and the free space on its disk"

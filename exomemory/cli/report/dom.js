@@ -33,7 +33,7 @@ const dollars = (usd) => `$${usd.toFixed(usd && usd < 0.1 ? 4 : 2)}`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const daysUntil = (day) => (Date.parse(day) - Date.parse(TODAY)) / DAY_MS;
 const dayAt = (offset) => new Date(Date.parse(TODAY) + offset * DAY_MS).toISOString().slice(0, 10);
-const expiresIn = (day) => (day <= TODAY ? say("dueNow") : say("inDays", daysUntil(day)));
+const expiresIn = (day) => (day <= TODAY ? say("pastDue") : say("inDays", daysUntil(day)));
 
 function grouped(items, keysOf) {
   const groups = new Map();

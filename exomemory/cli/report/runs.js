@@ -18,11 +18,13 @@ function changedFields(old, now) {
   return changed.length > 0 && facts(changed.map(field));
 }
 
-function changeView({ id, op, reason, judged_by: by, before, after }) {
+function changeView({ id, op, reason, judged_by: by, before: sources, after }) {
   const results = after.filter((memory) => memory.status === "active");
+  // The newer memory is among a replacement's sources, and would hide what it changed.
+  const before = op === "supersede" ? sources.filter((old) => !results.some((now) => now.id === old.id && now.text === old.text)) : sources;
   const diff = before.length > 0 && results.length === 1 && compare(before.map(content), content(results[0]));
   const side = (word, ...cards) => el(`div.${word}`, {}, el("h4", {}, say(word)), cards);
-  const earlier = (memory) => before.find((old) => old.id === memory.id);
+  const earlier = (memory) => sources.find((old) => old.id === memory.id);
   const result = (memory) => [card(memory, diff?.after), earlier(memory) && changedFields(earlier(memory), memory)];
   const sides = el(
     "div.sides",

@@ -53,6 +53,7 @@ const WORDS = {
   expiring: ["Next to expire", "まもなく期限切れ"],
   keepHint: ["Recalling or pinning an episode keeps it.", "思い出すかピン留めすると残ります。"],
   noneExpiring: ["Nothing is going to expire.", "期限切れになる記憶はありません。"],
+  pastDue: ["next run", "次回の実行時"],
   inDays: ["in {0} d", "あと {0} 日"],
   seeAll: ["See all {0}", "{0} 件すべて表示"],
   spend: ["Spend", "利用料金"],

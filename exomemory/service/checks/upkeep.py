@@ -1,5 +1,6 @@
 """What should be running: the settings, the judge, maintenance, the hooks and the semantic extra."""
 
+import os
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from importlib.util import find_spec
@@ -70,13 +71,13 @@ def _moment(note: dict[str, str]) -> float:
 
 def semantic(work: Workspace) -> Iterator[Finding]:
     """The model is not loaded, since that could start a download."""
-    if not work.config.semantic:
+    if not work.config.semantic or os.environ.get("EXOMEMORY_EMBEDDING_MODEL", "").strip().lower() == "none":
         return
     if not all(map(find_spec, extra._LIBRARIES)):
         cure = "to search by meaning too, install exomemory[semantic]; or set semantic = false in config.toml"
         yield Finding("semantic_missing", "search goes by words only", cure, level="note")
         return
-    for marker in (work.home / layout.CACHE).glob("download-failed-*"):
+    for marker in filter(extra._is_recent, (work.home / layout.CACHE).glob("download-failed-*")):
         message = "the embedding model could not be downloaded, so search goes by words only"
         cure = "check the network and embedding_model in config.toml; delete this file to try again at once"
         yield Finding("semantic_unavailable", message, cure, marker)

@@ -1,0 +1,71 @@
+"""The report as a file: where it goes, who can read it, and what it holds."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from exomemory import cli
+from tests.support import markdown, repository
+
+TOKEN = "ghp_" + "a1B2c3" * 6
+
+
+@pytest.fixture
+def report(capsys):
+    def write(*options, status=0):
+        assert cli.main(["report", "--json", *map(str, options)]) == status
+        return json.loads(capsys.readouterr().out)
+
+    return write
+
+
+def data(result):
+    page = Path(result["path"]).read_text(encoding="utf-8")
+    return json.loads(re.search('id="data">(.*?)</script>', page)[1])
+
+
+def test_it_is_private_is_kept_out_of_the_repository_and_changes_nothing(load, report, home, tmp_path, monkeypatch):
+    load("Uploads stop at 25 MB", {"text": "The dev port is 4000", "project": "example.com/other"})
+    before = markdown(home)
+    monkeypatch.chdir(repository(tmp_path / "site"))
+    path = tmp_path / "user/exomemory-report.html"
+    assert report() == {"path": str(path), "memories": 2, "warnings": []}
+    assert (path.stat().st_mode & 0o777, markdown(home)) == (0o600, before)
+    assert report("--out", "r.html")["warnings"][0]["code"] == "report_in_repository"
+
+
+def test_it_overwrites_only_a_page(load, report, home):
+    load("Uploads stop at 25 MB")
+    Path("notes.md").write_text("mine")
+    for target in ("notes.md", ".", home / "report.html"):
+        assert report("--out", target, status=2)["error"]["code"] == "bad_output"
+    assert Path("notes.md").read_text() == "mine"
+    assert report("--out", "r.html") == report("--out", "r.html")
+
+
+def test_no_part_of_a_secret_gets_in_through_a_title_a_summary_or_a_run(m, report, home):
+    m.init()
+    with (home / "procedural/preferences.md").open("a", encoding="utf-8") as file:
+        file.write(f"- リリースのたびに署名するときに必ず使うことになっているのは次のもの、{TOKEN}\n")
+    m.maintain()
+    m.forget(m.list()[0].id)
+    result = report()
+    assert TOKEN[:8] not in Path(result["path"]).read_text(encoding="utf-8")
+    assert "[masked:github-token]" in data(result)["memories"][0]["text"]
+    assert "secret_masked" in [warning["code"] for warning in result["warnings"]]
+
+
+def test_text_cannot_end_the_element_that_holds_it(load, report):
+    (saved,) = load("</script><!-- <script> $style ${data} \u2028 ここまで")
+    assert data(report())["memories"][0]["text"] == saved.text
+
+
+def test_the_expiry_date_is_the_day_that_maintenance_first_archives(m, load, report, monkeypatch):
+    episode = {"kind": "episode", "date": "2026-12-01"}
+    load(episode | {"text": "The disk filled up"}, episode | {"text": "We launched", "pinned": True}, "Use port 80")
+    assert [each.get("expires") for each in data(report())["memories"]] == ["2027-03-02", None, None]
+    for day, changes in (("2027-03-01", 0), ("2027-03-02", 1)):
+        monkeypatch.setenv("EXOMEMORY_NOW", day)
+        assert len(m.maintain(dry_run=True).changes) == changes
