@@ -108,7 +108,7 @@ def _mend(work: Workspace, check: Check, found: list[Finding]) -> tuple[list[Fin
     left = _findings(work, check)
     cure = f"--fix did not mend it ({why}); deal with that, and run it again"
     fixed = [finding for finding in (Counter(found) - Counter(left)).elements() if finding.mend]
-    return [replace(finding, cure=cure) if finding.mend else finding for finding in left], fixed
+    return [replace(finding, cure=cure, mend=None) if finding.mend else finding for finding in left], fixed
 
 
 def _explained(cause: ExomemoryError | OSError, action: str, home: Path) -> ExomemoryError:
