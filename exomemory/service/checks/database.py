@@ -26,13 +26,9 @@ def journal(work: Workspace) -> Iterator[Finding]:
     except ExomemoryError as error:
         if error.code != "damaged_journal":
             raise
-    except (KeyError, TypeError):
-        pass  # JSON, but not a journal
-    else:
-        return
-    message = "the journal of an interrupted run is damaged, and the store cannot be opened until it is gone"
-    cure = "copy the store somewhere safe, delete this file, and run `exomemory doctor` again"
-    yield Finding("damaged_journal", message, cure, work.home / layout.JOURNAL)
+        message = "the journal of an interrupted run is damaged, and the store cannot be opened until it is gone"
+        cure = "copy the store somewhere safe, delete this file, and run `exomemory doctor` again"
+        yield Finding("damaged_journal", message, cure, work.home / layout.JOURNAL)
 
 
 def index(work: Workspace, fresh: Reader) -> Iterator[Finding]:
