@@ -8,12 +8,13 @@ from typing import NamedTuple
 from exomemory.store.index import Index, visible
 
 # Recency and importance stay between this and 1, so that they order close matches and never bury the answer.
-FLOOR = 0.88
+_FLOOR = 0.88
 _HALF_FADED_DAYS = 90
 
 _RECENCY = f"""CASE WHEN kind = 'episode' AND NOT pinned AND last_used < {{today}}
-    THEN {FLOOR} + {1 - FLOOR} / (1 + ({{today}} - last_used) / {_HALF_FADED_DAYS}.0) ELSE 1.0 END"""
-_IMPORTANCE = f"min({FLOOR} + {1 - FLOOR} * importance / 10, 1.0)"
+    THEN {_FLOOR} + {1 - _FLOOR} / (1 + ({{today}} - last_used) / {_HALF_FADED_DAYS}.0) ELSE 1.0 END"""
+_IMPORTANCE = f"min({_FLOOR} + {1 - _FLOOR} * importance / 10, 1.0)"
+_DAY = "CASE kind WHEN 'episode' THEN date || ' ' || ifnull(project, '') END"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _POOL = 20  # the fewest best matches that are ranked in full
 _CLOSE = 0.85  # a match this close to the last result may overtake it by being newer or more important
@@ -49,7 +50,7 @@ class Candidates:
         self._recency = _RECENCY.format(today=today.toordinal())
 
     def _select(self, condition: str, values: Sequence[object], order: str = "") -> list[Candidate]:
-        query = f"""SELECT rowid, status, replaced_by, seq, CASE kind WHEN 'episode' THEN date || ' ' || ifnull(project, '') END,
+        query = f"""SELECT rowid, status, replaced_by, seq, {_DAY},
                     {self._recency} AS recency, {_IMPORTANCE} AS weight, {self._listed} AS listed
                     FROM entries WHERE {self._scope} AND {condition} {order}"""
         return list(map(Candidate._make, self._db.execute(query, [*self._values, *self._projects, *values])))

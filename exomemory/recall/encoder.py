@@ -20,7 +20,9 @@ _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENS = 256  # small sentence models are trained on no more
 _CHARS = 8 * _TOKENS
 _BATCH = 32
-_TRANSLATIONS = ("The meeting starts tomorrow morning.", "会議は明日の朝に始まります。")
+# A model is probed with these when it is loaded. The first two say the same.
+_JAPANESE = "会議は明日の朝に始まります。"
+_UNRELATED = ("The meeting starts tomorrow morning.", "walnut", "Compile with warnings on", "violin lessons", "glacier")
 _SAME_MEANING = 0.6
 
 
@@ -35,11 +37,13 @@ class Encoder:
             self._tokenizer = _open_tokenizer(tokenizer)
             self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            probe = self._batch([self._tokenizer.encode(text).ids for text in _TRANSLATIONS])
+            probe = self._batch([self._tokenizer.encode(text).ids for text in (_JAPANESE, *_UNRELATED)])
         except Exception as cause:  # both libraries raise plain Exception, or direct subclasses of it
             raise ExomemoryError("bad_model", clip(str(cause), 200)) from cause
         self.width: int = probe.shape[1]
         self._multilingual = bool(probe[0] @ probe[1] > _SAME_MEANING)
+        # Models differ in the cosine that they give to unrelated texts: from about 0.1 to 0.8.
+        self.chance = float(np.mean((probe[1:] @ probe[1:].T)[np.triu_indices(len(_UNRELATED), 1)]))
         status = weights.stat()
         self.identity = digest(weights.resolve(), status.st_size, status.st_mtime_ns)
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.recall.candidates import Candidates
@@ -15,13 +16,15 @@ from exomemory.text.terms import SPACED, fold, shape_of
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic
 
-P = dict(sem=2.0, floor=0.2, alone=0.5)
 _TERMS = 250  # of a longer query, the rest is not looked up
 _LABELLED = 1.5  # times the score, for a memory whose label the query names
 _IN_PERIOD = 2.5  # for a memory of the period that the query names
 _NAMES_PERIOD = 0.5  # for one that only has the period's words in its text
 _CLEAR_COVERAGE = 0.5
-_CLEAR_COSINE = 0.7
+_CLEAR_LIKENESS = 0.65
+_SAME_MEANING = 1.5  # counts as this many rare words, so it decides short queries and leaves exact quotations alone
+# The likeness that is a match with no word in common. It grows with the store, as the best chance likeness does.
+_ALIKE, _ALIKE_GROWTH = 0.25, 0.02
 _MEANING = " meaning"  # stands among the terms; none of them holds a space
 
 
@@ -30,13 +33,13 @@ class Evidence(NamedTuple):
     boosts: dict[int, float]  # factors for label and date, which are already in `scores`
     matches: Matches
     terms: list[Term]
-    cosines: dict[int, float]
+    likeness: dict[int, float]
 
     def is_clear(self, rowid: int) -> bool:
         """Whether the memory answers most of the query, rather than a word of it."""
         return (
             coverage(self.matches, self.terms, rowid) > _CLEAR_COVERAGE + 1e-6
-            or self.cosines.get(rowid, 0) >= _CLEAR_COSINE
+            or self.likeness.get(rowid, 0) >= _CLEAR_LIKENESS
         )
 
 
@@ -54,17 +57,19 @@ def gather(
         best = max(scores.values(), default=1)
         scores = {rowid: score * (1 + scores.get(rowid, 0) / best) for rowid, score in plain.items()}
         return Evidence(scores, {}, matches._replace(parts={}, complete=True), [], {})
-    cosines = semantic.similar(index, period.rest if period else query) if semantic else {}
-    if cosines:
-        part = matches.parts[_MEANING] = _by_meaning(index, cosines)
-        close = [rowid for rowid, cosine in cosines.items() if cosine >= P["alone"]]
+    likeness = semantic.similar(index, period.rest if period else query) if semantic else {}
+    if likeness:
+        memories = fulltext.totals(index.db).memories
+        worth, bar = _SAME_MEANING * rarity(1, memories), _ALIKE + _ALIKE_GROWTH * log(memories)
+        part = matches.parts[_MEANING] = {rowid: worth * amount for rowid, amount in likeness.items()}
+        close = [rowid for rowid, amount in likeness.items() if amount >= bar]
         scores = {rowid: scores.get(rowid, 0) + part.get(rowid, 0) for rowid in (*scores, *close)}
     boosts = dict.fromkeys(matches.labelled & scores.keys(), _LABELLED)
     if period:
         dated = scores.keys() & candidates.dated(period.first, period.last)
         boosts |= {rowid: boosts.get(rowid, 1) * _IN_PERIOD for rowid in dated}
     scores.update({rowid: scores[rowid] * boost for rowid, boost in boosts.items()})
-    return Evidence(scores, boosts, matches, terms, cosines)
+    return Evidence(scores, boosts, matches, terms, likeness)
 
 
 def _terms(query: str, period: Period | None) -> list[Term]:
@@ -79,12 +84,6 @@ def _terms(query: str, period: Period | None) -> list[Term]:
     return terms
 
 
-def _by_meaning(index: Index, cosines: dict[int, float]) -> dict[int, float]:
-    """The same meaning counts as a few rare words, so it decides short queries and leaves exact quotations alone."""
-    worth = P["sem"] * rarity(1, fulltext.totals(index.db).memories) / (1 - P["floor"])
-    return {rowid: worth * (cosine - P["floor"]) for rowid, cosine in cosines.items() if cosine > P["floor"]}
-
-
 def _by_date(index: Index, period: Period, candidates: Candidates) -> dict[int, float]:
     asked = [term for term in query_terms(period.words) if term.proof]
     holders = match(index.db, asked, exhaustive=True).scores
@@ -94,7 +93,7 @@ def _by_date(index: Index, period: Period, candidates: Candidates) -> dict[int, 
 
 def _by_characters(index: Index, query: str) -> dict[int, float]:
     """For a query that has no word worth indexing, such as `NOT`, `->` or 🙂."""
-    light = [term._replace(proof=1) for term in query_terms(query) if term.text.isascii()]
+    light = [term._replace(proof=1) for term in query_terms(query) if term.text.isascii() or len(term.text) == 1]
     if light:
         return match(index.db, light, exhaustive=True).scores
     return dict.fromkeys(_holding(index, " ".join(query.split()), None), 1.0)

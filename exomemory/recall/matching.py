@@ -10,12 +10,13 @@ from typing import NamedTuple
 from exomemory.store import fulltext
 from exomemory.store.fulltext import LENGTH_BITS, LENGTH_MASK, Totals
 from exomemory.text.query import Term, is_small_talk, shares
+from exomemory.text.terms import is_hash
 
 # Below the usual 1.2 and 0.75: in a short note, saying a word twice or saying more means little.
 _K1 = 0.6
 _B = 0.6
-_PREFIX = 0.4  # `postgres` finds PostgreSQL, counted as this much of an occurrence
-_PREFIX_LETTERS = 5  # a shorter stem starts too many unrelated words
+_PREFIX = 0.4  # `postgres` finds PostgreSQL, and a short hash the long one, as this much of an occurrence
+_PREFIX_LETTERS = 6  # a shorter stem starts too many unrelated words
 _CROWD = 2000  # once this many memories match rarer terms, a commoner term only adds to their scores
 _RECENT_TERMS = 256
 _WHOLE_PROOF = 0.99  # thirds do not quite add up
@@ -41,7 +42,11 @@ class _Holders:
         self.term = term
         self._counts: Mapping[int, float] = Counter(fulltext.postings(db, term.text))
         may_go_on = term.share == 1 and len(term.text) >= _PREFIX_LETTERS and term.text.isascii()
-        if may_go_on and term.text.isalpha() and (longer := fulltext.prefix_postings(db, term.text)):
+        if (
+            may_go_on
+            and (term.text.isalpha() or is_hash(term.text))
+            and (longer := fulltext.prefix_postings(db, term.text))
+        ):
             self._counts = {**dict.fromkeys(longer, _PREFIX), **self._counts}
         self.count = len(self._counts)
         self.rarity = rarity(max(self.count, 1), totals.memories)

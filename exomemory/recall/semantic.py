@@ -23,7 +23,7 @@ _RETRY_SECONDS = 24 * 3600
 
 class Semantic(Protocol):
     def similar(self, index: Index, query: str) -> dict[int, float]:
-        """The cosine between `query` and each memory that is at all like it, by rowid, the most alike first."""
+        """How like `query` each memory is, by rowid: 1 is the same meaning. Unrelated memories are left out."""
 
     def pairs(self, memories: Sequence[Memory]) -> list[tuple[int, int, float]]:
         """Each memory's nearest neighbours, as two positions in `memories` (the lower first) and their cosine."""

@@ -13,7 +13,7 @@ from exomemory.memory import Memory
 
 _NAMES = 200  # words of one text that are looked for on disk
 _FILES = 20  # files stamped for one memory
-_HASHED_BYTES = 2**20  # of a larger file, only the start and the size count
+_HASHED_BYTES = 2**20  # at each end; of a larger file, the middle counts only by its size
 _PATH_CHARS = 260
 _BARE_NAMES = ("Makefile", "Dockerfile", "Justfile", "Gemfile", "Rakefile", "Procfile", "Jenkinsfile", "CODEOWNERS")
 # Quoted, a path may hold spaces. Unquoted, it may be in any script, or be the ASCII part of a Japanese sentence.
@@ -92,7 +92,9 @@ def _digest(path: str) -> str | None:
             return None
         with open(path, "rb") as file:
             data = file.read(_HASHED_BYTES)
+            file.seek(max(status.st_size - _HASHED_BYTES, len(data)))
+            data += file.read(_HASHED_BYTES)
     except OSError:
         return None
-    size = b"%d" % status.st_size if status.st_size > _HASHED_BYTES else b""
+    size = b"%d" % status.st_size if status.st_size > len(data) else b""
     return blake2b(data.replace(b"\r\n", b"\n") + size, digest_size=4).hexdigest()

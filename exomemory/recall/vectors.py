@@ -16,7 +16,7 @@ from exomemory.store.index import Index
 from exomemory.store.lock import is_busy
 from exomemory.text.normalise import digest
 
-_UNRELATED = 0.1  # a cosine below this says nothing
+_FAINT = 0.05  # a likeness below this says nothing
 _SAVE_EVERY = 512  # texts, so that an interrupted first run keeps its work
 _NEIGHBOURS = 5
 _NEIGHBOUR_COSINE = 0.5
@@ -35,8 +35,9 @@ class Vectors:
     def similar(self, index: Index, query: str) -> dict[int, float]:
         self._follow(index)
         cosines = self._matrix @ self._encoder.encode([query])[0]
-        order = np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines > _UNRELATED)]
-        return dict(zip(self._rowids[order].tolist(), cosines[order].tolist(), strict=True))
+        likeness = (cosines - self._encoder.chance) / max(1 - self._encoder.chance, 1e-3)
+        alike = likeness > _FAINT
+        return dict(zip(self._rowids[alike].tolist(), likeness[alike].tolist(), strict=True))
 
     def pairs(self, memories: Sequence[Memory]) -> list[tuple[int, int, float]]:
         texts = [memory.content for memory in memories]

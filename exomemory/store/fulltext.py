@@ -13,7 +13,7 @@ from typing import NamedTuple
 from exomemory.memory import Memory
 from exomemory.text.terms import terms
 
-VERSION = 3  # raise it when the schema or the terms change, and every index is rebuilt
+VERSION = 4  # raise it when the schema or the terms change, and every index is rebuilt
 SCHEMA = (
     """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^'")""",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
@@ -84,7 +84,7 @@ def postings(db: sqlite3.Connection, term: str, limit: int = -1) -> list[int]:
 def prefix_postings(db: sqlite3.Connection, prefix: str) -> list[int]:
     """The same, for the longer terms that start with `prefix`, in no order."""
     query = "SELECT group_concat(doc) FROM search_terms WHERE term >= ? AND term <= ?"
-    return _keys(db.execute(query, (prefix + "a", prefix + "{")).fetchone()[0])
+    return _keys(db.execute(query, (prefix + "0", prefix + "{")).fetchone()[0])
 
 
 def _keys(joined: str | None) -> list[int]:

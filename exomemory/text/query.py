@@ -29,11 +29,14 @@ class Term(NamedTuple):
 def query_terms(query: str) -> list[Term]:
     """Each term once, in order. There are none in a query of stop words and symbols."""
     found: dict[str, Term] = {}
-    for run, shape in dict.fromkeys(indexed.runs(indexed.fold(query))):
+    folded = indexed.fold(query)
+    for run, shape in dict.fromkeys(indexed.runs(folded)):
         for term in _run_terms(run, shape):
             known = found.get(term.text)
             if known is None or (term.share, term.weight) > (known.share, known.weight):
                 found[term.text] = term
+    for closed in indexed.compounds(folded):
+        found.setdefault(closed, Term(closed, _PART, 1))
     return list(found.values())
 
 
@@ -81,6 +84,8 @@ def _spaced(forms: list[str]) -> Iterator[Term]:
             yield Term(form, _LIGHT)
         elif form == forms[0]:
             yield Term(form, 1, 1, form, 1)
+        elif len(form) == 1 and forms[0].isalnum():  # the 8 of k8s
+            yield Term(form, _LIGHT)
         else:
             # All the parts of parseUserId amount to it, but 1.2 and 1 do not amount to 1.2.10, nor C to C++.
             share = 1 / max(len(forms) - 1, 2) if forms[0].isalnum() else 0.2
@@ -100,7 +105,8 @@ def _katakana(word: str) -> Iterator[Term]:
 
 def _ideographs(word: str) -> Iterator[Term]:
     if len(word) == 1:
-        yield Term(word, _LONE_CHARACTER, 1, word, 1)
+        # The 作 and 方 of 作り方 are like `make` and `way`.
+        yield Term(word, _LONE_CHARACTER) if is_small_talk(word) else Term(word, _LONE_CHARACTER, 1, word, 1)
         return
     for pair in bigrams(word):  # most words have two characters, but the pairs overlap
         yield Term(pair, 1, 1, pair, len(word) / 2 / (len(word) - 1))

@@ -31,6 +31,9 @@ _UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i
 # take milliseconds to compile, in every hook.
 _RUN = re.compile(r"[IH]+|K+|G+|[aA0]+(?:(?:[_']+|(?<=0)\.(?=0))[aA0]+)*(?:(?:#|\+\+)(?![aA]))?")
 _PART = re.compile(r"A+(?!a)|A?a+|0+(?:\.0+)*")
+_COMPOUND = re.compile(r"(?<![aA0_.-])[aA]++[-.][aA]++(?![-.]?[aA0_])")
+_HEX = "0123456789abcdef"
+_HASH_CHARS = 7  # git's short form
 
 
 class _Shapes(dict[int, str]):
@@ -38,7 +41,7 @@ class _Shapes(dict[int, str]):
         char = chr(code)
         category = unicodedata.category(char)
         if category[0] not in "LNM" or 0xFE00 <= code <= 0xFE0F:
-            shape = char if char in "_'.#+" else " "
+            shape = char if char in "_'.#+-" else " "
         elif category == "Nd":
             shape = "0"
         else:
@@ -96,6 +99,8 @@ def spaced_terms(run: str, shape: str) -> list[str]:
     word = run.casefold().replace("_", "").replace("'", "")
     if word in STOP_WORDS:
         return []
+    if is_hash(word):
+        return [word]
     found = [stem(word)]
     if shape.endswith("AAa") and run[-1] == "s" and shape.count("a") == 1:  # APIs
         return [stem(word[:-1])]
@@ -107,6 +112,18 @@ def spaced_terms(run: str, shape: str) -> list[str]:
         elif part != word and part not in STOP_WORDS:
             found.append(stem(part))
     return list(dict.fromkeys(found))
+
+
+def is_hash(word: str) -> bool:
+    return len(word) >= _HASH_CHARS and not word.strip(_HEX) and not word.isalpha() and not word.isdigit()
+
+
+def compounds(folded: str) -> list[str]:
+    """The terms of words that are also written closed up: e-mail, Node.js."""
+    if "-" not in folded and "." not in folded.rstrip("."):
+        return []
+    words = (folded[found.start() : found.end()] for found in _COMPOUND.finditer(shape_of(folded)))
+    return [stem(word[:LONGEST].casefold().replace("-", "").replace(".", "")) for word in words]
 
 
 def katakana_word(run: str) -> str:
@@ -133,7 +150,7 @@ def _run_terms(run: str, shape: str) -> list[str]:
 
 
 def _terms(folded: str) -> tuple[str, ...]:
-    return tuple(chain.from_iterable(_run_terms(*run) for run in runs(folded)))
+    return tuple(chain(*(_run_terms(*run) for run in runs(folded)), compounds(folded)))
 
 
 _remembered_terms = lru_cache(maxsize=2**15)(_terms)
