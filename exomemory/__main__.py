@@ -7,13 +7,13 @@ def main() -> None:
     try:
         # A hook has no time for click, and must never exit with click's 2, which would block the user's prompt.
         if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-            from exomemory import hooks
+            from exomemory.hooks import main as hook
 
-            hooks.main(sys.argv[2:])
+            hook(sys.argv[2:])
         else:
-            from exomemory import cli
+            from exomemory.cli import main as command
 
-            sys.exit(cli.main(sys.argv[1:]))
+            sys.exit(command(sys.argv[1:]))
     except KeyboardInterrupt:
         print("\nexomemory: interrupted", file=sys.stderr)
         sys.exit(130)

@@ -122,7 +122,7 @@ class Memory:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Memory":
         """The inverse of `to_json`, for records that exomemory wrote itself: nothing is validated."""
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()}
+        fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in record.items()}
         del fields["type"]
         fields["kind"] = Kind(record["kind"])
         fields["status"] = Status(record["status"])

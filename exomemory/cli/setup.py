@@ -41,15 +41,15 @@ def completion(memory: Exomemory, shell: str) -> Result:
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def mcp() -> None:
     """Serve the memory to an MCP client over standard I/O."""
-    from exomemory import server
+    from exomemory.server import main
 
-    server.main()
+    main()
 
 
 @click.command("hook", epilog=examples("hook session-start < event.json"))
 @click.argument("event", type=click.Choice(["session-start", "user-prompt"]))
 def hook(event: str) -> None:
     """Answer a Claude Code hook, whose event is on standard input."""
-    from exomemory import hooks
+    from exomemory.hooks import main
 
-    hooks.main([event])
+    main([event])

@@ -53,6 +53,8 @@ def masked_file(work: Workspace, data: bytes) -> bytes:
 def write_file(target: Path, data: bytes) -> None:
     """Whole or not at all, and private to the user."""
     real = target.resolve()
+    if real.exists() and not real.is_file():
+        raise InputError("bad_output", f"{target} is a folder or a device; name a file")
     staged = real.with_name(f".{real.name}.{os.getpid()}.staged")
     try:
         layout.make_file(staged)
