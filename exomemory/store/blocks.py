@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from exomemory.store.escaping import CONFLICT, FENCE, HEADING, METADATA, Fences
+from exomemory.store.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.text.dates import parse_date
 
 BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\u3000]|・"
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
 _SPECIMEN = "YYYY-MM-DD"
-_METADATA_LINE = rf"(?![^\n]*last_ref: {_SPECIMEN}){METADATA}"
+_METADATA_LINE = rf"(?![^|\n]*+\| *+last_ref: {_SPECIMEN}){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
 
@@ -51,10 +51,12 @@ class _Splitter:
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{f'|(?P<bullet>{BULLET})' if bullets else ''}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
         self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
+        self.bullet_follower = re.compile(rf"^(?!{CLOSING})[^ \t\r\n]", re.M)
         self.fences = Fences(text)
         self.limit = -1  # where the next metadata comment is
         self.no_closer_before = -1
         self.open: Block | None = None
+        self.open_id: str | None = None  # in the open block's first comment, once a second has turned up
         self.level = 0  # of the open block's heading
         self.done = 0  # all before this belongs to a block, or to none
 
@@ -85,7 +87,9 @@ class _Splitter:
         described = self.metadata_next.match(self.text, line.end())
         if self.open and level > self.level and not described and not (self.dated and parse_date(title)):
             return
-        is_file_title = level == 1 and not parse_date(title) and not self.text[: line.start()].strip()
+        is_file_title = (
+            level == 1 and not parse_date(title) and not re.compile(r"\S").search(self.text, 0, line.start())
+        )
         yield from self.close(line.start(), line.end())
         if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
             self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)
@@ -102,8 +106,11 @@ class _Splitter:
     def is_second_version(self, first: tuple[int, int], line: re.Match[str]) -> bool:
         """A git merge keeps both machines' versions of a comment, one under the other."""
         between = self.text[first[1] : line.start()]
-        first_line = self.text[first[0] : self.text.index("\n", first[0])]
-        return not without_conflict_markers(between).strip() and written_id(first_line) in (written_id(line[0]), None)
+        if without_conflict_markers(between).strip():
+            return False
+        if self.open_id is None:
+            self.open_id = written_id(self.text[first[0] : first[1]]) or ""
+        return self.open_id in (written_id(line[0]), "") or not written_id(line[0])
 
     def close(self, end: int, resume: int) -> Iterator[Block]:
         """End the open block at `end`. With none open, any text since the last one is a block of its own."""
@@ -114,7 +121,7 @@ class _Splitter:
             if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
                 first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
                 yield Block(self.done + first_line, self.trimmed(end), "loose")
-        self.open, self.done = None, resume
+        self.open, self.open_id, self.done = None, None, resume
 
     def trimmed(self, end: int) -> int:
         """`end`, moved back over blank lines."""
@@ -124,14 +131,18 @@ class _Splitter:
         return self.text.find("\n", last, end) + 1 or end
 
     def bullet_end(self, position: int) -> int:
-        following = re.compile(r"^[^ \t\r\n]", re.M).search(self.text, position)
+        following = self.bullet_follower.search(self.text, position)
         return following.start() if following else len(self.text)
 
     def next_metadata(self, position: int) -> int:
+        """Where the next entry with a metadata comment starts."""
         if self.limit < position:
             pattern = re.compile(rf"^(?:{_METADATA_LINE}|- .*<!-- refs:)", re.M) if self.bullets else self.metadata
             found = pattern.search(self.text, position)
             self.limit = found.start() if found else len(self.text)
+            above = self.text.rfind("\n", position - 1, max(self.limit - 1, 0)) + 1
+            if found and above and self.text.startswith("## ", above):
+                self.limit = above  # its title may hold `-->`
         return self.limit
 
     def comment_end(self, line: re.Match[str]) -> int:

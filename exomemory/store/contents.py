@@ -1,7 +1,7 @@
 """MEMORY.md, the store's table of contents: one line for each active memory."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,12 +10,16 @@ from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
 from exomemory.store.draft import Draft
+from exomemory.store.escaping import hide_nul, show_nul
 from exomemory.text.normalise import clean, clip, one_line
 
 _SUMMARY_CHARS = 80
 _LINE = r"(?m)^[-*+•] ++\[((?:\\.|[^\\\n])*?)\]\(([^()\n]*+)\)(.*)\n?"
 _ID = r"<!-- id: ([\w-]+) -->\s*$"
-_MARKUP = re.compile(r"[\\\[\]<]")
+_MARKUP = re.compile(r"[\\\[\]<`*]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
+_ESCAPED = re.compile(r"\\([\\\[\]<`*_])")
+_IN_LINK = {" ": "%20", "(": "%28", ")": "%29", "#": "%23", "<": "%3C", "\n": "%0A"}
+_MOST_COMPARISONS = 250_000  # of reworded lines with entries; a store of the original plugin needs a few hundred
 
 Placed = tuple[str, Memory]  # a memory and the file that holds it
 
@@ -47,14 +51,16 @@ class Line(NamedTuple):
 def lines(text: str) -> Iterator[Line]:
     for found in re.finditer(_LINE, text):
         marker = re.search(_ID, found[3])
-        title = re.sub(r"\\([\\\[\]<])", r"\1", found[1]) if "\\" in found[1] else found[1]
+        title = show_nul(_ESCAPED.sub(r"\1", found[1]) if "\\" in found[1] else found[1])
         tail = found[3][: marker.start()] if marker else found[3]
         file = found[2].partition("#")[0].removeprefix("./")
+        for character, code in _IN_LINK.items() if "%" in file else ():
+            file = file.replace(code, character)
         yield Line(*found.span(), one_line(title), file, tail.rstrip(), marker[1] if marker else None)
 
 
 def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return hide_nul(_MARKUP.sub(r"\\\g<0>", text))
 
 
 def _tail(memory: Memory) -> str:
@@ -65,7 +71,8 @@ def _tail(memory: Memory) -> str:
 
 
 def render(file: str, memory: Memory, tail: str | None = None) -> str:
-    return f"- [{_plain(memory.title)}]({file}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
+    link = file if file in layout.FILES.values() else file.translate(str.maketrans(_IN_LINK))
+    return f"- [{_plain(memory.title)}]({link}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
 
 
 def _words(text: str) -> set[str]:
@@ -74,18 +81,20 @@ def _words(text: str) -> set[str]:
 
 def adopt(memories: Sequence[Memory], unmarked: Sequence[Line]) -> dict[str, Memory]:
     """Memories of one file, by id, with the summary and tags that the original plugin kept only in MEMORY.md."""
-    by_title = defaultdict(list)
+    by_title: dict[str, deque[Line]] = defaultdict(deque)
     for line in unmarked:
         by_title[line.title].append(line)
     matched: dict[str, Line] = {}
     for memory in memories:
         if same := by_title.get(memory.title):
-            matched[memory.id] = same.pop(0) if len(same) > 1 else same[0]
+            matched[memory.id] = same.popleft() if len(same) > 1 else same[0]
     # A preference has no title of its own, and a model may have reworded any other: match those by their words.
     taken = {memory.title for memory in memories} | {memory.summary for memory in memories if memory.summary}
     spare = {
         line: _words(f"{line.title} {line.summary}") for line in unmarked if not taken & {line.title, line.summary}
     }
+    if len(spare) * (len(memories) - len(matched)) > _MOST_COMPARISONS:
+        spare = {}
     scores = [
         (-len(words & own), line, memory.id)
         for memory in memories
@@ -110,16 +119,26 @@ class _Table:
 
     def __init__(self, text: str) -> None:
         self.lines = list(lines(text))
-        self._found: dict[object, list[Line]] = defaultdict(list)
+        self._marked: dict[str, list[Line]] = defaultdict(list)
+        self._unmarked: dict[tuple[str, str | None, str | None], list[Line]] = defaultdict(list)
         for line in self.lines:
-            for key in [line.id] if line.id else [(line.file, "title", line.title), (line.file, line.summary)]:
-                self._found[key].append(line)
+            if line.id:
+                self._marked[line.id].append(line)
+            else:
+                summary = line.summary
+                self._unmarked[line.file, line.title, summary].append(line)
+                self._unmarked[line.file, line.title, None].append(line)
+                self._unmarked.setdefault((line.file, None, summary), [line])
+        self._claimed: set[object] = set()
 
     def of(self, file: str, memory: Memory) -> list[Line]:
-        titled = self._found.get((file, "title", memory.title), [])
-        summed_up = self._found.get((file, memory.summary), []) if memory.summary else []
-        unmarked = [line for line in titled if line in summed_up] or titled or summed_up[:1]
-        return self._found.get(memory.id, []) + unmarked
+        """The lines that tell of `memory`. Many unmarked ones that fit many memories are given in full only once."""
+        summary = memory.summary or None
+        keys = (file, memory.title, summary), (file, memory.title, None), (file, None, summary)
+        key = next((key for key in keys if key in self._unmarked), keys[0])
+        unmarked = self._unmarked.get(key, [])[: 1 if key in self._claimed else None]
+        self._claimed.add(key)
+        return self._marked.get(memory.id, []) + unmarked
 
 
 def differs(old: Placed | None, new: Placed | None) -> bool:

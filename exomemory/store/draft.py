@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import ExomemoryError
-from exomemory.store import layout
+from exomemory.memory import Kind
+from exomemory.store import layout, tangles
 from exomemory.text.decoding import decode
 
 Splice = tuple[int, int, str]  # offset and length in the new bytes, and the old bytes (see `as_text`)
@@ -53,12 +54,22 @@ def read_text(data: bytes) -> tuple[str, bool]:
     return decoded.text, decoded.encoding in ("utf-8", "utf-8-sig")
 
 
+def read_file(path: Path) -> tuple[bytes | None, str]:
+    """A file's bytes and signature. The signature is spoilt if the file was saved while it was read."""
+    signature, data = current_signature(path), layout.read(path)
+    return data, signature if current_signature(path) == signature else "changing"
+
+
+def untangle(name: str, text: str) -> tangles.Untangled:
+    return tangles.untangle(text, bullets=layout.kind_of(name) is Kind.PREFERENCE)
+
+
 class Draft:
-    def __init__(self, path: Path, name: str) -> None:
-        self.name = name
-        self.signature = current_signature(path)
-        self._old = layout.read(path)
-        self.text, self._is_utf8 = read_text(self._old) if self._old else (layout.header(name), False)
+    def __init__(self, name: str, old: bytes | None, signature: str = "", *, tangled: bool = False) -> None:
+        self.name, self.signature, self._old = name, signature, old
+        self.text, self._is_utf8 = read_text(old) if old else (layout.header(name), False)
+        if tangled:
+            self.text, self._is_utf8 = untangle(name, self.text).text, False
         self._newline = "\r\n" if self.text[: self.text.find("\n") + 1].endswith("\r\n") else "\n"
         self._edits: list[tuple[int, int, str]] = []
         self._appended: list[str] = []
@@ -105,7 +116,7 @@ class Draft:
             return ""
         parts = [] if before.endswith(b"\n") else ["\n"]
         last_line = before[before.rfind(b"\n", 0, len(before) - 1) + 1 :]
-        blank, listed = not last_line.strip(), last_line.startswith((b"- ", b"  "))
+        blank, listed = not last_line.strip(), last_line.startswith((b"- ", b"  ", b"<!-- end: "))
         for lines in self._appended:
             bullet = lines.startswith("- ")
             parts.append(lines if blank or (bullet and listed) else f"\n{lines}")

@@ -7,9 +7,9 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
-from exomemory.store import layout, metadata
+from exomemory.store import layout, metadata, tangles
 from exomemory.store.blocks import BULLET, Block, has_conflict, split, without_conflict_markers, written_id
-from exomemory.store.escaping import METADATA, escape, unescape
+from exomemory.store.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
 from exomemory.store.metadata import Metadata
 from exomemory.text.dates import split_date
 from exomemory.text.normalise import clean, one_line, title_of
@@ -31,7 +31,16 @@ class Entry(NamedTuple):
 class Parts(NamedTuple):
     heading: str
     comment: str
-    body: str
+    body: str  # with the closing comment, if it has one
+
+    @property
+    def text(self) -> str:
+        return re.sub(rf"(?m)^{CLOSING}\n?", "", self.body) if "<!-- end: " in self.body else self.body
+
+    @property
+    def closing(self) -> str:
+        found = re.search(f"(?m)^{CLOSING}", self.body)
+        return f"{found[0]}\n" if found else ""
 
 
 class Page:
@@ -81,17 +90,18 @@ class Page:
         if block.shape == "heading":
             heading, _, before = before.partition("\n")
         versions = [line for line in self.text[begin:end].split("\n") if line.startswith("<!--")] or [""]
-        latest = max(versions, key=_use) if len(versions) > 1 else versions[0]
-        comment, closer, remark = latest.rstrip().partition("-->")
-        body = before + (f"{remark}\n" if remark else "") + self.text[end : block.end]
-        return Parts(heading, comment + closer, without_conflict_markers(body) if self.conflict else body)
+        pieces = [line.rstrip().partition("-->") for line in versions]
+        comments = [comment + closer for comment, closer, _ in pieces]
+        remarks = "".join(dict.fromkeys(f"{remark}\n" for _, _, remark in pieces if remark))
+        body = before + remarks + self.text[end : block.end]
+        return Parts(heading, metadata.join(comments), without_conflict_markers(body) if self.conflict else body)
 
     def read(self, block: Block, key: str) -> tuple[Memory, list[str]]:
         """The memory in `block`, and what is wrong with how it is written. Its text is empty if it has none."""
-        heading, comment, body = self.parts(block)
-        meta = Metadata(clean(comment))
-        text = clean(body) if block.shape == "bullet" else unescape(clean(body))
-        day, title = _read_heading(clean(heading), meta.faults)
+        parts = self.parts(block)
+        meta = Metadata(clean(parts.comment))
+        text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
+        day, title = _read_heading(show_nul(clean(parts.heading)), meta.faults)
         fields: dict[str, Any] = {"kind": self.kind, "importance": _IMPORTANCE[self.kind]}
         if "judged_by" not in meta.fields:
             fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
@@ -108,25 +118,31 @@ class Page:
             fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
         return Memory(**fields), meta.faults
 
-    def render(self, memory: Memory, unknown: list[str] | None = None) -> str:
+    def render(self, memory: Memory, unknown: list[str] | None = None, closing: str = "") -> str:
         """`memory` as a new entry of this file."""
         if self.kind is Kind.PREFERENCE:
-            first, *rest = memory.text.split("\n")
-            comment = self._comment(memory, unknown, headed=False)
-            return f"- {first} {comment}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
-        return f"## {_heading(memory)}\n{self._comment(memory, unknown, headed=True)}\n{escape(memory.text)}\n"
+            first, *rest = hide_nul(memory.text).split("\n")
+            entry = f"- {first} {self._comment(memory, unknown, headed=False)}\n"
+            body = "\n".join(f"  {line}" if line else "" for line in rest)
+            return f"{entry}{body}\n{closing or tangles.closing(memory.id, '', body)}" if rest else entry
+        heading, body = f"## {_heading(memory)}", escape(hide_nul(memory.text))
+        comment = self._comment(memory, unknown, headed=True)
+        return f"{heading}\n{comment}\n{body}\n{tangles.closing(memory.id, heading, body)}"
 
     def revise(self, block: Block, memory: Memory) -> str:
-        """The entry in `block`, changed to hold `memory`. A heading or a text that stays the same keeps its form."""
-        heading, comment, body = self.parts(block)
+        """The entry in `block`, changed to hold `memory`. A heading or a text that stays the same keeps its form.
+
+        The closing comment stays as it is: it keeps this change apart from what another machine appends after it.
+        """
+        heading, comment, body = parts = self.parts(block)
         unknown, old = Metadata(comment).unknown, self.read(block, memory.id)[0]
         if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
-            return self.render(memory, unknown)
+            return self.render(memory, unknown, parts.closing)
         retitled = (old.date, old.title) != (memory.date, memory.title)
         if heading and retitled:
             heading = f"{'#' * (len(heading) - len(heading.lstrip('#')))} {_heading(memory)}"
-        if old.text != memory.text or (retitled and not body.strip()):
-            body = f"{escape(memory.text)}\n"
+        if old.text != memory.text or (retitled and not parts.text.strip()):
+            body = f"{escape(hide_nul(memory.text))}\n{parts.closing}"
         comment = self._comment(memory, unknown, headed=bool(heading))
         return (f"{heading}\n" if heading else "") + f"{comment}\n{body}"
 
@@ -137,11 +153,6 @@ class Page:
         return metadata.render(memory, also, unknown)
 
 
-def _use(comment: str) -> tuple[bool, date, int]:
-    fields = Metadata(comment).fields
-    return "id" in fields, fields.get("last_ref") or date.min, fields.get("refs", 0)
-
-
 def _bullet_parts(source: str) -> Parts:
     first, _, rest = re.sub(f"^(?:{BULLET})", "", source).partition("\n")
     comment = ""
@@ -149,7 +160,11 @@ def _bullet_parts(source: str) -> Parts:
     if (opener := first.rfind("<!--")) >= 0 and re.match(METADATA, first[opener:]):
         comment, closer, remark = first[opener:].partition("-->")
         first, comment = first[:opener].removesuffix(" ") + remark, comment + closer
-    return Parts("", comment, f"{first}\n" + re.sub(r"(?m)^(?: {1,2}|\t)", "", rest))
+    return Parts("", comment, f"  {first}\n{rest}")
+
+
+def _dedent(text: str) -> str:
+    return re.sub(r"(?m)^(?: {1,2}|\t)", "", text)
 
 
 def _read_heading(heading: str, faults: list[str]) -> tuple[date | None, str]:
@@ -168,8 +183,9 @@ def _read_heading(heading: str, faults: list[str]) -> tuple[date | None, str]:
 
 
 def _heading(memory: Memory) -> str:
+    title = hide_nul(memory.title)
     if memory.date:
-        return f"{memory.date}: {memory.title}"
+        return f"{memory.date}: {title}"
     faults: list[str] = []
     misread = _read_heading(f"# {memory.title}", faults) != (None, memory.title) or faults
-    return f"\\{memory.title}" if misread else memory.title
+    return f"\\{title}" if misread else title

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 # A metadata comment, even a damaged one. The original plugin's specimen entry has the literal YYYY-MM-DD.
 METADATA = r"<!--(?i:[ \t]*(?:refs\b|(?:last_ref|id)[ \t]*:)|[^\n]*?\|[ \t]*(?:last_ref|id)\b)"
+CLOSING = r"<!-- end: [\w-]{1,64} [0-9a-f]++ -->[ \t\r]*+(?![^\n])"  # an entry's last line; see tangles.py
 FENCE = r"(?:`{3,}+(?![^\n]*`)|~{3,}+)"
 CONFLICT = r"(?:<{7}|\|{7}|={7}|>{7})(?![^ \r\n])"
 HEADING = r"#{1,6}(?![\x21-\x7e])"
 
-_ANYWHERE = rf"{METADATA}|{CONFLICT}"
+_ANYWHERE = rf"{METADATA}|{CLOSING}|{CONFLICT}"
 _IN_PROSE = rf"{HEADING}|<!--|{CONFLICT}|```|~~~"
 
 
@@ -44,6 +45,15 @@ def _stretches(text: str) -> Iterator[tuple[str, str]]:
             yield text[opener.start() : end], _ANYWHERE
             done = end
     yield text[done:], _IN_PROSE
+
+
+def hide_nul(text: str) -> str:
+    """NUL as an HTML character reference. A file that holds one is binary to git, grep and editors."""
+    return (re.sub("&(?=(?:amp;)*+#0;)", "&amp;", text) if "#0;" in text else text).replace("\0", "&#0;")
+
+
+def show_nul(text: str) -> str:
+    return re.sub("&amp;(?=(?:amp;)*+#0;)", "&", text.replace("&#0;", "\0")) if "#0;" in text else text
 
 
 def escape(text: str) -> str:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.store import layout
-from exomemory.store.draft import Rewrite, as_bytes, as_text, checksum, current_signature
+from exomemory.store.draft import Rewrite, as_bytes, as_text, checksum, read_file
+from exomemory.store.traces import Traces
 from exomemory.text.decoding import decode
 
 FOLDER = f"{layout.HISTORY}/runs"
@@ -20,6 +21,7 @@ FOLDER = f"{layout.HISTORY}/runs"
 KEPT_RUNS = 100
 KEPT_BYTES = 64 * 2**20
 ALWAYS_KEPT = 3  # of each command, whatever their size
+_PARTS = {"time": str, "added": dict, "changes": list, "files": list}
 
 
 class Name(NamedTuple):
@@ -76,8 +78,9 @@ def choose(home: Path, run_id: str | None) -> Name:
 
 def load(home: Path, run: Name) -> dict[str, Any]:
     try:
-        return dict(json.loads(layout.read(home / run.file) or b""))
-    except (ValueError, TypeError) as cause:
+        body = json.loads(layout.read(home / run.file) or b"")
+        return {part: kind(body[part]) for part, kind in _PARTS.items()}
+    except (ValueError, TypeError, KeyError) as cause:
         raise ExomemoryError("damaged_history", f"the record {home / run.file} is damaged") from cause
 
 
@@ -100,7 +103,7 @@ def _reversal(rewrite: Rewrite) -> dict[str, Any]:
 
 def reverse(home: Path, file: dict[str, Any]) -> Rewrite | None:
     """What gives one file of a run its old bytes back; None if it has changed since."""
-    signature, data = current_signature(home / file["name"]), layout.read(home / file["name"])
+    data, signature = read_file(home / file["name"])
     if file["splices"] is None or checksum(data) != file["checksum"]:
         return None
     if file["created"]:
@@ -118,24 +121,20 @@ def reverse(home: Path, file: dict[str, Any]) -> Rewrite | None:
     return Rewrite(file["name"], restored, data, signature, None if data is None else tuple(forward))
 
 
-def scrubbed(home: Path, needles: Sequence[str]) -> Iterable[Rewrite]:
-    """Each run's record without what holds one of `needles`. Such a run is then undone entry by entry."""
-
-    def tainted(text: str) -> bool:
-        return any(needle in text for needle in needles)
-
-    quoted = [json.dumps(needle)[1:-1] for needle in needles]
+def scrubbed(home: Path, traces: Traces) -> Iterable[Rewrite]:
+    """Each run's record without what holds one of the `traces`. Such a run is then undone entry by entry."""
     for run in names(home):
-        signature, old = current_signature(home / run.file), layout.read(home / run.file)
+        old, signature = read_file(home / run.file)
         try:
             body = load(home, run)
         except ExomemoryError:
             yield Rewrite(run.file, None, old, signature)
             continue
-        body["added"] = {key: value for key, value in body["added"].items() if key not in needles}
-        body["changes"] = [change for change in body["changes"] if not any(q in json.dumps(change) for q in quoted)]
+        body["added"] = {key: value for key, value in body["added"].items() if key not in traces.ids}
+        kept = [change for change in body["changes"] if not traces.in_json(json.dumps(change))]
+        concerned, body["changes"] = kept != body["changes"], kept  # its files may then hold an earlier wording
         for file in body["files"]:
-            if any(tainted(decode(as_bytes(splice[2])).text) for splice in file["splices"] or ()):
+            if concerned or any(traces.in_text(decode(as_bytes(was)).text) for *_, was in file["splices"] or ()):
                 file["splices"] = None
         if (new := json.dumps(body).encode()) != old:
             yield Rewrite(run.file, new, old, signature)

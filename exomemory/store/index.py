@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,9 +15,10 @@ from exomemory.memory import Memory
 from exomemory.store import fulltext, layout
 from exomemory.store.lock import PATIENCE, is_busy
 
-_VERSION = 1000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
+_VERSION = 2000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
 _SCHEMA = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
+    "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled
     "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER NOT NULL, message TEXT NOT NULL)",
     # `key` is the id as the file gives it; `id` is unique among rows that are not `shadowed` copies of another.
     # Dates are ordinals. The long `record` is a table of its own, so that ranking reads few pages.
@@ -24,9 +26,12 @@ _SCHEMA = (
         rowid INTEGER PRIMARY KEY, file TEXT NOT NULL, key TEXT NOT NULL, nth INTEGER NOT NULL, bare INTEGER NOT NULL,
         digest TEXT NOT NULL, shadowed INTEGER NOT NULL DEFAULT 0, id TEXT NOT NULL, kind TEXT NOT NULL,
         status TEXT NOT NULL, project TEXT, date INTEGER, last_used INTEGER, importance INTEGER NOT NULL,
-        pinned INTEGER NOT NULL, refs INTEGER NOT NULL, replaced_by TEXT, seq INTEGER NOT NULL, repeat TEXT NOT NULL
+        pinned INTEGER NOT NULL, refs INTEGER NOT NULL, replaced_by TEXT, seq INTEGER NOT NULL, repeat TEXT NOT NULL,
+        restored INTEGER NOT NULL
     )""",
-    "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+    # SQLite does not notice a changed byte in a value, and a commit would copy it into the Markdown: hence `checksum`.
+    "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE INDEX entries_bare ON entries (file) WHERE bare",
     "CREATE INDEX entries_id ON entries (id)",
     "CREATE INDEX entries_key ON entries (key)",
     "CREATE INDEX entries_repeat ON entries (repeat)",
@@ -96,12 +101,12 @@ class Index:
         for statement in (*_SCHEMA, f"PRAGMA user_version = {_VERSION}"):
             self.db.execute(statement)
 
-    def wipe(self) -> None:
-        """Empty the index, leaving none of its text in free pages or in the log."""
+    def wipe(self) -> bool:
+        """Empty the index, leaving none of its text in free pages or in the log. False if a reader holds the log."""
         with self.transaction():
             self._reset()
         self.db.execute("VACUUM")
-        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     @property
     def replaced(self) -> bool:
@@ -120,19 +125,23 @@ class Index:
     def signatures(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT name, signature FROM files"))
 
+    def is_tangled(self, file: str) -> bool:
+        return self.db.execute("SELECT 1 FROM tangled WHERE file = ?", [file]).fetchone() is not None
+
+    def has_bare(self, file: str) -> bool:
+        return self.db.execute("SELECT 1 FROM entries WHERE bare AND file = ?", [file]).fetchone() is not None
+
     def problems(self) -> list[Problem]:
         return [Problem(*row) for row in self.db.execute("SELECT file, line, message FROM problems ORDER BY 1, 2")]
 
     def rows(self, where: str = "1", values: Sequence[object] = (), order: str = "seq, rowid") -> Iterator[Row]:
         """The rows that meet an SQL condition on `entries`. `order` may end with a LIMIT."""
-        columns = "rowid, file, key, nth, bare, shadowed, record"
+        columns = "rowid, file, key, nth, bare, shadowed, record, checksum"
         query = f"SELECT {columns} FROM entries JOIN records USING (rowid) WHERE {where} ORDER BY {order}"
-        for rowid, file, key, nth, bare, shadowed, record in self.db.execute(query, values):
-            try:
-                memory = Memory.from_json(json.loads(record))
-            except (ValueError, KeyError, TypeError) as cause:
-                raise sqlite3.DatabaseError(f"unreadable record: {cause}") from cause
-            yield Row(rowid, file, key, nth, bool(bare), bool(shadowed), memory)
+        for rowid, file, key, nth, bare, shadowed, record, checksum in self.db.execute(query, values):
+            if not isinstance(record, str) or zlib.crc32(record.encode()) != checksum:
+                raise sqlite3.DatabaseError("a record does not match its checksum")
+            yield Row(rowid, file, key, nth, bool(bare), bool(shadowed), Memory.from_json(json.loads(record)))
 
     def rows_with(self, column: str, values: Iterable[object]) -> list[Row]:
         return list(self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]))

@@ -1,19 +1,19 @@
 """Brings the index up to date with the Markdown, taking in only the entries that changed."""
 
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import NamedTuple
 
 from exomemory.errors import Problem
-from exomemory.memory import Kind, Memory, Status, new_id
-from exomemory.store import contents, fulltext, layout
+from exomemory.memory import Kind, Memory
+from exomemory.store import contents, copies, fulltext, layout, metadata
 from exomemory.store.blocks import has_conflict
-from exomemory.store.draft import read_text
+from exomemory.store.draft import read_text, untangle
 from exomemory.store.entries import Entry, Page
-from exomemory.store.index import Index, Row
+from exomemory.store.index import Index
 from exomemory.text.decoding import decode
 from exomemory.text.normalise import digest, repeat_key
 
@@ -25,6 +25,13 @@ class Parsed(NamedTuple):
     entry: Entry
     digest: str  # empty: read it again whenever its file changes
     memory: Memory
+    restored: int
+
+    @classmethod
+    def of(cls, page: Page, entry: Entry, digest: str, memory: Memory) -> "Parsed":
+        restored = page.text.find("restored: ", entry.block.start, entry.block.end) >= 0
+        others = metadata.Metadata(page.parts(entry.block).comment).unknown if restored else []
+        return cls(page.name, entry, digest, memory, metadata.restorations(others))
 
 
 def repeat_digest(text: str) -> str:
@@ -43,7 +50,7 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
         text = read_text(data or b"")[0]
         problems = _file_problems(name, data or b"", text)
         if name != layout.CONTENTS:
-            page = Page(name, text)
+            page = Page(name, _untangled(index, name, text, problems))
             entries = list(page.entries())
             if unmarked is None and any(entry.bare for entry in entries):
                 unmarked = defaultdict(list)
@@ -54,6 +61,16 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
         index.db.execute("DELETE FROM problems WHERE file = ?", [name])
         index.db.executemany("INSERT INTO problems VALUES (?, ?, ?)", problems)
     _settle_ids(index, keys)
+
+
+def _untangled(index: Index, name: str, text: str, problems: list[Problem]) -> str:
+    mended, unsolved = (text, []) if has_conflict(text) else untangle(name, text)
+    message = "a git merge wove this entry and the next together; move their lines apart by hand"
+    problems += [Problem(name, line, message) for line in unsolved]
+    index.db.execute("DELETE FROM tangled WHERE file = ?", [name])
+    if mended != text:
+        index.db.execute("INSERT INTO tangled VALUES (?)", [name])
+    return mended
 
 
 def _file_problems(name: str, data: bytes, text: str) -> list[Problem]:
@@ -93,7 +110,7 @@ def _take_page(
             keys.add(entry.key)
             if memory.text:
                 memory = adopted.get(entry.key, memory) if entry.bare else memory
-                changed.append((rowid, Parsed(page.name, entry, "" if faults or entry.bare else new, memory)))
+                changed.append((rowid, Parsed.of(page, entry, "" if faults or entry.bare else new, memory)))
             elif rowid:
                 gone.append(rowid)
         put(index, changed)
@@ -112,8 +129,8 @@ def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
         if rowid not in old or fulltext.searchable(old[rowid]) != fulltext.searchable(item.memory)
     ]
     fulltext.remove(index.db, [(rowid, old[rowid]) for rowid, _ in reworded if rowid in old])
-    values = ((rowid, item.file, *item.entry[:3], item.digest, *_columns(item.memory)) for rowid, item in rows)
-    index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 12})", values)
+    values = ((rowid, p.file, *p.entry[:3], p.digest, *_columns(p.memory), p.restored) for rowid, p in rows)
+    index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 13})", values)
     _write_records(index, ((rowid, item.memory) for rowid, item in rows))
     fulltext.add(index.db, reworded)
 
@@ -142,34 +159,21 @@ def _columns(memory: Memory) -> tuple[object, ...]:
 
 def _write_records(index: Index, rows: Iterable[tuple[int, Memory]]) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    values = ((rowid, encode(memory.to_json())) for rowid, memory in rows)
-    index.db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?)", values)
+    records = ((rowid, encode(memory.to_json())) for rowid, memory in rows)
+    values = ((rowid, record, zlib.crc32(record.encode())) for rowid, record in records)
+    index.db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", values)
 
 
 def _settle_ids(index: Index, keys: set[str]) -> None:
-    """Make ids unique where copy and paste, or a git merge, left one on several entries.
-
-    Entries that say the same are one memory: the copy that tells the latest story stands, and shadows the others.
-    An entry that says something else gets an id of its own.
-    """
+    """Make ids unique where copy and paste, or a git merge, left one on several entries."""
     query = """SELECT key FROM entries WHERE key IN (SELECT value FROM json_each(?))
                GROUP BY key HAVING count(*) > 1 OR max(shadowed) OR max(id != key)"""
     clashing = [key for (key,) in index.db.execute(query, [json.dumps(list(keys))])]
+    restored = dict(index.db.execute("SELECT rowid, restored FROM entries WHERE restored")) if clashing else {}
     by_key = defaultdict(list)
     for row in index.rows_with("key", clashing):
         by_key[row.key].append(row)
-    for key, rows in by_key.items():
-        ids: dict[object, str] = {}
-        for row in sorted(rows, key=_precedence):
-            says = row.memory.content, row.memory.date, row.bare and (row.file, row.nth)
-            shadowed = says in ids
-            own = ids.setdefault(says, new_id(key, *says) if ids else key)
+    for rows in by_key.values():
+        for row, own, shadowed in copies.settle(rows, restored):
             index.db.execute("UPDATE entries SET id = ?, shadowed = ? WHERE rowid = ?", [own, shadowed, row.rowid])
             _write_records(index, [(row.rowid, replace(row.memory, id=own))])
-
-
-def _precedence(row: Row) -> tuple[object, ...]:
-    memory = row.memory
-    retired = memory.status not in (Status.ACTIVE, Status.EXPIRED)
-    used = (memory.last_ref or date.min).toordinal()
-    return row.bare, not retired, not memory.pinned, -used, memory.active, -memory.refs, row.file, row.nth

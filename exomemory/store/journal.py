@@ -7,172 +7,149 @@ finishes the renames. The caller holds the lock.
 import errno
 import json
 import os
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from exomemory.errors import ExomemoryError, file_error
+from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
-from exomemory.store.draft import Rewrite, checksum, current_signature
-
-_STAGED = ".staged"
+from exomemory.store.draft import Rewrite
+from exomemory.store.placing import STAGED, Placing, Step, stage, staged_path
 
 
 class UnfinishedError(ExomemoryError):
     """The commit is safely in the journal, but its files are not all in place yet."""
 
 
-def commit(home: Path, rewrites: Sequence[Rewrite]) -> dict[str, str]:
-    """Write the files. Returns the new signature of each that holds exactly the bytes given. Call `clear` next."""
+def commit(home: Path, rewrites: Sequence[Rewrite], notices: list[Notice]) -> dict[str, str]:
+    """Write the files. Returns the new signature of each that holds exactly the bytes given. Call `clear` next.
+
+    Any error but UnfinishedError means that no file has changed or will.
+    """
+    rewrites = sorted(rewrites, key=_gains_first)
+    placings = [Placing(home, Step.of(rewrite)) for rewrite in rewrites]
     journal = home / layout.JOURNAL
-    steps = [
-        {
-            "name": rewrite.name,
-            "delete": rewrite.data is None,
-            "signature": rewrite.signature,
-            "checksum": checksum(rewrite.old),
-            "keys": rewrite.keys,
-        }
-        for rewrite in rewrites
-    ]
-    target = journal
     try:
-        sweep(home)
-        for rewrite in rewrites:
-            target = _target(home, rewrite.name)
-            _check_writable(target)
-            if rewrite.data is not None:
-                _stage(target, rewrite.data)
-        _sync_folders([_target(home, rewrite.name) for rewrite in rewrites])
-        target = journal
-        _stage(journal, json.dumps(steps).encode())
-        os.replace(_staged(journal), journal)
-        _sync_folders([journal])
-    except OSError as cause:
-        with suppress(OSError):
-            journal.unlink(missing_ok=True)
-            for name in (layout.JOURNAL, *(rewrite.name for rewrite in rewrites)):
-                _staged(_target(home, name)).unlink(missing_ok=True)
-        raise file_error("write", target, cause) from cause
-    return _finish(home, steps)
+        _prepare(home, rewrites, placings)
+        _finish(placings, notices)
+    except ExomemoryError as error:
+        if not any(placing.changed for placing in placings):
+            with suppress(OSError):
+                journal.unlink()
+        if os.path.exists(journal):
+            raise _unfinished(error) from error
+        raise
+    finally:
+        if not os.path.exists(journal):
+            for path in (staged_path(journal), *(placing.staged for placing in placings)):
+                with suppress(OSError):
+                    path.unlink()
+    return {placing.step.name: placing.signature for placing in placings if placing.signature}
 
 
-def recover(home: Path) -> None:
+def recover(home: Path, notices: list[Notice]) -> None:
     """Finish a commit that was interrupted."""
-    data = layout.read(home / layout.JOURNAL)
-    if data is None:
-        return
+    placings = _load(home)
     try:
-        steps = json.loads(data)
-    except ValueError as cause:
-        message = f"{home / layout.JOURNAL} is damaged; delete it, then run `exomemory doctor`"
-        raise ExomemoryError("damaged_journal", message) from cause
-    _finish(home, steps)
+        waiting = [placing for placing in placings if placing.is_waiting()]
+        _finish(waiting, notices)
+    except ExomemoryError as error:
+        raise _unfinished(error) from error
+    for placing in placings:
+        with suppress(OSError):
+            placing.staged.unlink()
     clear(home)
 
 
 def clear(home: Path) -> None:
+    """Needs no sync: a journal that comes back after a power cut finds none of its files waiting."""
     try:
         (home / layout.JOURNAL).unlink(missing_ok=True)
-        _sync_folders([home / layout.JOURNAL])
     except OSError as cause:
-        raise _unfinished(home / layout.JOURNAL, cause) from cause
+        raise _unfinished(file_error("write", home / layout.JOURNAL, cause)) from cause
+
+
+def pending(home: Path) -> dict[str, bytes | None]:
+    """What an interrupted commit has yet to write, for reading a store where it cannot be finished."""
+    return {p.step.name: p.outcome(layout.read(p.target)) for p in _load(home) if p.is_waiting()}
 
 
 def sweep(home: Path) -> None:
     """Remove what a process staged and never committed."""
     for folder in (".", *layout.FOLDERS, layout.HISTORY, f"{layout.HISTORY}/runs"):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for name in os.listdir(home / folder):
-                if name.startswith(".") and name.endswith(_STAGED):
-                    (home / folder / name).unlink()
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(home / folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") and entry.name.endswith(STAGED):
+                    os.unlink(entry.path)
+                elif entry.is_symlink():
+                    with suppress(OSError):
+                        staged_path(layout.real_path(home, entry.path)).unlink()
 
 
-def _finish(home: Path, steps: list[dict[str, Any]]) -> dict[str, str]:
-    signatures = {}
-    target = home
+def _gains_first(rewrite: Rewrite) -> tuple[bool, int]:
+    """A memory that moves reaches its new file before it leaves the old one."""
+    return rewrite.name.startswith(layout.HISTORY), len(rewrite.old or b"") - len(rewrite.data or b"")
+
+
+def _load(home: Path) -> list[Placing]:
     try:
-        for step in steps:
-            target = _target(home, step["name"])
-            if signature := _put_in_place(target, step):
-                signatures[step["name"]] = signature
-        _sync_folders([_target(home, step["name"]) for step in steps])
+        return [Placing(home, Step(**step)) for step in json.loads(layout.read(home / layout.JOURNAL) or b"[]")]
+    except (ValueError, TypeError) as cause:
+        message = f"{home / layout.JOURNAL} is damaged; delete it, then run `exomemory doctor`"
+        raise ExomemoryError("damaged_journal", message) from cause
+
+
+def _prepare(home: Path, rewrites: Sequence[Rewrite], placings: Sequence[Placing]) -> None:
+    target, journal = home, home / layout.JOURNAL
+    try:
+        sweep(home)
+        for rewrite, placing in zip(rewrites, placings, strict=True):
+            target = placing.target
+            if target.exists() and not (os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)):
+                raise PermissionError(errno.EACCES, "it is read-only")
+            if rewrite.data is not None:
+                stage(target, rewrite.data)
+        _sync_folders([home, *(placing.target.parent for placing in placings)])
+        target = journal
+        os.replace(stage(journal, json.dumps([placing.step._asdict() for placing in placings]).encode()), journal)
+        _sync_folders([journal.parent])
     except OSError as cause:
-        raise _unfinished(target, cause) from cause
-    return signatures
+        raise file_error("write", target, cause) from cause
 
 
-def _put_in_place(target: Path, step: dict[str, Any]) -> str | None:
-    staged = _staged(target)
-    if not step["delete"] and not staged.exists():
-        return None  # done before the interruption
-    ours = None if step["delete"] else staged.stat()
-    seen = current_signature(target)
-    edited = seen != step["signature"] and checksum(layout.read(target)) != step["checksum"]
-    if ours is None:
-        if not edited:
-            target.unlink(missing_ok=True)
-        return None
-    if edited and target.exists():
-        _keep_hand_edit(target, step)
-        return None
-    os.replace(staged, target)
-    placed = target.stat()
-    return layout.signature(placed) if placed.st_mtime_ns == ours.st_mtime_ns else None
+def _finish(placings: Sequence[Placing], notices: list[Notice]) -> None:
+    stopped = False
+    try:
+        for placing in placings:
+            # Another tool's files cannot be joined entry by entry. Once one stays, the rest keep what it would gain.
+            is_foreign = os.path.isabs(placing.step.name)
+            if stopped and is_foreign:
+                placing.staged.unlink(missing_ok=True)
+                continue
+            placing.put()
+            if is_foreign and placing.yielded:
+                stopped = True
+                message = f"{placing.target} was edited during the run, which stopped there; run the command again"
+                notices.append(Notice("conflict", message))
+        _sync_folders(placing.target.parent for placing in placings)
+        for placing in placings:
+            placing.catch_up()
+    except OSError as cause:
+        raise file_error("write", placing.target, cause) from cause
+    finally:
+        for placing in placings:
+            placing.close()
 
 
-def _keep_hand_edit(target: Path, step: dict[str, Any]) -> None:
-    """Someone saved `target` after it was read: carry our entries over to their version."""
-    from exomemory.store.reconcile import reconcile
-
-    ours, merged = _staged(target), target.with_name(f"{target.name}.merged")
-    while True:
-        seen = current_signature(target)
-        _stage(merged, reconcile(target, step["name"], ours.read_bytes(), dict(step["keys"])), like=target)
-        if current_signature(target) == seen:
-            break
-    os.replace(_staged(merged), target)
-    ours.unlink()
+def _unfinished(error: ExomemoryError) -> UnfinishedError:
+    message = f"{error.message}; the run is safe in the journal, and the next command that can write ends it"
+    return UnfinishedError("unfinished_run", message)
 
 
-def _unfinished(path: Path, cause: OSError) -> UnfinishedError:
-    reason = file_error("write", path, cause).message
-    return UnfinishedError("unfinished_run", f"{reason}; the run is safe in the journal, and the next command ends it")
-
-
-def _target(home: Path, name: str) -> Path:
-    """Through any symbolic link, so that a linked file stays linked."""
-    return (home / name).resolve()
-
-
-def _staged(target: Path) -> Path:
-    return target.with_name(f".{target.name}{_STAGED}")
-
-
-def _check_writable(target: Path) -> None:
-    if target.exists() and not (os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)):
-        raise PermissionError(errno.EACCES, "it is read-only")
-
-
-def _stage(target: Path, data: bytes, like: Path | None = None) -> None:
-    staged, like = _staged(target), like or target
-    layout.make_folder(target.parent)
-    with open(staged, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    if like.exists():
-        staged.chmod(like.stat().st_mode & 0o777)
-    earlier = time.time_ns() - layout.CLOCK_TICK_NS  # so that an edit within the same tick can be told from this
-    os.utime(staged, ns=(earlier, earlier))
-
-
-def _sync_folders(files: Sequence[Path]) -> None:
+def _sync_folders(folders: Iterable[Path]) -> None:
     if os.name == "nt":
         return  # Windows cannot open a folder
-    for folder in dict.fromkeys(file.parent for file in files if file.parent.is_dir()):
+    for folder in filter(Path.is_dir, dict.fromkeys(folders)):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)

@@ -3,9 +3,11 @@
 import os
 from datetime import date
 from pathlib import Path
+from stat import S_ISREG
 
 from exomemory.errors import ExomemoryError, file_error
 from exomemory.memory import Kind
+from exomemory.text.decoding import is_damaged
 
 FORMAT = 1
 FORMAT_FILE = ".format"
@@ -15,6 +17,7 @@ ARCHIVE = "archive"
 HISTORY = ".history"
 CACHE = ".cache"
 JOURNAL = f"{HISTORY}/journal.json"
+ERASING = f"{HISTORY}/erasing"  # exists from the commit of an erase until the caches are wiped
 CLOCK_TICK_NS = 20_000_000  # file times come from a clock that may lag by this much
 
 FILES = {
@@ -57,12 +60,21 @@ def is_archive(name: str) -> bool:
     return name.startswith(f"{ARCHIVE}/")
 
 
+def is_markdown(name: str) -> bool:
+    return name == CONTENTS or (name.partition("/")[0] in FOLDERS and name.endswith(".md"))
+
+
 def kind_of(name: str) -> Kind:
     return Kind.DECISION if name == FILES[Kind.DECISION] else FOLDERS[name.partition("/")[0]]
 
 
 def is_store(path: Path) -> bool:
     return any(os.path.isfile(path / name) for name in (FORMAT_FILE, *FILES.values()))
+
+
+def real_path(home: Path, name: str) -> Path:
+    """Through any symbolic link, so that a linked file stays linked."""
+    return Path(os.path.realpath(home / name))
 
 
 def signature(stat: os.stat_result) -> str:
@@ -81,9 +93,13 @@ def scan(home: Path) -> dict[str, os.stat_result]:
                 names += [f"{folder}/{name}" for name in listed if name.endswith(".md") and name[0] != "."]
         for name in names:
             try:
-                found[name] = os.stat(f"{home}/{name}")
+                stat = os.stat(f"{home}/{name}")
             except (FileNotFoundError, NotADirectoryError):
                 continue
+            if is_damaged(name):  # such a name cannot go into the index
+                raise OSError(0, "its name is not UTF-8; rename it", ascii(f"{home}/{name}"))
+            if S_ISREG(stat.st_mode):
+                found[name] = stat
     except OSError as cause:
         raise file_error("read", cause.filename, cause) from cause
     return found

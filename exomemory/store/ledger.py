@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from exomemory.store import layout
 from exomemory.store.lock import PATIENCE
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (space TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (space, key))"
+_WITHOUT_MEMORIES = "spend", "folders"  # erasing a text that happens to be a folder's name must not lose its project
 
 
 class Ledger:
@@ -64,11 +65,11 @@ class Ledger:
             with self.transaction() as db:
                 db.executemany("DELETE FROM notes WHERE space = ? AND key = ?", rows)
 
-    def scrub(self, needles: Iterable[str]) -> None:
-        """Destroy every value that holds one of `needles`."""
+    def scrub(self, is_tainted: Callable[[str], bool]) -> None:
+        """Destroy the values whose JSON `is_tainted`, and whatever earlier deletions left in free pages."""
         with self.transaction() as db:
-            rows = [(json.dumps(needle)[1:-1],) for needle in needles]
-            db.executemany("DELETE FROM notes WHERE instr(value, ?)", rows)
+            rows = db.execute("SELECT rowid, value FROM notes WHERE space NOT IN (?, ?)", _WITHOUT_MEMORIES)
+            db.executemany("DELETE FROM notes WHERE rowid = ?", [(row,) for row, value in rows if is_tainted(value)])
         self._read("VACUUM")
 
     @contextmanager
@@ -90,25 +91,34 @@ class Ledger:
             self.close()
             return []
         with self._translated("read"):
-            db = self._connect()
-            ready = db.execute("SELECT 1 FROM sqlite_master").fetchone()
-            return db.execute(query, values).fetchall() if ready else []
+            try:
+                db = self._connect()
+                ready = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+                return db.execute(query, values).fetchall() if ready else []
+            except sqlite3.DatabaseError as cause:
+                if not _is_damage(cause) or (self._db and self._db.in_transaction):
+                    raise
+                self._start_afresh()
+                return []
 
     def _connect(self) -> sqlite3.Connection:
         if self._db is None:
             self._db = sqlite3.connect(self.path, self._patience, isolation_level=None, check_same_thread=False)
             try:
                 self._db.execute("SELECT 1 FROM sqlite_master").fetchone()
-            except sqlite3.OperationalError:
-                raise
-            except sqlite3.DatabaseError:
-                self.close()
-                self.path.unlink()
-                layout.make_file(self.path)
-                message = f"{self.path} was damaged and has been started afresh; it held no memories"
-                self._notices.append(Notice("ledger_reset", message))
+            except sqlite3.DatabaseError as cause:
+                if not _is_damage(cause):
+                    raise
+                self._start_afresh()
                 return self._connect()
         return self._db
+
+    def _start_afresh(self) -> None:
+        self.close()
+        self.path.unlink(missing_ok=True)
+        layout.make_file(self.path)
+        message = f"{self.path} was damaged and has been started afresh; it held no memories"
+        self._notices.append(Notice("ledger_reset", message))
 
     @contextmanager
     def _translated(self, action: str) -> Iterator[None]:
@@ -117,4 +127,11 @@ class Ledger:
         except OSError as cause:
             raise file_error(action, self.path, cause) from cause
         except sqlite3.Error as cause:
+            if _is_damage(cause):
+                with suppress(OSError):
+                    self._start_afresh()  # so that trying again works
             raise ExomemoryError(f"{action}_failed", f"cannot {action} {self.path}: {cause}") from cause
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -10,13 +10,14 @@ from exomemory.text.dates import parse_date
 
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NO_DATE = "never"
-_UNSAFE = re.compile(r"[%|<>,\x00-\x1f\x7f\x85\u2028\u2029]|^\s|\s$")
+_UNSAFE = re.compile(r"[%|<>,\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^\s|\s$")
 _ESCAPES = re.compile(r"(?:%[0-9A-F]{2})+")
+_RESTORED = re.compile(r"restored: (\d{1,9})")
 _GUESS = re.compile(r"rules \((\w+) (\d{1,2})\)")
 
 
 def _quote(value: str) -> str:
-    return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), value)
+    return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode(errors="replace")), value)
 
 
 def _unquote(value: str) -> str:
@@ -82,7 +83,7 @@ _OPTIONAL = ("seq", "project", "pinned", "derived", "tags", "keywords", "summary
 
 
 class Metadata:
-    """A comment, read. What cannot be understood is kept in `unknown`, to be written back."""
+    """A comment, read. What is not a field of Memory is kept in `unknown`, to be written back."""
 
     def __init__(self, comment: str) -> None:
         self.fields: dict[str, Any] = {}
@@ -112,6 +113,29 @@ class Metadata:
             self.faults.append(f"metadata {key} is {value!r}, not {expected}; it is kept, and ignored")
         if key == "by" and (guess := _GUESS.fullmatch(value)):
             self.guess = guess[1], int(guess[2])
+
+
+def join(versions: list[str]) -> str:
+    """One comment for the versions that a git merge left: all their keys, with the values of the one used last."""
+    if len(versions) == 1:
+        return versions[0]
+
+    def use(comment: str) -> tuple[bool, date, int]:
+        fields = Metadata(comment).fields
+        return "id" in fields, fields.get("last_ref") or date.min, fields.get("refs", 0)
+
+    insides = (comment.removeprefix("<!--").removesuffix("-->") for comment in sorted(versions, key=use))
+    parts = {part.partition(":")[0].strip(): part.strip() for inside in insides for part in inside.split("|")}
+    return f"<!-- {' | '.join(parts.values())} -->"
+
+
+def restorations(parts: list[str]) -> int:
+    """How often an entry has come back from the archive. After a git merge, this tells its newer copy."""
+    return max((int(found[1]) for part in parts if (found := _RESTORED.fullmatch(part))), default=0)
+
+
+def restored_again(parts: list[str]) -> list[str]:
+    return [*(part for part in parts if not _RESTORED.fullmatch(part)), f"restored: {restorations(parts) + 1}"]
 
 
 def _format(value: object) -> str:

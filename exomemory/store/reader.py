@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from exomemory.errors import ExomemoryError, Notice
+from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
 from exomemory.store.index import Index
 from exomemory.store.ledger import Ledger
@@ -33,6 +33,7 @@ class Reader:
         self.lock = Lock(home)
         self.stale = False  # whether the last read left changes out
         self._index: Index | None = None
+        self._provisional = False  # whether the index holds what the files do not yet
         self._on_disk = on_disk  # else the index is built in memory, and the store's folder is left as it is
 
     def close(self) -> None:
@@ -50,6 +51,8 @@ class Reader:
                 return work(self._synced())
             except sqlite3.DatabaseError as cause:
                 self._mend(cause)
+            except UnicodeDecodeError as cause:  # SQLite's message quotes the damaged bytes
+                self._mend(sqlite3.DatabaseError(cause.reason))
         return work(self._synced())
 
     @staticmethod
@@ -82,11 +85,11 @@ class Reader:
     def _close_index(self) -> None:
         if self._index:
             self._index.db.close()
-            self._index = None
+            self._index, self._provisional = None, False
 
     def _open(self) -> Index:
         on_disk = self._on_disk and os.path.isdir(self.home)  # reading does not create a store
-        if self._index and (self._index.on_disk != on_disk or self._index.replaced):
+        if self._index and (self._provisional or self._index.on_disk != on_disk or self._index.replaced):
             self._close_index()
         if self._index is None:
             try:
@@ -97,8 +100,8 @@ class Reader:
         return self._index
 
     def _synced(self) -> Index:
-        index = self._open()
         if self._budget is not None:
+            index = self._open()
             try:
                 self.stale = self._is_committing() or not self._sync(index)
             except sqlite3.OperationalError as cause:
@@ -107,16 +110,34 @@ class Reader:
                 self.stale = True
             return index
         for _ in range(_TRIES_WITHOUT_LOCK):
-            self.finish_commit()
-            if self._sync(index):
+            try:
+                self.finish_commit()
+            except ExomemoryError as error:
+                if error.code not in ("unfinished_run", "write_failed"):
+                    raise
+                return self._as_if_finished(error)
+            if self._sync(index := self._open()):
                 return index
         with self.lock.hold():
             self.finish_commit()
-            self._sync(index, insist=True)
+            self._sync(index := self._open(), insist=True)
         return index
 
+    def _as_if_finished(self, error: ExomemoryError) -> Index:
+        """A view in memory with all of an interrupted run in it, for a store that cannot be written just now."""
+        from exomemory.store import indexer, journal
+
+        self.notices.append(Notice("unfinished_run", error.message))
+        self._close_index()
+        self._index = Index(self.home, on_disk=False)
+        self._provisional = True
+        pending = {name: data for name, data in journal.pending(self.home).items() if layout.is_markdown(name)}
+        files = {name: layout.read(self.home / name) for name in layout.scan(self.home)} | pending
+        indexer.take_files(self._index, files, lambda: files.get(layout.CONTENTS) or b"")
+        return self._index
+
     def _is_committing(self) -> bool:
-        return os.path.exists(f"{self.home}/{layout.JOURNAL}")
+        return os.path.exists(f"{self.home}/{layout.JOURNAL}") or os.path.exists(f"{self.home}/{layout.ERASING}")
 
     def finish_commit(self) -> None:
         """Wait for a commit that is under way, or finish one that was interrupted."""
@@ -124,7 +145,30 @@ class Reader:
             from exomemory.store import journal
 
             with self.lock.hold():
-                journal.recover(self.home)
+                journal.recover(self.home, self.notices)
+                if os.path.exists(self.home / layout.ERASING):
+                    self._wipe_caches()
+
+    def _wipe_caches(self) -> None:
+        """The end of an erase. The index is emptied in place if it can be, since other processes may have it open."""
+        import shutil
+
+        index = None
+        with suppress(sqlite3.Error):
+            if (opened := self._open()).on_disk and opened.wipe():
+                index = opened
+        if index is None:
+            self._close_index()
+        try:
+            for path in (self.home / layout.CACHE).glob("*"):
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                elif not (index and path.name.startswith(index.path.name)):
+                    path.unlink(missing_ok=True)
+            (self.home / layout.ERASING).unlink()
+        except OSError as cause:
+            message = f"{file_error('write', cause.filename, cause).message}; it may still hold the erased memory"
+            raise ExomemoryError("unfinished_run", message) from cause
 
     def _sync(self, index: Index, *, insist: bool = False) -> bool:
         """Take in what changed. False if files were being written meanwhile, or were more than the budget."""

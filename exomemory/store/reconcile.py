@@ -1,25 +1,41 @@
 """Joins a commit's version of a file with a hand edit that was saved while the commit was under way."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from exomemory.store import contents, layout
-from exomemory.store.draft import Draft, checksum, read_text
+from exomemory.store.draft import Draft, Rewrite, checksum, read_text
 from exomemory.store.entries import Page
 
 
-def reconcile(target: Path, name: str, ours: bytes, keys: Mapping[str, int | None]) -> bytes:
-    """The edited `target`, with the entries `keys` as `ours` has them. One that the person changed stays theirs."""
-    draft = Draft(target, name)
-    if keys and name == layout.CONTENTS:
+def reconcile(name: str, theirs: bytes, ours: bytes, keys: Mapping[str, int | None]) -> bytes:
+    """The edited file, with the entries `keys` as `ours` has them. One that the person changed stays theirs."""
+    if not keys:
+        return theirs
+    draft = Draft(name, theirs)
+    if name == layout.CONTENTS:
         _join_lines(draft, read_text(ours)[0], keys)
-    elif keys:
+    else:
         _join_entries(draft, Page(name, read_text(ours)[0]), keys)
-    return (draft.finish().data if draft.changed else layout.read(target)) or b""
+    return (draft.finish().data or b"") if draft.changed else theirs
+
+
+def with_keys(rewrite: Rewrite) -> Rewrite:
+    """A rewrite of a whole file, with the entries named that it changes, so that it can be reconciled too."""
+    old, new = (_sums(rewrite.name, read_text(data or b"")[0]) for data in (rewrite.old, rewrite.data))
+    return rewrite._replace(keys=tuple((key, old.get(key)) for key in old | new if old.get(key) != new.get(key)))
+
+
+def _sums(name: str, text: str) -> dict[str, int | None]:
+    if name == layout.CONTENTS:
+        return {line.id: checksum(text[line.start : line.end]) for line in contents.lines(text) if line.id}
+    return {key: checksum(text[block.start : block.end].strip()) for key, _, _, block in Page(name, text).entries()}
 
 
 def _join_entries(draft: Draft, ours: Page, keys: Mapping[str, int | None]) -> None:
-    wanted = {key: ours.text[block.start : block.end] for key, _, _, block in ours.entries() if key in keys}
+    def lines(text: str) -> str:
+        return text if text.endswith("\n") else f"{text}\n"
+
+    wanted = {key: lines(ours.text[block.start : block.end]) for key, _, _, block in ours.entries() if key in keys}
     for key, _, _, block in Page(draft.name, draft.text).entries():
         if key not in keys:
             continue
@@ -38,6 +54,11 @@ def _join_entries(draft: Draft, ours: Page, keys: Mapping[str, int | None]) -> N
 def _join_lines(draft: Draft, ours: str, keys: Mapping[str, int | None]) -> None:
     wanted = {line.id: line for line in contents.lines(ours) if line.id in keys}
     for line in contents.lines(draft.text):
-        if line.id in keys and wanted.pop(line.id, None) is None:
-            draft.replace(line.start, line.end, "")
-    contents.insert(draft, [(line.file, ours[line.start : line.end]) for line in wanted.values()])
+        if line.id in keys:
+            new = wanted.get(line.id)
+            if new and (new.file, new.title) == (line.file, line.title):
+                del wanted[line.id]
+            else:
+                draft.replace(line.start, line.end, "")
+    ordinary = [line for line in wanted.values() if line.file.partition("/")[0] in layout.SECTIONS]
+    contents.insert(draft, [(line.file, ours[line.start : line.end]) for line in ordinary])

@@ -1,20 +1,20 @@
 """Turns changes into the new contents of the store's files. Nothing here writes."""
 
+import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import date
 from pathlib import Path
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
-from exomemory.memory import Memory
-from exomemory.store import contents, indexer, layout
+from exomemory.memory import JudgedBy, Memory
+from exomemory.store import contents, indexer, layout, metadata
 from exomemory.store.blocks import Block
-from exomemory.store.draft import Draft, Rewrite, checksum
+from exomemory.store.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries import Entry, Page
 from exomemory.store.index import Index, Row
-from exomemory.store.metadata import Metadata
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once
 _FIELDS = [field.name for field in fields(Memory)]
@@ -30,8 +30,7 @@ class Revision:
     def __init__(self, home: Path, index: Index, today: date, changes: Sequence[Change]) -> None:
         self._home, self._index, self._today = home, index, today
         self._rows: dict[str, list[Row]] = defaultdict(list)
-        for row in index.rows_with("id", {memory.id for change in changes for memory in change.before + change.after}):
-            self._rows[row.memory.id].append(row)
+        self._load({memory.id for change in changes for memory in change.before + change.after})
         self._seq = index.last_seq()
         self._state: dict[str, Memory | None] = {}
         self._drafts: dict[str, Draft] = {}
@@ -41,6 +40,10 @@ class Revision:
         self.stale: list[Change] = []
         for change in changes:
             self._apply(change)
+
+    def _load(self, ids: Iterable[str]) -> None:
+        for row in self._index.rows_with("id", [key for key in ids if key not in self._rows]):
+            self._rows[row.memory.id].append(row)
 
     def _stored(self, memory_id: str) -> Row | None:
         return next((row for row in self._rows.get(memory_id, ()) if not row.shadowed), None)
@@ -78,6 +81,8 @@ class Revision:
     def rewrites(self, *, repair: bool = False) -> list[Rewrite]:
         """The files' new contents. With `repair`, MEMORY.md is mended too, and each repair joins `applied`."""
         edits = {key: new for key, new in self._state.items() if new != ((row := self._stored(key)) and row.memory)}
+        if repair:
+            edits |= self._doubled(edits)
         edits |= self._namesakes(edits)
         leaving: dict[str, list[Row]] = defaultdict(list)
         for key in edits:
@@ -90,28 +95,35 @@ class Revision:
         for key, new in edits.items():
             row = self._stored(key)
             if new and (file := self._file_for(new)) != (row and row.file):
-                entry = (pages.get(file) or pages.setdefault(file, Page(file, ""))).render(new, carried.get(key))
+                others = carried.get(key, [])
+                if row and new.active and not row.memory.active:
+                    others = metadata.restored_again(others)
+                entry = (pages.get(file) or pages.setdefault(file, Page(file, ""))).render(new, others)
                 self._draft(file).append(entry)
                 self._draft(file).keys.setdefault(key, None)
                 self._written.append((None, file, key, entry))
         self._update_contents(edits, repair)
         return [draft.finish() for draft in self._drafts.values() if draft.changed]
 
-    def _namesakes(self, edits: Iterable[str]) -> dict[str, Memory]:
+    def _doubled(self, edits: Container[str]) -> dict[str, Memory]:
+        """Memories that are written more than once. Rewriting one removes its other copies."""
+        spare = {row.memory.id for row in self._index.rows("shadowed") if row.memory.id not in edits}
+        self._load(spare)
+        found = {key: row.memory for key in sorted(spare) if (row := self._stored(key))}
+        for key, memory in found.items():
+            self.applied.append(Change(Op.INDEX, f"dropped a second copy of “{memory.title}” ({key})", JudgedBy.RULES))
+        return found
+
+    def _namesakes(self, edits: Collection[str]) -> dict[str, Memory]:
         """Memories whose ids depend on an edited one's place. Their ids are written down too, so that they stay."""
         rows = [row for key in edits for row in self._rows.get(key, ())]
         names = {(row.file, row.memory.title) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
         if names:
             others += [row for row in self._index.rows("bare") if (row.file, row.memory.title) in names]
-        found = {}
-        for row in dict.fromkeys(others):
-            if row.memory.id not in edits:
-                if row not in self._rows[row.memory.id]:
-                    self._rows[row.memory.id].append(row)
-                if not row.shadowed:
-                    found[row.memory.id] = row.memory
-        return found
+        ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
+        self._load(ids)
+        return {key: row.memory for key in ids if (row := self._stored(key))}
 
     def _revise_file(self, file: str, rows: Sequence[Row], edits: dict[str, Memory | None]) -> dict[str, list[str]]:
         """Change or remove `rows` in place. Returns the unknown metadata of the entries that move elsewhere."""
@@ -131,16 +143,21 @@ class Revision:
                 draft.replace(block.start, block.end, entry)
                 self._written.append((row, file, new.id, entry))
             else:
-                carried[row.memory.id] = Metadata(page.parts(block).comment).unknown
+                self._plain &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
+                if not row.shadowed:
+                    carried[row.memory.id] = metadata.Metadata(page.parts(block).comment).unknown
                 remove = draft.remove_paragraph if block.shape == "heading" else lambda a, b: draft.replace(a, b, "")
                 remove(block.start, block.end)
         return carried
 
     def _locate(self, page: Page, rows: Sequence[Row]) -> list[Block]:
-        blocks = [page.find(row.key) if len(rows) <= _FEW and not row.bare else None for row in rows]
+        quick = len(rows) <= _FEW and not any(row.bare or row.nth for row in rows)
+        blocks = [page.find(row.key) if quick else None for row in rows]
         if not all(blocks):
             found = {(entry.key, entry.nth): entry.block for entry in page.entries()}
             blocks = [found.get((row.key, row.nth)) for row in rows]
+        if not all(blocks):
+            raise sqlite3.DatabaseError(f"it lists an entry that {page.name} does not hold")
         return [block for block in blocks if block]
 
     def _file_for(self, memory: Memory) -> str:
@@ -151,7 +168,9 @@ class Revision:
 
     def _draft(self, name: str) -> Draft:
         if name not in self._drafts:
-            self._drafts[name] = Draft(self._home / name, name)
+            tangled = self._index.is_tangled(name)
+            self._plain &= not tangled
+            self._drafts[name] = Draft(name, *read_file(self._home / name), tangled=tangled)
             if self._drafts[name].signature != self._index.signatures().get(name, "").rstrip("?"):
                 raise EditedError("busy", f"{self._home / name} keeps being changed by another program; try again")
         return self._drafts[name]
@@ -181,12 +200,15 @@ class Revision:
         for row, file, key, text in self._written:
             page = Page(file, text)
             entry = Entry(key, 0, False, next(page.blocks()))
-            item = indexer.Parsed(file, entry, indexer.block_digest(page, entry), page.read(entry.block, key)[0])
+            item = indexer.Parsed.of(page, entry, indexer.block_digest(page, entry), page.read(entry.block, key)[0])
             parsed.append((row.rowid if row else None, item))
         kept = {rowid for rowid, _ in parsed}
         edited = {(name, key) for name in changed for key in self._drafts[name].keys}
         gone = [row for rows in self._rows.values() for row in rows if (row.file, row.key) in edited]
         with self._index.transaction():
+            indexed = self._index.signatures()
+            if any(indexed.get(name, "") != self._drafts[name].signature for name in changed):
+                return  # another process has indexed a hand edit since, so these rows may be other entries by now
             indexer.drop(self._index, [row.rowid for row in gone if row.rowid not in kept])
             indexer.put(self._index, parsed)
             indexer.sign(self._index, {name: signatures[name] for name in changed})

@@ -10,7 +10,7 @@ from exomemory import config
 from exomemory.changes import Change
 from exomemory.errors import Notice
 from exomemory.store import history, journal, layout
-from exomemory.store.draft import Rewrite, current_signature
+from exomemory.store.draft import Rewrite, read_file
 from exomemory.store.index import Index
 from exomemory.store.reader import Reader
 from exomemory.store.revision import EditedError, Revision
@@ -47,10 +47,10 @@ class Store:
             return Commit(None, [], [])
         self.reader.with_index(lambda index: None)  # any long indexing happens before the lock is taken
         with self.locked():
-            if not (self.home / layout.FORMAT_FILE).exists():
-                self.write(self._scaffold(whole=not layout.is_store(self.home)))
             revision, rewrites = self.revise(lambda index: changes, repair=repair)
-            run = self.record(command, revision.applied, rewrites, revision)
+            is_new = not (self.home / layout.FORMAT_FILE).exists()
+            scaffold = self._scaffold(whole=not layout.is_store(self.home)) if is_new and rewrites else []
+            run = self.record(command, revision.applied, rewrites, revision, scaffold=scaffold)
         return Commit(run, revision.applied, revision.stale)
 
     def preview(self, changes: Sequence[Change], *, repair: bool = False) -> Commit:
@@ -77,12 +77,15 @@ class Store:
         rewrites: Sequence[Rewrite],
         revision: Revision | None = None,
         undoes: int = 0,
+        scaffold: Sequence[Rewrite] = (),
     ) -> str | None:
-        """Write `rewrites` as a run that can be undone. The caller holds the lock."""
+        """Write `rewrites` as a run that can be undone, and with it a `scaffold` that stays. Needs the lock."""
         if not rewrites and not undoes:
             return None
         run = history.Name(max((run.number for run in history.names(self.home)), default=0) + 1, command, undoes)
-        self.write([*rewrites, history.record(run, config.now(), changes, rewrites)], revision)
+        blank = {rewrite.name: rewrite for rewrite in scaffold}
+        recorded = [each._replace(old=blank.pop(each.name).data) if each.name in blank else each for each in rewrites]
+        self.write([*blank.values(), *rewrites, history.record(run, config.now(), changes, recorded)], revision)
         history.prune(self.home)
         return run.id
 
@@ -91,7 +94,7 @@ class Store:
         if not rewrites:
             return
         try:
-            signatures = journal.commit(self.home, rewrites)
+            signatures = journal.commit(self.home, rewrites, self.reader.notices)
             if revision:
                 with suppress(sqlite3.Error):  # the next read takes the files in, and reports an index that is damaged
                     revision.update_index(signatures)
@@ -100,8 +103,7 @@ class Store:
             self.reader.notices.append(Notice(unfinished.code, unfinished.message))
 
     def replacement(self, name: str, data: bytes | None) -> Rewrite:
-        signature = current_signature(self.home / name)
-        return Rewrite(name, data, layout.read(self.home / name), signature)
+        return Rewrite(name, data, *read_file(self.home / name))
 
     def mark_maintained(self, time: datetime) -> None:
         with self.locked():

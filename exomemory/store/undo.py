@@ -11,6 +11,7 @@ from exomemory.store import history, layout
 from exomemory.store.draft import Rewrite, read_text
 from exomemory.store.entries import Page
 from exomemory.store.index import Index
+from exomemory.store.reconcile import with_keys
 from exomemory.store.revision import differences
 from exomemory.store.store import Store
 
@@ -26,14 +27,17 @@ def undo(store: Store, run_id: str | None) -> Report:
         exact = [history.reverse(store.home, file) for file in body["files"]]
         rewrites = [rewrite for rewrite in exact if rewrite]
         if any(PurePath(file["name"]).is_absolute() for file in body["files"]):
-            report = _outside_store(
-                run, done, [file for file, back in zip(body["files"], exact, strict=True) if not back]
-            )
+            edited = [file for file, back in zip(body["files"], exact, strict=True) if not back]
+            report = _outside_store(run, [] if edited else done, edited)
+            if edited:  # taking a merged text out of one file, with its source not back in another, would lose it
+                rewrites = [rewrite for rewrite in rewrites if rewrite.old is None]
+                report.changes += [Change(Op.RESTORE, f"brought back {r.name}", JudgedBy.USER) for r in rewrites]
         else:
             report = store.read(lambda index: _entry_by_entry(index, run, done, body["added"]))
             if len(rewrites) < len(exact) or report.rejected:
                 rewrites = _without_emptied(store.revise(lambda index: report.changes)[1], body["files"])
             else:
+                rewrites = [with_keys(rewrite) for rewrite in rewrites]
                 repairs = [change for change in done if change.op is Op.INDEX]
                 report.changes += [replace(change, reason=f"undid {run.id}: {change.reason}") for change in repairs]
         report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
@@ -41,7 +45,7 @@ def undo(store: Store, run_id: str | None) -> Report:
 
 
 def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[dict[str, Any]]) -> Report:
-    """The report for a run that changed other tools' files, which are put back file by file."""
+    """The report for a run that changed other tools' files. With one `edited`, only deleted files come back."""
     return Report(
         changes=[
             Change(Op.RESTORE, f"undid {run.id}: {change.reason}", JudgedBy.USER, change.after, change.before)
