@@ -38,7 +38,8 @@ def gains(candidates: Sequence[Candidate], parts: Iterable[Mapping[int, float]])
             for step, share in _NEIGHBOURS.items():
                 if share * part[holder] > near.get(places[holder] + step, 0):
                     near[places[holder] + step] = share * part[holder]
-        of_day = _SAME_DAY * max(map(part.__getitem__, holders))
+        # A day on which all the matches fall tells none of them apart.
+        of_day = _SAME_DAY * (1 - len(places) / len(candidates)) * max(map(part.__getitem__, holders))
         for rowid in places.keys() - holders:
             gained[rowid] += of_day + near.get(places[rowid], 0)
     return gained

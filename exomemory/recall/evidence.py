@@ -11,7 +11,7 @@ from exomemory.store import fulltext
 from exomemory.store.index import Index
 from exomemory.text.periods import Period, find_period
 from exomemory.text.query import Term, is_small_talk, query_terms
-from exomemory.text.terms import SPACED, fold, shape_of
+from exomemory.text.terms import fold
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic
@@ -101,9 +101,7 @@ def _by_characters(index: Index, query: str) -> dict[int, float]:
 
 def _holding(index: Index, phrase: str, among: list[int] | None) -> list[int]:
     """The memories whose text has `phrase` in it, and not as part of a longer word."""
-    edges = (shape_of(char).lower() in (SPACED, "0") for char in (phrase[:1], phrase[-1:]))
-    before, after = (
-        guard if edge else "" for guard, edge in zip(("(?<![a-z0-9])", "(?![a-z0-9])"), edges, strict=True)
-    )
+    before = "(?<![a-z0-9])" if re.match("[A-Za-z0-9]", phrase[:1]) else ""
+    after = "(?![a-z0-9])" if re.match("[A-Za-z0-9]", phrase[-1:]) else ""
     pattern = re.compile(before + re.escape(phrase) + after, re.IGNORECASE)
     return [rowid for rowid, text in fulltext.texts_with(index.db, phrase, among) if pattern.search(text)]

@@ -28,6 +28,7 @@ _RUNNER_UP = 0.6  # of the best memory's evidence
 _SMALL_TALK, _EVERYDAY, _TELLING, _IDENTIFIER = 0.4, 0.1, 0.002, 0.0003
 _IDENTIFIER_CHARS = 13
 _PRIOR_MEMORIES = 100  # how many memories those shares count for, beside the store's own
+_TRUSTED_STORE, _TRUST = 500, 0.3  # a larger store can show a word to be rarer than that, by this power of its size
 _USUAL_MEMORY, _USUAL_PROMPT, _USUAL_STORE = 10, 8, 30  # words, words and memories; only more than this costs evidence
 _LONG_MEMORY, _LARGE_STORE = 1.5, 0.55  # evidence lost each time that these grow by a factor of e
 _MISSED_WORD, _MOST_MISSED = 0.4, 6  # evidence lost for each telling word of the prompt that the memory lacks
@@ -91,6 +92,8 @@ class _Passage:
         for word, share in shares(self.terms, held).items():
             least = self._chances[word]
             chance = (holders[word] - 1 + _PRIOR_MEMORIES * least) / (found.memories + _PRIOR_MEMORIES)
+            if word in self._telling:
+                least *= min(_TRUSTED_STORE / found.memories, 1) ** _TRUST
             total += share * max(-log(max(chance, least)) - dilution, 0)
             missed -= share * (word in self._telling)
         return total - _MISSED_WORD * min(missed, _MOST_MISSED)
