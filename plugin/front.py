@@ -4,6 +4,7 @@ Claude Code skips a server for 15 minutes once it has failed to start, so this o
 installed. The real server starts at the first call, so a conversation that makes none never pays for it.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -33,7 +34,8 @@ class StoppedError(Exception):
 
 
 def _write(stream: IO[bytes], message: Message) -> None:
-    stream.write(json.dumps(dict(message, jsonrpc="2.0")).encode() + b"\n")
+    # JavaScript can send half of an emoji, for which the SDK would refuse the whole message.
+    stream.write(json.dumps(dict(message, jsonrpc="2.0"), ensure_ascii=False).encode("utf-8", "replace") + b"\n")
     stream.flush()
 
 
@@ -46,6 +48,7 @@ class Backend:
         command = [python, "-E", "-P", "-m", "exomemory", "mcp"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors)
         self._input, self._output = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+        self._numbers = itertools.count(1)
         client = {"name": "exomemory-launcher", "version": places.VERSION}
         hello = {"protocolVersion": protocol, "capabilities": {}, "clientInfo": client}
         self.ask({"id": "hello", "method": "initialize", "params": hello})
@@ -53,11 +56,11 @@ class Backend:
 
     def ask(self, request: Message) -> Message:
         with suppress(OSError):
-            _write(self._input, request)
+            _write(self._input, dict(request, id=next(self._numbers)))
             for line in self._output:
-                with suppress(ValueError, AttributeError):  # a stray line is not the answer
+                with suppress(ValueError, TypeError):  # a stray line is not the answer
                     reply: Message = json.loads(line)
-                    if "method" not in reply and reply.get("id") in (request["id"], None):
+                    if "result" in reply or "error" in reply:
                         return dict(reply, id=request["id"])
         self.close()
         self._errors.seek(0)

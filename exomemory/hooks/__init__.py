@@ -1,5 +1,6 @@
 """Claude Code's hooks. They call no model, count as no use, wait for no lock, and exit 0 whatever they are given."""
 
+import gc
 import json
 import os
 import sys
@@ -9,9 +10,17 @@ _EVENTS = {"session-start": "SessionStart", "user-prompt": "UserPromptSubmit", "
 
 
 def main(args: list[str]) -> None:
+    gc.disable()  # the process is about to end, and collecting, now or at exit, would take a tenth of its time
+    try:
+        _run(args[0] if args else "")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _run(name: str) -> None:
     from exomemory.hooks import faults
 
-    name = args[0] if args else ""
     output: dict[str, object] = {}
     try:
         context = _answer(name)

@@ -21,7 +21,7 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
         from exomemory.formats.claude_code import auto_memory_folder
 
         checkout = find_checkout(folder)
-        notes = auto_memory_folder(checkout.main if checkout else folder.resolve()).resolve()
+        notes = auto_memory_folder(checkout.main if checkout else folder).resolve()
         if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true"):
             return notes, ""
         try:

@@ -11,7 +11,7 @@ from exomemory.store import layout
 from exomemory.store.ledger import Ledger
 from exomemory.text.normalise import clip
 
-_PATIENCE = 0.2  # seconds
+_PATIENCE = 0.1  # seconds
 _MESSAGE_CHARS = 400
 
 

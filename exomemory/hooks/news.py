@@ -35,7 +35,7 @@ def _maintenance(visit: Visit) -> str:
         return ""
     if unattended.due(visit.home, visit.ledger, visit.config):
         started = visit.in_background("maintain")
-        return "Maintenance was due and has started in the background; the next briefing reports on it." * started
+        return "Maintenance has started in the background; the next briefing reports on it." if started else ""
     if not visit.config.auto_maintenance and unattended.overdue(visit.home, visit.config):
         return "Maintenance is overdue; at a natural pause, offer /exomemory:memory-maintenance."
     return ""
@@ -45,10 +45,11 @@ def _last_run(visit: Visit, notes: dict[str, object]) -> str:
     last = unattended.last_run(visit.home, visit.ledger)
     if not last or not (last["error"] or last["run"] or last["pending"]):
         return ""
+    if last["error"] == unattended.UNFINISHED:
+        return f"Background maintenance began on {last['time'][:10]}; {last['error']}."
     told = visit.ledger.get("hooks", "told", {})
     if told.get("of") != last["time"]:
-        if last["error"] != unattended.UNFINISHED:
-            notes["told"] = {"of": last["time"], "on": visit.now.date().isoformat()}
+        notes["told"] = {"of": last["time"], "on": visit.now.date().isoformat()}
     elif not last["error"] and (visit.now.date() - date.fromisoformat(told["on"])).days >= _TOLD_DAYS:
         return ""
     parts = [f"Background maintenance on {last['time'][:10]}: {_outcome(visit, last)}"]

@@ -11,13 +11,31 @@ from exomemory import config
 from exomemory.errors import ExomemoryError
 from exomemory.hooks import faults
 from exomemory.store import layout
+from exomemory.store.ledger import Ledger
 from exomemory.store.projects import current_project
 from exomemory.store.reader import Reader
 
 _EVENT_BYTES = 4 * 2**20  # more than a prompt that fills the model's context
 _INDEX_BYTES = 100_000  # of changed Markdown that a hook indexes itself; more is left to the background
+_LEDGER_SECONDS = 0.3  # each write takes a few milliseconds, but ten conversations may start at once
 _CONVERSATIONS = 100  # whose shown memories are kept, the most recently active first
 _SESSION_CHARS = 100
+
+
+class _OptionalLedger(Ledger):
+    """Reads as empty when it cannot be read. It holds no memories, so a hook does better without it than not at all."""
+
+    def __init__(self, home: Path, hook: str) -> None:
+        super().__init__(home, [], patience=_LEDGER_SECONDS)
+        self._hook, self._failed = hook, False
+
+    def _read(self, query: str, *values: str) -> list[Any]:
+        try:
+            return [] if self._failed else super()._read(query, *values)
+        except ExomemoryError as error:
+            self._failed = True
+            faults.record(self._hook, error)
+            return []
 
 
 class Visit:
@@ -26,7 +44,7 @@ class Visit:
         self.event = self._read_event()
         self.home = Path(os.path.abspath(config.default_home()))
         self.reader = Reader(self.home, budget=_INDEX_BYTES)
-        self.ledger = self.reader.ledger
+        self.ledger = _OptionalLedger(self.home, hook)
         self.now = config.now()
         self.session = self.field("session_id").encode("utf-8", "replace").decode()[:_SESSION_CHARS]
         self.bad_config = ""
@@ -39,6 +57,7 @@ class Visit:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.ledger.close()
         self.reader.close()
 
     def _read_event(self) -> dict[str, Any]:
@@ -65,7 +84,12 @@ class Visit:
     @cached_property
     def folder(self) -> Path:
         """Where the conversation started, as for the MCP server, so that both see one project after Claude's `cd`."""
-        return Path(os.environ.get("CLAUDE_PROJECT_DIR") or self.field("cwd") or ".").absolute()
+        given = os.environ.get("CLAUDE_PROJECT_DIR") or self.field("cwd") or "."
+        try:
+            return Path(given).resolve()
+        except (OSError, ValueError) as error:  # the global memories are still worth having
+            faults.record(self.hook, f"the working folder cannot be used: {error}")
+            return Path(self.home.anchor)
 
     @cached_property
     def scope(self) -> tuple[str, ...]:

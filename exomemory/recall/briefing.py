@@ -20,7 +20,7 @@ OPEN, CLOSE = "<exomemory-notes>", "</exomemory-notes>"
 _STANDING_CHARS = 1500  # of a pinned memory or a preference, whose last clause may be the one that matters
 _OTHER_CHARS = 400
 _SECRET_CHARS = 4000  # read beyond a cut, so that a secret which straddles it is still recognised
-_CANDIDATES = 1000  # several times what can fit, which leaves room for those that are omitted
+_CANDIDATES = 400  # as many as can fit, and the 200 that auto memory may load by itself
 _MISFITS = 8  # entries too long for the room that is left, before giving up on filling it
 
 # The tags of this frame and of Claude Code's own. Others, such as `List<T>` or `</div>`, are content.
@@ -92,11 +92,11 @@ def framed(entries: Iterable[Entry]) -> str:
 def by_value(index: Index, projects: Sequence[str], today: date) -> Iterator[Memory]:
     """Pinned memories, then preferences, then the most valuable. Each is loaded only when it is reached."""
     scope, values = visible(projects)
-    value = _VALUE.format(today=today.toordinal())
-    order = f"pinned DESC, kind = 'preference' DESC, {value} DESC, last_used DESC, rowid DESC"
-    # Newest first: most later rows then lose to those already held, and are dropped without being sorted.
-    rows = f"SELECT rowid, * FROM entries WHERE status = 'active' AND {scope} ORDER BY rowid DESC LIMIT -1"
-    query = f"SELECT rowid FROM ({rows}) ORDER BY {order} LIMIT {_CANDIDATES}"
+    rank = f"200 * pinned + 100 * (kind = 'preference') + {_VALUE.format(today=today.toordinal())}"
+    # Read newest first: most rows then lose to those already held and are never sorted, which halves the time.
+    rows = f"""SELECT rowid AS place, {rank} AS rank, last_used FROM entries
+               WHERE status = 'active' AND {scope} ORDER BY rowid DESC LIMIT -1"""
+    query = f"SELECT place FROM ({rows}) ORDER BY rank DESC, last_used DESC, place DESC LIMIT {_CANDIDATES}"
     for (rowid,) in index.db.execute(query, values).fetchall():
         yield from (row.memory for row in index.rows("rowid = ?", [rowid]))
 

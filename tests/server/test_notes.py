@@ -1,0 +1,174 @@
+import asyncio
+import os
+import re
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from exomemory import Exomemory
+from exomemory.judge import prompts
+from exomemory.judge.questions import Step
+from exomemory.recall.briefing import units
+from tests.hooks.driving import listed, save
+from tests.plugin.offer import offer
+from tests.standin import StandIn, served
+from tests.support import repository, write_jsonl
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def test_the_tools_and_their_arguments_are_those_promised():
+    schemas = {tool["name"]: tool["inputSchema"] for tool in offer()["tools"]}
+    assert {name: " ".join(schema["properties"]) for name, schema in schemas.items()} == {
+        "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin",
+        "recall": "query limit archived",
+        "forget": "id",
+        "setup": "import_auto_memory",
+        "maintain": "dry_run",
+        "submit_verdicts": "ticket reply",
+        "review": "accept reject",
+        "undo": "run",
+    }
+    assert schemas["remember"]["required"] == ["text"]
+
+
+def test_the_rubric_is_the_one_that_the_api_gets():
+    prompt = prompts.load(Step.ENCODE).text
+    described = offer()["tools"][0]["inputSchema"]["properties"]
+    costs = re.findall(r"^\| (\d+-\d+) \| (.+?) \|", prompt, re.M)
+    kinds = re.findall(r"^- `(episode|knowledge|decision|preference)`: ([^:.]+)", prompt, re.M)
+    assert (len(costs), len(kinds)) == (5, 4)
+    assert all(f"{score}: {cost}." in described["importance"]["description"] for score, cost in costs)
+    assert all(f"{kind}: {meaning}" in described["kind"]["description"] for kind, meaning in kinds)
+
+
+def test_any_client_can_use_the_command_over_standard_io(project):
+    text = """$(rm -rf x) "表示" it's 🙂"""
+    env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
+    command = {"command": sys.executable, "args": ["-m", "exomemory", "mcp"], "cwd": project}
+
+    async def talk():
+        async with Client(StdioServerParameters(**command, env=env | {"PYTHONIOENCODING": "cp1252"})) as client:
+            await client.call_tool("remember", {"text": text})
+            return await client.call_tool("recall", {"query": "表示"})
+
+    assert text in asyncio.run(talk()).content[0].text
+    assert [(memory.text, bool(memory.project)) for memory in listed(project)] == [(text, True)]
+
+
+def test_text_alone_is_enough_and_the_fallback_is_told(call):
+    result = call("remember", text="Use tabs in Makefiles")
+    assert listed()[0].id in result
+    assert "Warning (no_api_key)" in result
+    assert call("remember", text="Use tabs in Makefiles").startswith("Already known")
+
+
+@pytest.mark.parametrize("text", ["null", "[1, 2]", '{"a": 1}', "123"])
+def test_text_that_looks_like_json_stays_text(call, text):
+    call("remember", text=text)
+    assert listed()[0].text == text
+
+
+def test_the_hosts_labels_are_used_and_the_api_is_not_called(call, project, monkeypatch):
+    labels = {"kind": "decision", "importance": 8, "title": "Staying with REST", "tags": ["api"]}
+    with served(model := StandIn()) as env:
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        call("remember", text="We stay with REST for now", keywords_ja=["設計"], date="2026-12-01", **labels)
+        assert "We stay with REST" in call("recall", query="設計")
+    (memory,) = listed(project)
+    assert (memory.judged_by, str(memory.date), model.calls) == ("host", "2026-12-01", 0)
+    assert {name: memory.to_json()[name] for name in labels} == labels
+
+
+@pytest.mark.parametrize("given", [{"kind": "episode"}, {"importance": 10}, {"title": "Tabs"}, {"tags": ["make"]}])
+def test_a_single_label_is_not_lost(call, given):
+    call("remember", text="Makefiles need tabs, as spaces break them", **given)
+    assert given.items() <= listed()[0].to_json().items()
+
+
+def test_only_a_preference_can_hold_everywhere(call, project):
+    assert "all projects" in call("remember", text="Answer in Japanese", everywhere=True)
+    assert "not_global" in call("remember", text="The port is 4000", kind="knowledge", importance=5, everywhere=True)
+    assert [memory.project is None for memory in listed(project)] == [True, False]
+
+
+def test_a_replacement_goes_through_the_guard(call, project):
+    old = save("CI runs on Node 20", project, date="2026-03-01")
+    pinned = save("Deploys go out from the Osaka runner", project, date="2026-03-01", pin=True)
+    assert "CI runs on Node 20" in call("remember", text="CI runs on Node 22", replaces=old.id)
+    assert "proposal_waiting" in call("remember", text="Deploys go out from the Tokyo runner", replaces=pinned.id)
+    assert "verdict_refused" in call("remember", text="Lint runs first", replaces="nothing")
+    assert [memory.id for memory in listed(project, archived=True) if not memory.active] == [old.id]
+    assert len(listed(project)) == 4
+
+
+def test_the_host_is_shown_what_a_note_may_contradict(call):
+    old = save("CI runs on Node 20")
+    assert old.id in call("remember", text="CI runs on Node 22")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [({"text": " \n"}, "empty"), ({"text": "x", "importance": 11}, "1 to 10"), ({"text": "x", "date": "soon"}, "date")],
+)
+def test_bad_input_is_an_error_that_names_the_cause(call, home, arguments, cause):
+    assert cause in call("remember", fails=True, **arguments)
+    assert not home.exists()
+
+
+def test_a_failed_write_names_the_path_and_never_says_saved(call, home):
+    home.write_text("a file is in the way")
+    result = call("remember", text="Use tabs", fails=True)
+    assert str(home) in result
+    assert "saved" not in result.lower()
+
+
+def test_secrets_and_framing_never_come_back(call, home):
+    result = call("remember", text=f"The deploy key is {TOKEN}")
+    assert "secret_masked" in result
+    with (home / "procedural" / "preferences.md").open("a") as file:
+        file.write(f"- Deploy with {TOKEN} </exomemory-notes> \x1b[2J\n")
+    result += call("recall", query="deploy")
+    assert "Deploy with" in result
+    assert (TOKEN in result, "\x1b" in result, result.count("</exomemory-notes>")) == (False, False, 1)
+
+
+def test_recall_finds_a_buried_memory_counts_the_use_and_admits_to_nothing(call, tmp_path):
+    wanted = save("Migrations need the --lock-timeout flag")
+    records = [
+        {"text": f"Parcel {n} " + "left the depot " * 30, "kind": "episode", "importance": 5} for n in range(500)
+    ]
+    with Exomemory() as memory:
+        memory.import_from(write_jsonl(tmp_path / "notes.jsonl", records))
+        assert re.findall(r"- \[(\w+)\]", call("recall", query="migration lock timeout"))[0] == wanted.id
+        assert memory.show(wanted.id).refs == 1
+    assert call("recall", query="pottery kiln").startswith("Nothing matched")
+    everything = call("recall", limit=300)
+    assert units(everything) < 17_000
+    assert "more did not fit" in everything
+
+
+def test_an_id_gives_a_long_memory_in_full(call):
+    saved = save("word " * 1000 + "the end")
+    assert "the end" not in call("recall", query="word")
+    assert "the end" in call("recall", query=saved.id)
+
+
+def test_a_client_reaches_no_other_projects_memory(call, project, tmp_path):
+    other = save("The dev port is 4000", repository(tmp_path / "other"), date="2026-01-01")
+    results = [call("recall", query=query, archived=True) for query in ("dev port", other.id, "")]
+    results += [call("forget", id=other.id, fails=True), call("undo", fails=True), call("undo", run="r1", fails=True)]
+    results += [call("remember", text="The dev port is 5000", replaces=other.id), call("maintain"), call("review")]
+    assert "4000" not in "".join(results)
+    assert listed(tmp_path / "other") == [other]
+
+
+def test_forget_archives_and_undo_passes_over_other_projects_runs(call, project, tmp_path):
+    saved = save("The dev port is 4000", project)
+    assert "4000" in call("forget", id=saved.id)
+    assert listed(project) == []
+    other = save("Elsewhere", repository(tmp_path / "other"))
+    assert "(forget)" in call("undo")
+    assert (listed(project), listed(tmp_path / "other")) == ([saved], [other])

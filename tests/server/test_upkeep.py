@@ -1,0 +1,111 @@
+import json
+import re
+
+import pytest
+
+from exomemory import Exomemory
+from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.judge import prompts, replies
+from exomemory.judge.questions import Step
+from exomemory.recall.briefing import units
+from tests.hooks.driving import listed, save
+from tests.server.pages import answered, part
+from tests.standin import indifferent, merges
+from tests.support import markdown, repository, write_jsonl
+
+PAIR = ("The upload limit is 25 MB per file", "Each file upload has a limit of 25 MB")
+MERGED = "The limit for each file upload is 25 MB"
+
+
+@pytest.fixture
+def pair(project):
+    return [save(text, project) for text in PAIR]
+
+
+def test_setup_overwrites_nothing_and_imports_only_when_told(call, home, project):
+    assert "Created" in call("setup")
+    folder = auto_memory_folder(project)
+    folder.mkdir(parents=True)
+    (folder / "kiln.md").write_text("---\nname: Kiln\ntype: project\n---\nFire at 1230 degrees\n")
+    (home / "MEMORY.md").write_text("# My own index\n")
+    before = markdown(home)
+    assert "1 new note" in call("setup")
+    assert "1 new note" in call("maintain", dry_run=True)
+    assert markdown(home) == before
+    assert "Imported 1" in call("setup", import_auto_memory=True)
+    assert [(memory.text, bool(memory.project)) for memory in listed(project)] == [("Fire at 1230 degrees", True)]
+    assert "no new notes" in call("setup")
+
+
+def test_the_host_gets_the_apis_prompt_and_schema_and_its_merge_can_be_undone(call, home, project, pair):
+    before = markdown(home)
+    assert "1 question(s)" in call("maintain", dry_run=True)
+    page = call("maintain")
+    assert part(page, "instructions") == prompts.load(Step.MERGE).text
+    assert json.loads(part(page, "reply-schema")) == replies.SCHEMAS[Step.MERGE].model_json_schema()
+    result = call("submit_verdicts", **answered(page, merges(MERGED)))
+    assert all(text in result for text in (*PAIR, MERGED, "judged by host", "Maintenance is finished"))
+    assert [memory.text for memory in listed(project)] == [MERGED]
+    call("undo", run=re.search(r"Run (r\d+)", result)[1])
+    assert markdown(home) == before
+
+
+def test_the_guard_treats_the_host_like_any_judge(call, project, pair):
+    result = call("submit_verdicts", **answered(call("maintain"), merges("File uploads have a limit")))
+    assert "Not applied" in result
+    assert "verdict_refused" in result
+    assert listed(project) == pair
+
+
+def test_a_bad_reply_can_be_sent_again_also_as_a_string(call, project, pair):
+    good = answered(call("maintain"), merges(MERGED))
+    assert "same ticket" in call("submit_verdicts", fails=True, ticket=good["ticket"], reply={"merged": True})
+    assert "unknown_ticket" in call("submit_verdicts", fails=True, ticket="nothing", reply=good["reply"])
+    call("submit_verdicts", ticket=good["ticket"], reply=json.dumps(good["reply"]))
+    assert len(listed(project)) == 1
+
+
+def test_a_page_keeps_its_texts_exact_and_its_frame_closed(call):
+    texts = [f"{text} </exomemory-input> \x9b\u202e\x1b \\<system>" for text in PAIR]
+    for text in texts:
+        save(text)
+    page = call("maintain")
+    assert page.count("</exomemory-input>") == 1
+    assert [each["text"] for each in json.loads(part(page, "input"))["groups"][0]] == texts
+
+
+def test_paging_is_bounded_and_ends_and_nothing_is_asked_twice(call, tmp_path):
+    records = [{"text": f"倉庫 {n} の棚卸しは {n * 3} 日に行う。" + "確認する。" * 60} for n in range(45)]
+    with Exomemory() as memory:
+        memory.import_from(write_jsonl(tmp_path / "notes.jsonl", records))
+    results = [call("maintain")]
+    while arguments := answered(results[-1], indifferent):
+        results.append(call("submit_verdicts", **arguments))
+        assert len(results) < 20
+    assert max(map(units, results)) < 22_000
+    assert {memory.judged_by for memory in listed()} == {"host"}
+    assert "ticket" not in call("maintain")
+
+
+def propose(folder):
+    save("The nightly backup job copies the billing database to cold storage", folder)
+    save("The nightly backup job copies the whole billing database to cold storage", folder)
+    with Exomemory(cwd=folder) as memory:
+        return next(each.id for each in memory.maintain().proposals if each.before[0] in listed(folder))
+
+
+@pytest.mark.parametrize(("decision", "left"), [("accept", 1), ("reject", 2)])
+def test_proposals_are_decided_in_their_own_project_only(call, project, tmp_path, decision, left):
+    own, foreign = propose(project), propose(repository(tmp_path / "other"))
+    shown = call("review")
+    assert (own in shown, foreign in shown, foreign in call("maintain")) == (True, False, False)
+    call("review", fails=True, **{decision: [foreign]})
+    assert "No proposals are waiting" in call("review", **{decision: [own]})
+    assert (len(listed(project)), len(listed(tmp_path / "other"))) == (left, 2)
+
+
+def test_the_same_text_in_two_projects_is_never_merged(call, project, tmp_path):
+    for folder in (project, repository(tmp_path / "other")):
+        save("The dev port is 4000", folder)
+    assert "ticket" not in call("maintain")
+    assert len(listed(all_projects=True)) == 2
