@@ -10,7 +10,7 @@ from exomemory.text.dates import parse_date
 BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\u3000]|・"
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
 _SPECIMEN = "YYYY-MM-DD"
-_METADATA_LINE = rf"(?![^|\n]*+\| *+last_ref: {_SPECIMEN}){METADATA}"
+_METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
 
@@ -55,6 +55,7 @@ class _Splitter:
         self.fences = Fences(text)
         self.limit = -1  # where the next metadata comment is
         self.no_closer_before = -1
+        self.first = found.start() if (found := re.search(r"\S", text)) else 0
         self.open: Block | None = None
         self.open_id: str | None = None  # in the open block's first comment, once a second has turned up
         self.level = 0  # of the open block's heading
@@ -72,7 +73,7 @@ class _Splitter:
                 yield from self.metadata_line(line)
             elif line["comment"] or line["metadata"]:
                 position = self.comment_end(line)
-                if not self.open:
+                if not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
                     yield from self.close(line.start(), position)
             elif not self.open or "<!-- refs:" in line[0]:
                 position = self.bullet_end(position)
@@ -88,7 +89,7 @@ class _Splitter:
         if self.open and level > self.level and not described and not (self.dated and parse_date(title)):
             return
         is_file_title = (
-            level == 1 and not parse_date(title) and not re.compile(r"\S").search(self.text, 0, line.start())
+            level == 1 and not parse_date(title) and line.start() == self.first
         )
         yield from self.close(line.start(), line.end())
         if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):

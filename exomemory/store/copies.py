@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from itertools import pairwise
 
-from exomemory.memory import JudgedBy, Kind, Status, new_id
+from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
 from exomemory.store.index import Row
 
-Statement = tuple[str, str]  # what sets an entry apart besides its words, and its words
+_FULLEST = 4  # how many versions of an entry are searched for the lines of another
 
 
 def settle(rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
@@ -16,28 +15,19 @@ def settle(rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[R
     Entries that say the same are one memory: the copy that tells the latest story stands, and shadows the others.
     An entry that says something else gets an id of its own.
     """
-    says = _statements(rows)
-    fullest: dict[Statement, Statement] = {}
-    for short, long in reversed(list(pairwise(sorted(set(says.values()))))):
-        if short[0] == long[0] and long[1].startswith(short[1]):  # a merge can leave just an entry's first lines
-            fullest[short] = fullest.get(long, long)
-    ids: dict[Statement, str] = {}
-    for row in sorted(rows, key=lambda row: (says[row.rowid] in fullest, _precedence(row, restored))):
-        said = fullest.get(says[row.rowid], says[row.rowid])
+    rows = sorted(rows, key=lambda row: _precedence(row, restored))
+    events = all(row.memory.kind is Kind.EPISODE for row in rows)  # only they differ by their dates
+    archived = not any(row.memory.active for row in rows if not row.bare)
+    # An undated entry with no id, whose twin has left for the archive, may have been typed again on purpose.
+    retyped = {row.rowid for row in rows if row.bare and archived and not row.memory.date}
+    says = {row.rowid: (row.memory.content, events and row.memory.date, row.rowid in retyped) for row in rows}
+    whole_of = _remnants([row for row in rows if row.rowid not in retyped], events)
+    remnants = {rowid for rowid, whole in whole_of.items() if says[rowid] != says[whole]}
+    ids: dict[object, str] = {}
+    for row in sorted(rows, key=lambda row: row.rowid in remnants):
+        said = says[whole_of.get(row.rowid, row.rowid)]
         shadowed = said in ids
         yield row, ids.setdefault(said, new_id(row.key, *said) if ids else row.key), shadowed
-
-
-def _statements(rows: Sequence[Row]) -> dict[int, Statement]:
-    events = all(row.memory.kind is Kind.EPISODE for row in rows)
-    # An undated entry with no id, whose twin has left for the archive, may have been typed again on purpose.
-    retyped = not any(row.memory.active for row in rows if not row.bare)
-    says = {}
-    for row in rows:
-        memory = row.memory
-        apart = "typed" if row.bare and retyped and not memory.date else str(events and memory.date)
-        says[row.rowid] = apart, "".join(f"{line}\n" for line in memory.content.split("\n") if line.strip())
-    return says
 
 
 def _precedence(row: Row, restored: Mapping[int, int]) -> tuple[object, ...]:
@@ -46,3 +36,23 @@ def _precedence(row: Row, restored: Mapping[int, int]) -> tuple[object, ...]:
     used = (memory.last_ref or date.min).toordinal()
     story = -restored.get(row.rowid, 0), not retired, not memory.pinned, -used, memory.active, -memory.refs
     return row.bare, *story, memory.judged_by is JudgedBy.RULES, row.file, row.nth
+
+
+def _remnants(rows: Sequence[Row], events: bool) -> dict[int, int]:
+    """A merge can leave just some lines of an entry. Maps each row that adds nothing to the fuller one."""
+    wholes: list[tuple[Row, set[str]]] = []
+    found = {}
+    for row in sorted(rows, key=lambda row: (-len(row.memory.content), row.memory.date is None)):
+        for whole, lines in wholes:
+            if (not events or row.memory.date in (whole.memory.date, None)) and _is_in(row.memory, whole.memory, lines):
+                found[row.rowid] = whole.rowid
+                break
+        else:
+            if len(wholes) < _FULLEST:
+                wholes.append((row, {"", *row.memory.content.split("\n")}))
+    return found
+
+
+def _is_in(part: Memory, whole: Memory, lines: set[str]) -> bool:
+    only_its_heading = part.text == part.title == whole.title and not whole.active
+    return only_its_heading or lines.issuperset(part.content.split("\n"))

@@ -144,6 +144,8 @@ class Page:
         if old.text != memory.text or (retitled and not parts.text.strip()):
             body = f"{escape(hide_nul(memory.text))}\n{parts.closing}"
         comment = self._comment(memory, unknown, headed=bool(heading))
+        if block.shape == "loose" and not block.comment:
+            heading = "<!-- untitled -->"  # or the comment would seem to belong to a file's title above it
         return (f"{heading}\n" if heading else "") + f"{comment}\n{body}"
 
     def _comment(self, memory: Memory, unknown: list[str] | None, *, headed: bool) -> str:
@@ -159,7 +161,7 @@ def _bullet_parts(source: str) -> Parts:
     # The last comment on the line is the metadata; any before it are the user's text.
     if (opener := first.rfind("<!--")) >= 0 and re.match(METADATA, first[opener:]):
         comment, closer, remark = first[opener:].partition("-->")
-        first, comment = first[:opener].removesuffix(" ") + remark, comment + closer
+        first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
     return Parts("", comment, f"  {first}\n{rest}")
 
 

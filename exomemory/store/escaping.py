@@ -29,10 +29,12 @@ class Fences:
         """The end of the line that closes the fence `opener`, between `start` and `limit`."""
         key = opener[0], limit
         if len(opener) < self._unclosed.get(key, len(opener) + 1):
+            longest = 0
             for closer in re.compile(rf"\n({opener[0]}{{3,}}+)[ \t\r]*+$", re.M).finditer(self._text, start, limit):
                 if len(closer[1]) >= len(opener):
                     return closer.end()
-            self._unclosed[key] = len(opener)
+                longest = max(longest, len(closer[1]))
+            self._unclosed[key] = longest + 1
         return None
 
 

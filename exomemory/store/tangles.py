@@ -155,6 +155,21 @@ class _Weave:
                 is_apart = opener - 2 not in self.output and not self.lines[opener - 2].strip()
                 self.output[opener - 1] = [heading] if is_apart else [self.cr, heading]
 
+    def name_remnants(self, spans: Sequence[_Span]) -> None:
+        """Gives its id back to the end of an entry whose beginning a merge removed, so that it joins no other entry."""
+        claimed, listed = {span.closer for span in spans}, {span.opener: span for span in spans}
+        for key, closers in self.closers.items():
+            for closer, sums in closers:
+                if closer in claimed or not self.place[closer]:
+                    continue
+                mark = self.marks[self.place[closer] - 1]
+                others = {_sum(""), *(listed[mark].line_sums if mark in listed else ())}
+                left = [n for n in self.after(mark) if n not in self.output and _sum(self.lines[n]) not in others]
+                if left and {_sum(self.lines[n]) for n in left} <= set(_Span(mark, closer, sums).line_sums):
+                    comment = f"<!-- refs: 0 | last_ref: never | id: {key} | by: rules -->{self.cr}"
+                    self.output |= {n: [] for n in left}
+                    self.output[closer] = [self.cr, comment, *(self.lines[n] for n in left), self.lines[closer]]
+
     def restore_headings(self, spans: Sequence[_Span]) -> None:
         bare = {span.opener: span for span in spans if self.lines[span.opener][0] == "<"}
         bare = {opener: span for opener, span in bare.items() if self.heading(opener) is None}
@@ -176,7 +191,9 @@ def untangle(text: str, *, bullets: bool) -> Untangled:
     spans = list(weave.spans())
     for knot in weave.knots(spans):
         weave.undo(knot)
-    weave.restore_headings(spans)
+    if not bullets:
+        weave.name_remnants(spans)
+        weave.restore_headings(spans)
     if weave.output:
         text = "\n".join(new for number, line in enumerate(weave.lines) for new in weave.output.get(number, [line]))
     return Untangled(text, weave.unsolved)

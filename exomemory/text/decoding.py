@@ -42,6 +42,8 @@ def decode(data: bytes) -> Decoded:
     guess = guess_encoding(data)
     if guess is None:
         return Decoded(data.decode("utf-8", "surrogateescape"), "utf-8", binary=True)
+    if b"\x00" in data and not guess.startswith("utf") and not (plain := _read(data, "utf-8")).damaged:
+        return plain  # a stray NUL does not make valid UTF-8 into a legacy encoding
     return _read(data, guess)
 
 
