@@ -48,6 +48,8 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
         else:
             verdict = verdict or _judge(work, memory, host)
             new = _label(work, memory, verdict, old, may_widen=not note.scoped)
+            if work.reader.read(lambda index: _twin(index, work, memory)):
+                continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
             plan, result = _first_time(work, new, verdict, old)
         if not work.store.commit("remember", plan.changes).stale:
             proposals.keep(work, plan.proposals)
