@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-ROUNDS = 21
+ROUNDS = 41
 BASELINE = 'python -c "import sqlite3, json"'
 PROMPT = "Why does the billing worker retry the invoice export after a timeout?"
 _COMMON = [
@@ -66,8 +66,9 @@ def measure(size: int, folder: str) -> None:
         commands[f"exomemory hook {hook}"] = [sys.executable, "-m", "exomemory", "hook", hook]
         commands[f"{hook}, through the plugin"] = ["sh", str(ROOT / "plugin" / "hook.sh"), hook]
     samples: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for number in range(ROUNDS + 1):  # in turns, so that a busy moment slows all alike; the first round warms up
-        for name, command in commands.items():
+    # In shuffled turns, so that a busy moment or another's disk write slows all alike. The first round warms up.
+    for number in range(ROUNDS + 1):
+        for name, command in random.Random(number).sample(list(commands.items()), len(commands)):
             event = {"session_id": f"{name} {number}", "cwd": folder, "prompt": PROMPT}
             samples[name].append(once(command, event, env, folder))
     medians = {name: statistics.median(ms for ms, _ in runs[1:]) for name, runs in samples.items()}

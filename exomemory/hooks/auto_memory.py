@@ -1,7 +1,9 @@
 """Which imported memories Claude Code puts into the conversation by itself."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +24,7 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
 
         checkout = find_checkout(folder)
         notes = auto_memory_folder(checkout.main if checkout else folder).resolve()
-        if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true"):
+        if _switched_off({folder, checkout.root, checkout.main} if checkout else {folder}):
             return notes, ""
         try:
             with (notes / "MEMORY.md").open("rb") as file:
@@ -40,3 +42,14 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
         return memory.text in index if name == "MEMORY.md" else f"({name})" in index or f"(./{name})" in index
 
     return test
+
+
+def _switched_off(roots: Iterable[Path]) -> bool:
+    """Any setting that says so counts, whichever prevails: a memory shown twice does less harm than one never shown."""
+    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
+    own = [root / ".claude" / name for root in roots for name in ("settings.json", "settings.local.json")]
+    for settings in (user, *own):
+        with suppress(OSError, ValueError, AttributeError, RecursionError):
+            if json.loads(settings.read_bytes()).get("autoMemoryEnabled") is False:
+                return True
+    return os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() not in ("", "0", "false")

@@ -21,6 +21,7 @@ _STANDING_CHARS = 1500  # of a pinned memory or a preference, whose last clause 
 _OTHER_CHARS = 400
 _SECRET_CHARS = 4000  # read beyond a cut, so that a secret which straddles it is still recognised
 _CANDIDATES = 400  # as many as can fit, and the 200 that auto memory may load by itself
+_LOADED = 25  # at a time
 _MISFITS = 8  # entries too long for the room that is left, before giving up on filling it
 
 # The tags of this frame and of Claude Code's own. Others, such as `List<T>` or `</div>`, are content.
@@ -30,9 +31,16 @@ _FRAMES = (
 _TAG = rf"(?i)[<＜](?=[\s/\u200b-\u200f\u2060\ufeff]{{0,40}}+(?:{_FRAMES}))"
 _HIDDEN = "[\U000e0000-\U000e007f]"  # tag characters: a model reads them, and a person sees nothing
 
-# Importance, plus up to 2 for use and 1 for being this project's. An episode loses 1, and 1 more each month.
-_VALUE = """importance + 0.4 * min(refs, 5) + (project IS NOT NULL)
-    - CASE kind WHEN 'episode' THEN 1 + min(max({today} - coalesce(last_used, 0), 0), 120) / 30.0 ELSE 0 END"""
+# In thirtieths of a point of importance: up to 2 points for use, and 1 for being this project's. An episode loses 1,
+# and 1 more for each of 4 months unused. CASE is a fifth faster than min() and max(), and this runs on every row.
+_RANK = """30 * importance
+    + CASE WHEN pinned THEN 6000 ELSE 0 END
+    + CASE WHEN refs < 5 THEN 12 * refs ELSE 60 END
+    + CASE WHEN project IS NULL THEN 0 ELSE 30 END
+    + CASE kind WHEN 'episode' THEN
+        CASE WHEN last_used > {today} THEN -30 WHEN last_used > {faded} THEN last_used - ({today} + 30) ELSE -150 END
+      WHEN 'preference' THEN 3000 ELSE 0 END"""
+_FADING_DAYS = 120
 
 
 class Entry(NamedTuple):
@@ -59,15 +67,15 @@ def safe(text: str) -> str:
     return defused(mask(text).text)
 
 
-def entry(memory: Memory, chars: int | None = None) -> Entry:
-    """One line for a memory. A text of more than `chars` is cut, and says so."""
+def entry(memory: Memory, chars: int | None = None, rest: str = "recall its id for the rest") -> Entry:
+    """One line for a memory. A text of more than `chars` is cut, and says how to get the `rest`."""
     if chars is None:
         chars = _STANDING_CHARS if memory.pinned or memory.kind == "preference" else _OTHER_CHARS
     text = mask(memory.content[: chars + _SECRET_CHARS]).text
     whole = len(text) <= chars and len(memory.content) <= chars + _SECRET_CHARS
     text = " ⏎ ".join(line for line in text.splitlines() if line.strip())
     if not whole:
-        text = f"{clip(text, chars)} (recall its id for the rest)"
+        text = f"{clip(text, chars)} ({rest})"
     facts = [memory.kind.value, str(memory.date or "undated")]
     facts += ["pinned"] * memory.pinned + [memory.status.value] * (not memory.active)
     return Entry(memory.id, defused(f"- [{memory.id}] ({', '.join(facts)}) {text}"), whole)
@@ -90,15 +98,18 @@ def framed(entries: Iterable[Entry]) -> str:
 
 
 def by_value(index: Index, projects: Sequence[str], today: date) -> Iterator[Memory]:
-    """Pinned memories, then preferences, then the most valuable. Each is loaded only when it is reached."""
+    """Pinned memories, then preferences, then the most valuable. They are loaded only as they are reached."""
     scope, values = visible(projects)
-    rank = f"200 * pinned + 100 * (kind = 'preference') + {_VALUE.format(today=today.toordinal())}"
+    rank = _RANK.format(today=today.toordinal(), faded=today.toordinal() - _FADING_DAYS)
     # Read newest first: most rows then lose to those already held and are never sorted, which halves the time.
     rows = f"""SELECT rowid AS place, {rank} AS rank, last_used FROM entries
                WHERE status = 'active' AND {scope} ORDER BY rowid DESC LIMIT -1"""
     query = f"SELECT place FROM ({rows}) ORDER BY rank DESC, last_used DESC, place DESC LIMIT {_CANDIDATES}"
-    for (rowid,) in index.db.execute(query, values).fetchall():
-        yield from (row.memory for row in index.rows("rowid = ?", [rowid]))
+    places = [place for (place,) in index.db.execute(query, values)]
+    for start in range(0, len(places), _LOADED):
+        wanted = places[start : start + _LOADED]
+        loaded = {row.rowid: row.memory for row in index.rows_with("rowid", wanted)}
+        yield from (loaded[place] for place in wanted)
 
 
 def choose(

@@ -118,7 +118,8 @@ def recall(
 
     def search(work: Workspace) -> Iterator[str]:
         if named := _named(work, query):
-            yield briefing.framed([briefing.entry(named, _WHOLE_CHARS)])
+            entry = briefing.entry(named, _WHOLE_CHARS, rest="the rest is too long for a tool; `exomemory show` has it")
+            yield briefing.framed([entry])
             if named.replaced_by:
                 yield f"It lives on in {briefing.defused(named.replaced_by)}."
             return

@@ -87,6 +87,21 @@ def test_setup_offers_the_auto_memory_that_claude_code_loads_and_the_briefing_om
     assert "how hot to fire" in claude.model.seen
     assert "1230 degrees" not in claude.model.seen
 
+    (claude.project / ".claude").mkdir(exist_ok=True)
+    (claude.project / ".claude" / "settings.json").write_text('{"autoMemoryEnabled": false}')
+    claude.say("Hello")
+    assert "how hot to fire" not in claude.model.seen
+    assert "1230 degrees" in claude.model.seen
+
+
+def test_the_documented_permission_lets_claude_remember_unasked(claude):
+    call = ("remember", {"text": "We chose SQLite", "kind": "decision", "importance": 7})
+    assert "permission" in claude.say("Let's go with SQLite", call)[0]
+    settings = json.loads((claude.config / "settings.json").read_text())
+    settings["permissions"] = {"allow": [PREFIX + "remember", PREFIX + "recall"]}
+    (claude.config / "settings.json").write_text(json.dumps(settings))
+    assert claude.say("Let's go with SQLite", call)[0].startswith("Saved")
+
 
 def test_keyless_maintenance_merges_through_the_hosts_verdict(claude, home):
     for text in ("The upload limit is 25 MB per file", "Each file upload has a limit of 25 MB"):
@@ -137,8 +152,9 @@ def installed(claude, version):
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_the_first_install_works_and_memories_outlive_the_plugin(claude, export, home, installer):
     del claude.env["EXOMEMORY_PYTHON"]
-    if installer == "uv":
-        claude.provide("uv", uv())
+    if installer == "pip":
+        pytest.importorskip("ensurepip", reason="this Python cannot create a venv with pip")
+    claude.provide("uv", uv() if installer == "uv" else "false")  # a uv that fails gives way to pip
     save("Never amend a pushed commit", kind="preference")
     claude.say("Hello")
     assert "is installing in the background" in claude.model.seen

@@ -156,7 +156,9 @@ def test_what_claude_code_loads_by_itself_is_omitted(tmp_path):
         assert memory.import_from(folder).added == 3
     assert [said[-20:] for _, said in entries(start(cwd=str(root)))] == ["The late note's body"]
     assert len(entries(context(fire("session-start", event(cwd=str(root)), CLAUDE_CODE_DISABLE_AUTO_MEMORY="1")))) == 3
-    shutil.rmtree(folder)
+    (folder.parents[2] / "settings.json").write_text('{"autoMemoryEnabled": false}')
+    assert len(entries(start(cwd=str(root)))) == 3
+    shutil.rmtree(folder.parents[2])
     assert len(entries(start(cwd=str(root)))) == 3
 
 
