@@ -103,8 +103,8 @@ def _from_file(path: Path) -> dict[str, Any]:
         return {}
     except OSError as cause:
         raise file_error("read", path, cause) from cause
-    # Japanese input methods type full-width spaces, which TOML refuses.
-    lines = [line.replace("\u3000", " ").strip() for line in text.splitlines()]
+    # Japanese input methods type full-width spaces, and web pages hold no-break ones; TOML refuses both.
+    lines = [line.replace("\u3000", " ").replace("\xa0", " ").strip() for line in text.splitlines()]
     if all(not line or line.startswith("#") for line in lines):
         return {}  # the usual case, which spares a hook the import below
     import tomllib
