@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exomemory.store.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.text.dates import parse_date
 
-BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\u3000]|・"
+BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
 _SPECIMEN = "YYYY-MM-DD"
 _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
@@ -88,9 +88,7 @@ class _Splitter:
         described = self.metadata_next.match(self.text, line.end())
         if self.open and level > self.level and not described and not (self.dated and parse_date(title)):
             return
-        is_file_title = (
-            level == 1 and not parse_date(title) and line.start() == self.first
-        )
+        is_file_title = level == 1 and not parse_date(title) and line.start() == self.first
         yield from self.close(line.start(), line.end())
         if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
             self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)

@@ -14,7 +14,7 @@ from exomemory.store.escaping import hide_nul, show_nul
 from exomemory.text.normalise import clean, clip, one_line
 
 _SUMMARY_CHARS = 80
-_LINE = r"(?m)^[-*+•] ++\[((?:\\.|[^\\\n])*?)\]\(([^()\n]*+)\)(.*)\n?"
+_LINE = r"(?m)^[-*+•][ \xa0]++\[((?:\\.|[^\\\n])*?)\]\(([^()\n]*+)\)(.*)\n?"
 _ID = r"<!-- id: ([\w-]+) -->\s*$"
 _MARKUP = re.compile(r"[\\\[\]<`*]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
 _ESCAPED = re.compile(r"\\([\\\[\]<`*_])")

@@ -12,6 +12,7 @@ from exomemory.store import layout
 from exomemory.store.draft import Rewrite, checksum
 
 STAGED = ".staged"
+_WRITER_SECONDS = 1.0  # a save takes far less; a program that keeps a file open delays one commit by this much
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
 
 
@@ -64,6 +65,26 @@ def exchange(first: Path, second: Path) -> bool:
     """Swap two files in one step. False where the system cannot, or would not; a plain rename then says why."""
     call = _renameat2()
     return bool(call) and not call(_AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second), _RENAME_EXCHANGE)
+
+
+def _wait_for_writers(file: BinaryIO) -> None:
+    """Wait, briefly, until no program has `file` open for writing. Only Linux tells: it then refuses a read lease."""
+    if sys.platform != "linux":
+        return
+    deadline = time.monotonic() + _WRITER_SECONDS
+    with suppress(ImportError, OSError):  # no fcntl, a file system without leases, or another user's file
+        import fcntl
+        import signal
+
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's own signal would end this process
+        while time.monotonic() < deadline:
+            try:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                time.sleep(0.002)
+            else:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+                return
 
 
 def _version(stat: os.stat_result) -> tuple[int, int, int]:
@@ -120,7 +141,10 @@ class Placing:
 
     def catch_up(self) -> None:
         """Carry over what was written to the replaced file since it was last looked at."""
-        while self._displaced and (now := _version(os.fstat(self._displaced.fileno()))) != self._seen:
+        while self._displaced:
+            _wait_for_writers(self._displaced)
+            if (now := _version(os.fstat(self._displaced.fileno()))) == self._seen:
+                return
             self._displaced.seek(0)
             self._seen, theirs = now, self._displaced.read()
             if not theirs or checksum(theirs) == self._known[1]:

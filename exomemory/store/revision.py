@@ -109,7 +109,9 @@ class Revision:
         """Memories that are written more than once. Rewriting one removes its other copies."""
         spare = {row.memory.id for row in self._index.rows("shadowed") if row.memory.id not in edits}
         self._load(spare)
-        found = {key: row.memory for key in sorted(spare) if (row := self._stored(key))}
+        faulty = {problem.file for problem in self._index.problems()}  # a person has to look at these first
+        sound = [key for key in sorted(spare) if not any(row.file in faulty for row in self._rows[key])]
+        found = {key: row.memory for key in sound if (row := self._stored(key))}
         for key, memory in found.items():
             self.applied.append(Change(Op.INDEX, f"dropped a second copy of “{memory.title}” ({key})", JudgedBy.RULES))
         return found

@@ -110,10 +110,13 @@ def run_with_fault(args, step, fault):
 
         def before(name, call):
             nonlocal count
+            writes = name == "fsync" and stat.S_ISREG(os.fstat(call[0]).st_mode)
+            if fault == "is killed" and name == "fsync" and not writes:
+                return  # dying at a folder's sync leaves the same files as dying at the next call
             count += 1
             if count == step or (count > step and fault == "fails from then on"):
-                if name == "fsync" and stat.S_ISREG((written := os.fstat(call[0])).st_mode):
-                    os.ftruncate(call[0], written.st_size // 2)  # the write got halfway
+                if writes:
+                    os.ftruncate(call[0], os.fstat(call[0]).st_size // 2)  # the write got halfway
                 if fault == "is killed":
                     os._exit(KILLED)
                 raise KeyboardInterrupt if fault == "is interrupted" else OSError(errno.ENOSPC, "No space left")

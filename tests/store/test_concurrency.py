@@ -127,15 +127,17 @@ def test_save_at_any_moment_of_a_commit_is_kept(tmp_path, save, swaps):
     assert step > 10
 
 
-def test_editor_that_opened_the_file_before_the_rename_and_writes_after_it_is_heard(store, home, monkeypatch):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells that a file is open for writing")
+def test_commit_waits_for_an_editor_that_opened_the_file_before_the_rename(store, home, monkeypatch):
     store.remember("First", kind="knowledge")
     with (home / KNOWLEDGE).open("a") as editor:
 
-        def write_late(name, args):
-            if name == "exchange" and "runs" in str(args[1]):
-                print("\n## By hand\nTyped meanwhile", file=editor, flush=True)
+        def finish_saving(seconds):
+            if not editor.closed and "Second" in (home / KNOWLEDGE).read_text():
+                editor.write("\n## By hand\nTyped meanwhile\n")
+                editor.close()
 
-        probes.intercept(write_late, monkeypatch.setattr)
+        monkeypatch.setattr(time, "sleep", finish_saving)
         store.remember("Second", kind="knowledge")
     assert texts(home) == ["First", "Second", "Typed meanwhile"]
 

@@ -83,7 +83,7 @@ COMMANDS = ["init", "first remember", "remember", "maintain", "undo", "erase", "
     "name, fault",
     [
         *itertools.product(COMMANDS, ["is killed", "fails from then on"]),
-        ("maintain", "fails once"),
+        ("remember", "fails once"),
         ("remember", "is interrupted"),
     ],
 )

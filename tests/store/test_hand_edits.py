@@ -56,7 +56,7 @@ def test_file_gives_the_same_memories_however_it_was_saved(store, home, sample, 
     assert markdown(home) == saved
 
 
-@pytest.mark.parametrize("bullet", ["* ", "+ ", "1. ", "・", "• "])
+@pytest.mark.parametrize("bullet", ["* ", "+ ", "1. ", "・", "• ", "-\xa0"])
 def test_any_bullet_is_a_preference(store, home, bullet):
     store.init()
     append(home / PREFERENCES, f"\n## Style\n{bullet}Short answers\n  with examples\n{bullet}敬語は不要\n")

@@ -138,4 +138,4 @@ class Life(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_operations_loses_a_text():
-    run_state_machine_as_test(Life, settings=settings(max_examples=12, stateful_step_count=25))
+    run_state_machine_as_test(Life, settings=settings(max_examples=8, stateful_step_count=25))

@@ -219,5 +219,7 @@ def test_conflict_markers_are_reported_and_never_stored(store, home):
     store.remember("After the conflict", kind="knowledge")
     assert sorted(m.text for m in store.list()) == ["After the conflict", "Before the conflict", "Port 1", "Port 2"]
     assert f"{KNOWLEDGE}:10: git conflict markers" in store.warnings[0].message
+    store.maintain()
+    assert not any("<<<<" in line for line in (home / "MEMORY.md").read_text().splitlines())
     with pytest.raises(ExomemoryError, match="resolve the git conflict"):
         store.forget(kept.id)
