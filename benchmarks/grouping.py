@@ -1,22 +1,13 @@
-"""How many related pairs reach a judge in one group, how much text that takes, and how grouping scales.
+"""How many related pairs reach a judge in one group, and how much text that takes."""
 
-python -m benchmarks.grouping DATA [--notes 100000]
-"""
-
-import argparse
 import json
 import random
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.changes import subject
-from exomemory.judge.likeness import findings
-from exomemory.judge.questions import Question, Step, Verdict
-from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.memory import Kind, Memory
 from exomemory.pipeline.group import groups
-from exomemory.pipeline.merge import resolve
-from exomemory.pipeline.repeats import repeats
 from exomemory.text.sentences import sentences
 
 OTHER_NOTES = 1000
@@ -31,24 +22,6 @@ def measure(data: Path) -> dict[str, float]:
         trials = [_trial(pairs, pool, random.Random(seed)) for seed in SEEDS]
         figures |= {f"{key}_{name}": sum(trial[key] for trial in trials) / len(trials) for key in trials[0]}
     return figures
-
-
-def speed(texts: Sequence[str]) -> dict[str, float]:
-    """The whole merge step without a model: exact repeats, grouping, the rules' verdicts and the guard."""
-    memories = _memories(texts)
-    start = time.process_time()
-    repeated = {name for change in repeats(memories).changes for name in change.ids if name != change.result}
-    found = groups([memory for memory in memories if memory.id not in repeated])
-    grouped = time.process_time()
-    answers = ((Question(Step.MERGE, group), Verdict(JudgedBy.RULES, findings=findings(group))) for group in found)
-    plan, _ = resolve(answers, ())
-    return {
-        "cpu_seconds": time.process_time() - start,
-        "cpu_seconds_grouping": grouped - start,
-        "merges": len(plan.changes),
-        "proposals": len(plan.proposals),
-        "rejected": len(plan.rejected),
-    }
 
 
 def recombined(data: Path, count: int) -> list[str]:
@@ -103,21 +76,3 @@ def _developer_notes(data: Path) -> list[str]:
             yield from sentences(path.read_text(encoding="utf-8", errors="replace"))
 
     return list(dict.fromkeys(text for text in texts() if 20 <= len(text) <= 300))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with pairs.jsonl, kinds.jsonl, stores/ and retrieval/")
-    parser.add_argument("--notes", type=int, help="instead, time the merge step on this many notes")
-    options = parser.parse_args()
-    if options.notes:
-        corpora = {"recombined": recombined(options.data, options.notes), "templated": templated(options.notes)}
-        figures = {f"{key}_{name}": value for name, texts in corpora.items() for key, value in speed(texts).items()}
-    else:
-        figures = measure(options.data)
-    for name, value in figures.items():
-        print(f"{name:40} {value:10.3f}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,8 @@
 """Both sides of the guard: how many faithful merges it lets through, and how many wrong ones it stops.
 
-python -m benchmarks.guard DATA [--merges FILE]
-
 samples/merges.jsonl is model-written: sources, and a concise merge of them.
 """
 
-import argparse
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,9 +18,9 @@ from exomemory.pipeline.repeats import repeats
 MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
 
 
-def measure(data: Path, merges: Path = MERGES) -> dict[str, float]:
+def measure(data: Path) -> dict[str, float]:
     """Every figure is a share, from 0 to 1, except the count `wrong_merges_without_a_model`."""
-    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in _records(merges)]
+    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in _records(MERGES)]
     figures = {
         "faithful_applied": faithful.count(Outcome.APPLY) / len(faithful),
         "faithful_proposed": faithful.count(Outcome.PROPOSE) / len(faithful),
@@ -60,16 +57,3 @@ def _memories(texts: Sequence[str]) -> tuple[Memory, ...]:
 
 def _records(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with pairs.jsonl")
-    parser.add_argument("--merges", type=Path, default=MERGES, help="JSON Lines with `sources` and `merged`")
-    options = parser.parse_args()
-    for name, value in measure(options.data, options.merges).items():
-        print(f"{name:40} {value:10.3f}")
-
-
-if __name__ == "__main__":
-    main()

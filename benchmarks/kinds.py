@@ -1,9 +1,8 @@
-"""How well each judge tells a note's kind and importance: `python -m benchmarks.kinds DATA`.
+"""How well each judge tells a note's kind and importance.
 
 The fallback is always scored. Claude is scored too when ANTHROPIC_API_KEY is set, which costs money.
 """
 
-import argparse
 import json
 import os
 import tempfile
@@ -37,17 +36,3 @@ def _score(answers: list[tuple[dict[str, Any], Any]], judge: str) -> dict[str, f
         # Below 1, the fallback answered for Claude on some notes and the other figures are a mixture.
         "answered": fmean(answer.judged_by == judge for _, answer in answers),
     }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds kinds.jsonl")
-    data = parser.parse_args().data
-    if not (data / "kinds.jsonl").is_file():
-        parser.error(f"{data} has no kinds.jsonl; name the folder of evaluation data")
-    for name, value in measure(data).items():
-        print(f"{name:32} {value:.3f}")
-
-
-if __name__ == "__main__":
-    main()

@@ -23,7 +23,7 @@ class MiniLM:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer: Any = Tokenizer.from_file(tokenizer)  # mem0's environment has an older interface
         self._tokenizer.no_padding()
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 

@@ -1,11 +1,8 @@
 """exomemory beside plain FTS5, plain BM25 and, if it is given an environment, mem0: recall and warm speed.
 
-python -m benchmarks.peers DATA [--mem0 PYTHON]
-
-PYTHON is the interpreter of an environment of its own with `mem0ai` and `fastembed` installed.
+$MEM0_PYTHON is the interpreter of an environment of its own with `mem0ai` and `fastembed` installed.
 """
 
-import argparse
 import json
 import math
 import os
@@ -20,7 +17,7 @@ from pathlib import Path
 
 import Stemmer
 
-from benchmarks.retrieval import Finder, Record, Score, conversations, load, pooled, score, score_exomemory, show
+from benchmarks.retrieval import Finder, Record, Score, conversations, load, pooled, score, score_exomemory
 from exomemory.text.vocabulary import STOP_WORDS
 
 MEM0_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -84,14 +81,14 @@ def score_mem0(corpus: Record, python: str) -> Score:
     return result._replace(median_ms=answer["median_ms"])
 
 
-def measure(data: Path, mem0_python: str | None = None) -> dict[str, float]:
-    """mem0 is left out unless `mem0_python` or $MEM0_PYTHON names its interpreter. It gets only the English set."""
+def measure(data: Path) -> dict[str, float]:
+    """mem0 is left out unless $MEM0_PYTHON names its interpreter. It gets only the English set."""
     peers: dict[str, Callable[[Record, str], Score]] = {
         "exomemory": score_exomemory,
         "plain FTS5": lambda corpus, kind: score(plain_fts5(corpus), corpus["questions"]),
         "plain BM25": lambda corpus, kind: score(plain_bm25(corpus), corpus["questions"]),
     }
-    if python := mem0_python or os.environ.get("MEM0_PYTHON"):
+    if python := os.environ.get("MEM0_PYTHON"):
         peers["mem0"] = lambda corpus, kind: score_mem0(corpus, os.path.abspath(python))
     corpora = sorted(conversations(data).values(), key=lambda corpus: len(corpus["memories"]))
     # Peer after peer on each store, so that their timings are taken close together.
@@ -108,15 +105,3 @@ def measure(data: Path, mem0_python: str | None = None) -> dict[str, float]:
             scores[-1]["mem0"].median_ms / scores[-1]["exomemory"].median_ms
         )
     return figures
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--mem0", metavar="PYTHON")
-    arguments = parser.parse_args()
-    show(measure(arguments.data, arguments.mem0))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,8 @@
 """How often the prompt hook adds the right memory to a related prompt, and anything at all to an unrelated one.
 
-python -m benchmarks.prompts DATA [--tuning]
-
 The notes and prompts, in prompts.toml, are model-written. The figures are those of the half that was held out.
 """
 
-import argparse
 import json
 import statistics
 import tomllib
@@ -17,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.retrieval import conversations, load, show, store_of
+from benchmarks.retrieval import conversations, load, store_of
 from exomemory.recall.prompt import relevant
 from exomemory.store.reader import Reader
 
@@ -68,15 +65,3 @@ def measure(data: Path, half: int = HELD_OUT) -> dict[str, float]:
             for language in ("", ", English" if prompt.isascii() else ", Japanese"):
                 outcomes[f"{name}: {what}{language}"].append(wanted in found if wanted else bool(found))
     return {name: statistics.fmean(results) for name, results in outcomes.items()}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--tuning", action="store_true", help="use the other half, on which thresholds may be tuned")
-    arguments = parser.parse_args()
-    show(measure(arguments.data, TUNING if arguments.tuning else HELD_OUT))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,5 @@
-"""Recall@k on LoCoMo and JSQuAD, through the public API, and what sharing score does to standalone notes.
+"""Recall@k on LoCoMo and JSQuAD, through the public API, and what sharing score does to standalone notes."""
 
-python -m benchmarks.retrieval DATA [--model NAME_OR_FOLDER]
-"""
-
-import argparse
 import json
 import os
 import statistics
@@ -107,20 +103,3 @@ def measure(data: Path, model: str = "none") -> dict[str, float]:
             result = score_exomemory(corpus, kind, model=model)
             figures |= {f"{name} recall@1{suffix}": result.at_1, f"{name} recall@10{suffix}": result.at_10}
     return figures
-
-
-def show(figures: dict[str, float]) -> None:
-    for name, value in figures.items():
-        print(f"{name:<64}{value:10.3f}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="none", help="an embedding model for the semantic extra")
-    arguments = parser.parse_args()
-    show(measure(arguments.data, arguments.model))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,5 @@
-"""Whole-process speed and memory of the default install, as ratios within one run.
+"""Whole-process speed and memory of the default install, as ratios within one run."""
 
-python -m benchmarks.speed DATA [--sizes 10000 100000]
-"""
-
-import argparse
 import compileall
 import json
 import os
@@ -11,17 +7,18 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import exomemory
-from benchmarks.grouping import recombined
+from benchmarks.grouping import recombined, templated
 
-ROUNDS = 15
+ROUNDS = 21
 BASELINE = (sys.executable, "-c", "import sqlite3, json")
 COMMAND = (str(Path(sys.executable).with_name("exomemory")),)
+HOOK = (*COMMAND, "hook")
+PLUGIN_HOOK = ("/bin/sh", str(Path(__file__).parent.parent / "plugin" / "hook.sh"))
 QUERIES = ("what did the team say about the adoption agency", "テストの実行で失敗する原因", "migration lock timeout")
 # A child's peak memory starts from its parent's, so a small process starts it and reports.
 _LAUNCHER = """
@@ -45,6 +42,7 @@ class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._env = {"PATH": os.environ["PATH"], "HOME": str(folder), "EXOMEMORY_HOME": str(folder / "store")}
+        self._env |= {"EXOMEMORY_PYTHON": sys.executable, "CLAUDE_PLUGIN_DATA": str(folder / "plugin")}
         self._env |= {"EXOMEMORY_JUDGE": "rules", "EXOMEMORY_EMBEDDING_MODEL": "none"}
 
     def run(self, *command: str, stdin: str = "") -> Cost:
@@ -54,9 +52,14 @@ class Bench:
             raise RuntimeError(f"{command} failed: {done.stderr}")
         return Cost(*map(float, done.stdout.split()))
 
-    def hook(self, name: str, number: int) -> Cost:
-        event = {"session_id": f"s{number}", "cwd": str(self.folder), "source": "startup", "prompt": _query(number)}
-        return self.run(*COMMAND, "hook", name, stdin=json.dumps(event))
+    def hook(self, command: Sequence[str], name: str, number: int) -> Cost:
+        event = {
+            "session_id": f"{Path(command[0]).name} {name} {number}",
+            "cwd": str(self.folder),
+            "source": "startup",
+            "prompt": _query(number),
+        }
+        return self.run(*command, name, stdin=json.dumps(event))
 
     def after_hand_edit(self, number: int) -> Cost:
         with (self.folder / "store" / "semantic" / "frameworks.md").open("a", encoding="utf-8") as file:
@@ -71,16 +74,22 @@ def _query(number: int) -> str:
 def at_size(texts: Sequence[str]) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
-        notes = bench.folder / "notes.jsonl"
-        notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-        figures = {}
-        for name, extra in (("import", ()), ("consolidate", ("--out", "out.jsonl"))):
-            cost = bench.run(*COMMAND, name, notes.name, *extra)
+        for file, notes in (("notes.jsonl", texts), ("alike.jsonl", templated(len(texts)))):
+            (bench.folder / file).write_text("".join(json.dumps({"text": text}) + "\n" for text in notes))
+        figures: dict[str, float] = {}
+        for name, arguments in {
+            "consolidate": ("consolidate", "notes.jsonl", "--out", "out.jsonl"),
+            "consolidate, notes all alike": ("consolidate", "alike.jsonl", "--out", "out.jsonl"),
+            "import": ("import", "notes.jsonl"),
+        }.items():
+            cost = bench.run(*COMMAND, *arguments)
             figures |= {f"{name} s": cost.seconds, f"{name} MB": cost.megabytes}
         commands: dict[str, Callable[[int], Cost]] = {
             "baseline": lambda n: bench.run(*BASELINE),
-            "session-start": lambda n: bench.hook("session-start", n),
-            "user-prompt": lambda n: bench.hook("user-prompt", n),
+            "session-start": lambda n: bench.hook(HOOK, "session-start", n),
+            "user-prompt": lambda n: bench.hook(HOOK, "user-prompt", n),
+            "session-start through the plugin": lambda n: bench.hook(PLUGIN_HOOK, "session-start", n),
+            "user-prompt through the plugin": lambda n: bench.hook(PLUGIN_HOOK, "user-prompt", n),
             "recall --no-touch": lambda n: bench.run(*COMMAND, "recall", _query(n), "--no-touch"),
             "remember": lambda n: bench.run(*COMMAND, "remember", f"The limit for queue {n} is {n * 7} jobs"),
         }
@@ -97,16 +106,3 @@ def at_size(texts: Sequence[str]) -> dict[str, float]:
 def measure(data: Path, sizes: Sequence[int] = (10_000, 100_000)) -> dict[str, float]:
     compileall.compile_dir(Path(exomemory.__file__).parent, quiet=1)  # as an installer does
     return {f"{size}: {name}": value for size in sizes for name, value in at_size(recombined(data, size)).items()}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of evaluation data")
-    parser.add_argument("--sizes", type=int, nargs="+", default=(10_000, 100_000))
-    arguments = parser.parse_args()
-    for name, value in measure(arguments.data, arguments.sizes).items():
-        print(f"{name:40} {value:8.2f}")
-
-
-if __name__ == "__main__":
-    main()

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
-from sklearn.linear_model import LogisticRegression, Ridge  # type: ignore[import-untyped]
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from exomemory.judge.classifier import KINDS, STEPS, WEIGHTS, classify_with
 from exomemory.judge.features import excerpt, features

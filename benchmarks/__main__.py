@@ -1,0 +1,42 @@
+"""Runs the benchmarks: python -m benchmarks DATA [PART ...]. docs/benchmarks.md has the method."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks import grouping, guard, kinds, peers, prompts, retrieval, speed
+
+PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
+    "peers": peers.measure,
+    "retrieval": retrieval.measure,
+    "prompts": prompts.measure,
+    "prompts-tuning": partial(prompts.measure, half=prompts.TUNING),
+    "kinds": kinds.measure,
+    "guard": guard.measure,
+    "grouping": grouping.measure,
+    "speed": speed.measure,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of evaluation data")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--model", help="also measure retrieval with this embedding model (needs the semantic extra)")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - PARTS.keys():
+        parser.error(f"there is no part called {min(unknown)}")
+    if not (options.data / "retrieval").is_dir():
+        parser.error(f"{options.data} has no retrieval folder; docs/benchmarks.md says what it should hold")
+    chosen = {name: PARTS[name] for name in options.parts or PARTS}
+    if options.model:
+        chosen[f"retrieval with {options.model}"] = partial(retrieval.measure, model=options.model)
+    for name, measure in chosen.items():
+        print(f"\n{name}", flush=True)
+        for figure, value in measure(options.data).items():
+            print(f"  {figure:<64}{value:10.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
