@@ -29,15 +29,28 @@ class Semantic(Protocol):
         """Each memory's nearest neighbours, as two positions in `memories` (the lower first) and their cosine."""
 
 
+def chosen_model(config: Config) -> str | None:
+    """None if embeddings are switched off."""
+    model = os.environ.get("EXOMEMORY_EMBEDDING_MODEL", "").strip() or config.embedding_model or DEFAULT_MODEL
+    return model if config.semantic and model.lower() != "none" else None
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, _LIBRARIES))
+
+
+def failed_downloads(home: Path) -> list[Path]:
+    """The marks of the downloads that failed too lately to be tried again."""
+    return list(filter(_is_recent, (home / layout.CACHE).glob("download-failed-*")))
+
+
 def load(home: Path, config: Config, notices: list[Notice]) -> Semantic | None:
     """The embedding model, or None if it is switched off, not installed or cannot be loaded."""
-    model = os.environ.get("EXOMEMORY_EMBEDDING_MODEL", "").strip() or config.embedding_model or DEFAULT_MODEL
-    if not config.semantic or model.lower() == "none" or not all(map(find_spec, _LIBRARIES)):
-        return None
-    if not home.is_dir():  # nothing to search, and reading does not create a store
+    model = chosen_model(config)
+    if model is None or not is_installed():
         return None
     failure = home / layout.CACHE / f"download-failed-{digest(model)}"
-    may_download = not _is_recent(failure)
+    may_download = failure not in failed_downloads(home)
     try:
         from exomemory.recall.encoder import Encoder
         from exomemory.recall.vectors import Vectors

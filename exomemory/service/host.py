@@ -12,6 +12,7 @@ from exomemory.judge.requests import pack
 from exomemory.memory import JudgedBy
 from exomemory.service import maintain
 from exomemory.service.workspace import Workspace
+from exomemory.store.index import visible
 from exomemory.text.normalise import digest
 
 _PAGE_CHARS = 10_000  # of memories' text; Claude Code cuts off a tool result at about 25,000 tokens
@@ -59,7 +60,10 @@ def _round(work: Workspace, given: dict[str, Verdict], offered: set[str], *, app
     panel = work.panel(config=settings, keep=True, given=given)
     sweep = maintain.load(work, panel, work.scope, fallback=False)
     sweep.maintain()
-    report = maintain.finish(work, sweep, "maintain", apply=apply)
+    here, values = visible(work.scope)
+    elsewhere = f"SELECT 1 FROM entries WHERE status = 'active' AND NOT shadowed AND NOT ({here}) LIMIT 1"
+    everywhere = not work.reader.read(lambda index: index.db.execute(elsewhere, values).fetchone())
+    report = maintain.finish(work, sweep, "maintain", apply=apply, everywhere=everywhere)
     if unused := len(given.keys() - sweep.answered):
         work.notices.append(Notice("stale_verdict", f"{unused} answer(s) were skipped: their memories have changed"))
     left = [question for question in panel.pending if question.key not in offered and sweep.holds(question)]

@@ -60,7 +60,8 @@ def recall(work: Workspace, query: str, only: Filter, *, limit: int, archived: b
         raise InputError("empty_text", "the query is empty; `exomemory list` shows every memory")
     if limit < 1:
         raise InputError("bad_limit", f"the number of results must be 1 or more, not {limit}")
-    today, projects, where, semantic = work.today, only.projects(work), only.sql(), work.semantic
+    today, projects, where = work.today, only.projects(work), only.sql()
+    semantic = work.semantic if work.home.is_dir() else None  # its cache would create the store
 
     def find(index: Index) -> list[Hit]:
         work.tell_problems(index.problems())

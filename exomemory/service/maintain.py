@@ -44,8 +44,8 @@ def load(work: Workspace, panel: Panel, projects: Sequence[str] | None, **option
     return work.reader.read(snapshot)
 
 
-def finish(work: Workspace, sweep: Sweep, command: str, *, apply: bool) -> Report:
-    """Commit the sweep's plan as one run, or preview it."""
+def finish(work: Workspace, sweep: Sweep, command: str, *, apply: bool, everywhere: bool = True) -> Report:
+    """Commit the sweep's plan as one run, or preview it. Only a sweep of `everywhere` restarts the monthly clock."""
     store, whole = work.store, command == "maintain"
     changes = sweep.plan.changes
     commit = store.commit(command, changes, repair=whole) if apply else store.preview(changes, repair=whole)
@@ -57,7 +57,7 @@ def finish(work: Workspace, sweep: Sweep, command: str, *, apply: bool) -> Repor
         retired = {memory.id for change in commit.applied for memory in change.after if not memory.active}
         earlier = [change for change in proposals.waiting(work) if retired.isdisjoint(change.ids)]
         report.proposals = list({subject(change.before): change for change in report.proposals + earlier}.values())
-        if apply and whole and layout.is_store(work.home):
+        if apply and whole and everywhere and layout.is_store(work.home):
             store.mark_maintained(config.now())
     except ExomemoryError as error:  # the run itself is committed
         work.notices.append(Notice(error.code, error.message))

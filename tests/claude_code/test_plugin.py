@@ -14,7 +14,7 @@ from tests.claude_code.loopback import PREFIX
 from tests.hooks.driving import listed, save, until
 from tests.server.pages import answered
 from tests.standin import indifferent, merges
-from tests.support import git, markdown, write_jsonl
+from tests.support import git, markdown, run, write_jsonl
 
 pytestmark = pytest.mark.claude_code
 
@@ -165,6 +165,8 @@ def test_the_first_install_works_and_memories_outlive_the_plugin(claude, export,
     (saved,) = claude.say("/exomemory:remember The dev port is 4000", ("remember", {"text": "The dev port is 4000"}))
     assert "Never amend a pushed commit" in claude.model.seen
     assert saved.startswith("Saved")
+    findings = json.loads(run("doctor", "--json", CLAUDE_CONFIG_DIR=str(claude.config)).stdout)["findings"]
+    assert [finding for finding in findings if finding["code"].startswith("plugin")] == []
 
     if installer == "uv":
         for name in ("pyproject.toml", "exomemory/__init__.py", ".claude-plugin/plugin.json"):

@@ -245,9 +245,9 @@ def test_a_failed_hook_is_a_problem_until_the_next_briefing(saved, doctor, tmp_p
 
 def test_the_semantic_extra_is_reported_when_absent_or_without_its_model(saved, home, doctor, monkeypatch):
     monkeypatch.delenv("EXOMEMORY_EMBEDDING_MODEL")
-    monkeypatch.setattr("exomemory.service.checks.upkeep.find_spec", lambda name: None)
+    monkeypatch.setattr("exomemory.recall.semantic.find_spec", lambda name: None)
     assert doctor()["semantic_missing"]["level"] == "note"
-    monkeypatch.setattr("exomemory.service.checks.upkeep.find_spec", lambda name: True)
+    monkeypatch.setattr("exomemory.recall.semantic.find_spec", lambda name: True)
     (home / ".cache/download-failed-1").touch()
     assert doctor()["semantic_unavailable"]["level"] == "problem"
 

@@ -53,3 +53,12 @@ def test_an_invalid_reply_can_be_sent_again(m, load):
     with pytest.raises(InputError, match="same ticket"):
         submit(m, page, lambda data: {"verdict": "yes"})
     assert submit(m, page, merges(WEBHOOKS[0]))[0].changes
+
+
+@pytest.mark.parametrize(("project", "restarted"), [(None, True), ("other", False)])
+def test_maintaining_one_project_does_not_put_off_the_others(m, home, load, monkeypatch, project, restarted):
+    load({"text": "A fact", "project": project})
+    before = (home / ".last_maintenance").read_text()
+    monkeypatch.setenv("EXOMEMORY_NOW", "2027-01-15")
+    start(m)
+    assert ((home / ".last_maintenance").read_text() != before) == restarted

@@ -1,16 +1,13 @@
 """What should be running: the settings, the judge, maintenance, the hooks and the semantic extra."""
 
-import os
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from importlib.util import find_spec
 
 from exomemory import config
 from exomemory.recall import semantic as extra
 from exomemory.service import status
 from exomemory.service.checks.finding import Finding, Level
 from exomemory.service.workspace import Workspace
-from exomemory.store import layout
 
 # Maintenance starts with a Claude Code session, so being due for a few days is no fault.
 _GRACE = timedelta(days=7)
@@ -71,13 +68,13 @@ def _moment(note: dict[str, str]) -> float:
 
 def semantic(work: Workspace) -> Iterator[Finding]:
     """The model is not loaded, since that could start a download."""
-    if not work.config.semantic or os.environ.get("EXOMEMORY_EMBEDDING_MODEL", "").strip().lower() == "none":
+    if extra.chosen_model(work.config) is None:
         return
-    if not all(map(find_spec, extra._LIBRARIES)):
+    if not extra.is_installed():
         cure = "to search by meaning too, install exomemory[semantic]; or set semantic = false in config.toml"
         yield Finding("semantic_missing", "search goes by words only", cure, level="note")
         return
-    for marker in filter(extra._is_recent, (work.home / layout.CACHE).glob("download-failed-*")):
+    for marker in extra.failed_downloads(work.home):
         message = "the embedding model could not be downloaded, so search goes by words only"
         cure = "check the network and embedding_model in config.toml; delete this file to try again at once"
         yield Finding("semantic_unavailable", message, cure, marker)
