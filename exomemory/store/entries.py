@@ -92,7 +92,7 @@ class Page:
         versions = [line for line in self.text[begin:end].split("\n") if line.startswith("<!--")] or [""]
         pieces = [line.rstrip().partition("-->") for line in versions]
         comments = [comment + closer for comment, closer, _ in pieces]
-        remarks = "".join(dict.fromkeys(f"{remark}\n" for _, _, remark in pieces if remark))
+        remarks = "".join(dict.fromkeys(f"{escape(remark)}\n" for _, _, remark in pieces if remark))
         body = before + remarks + self.text[end : block.end]
         return Parts(heading, metadata.join(comments), without_conflict_markers(body) if self.conflict else body)
 
@@ -134,7 +134,10 @@ class Page:
 
         The closing comment stays as it is: it keeps this change apart from what another machine appends after it.
         """
-        heading, comment, body = parts = self.parts(block)
+        parts = self.parts(block)
+        if f"<!-- end: {memory.id} " not in parts.body:  # left from an entry that was split or copied by hand
+            parts = parts._replace(body=parts.text)
+        heading, comment, body = parts
         unknown, old = Metadata(comment).unknown, self.read(block, memory.id)[0]
         if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
             return self.render(memory, unknown, parts.closing)

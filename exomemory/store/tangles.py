@@ -113,6 +113,10 @@ class _Weave:
         end -= end in self.openers and self.heading(end) is not None
         return [number for number in range(mark + 1, end) if number not in self.versions]
 
+    def lead(self, span: _Span) -> str:
+        """The text before the metadata comment: a bullet's first line."""
+        return self.lines[span.opener].rpartition("<!-- refs:")[0]
+
     def by_sum(self, *marks: int) -> dict[str, str]:
         return {_sum(self.lines[number]): self.lines[number] for mark in marks for number in self.after(mark)}
 
@@ -123,16 +127,18 @@ class _Weave:
         sharers: dict[int, list[_Span]] = defaultdict(list)
         for span in knot:
             sharers[span.closer].append(span)
+        listed = {_sum(""), *(each for spans in sharers.values() for each in spans[-1].line_sums)}
         bodies: dict[_Span, list[str]] = {}
         for span in (span for spans in sharers.values() for span in spans[-_VERSIONS:]):
             own = self.by_sum(span.opener)
-            if span != sharers[span.closer][-1] and not own.keys() <= {*span.line_sums, _sum("")}:
+            nearest = sharers[span.closer][-1]
+            if span != nearest and not (own.keys() <= listed and self.lead(span) == self.lead(nearest)):
                 continue  # a copy that someone made and then changed
             known = ChainMap(own, self.by_sum(self.marks[self.place[span.closer] - 1]), anywhere)
             body = [known[each] for each in span.line_sums if each in known]
             if len(body) == len(span.line_sums) and (room := room - sum(map(len, body)) - len(body)) >= 0:
                 bodies[span] = body
-            elif not self.is_whole(span) and span == sharers[span.closer][-1]:
+            elif not self.is_whole(span) and span == nearest:
                 self.unsolved.append(span.opener + 1)
                 return
         if not all(map(self.is_whole, bodies)):
@@ -163,12 +169,16 @@ class _Weave:
                 if closer in claimed or not self.place[closer]:
                     continue
                 mark = self.marks[self.place[closer] - 1]
+                if mark in self.openers and mark not in listed:
+                    continue  # it is this entry's own, and someone changed or deleted the id above
                 others = {_sum(""), *(listed[mark].line_sums if mark in listed else ())}
                 left = [n for n in self.after(mark) if n not in self.output and _sum(self.lines[n]) not in others]
                 if left and {_sum(self.lines[n]) for n in left} <= set(_Span(mark, closer, sums).line_sums):
                     comment = f"<!-- refs: 0 | last_ref: never | id: {key} | by: rules -->{self.cr}"
                     self.output |= {n: [] for n in left}
-                    self.output[closer] = [self.cr, comment, *(self.lines[n] for n in left), self.lines[closer]]
+                    first, *rest = (self.lines[n] for n in left)
+                    start = [f"- {first.strip()} {comment}"] if self.bullets else [self.cr, comment, first]
+                    self.output[closer] = [*start, *rest, self.lines[closer]]
 
     def restore_headings(self, spans: Sequence[_Span]) -> None:
         bare = {span.opener: span for span in spans if self.lines[span.opener][0] == "<"}
@@ -191,9 +201,8 @@ def untangle(text: str, *, bullets: bool) -> Untangled:
     spans = list(weave.spans())
     for knot in weave.knots(spans):
         weave.undo(knot)
-    if not bullets:
-        weave.name_remnants(spans)
-        weave.restore_headings(spans)
+    weave.name_remnants(spans)
+    weave.restore_headings(spans)
     if weave.output:
         text = "\n".join(new for number, line in enumerate(weave.lines) for new in weave.output.get(number, [line]))
     return Untangled(text, weave.unsolved)

@@ -117,6 +117,31 @@ def test_either_comment_may_be_deleted(store, home, kind, file, comment):
     found = list(re.finditer(f" ?{comment}", text := (home / file).read_text()))[1]
     (home / file).write_text(text[: found.start()] + text[found.end() :])
     assert texts(home) == expected
+    for memory in store.list():
+        store.pin(memory.id)
+    assert texts(home) == expected
+
+
+def test_entry_split_by_a_new_heading_stays_split(store, home):
+    store.remember("Backups\nThey run nightly\nRestores are rehearsed", kind="knowledge")
+    edit(home / KNOWLEDGE, "\nRestores", "\n\n## Restoring\nRestores")
+    for memory in store.list():
+        store.pin(memory.id)
+    assert texts(home) == ["Backups\nThey run nightly", "Restores are rehearsed"]
+
+
+def test_remark_behind_the_metadata_stays_text(store, home):
+    store.init()
+    append(home / KNOWLEDGE, "\n## Rule\n<!-- refs: 1 --><!-- id: mine -->\nMeasure first\n")
+    store.pin(store.list()[0].id)
+    assert texts(home) == ["<!-- id: mine -->\nMeasure first"]
+
+
+def test_bullet_begun_from_a_copy_takes_no_lines_from_the_original(store, home):
+    store.remember("Use tabs\nin Makefiles", kind="preference")
+    line = next(line for line in (home / PREFERENCES).read_text().split("\n") if line.startswith("- Use tabs"))
+    edit(home / PREFERENCES, line, f"{line.replace('tabs', 'ruff')}\n{line}")
+    assert texts(home) == ["Use ruff", "Use tabs\nin Makefiles"]
 
 
 def test_stray_nul_does_not_change_the_encoding(store, home):
