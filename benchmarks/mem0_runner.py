@@ -23,7 +23,8 @@ class MiniLM:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self._tokenizer: Any = Tokenizer.from_file(tokenizer)  # mem0's environment has an older interface
+        older: Any = Tokenizer  # mem0's environment has another version of it
+        self._tokenizer = older.from_file(tokenizer)
         self._tokenizer.no_padding()
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 

@@ -1,6 +1,8 @@
 """Writing results outside the store, without overwriting anything by surprise."""
 
+import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +14,10 @@ from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.text.decoding import decode
-from exomemory.text.secrets import mask
+from exomemory.text.secrets import Masked, mask
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?:[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
 
 
 def check_apart(target: Path, *inputs: Path) -> None:
@@ -40,14 +43,34 @@ def _masked(work: Workspace, memory: Memory) -> Memory:
     return memory
 
 
-def masked_file(work: Workspace, data: bytes) -> bytes:
-    """A file without the secrets that stand outside its notes' texts, in frontmatter for one."""
+def masked_file(work: Workspace, data: bytes, *, records: bool = False) -> bytes:
+    """A file without the secrets that stand outside its notes' texts: in frontmatter, or other fields of `records`."""
     decoded = decode(data)
-    safe = mask(decoded.text)
-    if decoded.binary or not safe.kinds:
+    if decoded.binary:
         return data
-    work.tell_masked(safe.kinds)
-    return safe.text.encode("utf-8", "surrogateescape")
+    pieces = [_masked_record(line) for line in decoded.text.split("\n")] if records else [mask(decoded.text)]
+    kinds = [kind for piece in pieces for kind in piece.kinds]
+    work.tell_masked(kinds)
+    return "\n".join(piece.text for piece in pieces).encode("utf-8", "surrogateescape") if kinds else data
+
+
+def _masked_record(line: str) -> Masked:
+    """Strings are masked one by one, since a match in the raw line could run over JSON's quotes and escapes."""
+    whole = mask(line)
+    kinds: list[str] = []
+
+    def hide(member: re.Match[str]) -> str:
+        key, value = member[1] or "", json.loads(member[2], strict=False)
+        safe = mask(value)
+        if not safe.kinds and value.split() == [value] and (named := mask(f'{key}"{value}"')).kinds:
+            safe = Masked(f"[masked:{named.kinds[0]}]", named.kinds)  # its key says what it is
+        kinds.extend(safe.kinds)
+        return key + json.dumps(safe.text, ensure_ascii=False) if safe.kinds else member[0]
+
+    try:
+        return Masked(re.sub(_MEMBER, hide, line), tuple(kinds)) if whole.kinds else whole
+    except ValueError:
+        return whole
 
 
 def write_file(target: Path, data: bytes) -> None:

@@ -72,8 +72,8 @@ class Corpus:
 
     def write(self, work: Workspace, changes: Sequence[Change], target: Path) -> None:
         standing = [memory if memory and memory.active else None for memory in self.outcome(changes)]
-        as_json = target.suffix.lower() in output.JSON_SUFFIXES
-        if as_json and self.source.format not in ("jsonl", "mcp"):
+        records = self.source.format in ("jsonl", "mcp")
+        if target.suffix.lower() in output.JSON_SUFFIXES and not records:
             output.write_memories(work, target, [memory for memory in standing if memory])
         elif self.path.is_dir():
             files = self.source.render(standing).items()
@@ -83,7 +83,9 @@ class Corpus:
         else:
             render = self.source.render_readable if isinstance(self.source, JsonLines) else self.source.render
             data = render(standing)[self.path.name] or b""
-            output.write_file(target / self.path.name if target.is_dir() else target, output.masked_file(work, data))
+            output.write_file(
+                target / self.path.name if target.is_dir() else target, output.masked_file(work, data, records=records)
+            )
 
 
 def consolidate(

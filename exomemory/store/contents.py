@@ -11,7 +11,8 @@ from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
 from exomemory.store.draft import Draft
 from exomemory.store.escaping import hide_nul, show_nul
-from exomemory.text.normalise import clean, clip, one_line
+from exomemory.text.normalise import clean, clip, one_line, title_of
+from exomemory.text.secrets import mask
 
 _SUMMARY_CHARS = 80
 _LINE = r"(?m)^[-*+•][ \xa0]++\[((?:\\.|[^\\\n])*?)\]\(([^()\n]*+)\)(.*)\n?"
@@ -64,15 +65,24 @@ def _plain(text: str) -> str:
 
 
 def _tail(memory: Memory) -> str:
-    summary = memory.summary or clip(memory.text[: _SUMMARY_CHARS * 4].removeprefix("- "), _SUMMARY_CHARS)
+    # Masked before it is clipped, which could leave half of a secret that was typed by hand.
+    opening = mask(memory.text[: _SUMMARY_CHARS * 4]).text
+    summary = memory.summary or clip(opening.removeprefix("- "), _SUMMARY_CHARS)
     said = not memory.summary and summary.startswith(memory.title.rstrip("…")) and len(summary) < len(memory.title) + 3
     tags = f" [{_plain(one_line(', '.join(memory.tags)))}]" if memory.tags else ""
     return tags if said else f" — {_plain(one_line(summary))}{tags}"
 
 
+def _title(memory: Memory) -> str:
+    if memory.judged_by is not JudgedBy.USER:
+        return memory.title
+    safe = mask(memory.text)
+    return title_of(safe.text) if safe.kinds and memory.title == title_of(memory.text) else mask(memory.title).text
+
+
 def render(file: str, memory: Memory, tail: str | None = None) -> str:
     link = file if file in layout.FILES.values() else file.translate(str.maketrans(_IN_LINK))
-    return f"- [{_plain(memory.title)}]({link}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
+    return f"- [{_plain(_title(memory))}]({link}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
 
 
 def _words(text: str) -> set[str]:
@@ -177,14 +187,14 @@ def _repair(
     unmatched_preference = False
     for file, memory in everything.values():
         own = [line for line in table.of(file, memory) if line not in gone]
-        current = [line for line in own if not line.id or (line.file, line.title) == (file, memory.title)]
+        current = [line for line in own if not line.id or (line.file, line.title) == (file, _title(memory))]
         alive.update({(line.title, line.file, line.tail, line.id): line for line in reversed(current)}.values())
         alive.update(line for line in current if not line.id)
         unmatched_preference |= memory.kind is Kind.PREFERENCE and memory.judged_by == "user" and not memory.summary
         if not current and memory.id not in added:
             gone.update(own)
             added[memory.id] = file, render(file, memory, own[0].tail if own else None)
-            reasons.append(f"{'updated' if own else 'added'} the line for “{memory.title}” ({memory.id})")
+            reasons.append(f"{'updated' if own else 'added'} the line for “{_title(memory)}” ({memory.id})")
     for line in table.lines:
         # An unmarked line about a preference may be the only summary of one that shares no word with it.
         unsure = unmatched_preference and not line.id and line.file == layout.FILES[Kind.PREFERENCE]

@@ -124,3 +124,13 @@ def test_without_claude_no_update_or_distinct_pair_is_merged(m, tmp_path):
     pairs = [pair for pair in records(shared_data("pairs.jsonl")) if pair["relation"] != "duplicate"]
     path = write_jsonl(tmp_path / "pairs.jsonl", [{"text": pair[side]} for pair in pairs for side in "ab"])
     assert m.consolidate(path).changes == []
+
+
+def test_out_masks_other_fields_and_stays_json(m, tmp_path):
+    token = "ghp_" + "a1B2" * 9
+    record = {"text": f'Run with TOKEN={token}\nthen "stop"', "auth": {"password": "tr0ub4dor&3x"}, "also": [token]}
+    m.consolidate(write_jsonl(tmp_path / "in.jsonl", [record]), out=tmp_path / "out.jsonl")
+    (written,) = records(tmp_path / "out.jsonl")
+    assert written["text"] == 'Run with TOKEN=[masked:github-token]\nthen "stop"'
+    assert written["also"] == ["[masked:github-token]"]
+    assert written["auth"]["password"].startswith("[masked:")

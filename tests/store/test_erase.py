@@ -136,3 +136,16 @@ def test_erase_from_the_command_line_needs_consent(home):
     assert run("erase", saved["id"]).returncode == 2
     assert run("erase", saved["id"], "--yes").returncode == 0
     assert_gone(home, "Zanzibar")
+
+
+def test_a_secret_typed_by_hand_is_not_copied_into_the_contents(m, home):
+    token = "ghp_" + "a1B2" * 9
+    m.init()
+    with (home / "procedural" / "preferences.md").open("a") as file:
+        file.write(f"- When you deploy to staging, always use {token}\n")
+    with (home / "semantic" / "frameworks.md").open("a") as file:
+        file.write(f"## Token {token}\nIt is {token}\n")
+    reasons = [change.reason for change in m.maintain().changes]
+    assert len(reasons) == 2
+    assert "ghp_" not in (home / "MEMORY.md").read_text() + "".join(reasons)
+    assert m.maintain().changes == []
