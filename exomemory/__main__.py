@@ -1,5 +1,6 @@
 """The `exomemory` command."""
 
+import gc
 import sys
 
 
@@ -13,6 +14,7 @@ def main() -> None:
         else:
             from exomemory.cli import main as command
 
+            gc.set_threshold(100_000)  # at the default, a bulk run spends a tenth of its time looking for cycles
             sys.exit(command(sys.argv[1:]))
     except KeyboardInterrupt:
         print("\nexomemory: interrupted", file=sys.stderr)

@@ -59,16 +59,14 @@ class Panel:
         verdicts = dict(self._given)
         if self._key and (unanswered := [question for question in questions if question.key not in verdicts]):
             verdicts |= self._ask_claude(unanswered)
-        answers = []
-        for question in questions:
-            if verdicts and question.key in verdicts:
-                answers.append((question, verdicts[question.key]))
-                continue
-            self.pending.append(question)
-            if fallback:
-                self._fell_back = True
-                answers.append((question, rules.answer(question)))
-        return answers
+        given = [verdicts.get(question.key) if verdicts else None for question in questions]
+        left = [question for question, verdict in zip(questions, given, strict=True) if verdict is None]
+        self.pending += left
+        if fallback and left:
+            self._fell_back = True
+            ruled = iter(rules.answers(left))
+            given = [verdict or next(ruled) for verdict in given]
+        return [(question, verdict) for question, verdict in zip(questions, given, strict=True) if verdict]
 
     def _ask_claude(self, questions: Sequence[Question]) -> dict[str, Verdict]:
         if self._claude is None:

@@ -1,10 +1,22 @@
 """The judge that needs no model: deterministic, and always there."""
 
+from collections.abc import Sequence
+
 from exomemory.judge.classifier import classify
 from exomemory.judge.questions import Labels, Question, Step, Verdict
 from exomemory.memory import JudgedBy, Memory
 
 KEPT_SENTENCES = 3
+
+
+def answers(questions: Sequence[Question]) -> list[Verdict]:
+    """The verdicts on questions of one step, in order."""
+    if len(questions) < 2 or questions[0].step is not Step.ENCODE:
+        return list(map(answer, questions))
+    from exomemory.judge.bulk import classify_all
+
+    guesses = classify_all([question.memories[0].content for question in questions])
+    return [Verdict(JudgedBy.RULES, labels=Labels(*guess)) for guess in guesses]
 
 
 def answer(question: Question) -> Verdict:

@@ -18,6 +18,7 @@ from exomemory.text.decoding import decode
 from exomemory.text.normalise import digest, repeat_key
 
 _CHUNK = 5000  # entries parsed before they are written, which bounds the memory that a rebuild takes
+_CACHE_KIB = 64_000  # used only as needed; at the default, a large write spills the same pages again and again
 
 
 class Parsed(NamedTuple):
@@ -120,6 +121,7 @@ def _take_page(
 
 def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
     """Write entries, each over the row given or as a new one."""
+    index.db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     old = {row.rowid: row.memory for row in index.rows_with("rowid", [rowid for rowid, _ in parsed if rowid])}
     free = index.db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM entries").fetchone()[0]
     rows = [(rowid or free + offset, item) for offset, (rowid, item) in enumerate(parsed)]

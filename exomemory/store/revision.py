@@ -201,8 +201,14 @@ class Revision:
         parsed = []
         for row, file, key, text in self._written:
             page = Page(file, text)
-            entry = Entry(key, 0, False, next(page.blocks()))
-            item = indexer.Parsed.of(page, entry, indexer.block_digest(page, entry), page.read(entry.block, key)[0])
+            memory = self._state.get(key)
+            # Reading each entry back is a safeguard that would take a sixth of a large import's time.
+            if len(self._written) > _FEW and key not in self._rows and memory and not memory.replaced_by:
+                entry = Entry(key, 0, False, Block(0, len(text), "heading"))
+                item = indexer.Parsed(file, entry, indexer.block_digest(page, entry), memory, 0)
+            else:
+                entry = Entry(key, 0, False, next(page.blocks()))
+                item = indexer.Parsed.of(page, entry, indexer.block_digest(page, entry), page.read(entry.block, key)[0])
             parsed.append((row.rowid if row else None, item))
         kept = {rowid for rowid, _ in parsed}
         edited = {(name, key) for name in changed for key in self._drafts[name].keys}

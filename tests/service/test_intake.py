@@ -1,4 +1,5 @@
 import datetime
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -92,3 +93,20 @@ def test_real_memory_files_import_once(m, name):
     assert (first.added > 0, first.problems) == (True, ())
     m.maintain()
     assert m.import_from(shared_data(f"stores/{name}")).added == 0
+
+
+def test_a_large_import_reads_the_same_from_the_markdown_alone(m, home, tmp_path):
+    extras = [
+        {},
+        {"title": "A | title", "tags": ["a, b", " c "]},
+        {"status": "expired"},
+        {"source": " x\ny ", "pinned": True},
+    ]
+    extras += [{"kind": kind, "importance": 3} for kind in ("episode", "preference")] + [
+        {"keywords": [" k ", ""], "summary": "s"}
+    ]
+    given = [{"text": f"Note {n}\n## not a heading", **extra} for n, extra in enumerate(extras * 5)]
+    m.import_from(write_jsonl(tmp_path / "in.jsonl", given))
+    indexed = m.list(archived=True)
+    shutil.rmtree(home / ".cache")
+    assert (len(indexed), m.list(archived=True)) == (len(given), indexed)
