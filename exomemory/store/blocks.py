@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from exomemory.store.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.text.dates import parse_date
+from exomemory.text.normalise import clip
 
 BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
@@ -13,6 +14,14 @@ _SPECIMEN = "YYYY-MM-DD"
 _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
+NEUTRAL_HEADING = "Other Preferences"
+# These say nothing about the bullets under them. The first three are the original plugin's.
+_NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
+_CONTEXT_CHARS = 200  # every bullet of a list gets a copy, so a longer line is a memory of its own
+# A line such as `Never:` above a list, or above the place where its bullets were.
+_LEAD_IN = rf"[^\n]{{1,{_CONTEXT_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{BULLET}|{HEADING})))"
+# Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
+_BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
 
 
 class Block(NamedTuple):
@@ -22,6 +31,8 @@ class Block(NamedTuple):
     end: int
     shape: str  # heading, bullet, or loose: text under no heading
     comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
+    context: str = ""  # of a bullet: the headings and the lead-in line that it stands under
+    ends_list: bool = False  # of loose text: it is what keeps a lead-in from the bullets below
 
 
 def has_conflict(text: str) -> re.Match[str] | None:
@@ -38,6 +49,24 @@ def written_id(comment: str) -> str | None:
     return found[1] if found else None
 
 
+def _label(line: str) -> str:
+    """A heading's or a lead-in's words, without emphasis or the colon. Empty if they are neutral."""
+    words = clip(line.strip().rstrip(":：*_ ").lstrip("*_ "), _CONTEXT_CHARS)
+    return "" if words.lower() in _NEUTRAL else words
+
+
+def ends_in_context(text: str) -> bool:
+    """Whether a bullet appended to `text` would seem to stand under a heading or a lead-in, without splitting it."""
+    start = text.rfind("\n#") + 1
+    rest = text[start:]
+    heading = rest.partition("\n")[0]
+    names_file = heading.startswith("# ") and not re.search("(?m)^#", text[:start])
+    if heading.startswith("#") and not names_file and _label(heading.lstrip("#")):
+        return True
+    colon = re.search(r"[:：][*_]{0,2}[ \t\r]*+$", rest, re.M)  # rules most files out, and much sooner
+    return bool(colon and re.search(rf"^(?![ \t#]|{BULLET}){_LEAD_IN}", rest, re.M))
+
+
 class _Splitter:
     """One pass over the lines that can be structure.
 
@@ -48,7 +77,8 @@ class _Splitter:
 
     def __init__(self, text: str, bullets: bool, dated: bool) -> None:
         self.text, self.bullets, self.dated = text, bullets, dated
-        self.lines = re.compile(rf"^(?:{_STRUCTURE}{f'|(?P<bullet>{BULLET})' if bullets else ''}).*\n?", re.M)
+        listed = f"|(?P<bullet>{BULLET})|(?P<lead_in>{_LEAD_IN})" if bullets else ""
+        self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
         self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
         self.bullet_follower = re.compile(rf"^(?!{CLOSING})[^ \t\r\n]", re.M)
@@ -60,6 +90,8 @@ class _Splitter:
         self.open_id: str | None = None  # in the open block's first comment, once a second has turned up
         self.level = 0  # of the open block's heading
         self.done = 0  # all before this belongs to a block, or to none
+        self.categories: dict[int, str] = {}  # the headings above this point, by level
+        self.lead_in = ""
 
     def split(self, position: int) -> Iterator[Block]:
         self.done = position
@@ -75,12 +107,17 @@ class _Splitter:
                 position = self.comment_end(line)
                 if not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
                     yield from self.close(line.start(), position)
+            elif line["lead_in"]:
+                if not self.open:
+                    yield from self.close(line.start(), position)
+                    self.lead_in = _label(line["lead_in"])
             elif not self.open or "<!-- refs:" in line[0]:
-                position = self.bullet_end(position)
+                position = self.bullet_end(line)
                 yield from self.close(line.start(), position)
                 item = self.text[line.end("bullet") : position].strip()
                 if item and item not in PLACEHOLDERS:
-                    yield Block(line.start(), self.trimmed(position), "bullet")
+                    context = ": ".join(filter(None, (*self.categories.values(), self.lead_in)))
+                    yield Block(line.start(), self.trimmed(position), "bullet", context=context)
         yield from self.close(len(self.text), len(self.text))
 
     def heading(self, line: re.Match[str]) -> Iterator[Block]:
@@ -92,6 +129,10 @@ class _Splitter:
         yield from self.close(line.start(), line.end())
         if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
             self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)
+        if self.bullets:
+            names_file = level == 1 and not self.categories
+            self.categories = {above: label for above, label in self.categories.items() if above < level}
+            self.categories[level], self.lead_in = "" if described or names_file else _label(title), ""
 
     def metadata_line(self, line: re.Match[str]) -> Iterator[Block]:
         if self.open and not self.open.comment:
@@ -119,7 +160,8 @@ class _Splitter:
             lines = without_conflict_markers(gap).split("\n")
             if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
                 first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
-                yield Block(self.done + first_line, self.trimmed(end), "loose")
+                yield Block(self.done + first_line, self.trimmed(end), "loose", ends_list=bool(self.lead_in))
+            self.lead_in = ""
         self.open, self.open_id, self.done = None, None, resume
 
     def trimmed(self, end: int) -> int:
@@ -129,9 +171,17 @@ class _Splitter:
             last -= 1
         return self.text.find("\n", last, end) + 1 or end
 
-    def bullet_end(self, position: int) -> int:
-        following = self.bullet_follower.search(self.text, position)
-        return following.start() if following else len(self.text)
+    def bullet_end(self, bullet: re.Match[str]) -> int:
+        """Past its indented lines, and past any plain line right under one of its own, as Markdown reads it."""
+        position = bullet.end()
+        is_empty = self.text[bullet.end("bullet") : position].strip() in ("", *PLACEHOLDERS)
+        while following := self.bullet_follower.search(self.text, position):
+            start, position = following.span()
+            if is_empty or self.lines.match(self.text, start) or re.compile(_BREAK, re.M).match(self.text, start):
+                return start
+            if not self.text[self.text.rfind("\n", 0, start - 1) + 1 : start].strip():
+                return start
+        return len(self.text)
 
     def next_metadata(self, position: int) -> int:
         """Where the next entry with a metadata comment starts."""
@@ -157,7 +207,7 @@ class _Splitter:
 def split(text: str, *, bullets: bool, dated: bool, start: int = 0) -> Iterator[Block]:
     """The entries of a file, from `start` on.
 
-    With `bullets`, each bullet is an entry and a heading is only a category. With `dated`, a heading that starts with
+    With `bullets`, each bullet is an entry and a heading is only its context. With `dated`, a heading that starts with
     a date begins an entry whatever its level.
     """
     return _Splitter(text, bullets, dated).split(start)

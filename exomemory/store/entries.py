@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
@@ -16,6 +17,10 @@ from exomemory.text.normalise import clean, one_line, title_of
 
 # For entries typed by hand, in the order of the original plugin, which weighed episodes below the rest.
 _IMPORTANCE = {Kind.EPISODE: 5, Kind.KNOWLEDGE: 7, Kind.DECISION: 7, Kind.PREFERENCE: 7}
+_COMMENT_GONE = (
+    "this entry's metadata comment is gone, so it is read as global and unpinned; "
+    "put the comment back, or delete its `<!-- end: … -->` line to accept that"
+)
 _AFTER_DATE = r"(?:\]|\*\*)?(?: ?[(（][月火水木金土日A-Za-z]{1,9}[)）])?(?:[:：]| +[-–—|] | +[:：]| |$)"
 
 
@@ -60,13 +65,28 @@ class Page:
         for block in self.blocks():
             key = written_id(self.text[slice(*block.comment)] if block.comment else self.parts(block).comment)
             bare = key is None
+            if bare and not block.comment:
+                key = self._orphaned_id(block)
             if key is None:
                 memory = self.read(block, "")[0]
-                name = memory.date, memory.title if block.shape == "heading" else memory.text
+                label = memory.title if block.shape == "heading" else memory.text
+                name = memory.date, f"{block.context}\n{label}" if block.context else label
                 key = new_id(self.name, *name, seen[name])
                 seen[name] += 1
             yield Entry(key, seen[key], bare, block)
             seen[key] += 1
+
+    @cached_property
+    def _written_ids(self) -> set[str | None]:
+        return {written_id(self.parts(block).comment) for block in self.blocks()}
+
+    def _orphaned_id(self, block: Block) -> str | None:
+        """The id in the closing comment of an entry whose metadata comment was deleted."""
+        parts = self.parts(block)
+        written = None if parts.comment or block.shape == "loose" else tangles.Written.of(parts.closing)
+        if not written or not (written.had_heading(parts.heading) or written.began_with(parts.text)):
+            return None  # the second half of an entry that was split by hand has the closing comment too
+        return None if written.key in self._written_ids else written.key
 
     def find(self, key: str) -> Block | None:
         """A quick way to an entry as a commit wrote it, without splitting the file. None does not mean absent."""
@@ -102,10 +122,15 @@ class Page:
         meta = Metadata(clean(parts.comment))
         text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
         day, title = _read_heading(show_nul(clean(parts.heading)), meta.faults)
+        if not parts.comment and self._orphaned_id(block):
+            meta.faults.append(_COMMENT_GONE)
         fields: dict[str, Any] = {"kind": self.kind, "importance": _IMPORTANCE[self.kind]}
         if "judged_by" not in meta.fields:
             fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
         fields |= meta.fields
+        if block.context and text and not meta.fields.keys() & {"id", "title"}:
+            title = _title_from(show_nul(clean(block.context)), text)
+            fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), "title"}))
         fields |= {"id": key, "text": text or title, "title": title or fields.get("title") or title_of(text)}
         if day:
             fields["date"] = day
@@ -166,6 +191,11 @@ def _bullet_parts(source: str) -> Parts:
         comment, closer, remark = first[opener:].partition("-->")
         first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
     return Parts("", comment, f"  {first}\n{rest}")
+
+
+def _title_from(context: str, text: str) -> str:
+    """`Memory.content` leaves out a title that the text begins with, but “Good names” does not say “Go”."""
+    return f"{context}:" if text.startswith(context) and text[len(context) :][:1].isalnum() else context
 
 
 def _dedent(text: str) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
-from exomemory.memory import JudgedBy, Memory
+from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import contents, indexer, layout, metadata
-from exomemory.store.blocks import Block
+from exomemory.store.blocks import NEUTRAL_HEADING, Block, ends_in_context
 from exomemory.store.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries import Entry, Page
 from exomemory.store.index import Index, Row
@@ -22,6 +22,11 @@ _FIELDS = [field.name for field in fields(Memory)]
 
 def differences(before: Memory, after: Memory) -> dict[str, object]:
     return {name: getattr(after, name) for name in _FIELDS if getattr(before, name) != getattr(after, name)}
+
+
+def _name(row: Row) -> tuple[str, str]:
+    """What an entry without an id is known by. The bullets under one heading share a title, so theirs is the text."""
+    return row.file, row.memory.text if row.memory.kind is Kind.PREFERENCE else row.memory.title
 
 
 class Revision:
@@ -98,7 +103,11 @@ class Revision:
                 others = carried.get(key, [])
                 if row and new.active and not row.memory.active:
                     others = metadata.restored_again(others)
-                entry = (pages.get(file) or pages.setdefault(file, Page(file, ""))).render(new, others)
+                if file not in pages:
+                    pages[file] = Page(file, "")
+                    if pages[file].kind is Kind.PREFERENCE and ends_in_context(self._draft(file).text):
+                        self._draft(file).append(f"## {NEUTRAL_HEADING}\n")
+                entry = pages[file].render(new, others)
                 self._draft(file).append(entry)
                 self._draft(file).keys.setdefault(key, None)
                 self._written.append((None, file, key, entry))
@@ -119,10 +128,10 @@ class Revision:
     def _namesakes(self, edits: Collection[str]) -> dict[str, Memory]:
         """Memories whose ids depend on an edited one's place. Their ids are written down too, so that they stay."""
         rows = [row for key in edits for row in self._rows.get(key, ())]
-        names = {(row.file, row.memory.title) for row in rows if row.bare}
+        names = {_name(row) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
         if names:
-            others += [row for row in self._index.rows("bare") if (row.file, row.memory.title) in names]
+            others += [row for row in self._index.rows("bare") if _name(row) in names]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)
         return {key: row.memory for key in ids if (row := self._stored(key))}
@@ -140,6 +149,8 @@ class Revision:
             new = edits[row.memory.id]
             draft.keys.setdefault(row.memory.id, None)
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
+            if block.ends_list:  # it leaves or becomes a bullet, so a rule takes over
+                draft.replace(block.start, block.start, "---\n\n")
             if new and not row.shadowed and self._file_for(new) == file:
                 entry = page.revise(block, new)
                 draft.replace(block.start, block.end, entry)

@@ -33,6 +33,23 @@ def closing(key: str, heading: str, body: str) -> str:
     return f"<!-- end: {key} {_sum(heading, _HEADING_DIGITS)}{''.join(map(_sum, body.split(chr(10))))} -->\n"
 
 
+class Written(NamedTuple):
+    """What a closing comment tells of its entry as it was first written."""
+
+    key: str
+    sums: str
+
+    @classmethod
+    def of(cls, comment: str) -> "Written | None":
+        return cls(*comment.split()[2:4]) if comment else None
+
+    def had_heading(self, heading: str) -> bool:
+        return self.sums.startswith(_sum(heading, _HEADING_DIGITS))
+
+    def began_with(self, body: str) -> bool:
+        return self.sums.startswith(_sum(body.strip().partition("\n")[0]), _HEADING_DIGITS)
+
+
 class _Span(NamedTuple):
     """Line numbers of an entry's metadata comment and closing comment, and what the latter lists."""
 

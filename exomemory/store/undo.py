@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from exomemory.changes import Change, Op, Report
+from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory
 from exomemory.store import history, layout
 from exomemory.store.draft import Rewrite, read_text
@@ -40,8 +41,22 @@ def undo(store: Store, run_id: str | None) -> Report:
                 rewrites = [with_keys(rewrite) for rewrite in rewrites]
                 repairs = [change for change in done if change.op is Op.INDEX]
                 report.changes += [replace(change, reason=f"undid {run.id}: {change.reason}") for change in repairs]
-        report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
+        if rewrites or not report.rejected:  # else the run still stands, and can be undone once the conflict is gone
+            report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
+    if report.rejected:
+        store.reader.notices.append(_conflict_notice(run, report))
+    elif not rewrites and any(file["splices"] is None for file in body["files"]):  # as `history.scrubbed` leaves it
+        message = f"nothing of {run.id} is left to reverse: its memory was erased, and erasing is final"
+        store.reader.notices.append(Notice("erase_is_final", message))
     return report
+
+
+def _conflict_notice(run: history.Name, report: Report) -> Notice:
+    conflicts = f"{len(report.rejected)} of its changes met a later edit"
+    if report.run:
+        return Notice("undo_conflict", f"{run.id} was undone only in part: {conflicts}, which stays")
+    advice = "take that edit back and try again, or name another run"
+    return Notice("undo_conflict", f"{run.id} was not undone: {conflicts}; {advice}")
 
 
 def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[dict[str, Any]]) -> Report:

@@ -122,9 +122,23 @@ def test_either_comment_may_be_deleted(store, home, kind, file, comment):
     assert texts(home) == expected
 
 
+@pytest.mark.parametrize("kind, file", [("knowledge", KNOWLEDGE), ("preference", PREFERENCES)])
+def test_deleted_metadata_is_reported_and_the_id_stays(store, home, kind, file):
+    saved = [store.remember(f"Rule {n}\nin two lines, {n}", kind=kind).memory.id for n in range(3)]
+    text = re.sub(rf" ?<!-- refs.*id: {saved[1]}.*-->", "", (home / file).read_text())
+    (home / file).write_text(text)
+    assert {memory.id for memory in store.list()} == set(saved)
+    line = text.count("\n", 0, text.index("Rule 1")) + 1
+    assert f"{file}:{line}: this entry's metadata comment is gone" in store.warnings[0].message
+    store.pin(saved[1])
+    assert_sound(home)
+    assert store.show(saved[1]).pinned and store.warnings == []
+
+
 def test_entry_split_by_a_new_heading_stays_split(store, home):
     store.remember("Backups\nThey run nightly\nRestores are rehearsed", kind="knowledge")
     edit(home / KNOWLEDGE, "\nRestores", "\n\n## Restoring\nRestores")
+    assert len(store.list()) == 2 and store.warnings == []
     for memory in store.list():
         store.pin(memory.id)
     assert texts(home) == ["Backups\nThey run nightly", "Restores are rehearsed"]

@@ -27,6 +27,7 @@ UNITS = [
     "- [](",
     "[\\",
 ]
+UNITS += ["a:\n", ":", "- a\nb\n", "b\n", "-- "]
 UNITS += ["_", f"{COMMENT}\n", f"- a {COMMENT}\n<!-- end: b 00 -->\n", "<!-- end: a 0000000000 -->\n"]
 
 

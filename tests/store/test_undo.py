@@ -5,7 +5,7 @@ import pytest
 from exomemory import InputError
 from exomemory.store import history
 from tests.store.probes import KNOWLEDGE, append, assert_sound, edit, texts
-from tests.support import markdown
+from tests.support import markdown, write_jsonl
 
 
 def test_runs_are_undone_to_the_same_bytes_and_an_undo_can_be_undone(store, home):
@@ -51,6 +51,32 @@ def test_memory_edited_since_is_a_conflict_and_stays(store, home):
     edit(home / KNOWLEDGE, "They run nightly", "They run hourly")
     assert "conflict" in store.undo().rejected[0].reason
     assert texts(home) == ["Backups\nThey run hourly"]
+
+
+def test_undo_that_only_conflicts_records_nothing_and_can_be_tried_again(store, home):
+    store.remember("Backups\nThey run nightly", kind="knowledge")
+    edit(home / KNOWLEDGE, "They run nightly", "They run hourly")
+    (run,) = store.history()
+    assert store.undo().run is None
+    assert [warning.code for warning in store.warnings] == ["undo_conflict"]
+    assert store.history() == [run]
+    edit(home / KNOWLEDGE, "They run hourly", "They run nightly")
+    assert store.undo(run.id).run and texts(home) == []
+
+
+def test_undo_that_conflicts_in_part_is_recorded_with_a_warning(store, home, tmp_path):
+    notes = [{"text": text, "kind": "knowledge"} for text in ("Backups\nThey run nightly", "Tag releases")]
+    store.import_from(write_jsonl(tmp_path / "notes.jsonl", notes))
+    edit(home / KNOWLEDGE, "They run nightly", "They run hourly")
+    assert store.undo().run
+    assert [warning.code for warning in store.warnings] == ["undo_conflict"]
+    assert texts(home) == ["Backups\nThey run hourly"]
+
+
+def test_undo_after_an_erase_says_that_erasing_is_final(store):
+    store.erase(store.remember("The gate code is on the fridge").memory.id)
+    assert store.undo().changes == []
+    assert [warning.code for warning in store.warnings] == ["erase_is_final"]
 
 
 def test_undo_in_other_tools_files_takes_nothing_out_that_it_cannot_put_back(store, tmp_path):
