@@ -31,7 +31,7 @@ _SPEND_CAPS = (
 )
 _PASSING = (anthropic.APIConnectionError, anthropic.InternalServerError, anthropic.RateLimitError)
 # A proxy or a wrong base URL can answer 200 with anything at all, and the SDK passes that on unchecked.
-_FAILURES = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError)
+_FAILURES = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError)
 _STOPS = {"max_tokens": ("cut_off", "the reply was cut off"), "refusal": ("refusal", "the model refused to answer")}
 
 

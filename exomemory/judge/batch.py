@@ -77,17 +77,16 @@ class Batches:
         note = {"id": None, "sent": time.time(), "hold": hold, "step": step, "shapes": shapes}
         self._ledger.put("batches", {name: note})
         try:
-            # A request whose reply was lost may have arrived, and sending it again would be paid for twice.
-            batch = self._api.call(
-                lambda: self._batches.create(requests=body),
-                retry_if=lambda error: calls.worth_retrying(error) and isinstance(error, anthropic.APIStatusError),
+            batch_id = self._api.call(
+                lambda: self._batches.create(requests=body).id,
+                retry_if=lambda error: calls.worth_retrying(error) and _was_turned_away(error),
             )
         except JudgeError as failure:
-            if isinstance(failure.__cause__, anthropic.APIStatusError):
+            if _was_turned_away(failure.__cause__):
                 self._close(name, hold, 0.0, 0)
             return Result({}, failure)
-        self._ledger.put("batches", {name: note | {"id": batch.id}})
-        self._progress(f"Sent batch {batch.id}. If you stop now, the same command collects it later.")
+        self._ledger.put("batches", {name: note | {"id": batch_id}})
+        self._progress(f"Sent batch {batch_id}. If you stop now, the same command collects it later.")
         return Result({}, None, calls=len(chunk))
 
     def find_lost(self) -> None:
@@ -112,11 +111,14 @@ class Batches:
                     self._close(name, Hold(*note["hold"]), 0.0, 0)
 
     def collect(self, keys: Collection[str]) -> Iterator[Result]:
-        """Wait for each batch that holds one of the questions `keys`, and yield its results."""
+        """Wait for each batch that holds one of the questions `keys`, and yield its results.
+
+        Any other that has ended is collected too, since its notes may have changed so that no command waits for it.
+        """
         for name, note in self._ledger.items("batches").items():
-            if not note["id"] or _keys(note).isdisjoint(keys):
-                continue
             try:
+                if not note["id"] or (_keys(note).isdisjoint(keys) and self._progress_of(note["id"])):
+                    continue
                 results = self._results(note)
             except JudgeError as failure:
                 if isinstance(failure.__cause__, anthropic.NotFoundError):
@@ -126,14 +128,27 @@ class Batches:
             yield from results  # the caller has saved their verdicts before the batch is forgotten
             self._close(name, Hold(*note["hold"]), sum(result.usd for result in results), len(note["shapes"]))
 
+    def _progress_of(self, batch_id: str) -> str | None:
+        """How far a batch is; None once it has ended."""
+
+        def ask() -> str | None:
+            batch = self._batches.retrieve(batch_id)
+            done = _size(batch) - batch.request_counts.processing
+            return (
+                None
+                if batch.processing_status == "ended"
+                else f"Batch {batch_id}: {done} of {_size(batch)} requests done"
+            )
+
+        return self._api.call(ask)
+
     def _results(self, note: dict[str, Any]) -> list[Result]:
         pause = _FIRST_POLL
-        while (batch := self._api.call(lambda: self._batches.retrieve(note["id"]))).processing_status != "ended":
-            done = _size(batch) - batch.request_counts.processing
-            self._progress(f"Batch {batch.id}: {done} of {_size(batch)} requests done")
+        while progress := self._progress_of(note["id"]):
+            self._progress(progress)
             calls.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL)
-        items = {item.custom_id: item.result for item in self._api.call(lambda: list(self._batches.results(batch.id)))}
+        items = self._api.call(lambda: {item.custom_id: item.result for item in self._batches.results(note["id"])})
         results = []
         for custom_id, shape in note["shapes"].items():
             item = items.get(custom_id)
@@ -141,7 +156,7 @@ class Batches:
                 results.append(self._api.read(item.message, Step(note["step"]), shape, batch=True))
             else:
                 fate = item.type if item else "lost"
-                message = f"a request of batch {batch.id} came back {fate}; the same command asks it again"
+                message = f"a request of batch {note['id']} came back {fate}; the same command asks it again"
                 results.append(Result({}, JudgeError(f"batch_{fate}", message)))
         return results
 
@@ -150,6 +165,11 @@ class Batches:
             if self._ledger.get("batches", name):  # or another process has just collected it
                 self._budget.settle(hold, usd, count)
                 self._ledger.delete("batches", [name])
+
+
+def _was_turned_away(error: BaseException | None) -> bool:
+    """After any other failure the batch may exist, and sending it again would be paid for twice."""
+    return isinstance(error, anthropic.APIStatusError) and (error.status_code < 500 or error.status_code == 529)
 
 
 def _size(batch: anthropic.types.messages.MessageBatch) -> int:

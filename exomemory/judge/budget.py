@@ -9,7 +9,7 @@ from exomemory.store.ledger import Ledger
 
 _BATCH_DISCOUNT = 0.5
 _LONG_PROMPT_TOKENS, _LONG_PROMPT_FACTOR = 100_000, 5
-_KEPT = timedelta(days=400)
+_KEPT = timedelta(days=400)  # of daily totals: a year to look back on
 
 
 class Hold(NamedTuple):

@@ -12,11 +12,12 @@ from exomemory.judge.budget import Budget, price, record_outcome
 from exomemory.judge.questions import JudgeError, Question, Verdict
 from exomemory.judge.requests import Request, pack
 from exomemory.store.ledger import Ledger
+from exomemory.store.lock import Lock
 
 _TIMEOUT = 120.0  # seconds for one try; a full request has up to 16,000 tokens to write
 _HURRIED_TIMEOUT = 5.0
 _LARGE_RUN = 3  # requests, from which an estimate and progress are shown
-_KEPT_SECONDS = 30 * 86_400
+_KEPT_SECONDS = 30 * 86_400  # a day more than the API keeps a batch's results
 
 
 class Claude:
@@ -87,8 +88,10 @@ class Claude:
 
     def _ask_in_batch(self, api: Api, questions: dict[str, Question]) -> Iterator[Result]:
         batches = batch.Batches(api, self._ledger, self._budget, self._config, self._progress)
-        batches.find_lost()
-        yield from batches.send(self._unsent(questions))
+        # Or a second process would take a batch that is still being sent for a lost one, and send it again.
+        with Lock(self._ledger.path.parent.parent, "batch.lock").hold():
+            batches.find_lost()
+            yield from batches.send(self._unsent(questions))
         yield from batches.collect(questions.keys())
 
     def _unsent(self, questions: dict[str, Question]) -> list[Request]:

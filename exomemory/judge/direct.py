@@ -48,7 +48,9 @@ def ask(api: Api, requests: Sequence[Request], budget: Budget, config: Config, d
                 budget.settle(hold, hold.usd, 1)  # it may yet be billed
             yield Result({}, JudgeError("timeout", "the API timed out", fatal=True), calls=len(flying))
             return
-        budget.settle(flying.pop(number), result.usd, result.calls)
+        hold = flying.pop(number)
+        timed_out = result.failure and result.failure.code == "timeout"  # it may have been billed all the same
+        budget.settle(hold, hold.usd if timed_out else result.usd, result.calls)
         failures, width = 0 if result.verdicts else failures + 1, config.concurrency if result.verdicts else width
         if failures >= _FAILURES_IN_A_ROW or (result.failure and result.failure.fatal):
             waiting.clear()

@@ -7,12 +7,10 @@ from pydantic import BaseModel, ValidationError
 
 from exomemory.judge.questions import Finding, JudgeError, Labels, Relation, Step, Verdict
 from exomemory.memory import JudgedBy, Kind
-from exomemory.text.normalise import clean, clip
+from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 
 Shape = Mapping[str, Sequence[str]]  # a request, as far as reading its reply needs: each question's key and its ids
-
-_REASON_CHARS = 300
 
 
 def _text(text: str) -> str:
@@ -116,10 +114,10 @@ def verdicts(step: Step, text: str, shape: Shape, by: JudgedBy) -> dict[str, Ver
 
 def _merge_verdicts(reply: MergeReply, shape: Shape, by: JudgedBy) -> dict[str, Verdict]:
     findings = [
-        Finding(Relation.DUPLICATE, tuple(found.ids), clip(_text(found.reason), _REASON_CHARS), _text(found.text))
+        Finding(Relation.DUPLICATE, tuple(found.ids), _text(found.reason), _text(found.text))
         for found in reply.duplicates
     ] + [
-        Finding(Relation.UPDATE, tuple(found.outdated), clip(_text(found.reason), _REASON_CHARS), current=found.current)
+        Finding(Relation.UPDATE, tuple(found.outdated), _text(found.reason), current=found.current)
         for found in reply.updates
     ]
     grouped: dict[str, list[Finding]] = {key: [] for key in shape}

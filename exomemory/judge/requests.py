@@ -13,7 +13,7 @@ from exomemory.text.secrets import mask
 
 REQUEST_CHARS = 30_000  # far below the 100,000 tokens at which the price rises
 _THINKING_TOKENS = 2048
-_MOST_TOKENS = 16_000
+_MOST_TOKENS = 16_000  # what can be written within one try's time-out
 
 
 @dataclass(frozen=True)

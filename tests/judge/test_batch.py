@@ -62,12 +62,15 @@ def test_an_interrupted_batch_is_collected_without_paying_twice(m, claude, notes
     assert (len(claude.batches), claude.calls) == (1, 3)
 
 
+@pytest.mark.parametrize("receipt", [None, httpx.Response(504), httpx.Response(200, text="<html>")])
 @pytest.mark.parametrize("arrived", [True, False])
-def test_a_batch_whose_receipt_was_lost_is_paid_for_once(m, claude, notes, arrived):
+def test_a_batch_whose_receipt_was_lost_is_paid_for_once(m, claude, notes, arrived, receipt):
     def lossy(request):
         if arrived:
             handle(request)
-        raise httpx.ReadTimeout("no receipt")
+        if receipt is None:
+            raise httpx.ReadTimeout("no receipt")
+        return receipt
 
     handle, claude.handle = claude.handle, lossy
     assert m.consolidate(notes, batch=True).changes == []
