@@ -47,11 +47,16 @@ def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tup
         commit = known.get("commit") if known.get("remote") in (remote, None) else None
         if run_git and (not commit or remote != known.get("remote")):
             commit = _commit_from_git(checkout.root)
-    if known.get("commit") not in (None, commit):
+    # The reflog's first commit may since have been amended. Git's own answer is noted for when the reflog has expired.
+    rewritten = (
+        run_git and not remote and re.search(r"\t(?:commit \(amend|rebase)", _read(checkout.common / "logs" / "HEAD"))
+    )
+    root = _commit_from_git(checkout.root) if rewritten else known.get("root")
+    if known.get("commit") not in (None, commit) and not (commit and commit == known.get("root")):
         known = {}  # another repository now stands in this folder
     current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
     ids = tuple(dict.fromkeys([*current, *known.get("ids", ())]))
-    return Project(checkout.root, ids), {"commit": commit, "remote": remote, "ids": list(ids)}
+    return Project(checkout.root, ids), {"commit": commit, "root": root, "remote": remote, "ids": list(ids)}
 
 
 def normalise_remote(url: str) -> str:
@@ -59,7 +64,10 @@ def normalise_remote(url: str) -> str:
     url = url.strip().strip('"')
     scheme, has_scheme, rest = url.partition("://")
     if has_scheme and scheme != "file":
-        host, _, path = rest.rpartition("@")[2].partition("/")
+        # A password may hold a slash, so after `user:` all up to the last @ goes. Otherwise an @ may be the path's own.
+        has_password = re.match(r"[^/:@]*:(?!\d*(?:/|$))", rest)
+        rest = rest.rpartition("@")[2] if has_password else re.sub(r"^[^/]*@", "", rest)
+        host, _, path = rest.partition("/")
         url = f"{host.partition(':')[0]}/{path.partition('?')[0]}".lower()
     elif has_scheme:
         url = rest

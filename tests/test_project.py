@@ -66,3 +66,16 @@ def test_nothing_is_written_into_the_repository(tmp_path):
     before = sorted(folder.rglob("*"))
     save(folder, "One")
     assert sorted(folder.rglob("*")) == before
+
+
+def test_an_amended_root_commit_does_not_hide_memories_once_the_reflog_is_gone(tmp_path):
+    folder = repository(tmp_path / "app")
+    git(folder, "commit", "--amend", "--allow-empty", "-m", "Reworded")
+    save(folder, "One")
+    shutil.rmtree(folder / ".git" / "logs")
+    git(folder, "remote", "add", "origin", "git@example.com:team/app.git")
+    assert seen(folder) == ["One"]
+
+
+def test_an_at_sign_in_a_path_is_no_credential():
+    assert normalise_remote("https://example.com/a/b@v2.git?token=s3@cret") == "example.com/a/b@v2"
