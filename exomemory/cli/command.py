@@ -1,7 +1,7 @@
 """What every command shares: --json, examples in its help, an open store, and its warnings."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -34,11 +34,19 @@ class TextCommand(click.Command):
                 options += (
                     [arg] if option.is_flag else [arg, *([value] if (value := next(rest, None)) is not None else [])]
                 )
-            elif arg.partition("=")[0] in known or re.fullmatch(r"-n\d+", arg):
+            elif arg.partition("=")[0] in known or re.fullmatch(r"-n\d+", arg) or _is_typo(arg, known):
                 options.append(arg)
             else:
                 words.append(arg)
         return super().parse_args(ctx, [*options, "--", *words] if len(words) == 1 else args)
+
+
+def _is_typo(arg: str, options: Iterable[str]) -> bool:
+    if not re.fullmatch(r"--[\w-]+", arg):
+        return False
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(arg, options, cutoff=0.85))
 
 
 def examples(*lines: str) -> str:

@@ -9,10 +9,17 @@ from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
+from exomemory.memory import Memory
 from exomemory.service.facade import Exomemory
 from exomemory.service.lookup import lineage
+from exomemory.text.normalise import clip
 
 _BYTES_PER_CHARACTER = 4  # at most, in any encoding
+
+
+def _gist(memory: Memory) -> str:
+    """An imported bullet's title is only its heading, so the text follows a title that a person wrote."""
+    return memory.title if memory.content == memory.text else clip(f"{memory.title}: {memory.text[:200]}", 100)
 
 
 def _filters(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -96,7 +103,7 @@ def list_(memory: Exomemory, **options: Any) -> Result:
             [
                 *(each.id, each.kind.value, str(each.date or ""), str(each.importance), str(each.refs)),
                 (each.project or "global").rpartition("/")[2][:20],
-                ("" if each.active else f"({each.status}) ") + "(pinned) " * each.pinned + each.title,
+                ("" if each.active else f"({each.status}) ") + "(pinned) " * each.pinned + _gist(each),
             ]
             for each in found
         ]

@@ -41,7 +41,7 @@ def consolidate(
     report = memory.consolidate(path, apply=apply, out=out, batch=batch, accept=accept)
 
     def show() -> None:
-        preview = "" if out else "This was a preview: add --apply or --out to write it."
+        preview = "" if out or apply else "This was a preview: add --apply or --out to write it."
         views.report(report, preview=preview, accept="exomemory review" if apply else "run again with --accept ID")
         if out:
             terminal.say("Wrote", terminal.styled(out))
@@ -92,7 +92,8 @@ def _walk(memory: Exomemory) -> Result:
         skipped.add(waiting[0].id)
         if answer != "s":
             report = _decide(memory, waiting[0], answer)
-            terminal.say(f"Done. To undo it: exomemory undo {report.run}" if report.run else "It will not return.")
+            unmade = "It will not return." if answer == "r" else "Not done: its memories have changed."
+            terminal.say(f"Done. To undo it: exomemory undo {report.run}" if report.run else unmade)
         terminal.say()
     left = views.count(len(report.proposals), "proposal")
     return Result(report.to_json, lambda: terminal.say(f"{left} waiting."))
@@ -110,7 +111,9 @@ def _decide(memory: Exomemory, change: Change, answer: str) -> Report:
 @click.option("-n", "--limit", type=click.IntRange(1), help="The most runs to show.")
 def history(memory: Exomemory, run: str | None, limit: int | None) -> Result:
     """List the runs that changed something, newest first; or show one."""
-    runs = [each for each in memory.history(limit=limit) if run is None or run in (each.id, each.id[1:])]
+    runs = [
+        each for each in memory.history(limit=None if run else limit) if run is None or run in (each.id, each.id[1:])
+    ]
     if run and not runs:
         raise click.BadParameter(f"no run has the id {run!r}.", param_hint="RUN")
 

@@ -37,7 +37,8 @@ def change(item: Change, *, made: bool = True) -> None:
         if not made or (new and new.active == old.active and new.content == old.content):
             _lines("=", old, None)
         else:
-            _lines("-" if old.active else "=", old, "red" if old.active else None)
+            if old.active or not (new and new.active):
+                _lines("-", old, "red")
             if new and new.active:
                 _lines("+", new, "green")
         if made and new and (fields := _changed_fields(old, new)):

@@ -8,9 +8,13 @@ from pathlib import Path
 _SLUG_CHARS = 200  # Claude Code cuts a longer slug here, and adds a hash
 
 
+def config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+
+
 def auto_memory_folder(root: Path) -> Path:
     """The folder for the repository, or plain working directory, at `root`. It need not exist."""
-    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
+    config = config_folder()
     # The project's shared settings.json is not asked: a cloned repository must not choose which files are read.
     for settings in (root / ".claude" / "settings.local.json", config / "settings.json"):
         if folder := _configured(settings):

@@ -20,11 +20,11 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
 
     @cache
     def loaded() -> tuple[Path, str]:
-        from exomemory.formats.claude_code import auto_memory_folder
+        from exomemory.formats.claude_code import auto_memory_folder, config_folder
 
         checkout = find_checkout(folder)
         notes = auto_memory_folder(checkout.main if checkout else folder).resolve()
-        if _switched_off({folder, checkout.root, checkout.main} if checkout else {folder}):
+        if _switched_off(config_folder(), {folder, checkout.root, checkout.main} if checkout else {folder}):
             return notes, ""
         try:
             with (notes / "MEMORY.md").open("rb") as file:
@@ -44,9 +44,9 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
     return test
 
 
-def _switched_off(roots: Iterable[Path]) -> bool:
+def _switched_off(config: Path, roots: Iterable[Path]) -> bool:
     """Any setting that says so counts, whichever prevails: a memory shown twice does less harm than one never shown."""
-    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "settings.json"
+    user = config / "settings.json"
     own = [root / ".claude" / name for root in roots for name in ("settings.json", "settings.local.json")]
     for settings in (user, *own):
         with suppress(OSError, ValueError, AttributeError, RecursionError):

@@ -26,7 +26,10 @@ def masked(note: Note) -> tuple[Note, tuple[str, ...]]:
     text, summary = hide(note.text), note.summary and hide(note.summary)
     title, source = note.title and hide(note.title), note.source and hide(note.source)
     tags, keywords = tuple(map(hide, note.tags)), tuple(map(hide, note.keywords))
+    project, files = note.project and hide(note.project), tuple(map(hide, note.files))
+    own_id, heir = (key if key is None or hide(key) == key else None for key in (note.id, note.replaced_by))
     if kinds:
+        note = replace(note, project=project, files=files, id=own_id, replaced_by=heir)
         note = replace(note, text=text, title=title, source=source, summary=summary, tags=tags, keywords=keywords)
     return note, tuple(dict.fromkeys(kinds))
 
@@ -103,7 +106,12 @@ def is_repeat(new: Memory, stored: Memory, *, dated: bool = True) -> bool:
     kind = new.kind if "kind" in new.fixed else stored.kind
     if dated and kind is Kind.EPISODE and new.date != stored.date:
         return False  # it happened again
-    return repeat_key(new.content) in (repeat_key(stored.content), repeat_key(stored.text))
+    return repeat_key(new.content) == repeat_key(stored.content)
+
+
+def outlasting(heir: Memory, old: Memory) -> Memory:
+    """`heir`, of `old`'s kind if it would be an episode: a lasting fact must not give way to one that expires."""
+    return replace(heir, kind=old.kind) if heir.kind is Kind.EPISODE else heir
 
 
 def with_free_id(memory: Memory, taken: Container[str]) -> Memory:

@@ -12,6 +12,7 @@ from exomemory.memory import Kind, Memory
 from exomemory.pipeline import doubts
 from exomemory.pipeline.reading import Reading, listed
 from exomemory.text.normalise import repeat_key
+from exomemory.text.secrets import mask
 from exomemory.text.specifics import absent
 from exomemory.text.words import share
 
@@ -98,6 +99,7 @@ def invented(text: str, sources: Sequence[Memory]) -> list[str]:
 def file(plan: Plan, change: Change, ruling: Ruling) -> None:
     """Put `change` on the list of `plan` that `ruling` calls for."""
     if ruling.reason:
+        ruling = ruling._replace(reason=mask(ruling.reason).text)  # it quotes memories, which may be typed by hand
         change = replace(change, reason=f"{change.reason} ({ruling.reason})" if change.reason else ruling.reason)
     lists = {Outcome.APPLY: plan.changes, Outcome.PROPOSE: plan.proposals, Outcome.REFUSE: plan.rejected}
     lists[ruling.outcome].append(change)

@@ -40,9 +40,13 @@ def merged(sources: Sequence[Memory], text: str, judged_by: JudgedBy, reason: st
     return Change.succeed(Op.MERGE, sources, successor(sources, text, judged_by, taken), reason, judged_by)
 
 
-def consent(plan: Plan, active: int, *, unattended: bool = False) -> Plan:
-    """`plan`, with what would retire too much of a store of `active` memories left as proposals."""
-    replaced = sum(len(change.before) - 1 for change in plan.changes if change.op is Op.SUPERSEDE)
+def consent(plan: Plan, active: int, *, unattended: bool = False, earlier: int = 0) -> Plan:
+    """`plan`, with what would retire too much of a store of `active` memories left as proposals.
+
+    `earlier` memories were replaced by previous rounds of the same maintenance.
+    """
+    active += earlier
+    replaced = earlier + sum(len(change.before) - 1 for change in plan.changes if change.op is Op.SUPERSEDE)
     held: dict[Op, str] = {}
     if unattended:
         held[Op.SUPERSEDE] = "an unattended run replaces nothing"

@@ -6,6 +6,7 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.judge.questions import Verdict
 from exomemory.memory import Memory
 from exomemory.pipeline import guard
+from exomemory.pipeline.encode import outlasting
 from exomemory.pipeline.guard import Outcome, Ruling
 
 
@@ -17,14 +18,19 @@ def relate(new: Memory, stored: Memory, verdict: Verdict) -> Plan:
         if {"kind", "importance"} & set(new.fixed) or guard.check_repeat(new, stored).outcome is not Outcome.APPLY:
             return Plan([plain])
         # The new wording goes to the archive, from where it still leads recall to the stored memory.
-        merge = Change.succeed(Op.MERGE, [new, stored], stored, f"repeats {stored.id}", by)
+        merge = Change.succeed(
+            Op.MERGE,
+            [new, stored],
+            replace(stored, tags=tuple(dict.fromkeys(stored.tags + new.tags))),
+            f"repeats {stored.id}",
+            by,
+        )
         return Plan([replace(merge, before=(stored,))])
     ruling = guard.check_supersede([replace(stored, project=new.project)], new)
     if ruling.outcome is Outcome.APPLY and stored.project != new.project:
         ruling = Ruling(Outcome.PROPOSE, "one of them is global and the other is not")
     reason = f"a newer note replaces it: {new.title}"
-    # A lasting fact must not give way to an episode that expires.
-    heir = replace(new, kind=stored.kind) if new.fades and "kind" not in new.fixed else new
+    heir = new if "kind" in new.fixed else outlasting(new, stored)
     if ruling.outcome is Outcome.APPLY:
         return Plan([Change.succeed(Op.SUPERSEDE, [stored], heir, reason, by)])
     plan = Plan([plain])

@@ -1,5 +1,6 @@
 """`consolidate`: the merge step alone, on whatever its path names."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,5 +41,7 @@ def _in_other_store(work: Workspace, path: Path, *, batch: bool, accept: Sequenc
         other.reader.close()
     work.notices += other.notices
     if report.run:
-        work.notices.append(Notice("other_store", f"to undo this: EXOMEMORY_HOME={path} exomemory undo"))
+        command = f"EXOMEMORY_HOME={shlex.quote(str(path))} exomemory undo {report.run}"
+        work.notices.append(Notice("other_store", f"that store keeps its own history; to undo this: {command}"))
+        report.run = None  # here that id names another run
     return report

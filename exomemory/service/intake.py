@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from exomemory.changes import Change, Op
-from exomemory.errors import InputError, Problem
+from exomemory.errors import InputError, Notice, Problem
 from exomemory.formats import detect
 from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.record import BadRecord, field_name, to_note
 from exomemory.formats.textfile import TextFile
+from exomemory.judge.panel import Panel
 from exomemory.judge.questions import Question, Step
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
@@ -50,7 +51,9 @@ class Classified:
 
 def classify(work: Workspace, texts: Sequence[str]) -> list[Classified]:
     drafts = [encode.draft(Note(arguments.text(text)), None, work.today) for text in texts]
-    return [Classified(memory.kind, memory.importance, memory.judged_by) for memory in _label(work, drafts)]
+    return [
+        Classified(memory.kind, memory.importance, memory.judged_by) for memory in _label(work, work.panel(), drafts)
+    ]
 
 
 def read_texts(path: Path) -> list[str]:
@@ -101,11 +104,14 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
     if dry_run:
         return Imported(len(fresh), len(notes) - len(fresh), tuple(problems))
     unjudged = [memory for note, memory in fresh if memory.judged_by is JudgedBy.RULES and note.judged_by is None]
-    labelled = {memory.id: memory for memory in _label(work, unjudged)}
+    panel = work.panel(keep=True)  # so that an interrupted import does not pay again
+    labelled = {memory.id: memory for memory in _label(work, panel, unjudged)}
     memories = [labelled.get(memory.id, memory) for _, memory in fresh]
     if work.project:
         memories = [replace(m, files=files) if not m.files and (files := work.stamps(m)) else m for m in memories]
     commit = work.store.commit("import", [Change(Op.ADD, "imported", m.judged_by, (), (m,)) for m in memories])
+    with work.after_commit("saved verdicts were not cleared"):
+        panel.forget(Question(Step.ENCODE, (memory,)).key for memory in unjudged)
     return Imported(len(commit.applied), len(notes) - len(commit.applied), tuple(problems), commit.run)
 
 
@@ -115,8 +121,7 @@ def mask_all(work: Workspace, notes: Sequence[Note]) -> list[Note]:
     return [note for note, _ in masked]
 
 
-def _label(work: Workspace, drafts: Sequence[Memory]) -> list[Memory]:
-    panel = work.panel()
+def _label(work: Workspace, panel: Panel, drafts: Sequence[Memory]) -> list[Memory]:
     answers = panel.ask([Question(Step.ENCODE, (memory,)) for memory in drafts])
     work.notices += panel.notices()
     if panel.calls:
@@ -135,13 +140,12 @@ def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str 
     fresh = []
     for note, memory, key in drafts:
         # Another tool's ids ("1", "2") say nothing. Ours say that the memory was here, even if it was edited since.
-        if memory.id in taken and (note.exported or not note.id):
-            continue
-        scope = (None, memory.project, *(work.scope if memory.project in work.scope else ()))
-        if any(
-            other.project in scope and encode.is_repeat(memory, other, dated=note.date is not None)
-            for other in known.get(key, ())
-        ):
+        scope, dated = work.seen_with(memory), note.date is not None
+        twins = [m for m in known.get(key, ()) if m.project in scope and encode.is_repeat(memory, m, dated=dated)]
+        if twins and note.pinned and not note.exported and not any(twin.pinned for twin in twins):
+            message = f"a pinned note repeats {twins[0].id}, which stays unpinned; `exomemory pin` pins it"
+            work.notices.append(Notice("pin_not_imported", message))
+        if twins or (memory.id in taken and (note.exported or not note.id)):
             continue
         memory = encode.with_free_id(memory, taken)
         taken.add(memory.id)

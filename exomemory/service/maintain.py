@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from exomemory import config
 from exomemory.changes import Report, subject
-from exomemory.errors import ExomemoryError, Notice
+from exomemory.errors import Notice
 from exomemory.judge.panel import NO_KEY, Panel, api_key
 from exomemory.service import proposals
 from exomemory.service.sweep import Sweep
@@ -36,10 +36,26 @@ def merging_panel(work: Workspace, *, batch: bool) -> Panel:
     return work.panel(keep=True, in_batch=batch)
 
 
-def load(work: Workspace, panel: Panel, projects: Sequence[str] | None, **options: bool) -> Sweep:
+def load(
+    work: Workspace,
+    panel: Panel,
+    projects: Sequence[str] | None,
+    *,
+    fallback: bool = True,
+    unattended: bool = False,
+    replaced: int = 0,
+) -> Sweep:
     def snapshot(index: Index) -> Sweep:
         work.tell_problems(index.problems())
-        return Sweep(work, index.memories(projects), index.ids(), panel, path=None, **options)
+        return Sweep(
+            work,
+            index.memories(projects),
+            index.ids(),
+            panel,
+            fallback=fallback,
+            unattended=unattended,
+            replaced=replaced,
+        )
 
     return work.reader.read(snapshot)
 
@@ -50,15 +66,13 @@ def finish(work: Workspace, sweep: Sweep, command: str, *, apply: bool, everywhe
     changes = sweep.plan.changes
     commit = store.commit(command, changes, repair=whole) if apply else store.preview(changes, repair=whole)
     report = sweep.report(commit.applied, commit.stale, commit.run)
-    sweep.remember_judgements(commit.stale, applied=apply)
     if apply:
         proposals.keep(work, report.proposals)
-    try:
+    sweep.remember_judgements(commit.stale, applied=apply)
+    with work.after_commit("the run's bookkeeping is incomplete"):
         retired = {memory.id for change in commit.applied for memory in change.after if not memory.active}
         earlier = [change for change in proposals.waiting(work) if retired.isdisjoint(change.ids)]
         report.proposals = list({subject(change.before): change for change in report.proposals + earlier}.values())
         if apply and whole and everywhere and layout.is_store(work.home):
             store.mark_maintained(config.now())
-    except ExomemoryError as error:  # the run itself is committed
-        work.notices.append(Notice(error.code, error.message))
     return report

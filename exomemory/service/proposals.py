@@ -3,25 +3,33 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from exomemory.changes import Change, subject
-from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.changes import Change, Op, subject
+from exomemory.errors import InputError
 from exomemory.service.workspace import Workspace
 from exomemory.store.index import Index
 
 
+def marks_space(path: str | None) -> str:
+    """Where the ledger notes what has been judged, in the store or in the files `path`."""
+    return f"judged {path or ''}".strip()
+
+
 def keep(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
     """Save proposals for `review`. `path` names the files that they are about, if not the store."""
-    known = work.ledger.keys("proposals") if changes else set()
-    new = {subject(change.before): change for change in changes if subject(change.before) not in known}
-    try:
+    with work.after_commit("proposals were not saved for review"):
+        known = work.ledger.keys("proposals") if changes else set()
+        new = {subject(change.before): change for change in changes if subject(change.before) not in known}
         work.ledger.put("proposals", {key: {"path": path, "change": change.to_json()} for key, change in new.items()})
-    except ExomemoryError as error:  # the run itself is already committed
-        work.notices.append(Notice(error.code, f"proposals were not saved for review: {error.message}"))
+
+
+def _refusal(change: Change) -> str:
+    """Saying no to a merge says no to a replacement too, but saying no to shortening does not stop expiry."""
+    return f"{'' if change.op in (Op.MERGE, Op.SUPERSEDE) else change.op}-{subject(change.before)}"
 
 
 def undeclined(work: Workspace, changes: Iterable[Change]) -> list[Change]:
     declined = work.ledger.keys("declined")
-    return [change for change in changes if not declined or subject(change.before) not in declined]
+    return [change for change in changes if not declined or _refusal(change) not in declined]
 
 
 def waiting(work: Workspace, path: str | None = None) -> list[Change]:
@@ -33,7 +41,7 @@ def waiting(work: Workspace, path: str | None = None) -> list[Change]:
     }
     if path is None and saved:
         stale = work.reader.read(lambda index: {key for key, change in saved.items() if _is_stale(index, key, change)})
-        work.ledger.delete("proposals", stale)
+        drop(work, [saved[key] for key in stale])
         saved = {key: change for key, change in saved.items() if key not in stale}
     return list(saved.values())
 
@@ -47,11 +55,16 @@ def paths(work: Workspace) -> list[str]:
     return list(dict.fromkeys(filter(None, (record["path"] for record in work.ledger.items("proposals").values()))))
 
 
-def settle(work: Workspace, changes: Sequence[Change], *, declined: bool = False) -> None:
-    keys = [subject(change.before) for change in changes]
-    if declined:
-        work.ledger.put("declined", dict.fromkeys(keys, True))
-    work.ledger.delete("proposals", keys)
+def decline(work: Workspace, changes: Sequence[Change]) -> None:
+    work.ledger.put("declined", dict.fromkeys(map(_refusal, changes), True))
+    work.ledger.delete("proposals", [subject(change.before) for change in changes])
+
+
+def drop(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
+    """Stop waiting on `changes`. Should their memories read the same again, they are judged afresh."""
+    marks = [f"{change.op}-{subject(change.before)}" for change in changes]
+    work.ledger.delete(marks_space(path), marks + [old.fingerprint for change in changes for old in change.before])
+    work.ledger.delete("proposals", [subject(change.before) for change in changes])
 
 
 def choose(changes: Sequence[Change], ids: Iterable[str]) -> list[Change]:
@@ -68,3 +81,7 @@ def choose(changes: Sequence[Change], ids: Iterable[str]) -> list[Change]:
 
 def accepted(change: Change) -> Change:
     return replace(change, reason=f"accepted by the user: {change.reason}")
+
+
+def overtaken(change: Change) -> Change:
+    return replace(change, reason="skipped: another accepted proposal has changed one of these memories")

@@ -15,7 +15,7 @@ from exomemory.service.workspace import Workspace
 from exomemory.store.index import Index
 from exomemory.store.indexer import repeat_digest
 
-API_SECONDS = 11.0  # for all tries; with start-up and the commit, the user waits no more than 12
+API_SECONDS = 10.0  # for all tries; with start-up and the commit, the user waits no more than 12
 _TRIES = 5  # against other writers that change the same memory
 
 
@@ -34,8 +34,6 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     note, secrets = encode.masked(note)
     work.tell_masked(secrets)
     old = work.find(replaces) if replaces else None
-    if old and not old.active:
-        raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
     if old:  # the successor stands where the old fact stood
         note = replace(
             note, pinned=note.pinned or old.pinned, scoped=True, project=note.project if note.scoped else old.project
@@ -43,6 +41,8 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     memory = encode.draft(note, work.project_id, work.today)
     verdict = None
     for _ in range(_TRIES):
+        if old and not old.active:
+            raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
         if twin := work.reader.read(lambda index: _twin(index, work, memory)):
             plan, result = _again(memory, twin, old)
         else:
@@ -59,7 +59,7 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
 
 
 def _twin(index: Index, work: Workspace, memory: Memory) -> Memory | None:
-    scope = (None, memory.project, *(work.scope if memory.project in work.scope else ()))
+    scope = work.seen_with(memory)
     alike = (row.memory for row in index.rows("repeat = ? AND NOT shadowed", [repeat_digest(memory.text)]))
     return next((m for m in alike if m.active and m.project in scope and encode.is_repeat(memory, m)), None)
 
@@ -69,7 +69,9 @@ def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Reme
     given = [name for name in ("importance", "kind") if name in memory.fixed]
     fields: dict[str, Any] = {name: getattr(memory, name) for name in given}
     updated = replace(twin, **fields, pinned=twin.pinned or memory.pinned, fixed=tuple(sorted({*twin.fixed, *given})))
+    updated = replace(updated, tags=tuple(dict.fromkeys(twin.tags + memory.tags)))
     if old and old.id != twin.id:
+        updated = updated if "kind" in given else encode.outlasting(updated, old)
         change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, "replaced by the user", JudgedBy.USER)
         return Plan([change]), Remembered("replaced", updated, old)
     changes = [Change(Op.UPDATE, "remembered again", JudgedBy.USER, (twin,), (updated,))] if updated != twin else []
@@ -102,8 +104,13 @@ def _label(work: Workspace, memory: Memory, verdict: Verdict, old: Memory | None
     new = encode.labelled(memory, verdict)
     if may_widen and verdict.labels and verdict.labels.everywhere and new.kind is Kind.PREFERENCE:
         new = replace(new, project=None)
-    if old and "kind" not in new.fixed and (verdict.judged_by is JudgedBy.RULES or new.kind is Kind.EPISODE):
-        new = replace(new, kind=new.kind if old.kind is Kind.EPISODE else old.kind)
+    if old and "kind" not in new.fixed:
+        # The old memory's kind is a better guess than the rules' is.
+        new = (
+            encode.outlasting(new, old)
+            if verdict.judged_by is not JudgedBy.RULES or old.fades
+            else replace(new, kind=old.kind)
+        )
     return work.reader.read(lambda index: encode.with_free_id(replace(new, files=work.stamps(new)), index))
 
 

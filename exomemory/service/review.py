@@ -1,7 +1,9 @@
 """Deciding on waiting proposals."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from exomemory.changes import Change, Op, Report, subject
@@ -9,9 +11,11 @@ from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, Memory, new_id
 from exomemory.note import Note
 from exomemory.pipeline import encode, merge
+from exomemory.pipeline.successor import inherit
 from exomemory.service import arguments, proposals
 from exomemory.service.standalone import Corpus
 from exomemory.service.workspace import Workspace
+from exomemory.store.index import Index
 from exomemory.text.normalise import title_of
 
 
@@ -31,18 +35,46 @@ def review(work: Workspace, accept: Sequence[str], reject: Sequence[str], edit: 
     for path, changes in waiting.items():
         own = [chosen[change.id] for change in changes if change.id in chosen]
         if own and path is None:
-            commit = work.store.commit("review", own)
+            commit = work.store.commit("review", work.reader.read(partial(_up_to_date, changes=own)))
             report.run, own = commit.run, commit.applied
             report.rejected += commit.stale
         elif own and path:
-            own = _without_overlaps(own)
-            report.run = corpora[path].apply(work, own, "review")
+            own = _apply_to_files(work, corpora[path], own, report)
         report.changes += own
-    proposals.settle(work, declined, declined=True)
-    proposals.settle(work, report.changes)
-    left = _waiting(work, _corpora(work)) if chosen or declined else waiting
-    report.proposals = [change for changes in left.values() for change in changes]
+    with work.after_commit("the list of proposals was not updated") if report.run else nullcontext():
+        proposals.decline(work, declined)
+        left = _waiting(work, _corpora(work)) if chosen or declined else waiting  # which drops those that were made
+        report.proposals = [change for changes in left.values() for change in changes]
     return report
+
+
+def _up_to_date(index: Index, changes: Sequence[Change]) -> list[Change]:
+    """A merge also inherits the importance, tags and use that its sources gained while it waited."""
+    fresh = []
+    for change in changes:
+        sources = list(filter(None, map(index.get, change.ids)))
+        if change.op is Op.MERGE and change.outcome and subject(sources) == subject(change.before):
+            change = Change.succeed(
+                Op.MERGE, sources, inherit(change.outcome, sources), change.reason, change.judged_by
+            )
+        fresh.append(change)
+    return fresh
+
+
+def _apply_to_files(work: Workspace, corpus: Corpus, changes: Sequence[Change], report: Report) -> list[Change]:
+    """The changes that were made. Of two that concern one note, only the first can be."""
+    used: set[str] = set()
+    made = []
+    for change in changes:
+        if used.isdisjoint(change.ids):
+            used.update(change.ids)
+            made.append(change)
+        else:
+            report.rejected.append(proposals.overtaken(change))
+    with work.after_commit(f"{corpus.path} was not changed") if report.run else nullcontext():
+        report.run = corpus.apply(work, made, "review")
+        return made
+    return []
 
 
 def _corpora(work: Workspace) -> dict[str, Corpus]:
@@ -52,7 +84,7 @@ def _corpora(work: Workspace) -> dict[str, Corpus]:
             corpora[path] = Corpus(work, Path(path))
         except InputError as error:
             work.notices.append(Notice(error.code, f"dropped the proposals about {path}: {error.message}"))
-            proposals.settle(work, proposals.waiting(work, path))
+            proposals.drop(work, proposals.waiting(work, path), path)
     return corpora
 
 
@@ -62,18 +94,8 @@ def _waiting(work: Workspace, corpora: Mapping[str, Corpus]) -> dict[str | None,
         now = {memory.id: memory for memory in corpus.memories}
         saved = proposals.waiting(work, path)
         waiting[path] = [c for c in saved if subject(now[key] for key in c.ids if key in now) == subject(c.before)]
-        proposals.settle(work, [change for change in saved if change not in waiting[path]])
+        proposals.drop(work, [change for change in saved if change not in waiting[path]], path)
     return waiting
-
-
-def _without_overlaps(changes: Sequence[Change]) -> list[Change]:
-    used: set[str] = set()
-    kept = []
-    for change in changes:
-        if used.isdisjoint(change.ids):
-            used.update(change.ids)
-            kept.append(change)
-    return kept
 
 
 def _with_text(work: Workspace, change: Change, text: str) -> Change:

@@ -105,7 +105,8 @@ def consolidate(
     elif out:
         output.write_memories(work, out, list(sweep.active.values()))
     report = sweep.report(changes, run=run)
-    sweep.remember_judgements(applied=apply)
     if apply:
         proposals.keep(work, report.proposals, str(path))
+    if corpus:  # another store keeps its own marks, so its verdicts stay whole until they are applied there
+        sweep.remember_judgements(applied=apply)
     return report

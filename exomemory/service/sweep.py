@@ -4,25 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from exomemory.changes import Change, Op, Plan, Report, subject
-from exomemory.errors import ExomemoryError, Notice
+from exomemory.errors import Notice
 from exomemory.judge.panel import Panel
 from exomemory.judge.questions import Answer, Question, Step
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline import encode, merge, promote, shorten
+from exomemory.pipeline import encode, guard, merge, promote, shorten
 from exomemory.pipeline.expire import expire
 from exomemory.pipeline.group import groups
+from exomemory.pipeline.guard import Outcome, Ruling
 from exomemory.pipeline.repeats import repeats
 from exomemory.service import proposals
+from exomemory.service.marks import Marks
 from exomemory.service.workspace import Workspace
 
 
 class Sweep:
-    """Two kinds of mark in the ledger keep a model from being paid twice for the same work.
-
-    A question's key says that it was answered and nothing came of it. A memory's fingerprint says that every group
-    which held it was judged: groups shift as a store changes, and a group of such memories alone is not asked about.
-    """
-
     def __init__(
         self,
         work: Workspace,
@@ -33,13 +29,13 @@ class Sweep:
         path: str | None = None,  # of the files that the memories come from, if not the store
         fallback: bool = True,  # whether the rules promote, shorten and match when no model does
         unattended: bool = False,
+        replaced: int = 0,  # by earlier pages of the same maintenance, which count towards the need for consent
     ) -> None:
         self._work, self._panel, self._fallback, self._unattended = work, panel, fallback, unattended
         self.active = {memory.id: memory for memory in memories if memory.active}
         self._count = len(self.active)
         self._taken = {*taken, *self.active}
-        self._space = f"judged {path or ''}".strip()
-        self._marks = work.ledger.keys(self._space)
+        self._path, self._marks, self._replaced = path, Marks(work, path), replaced
         self._answered: list[Answer] = []  # by a model
         self._again: set[str] = set()
         self.plan = Plan()
@@ -62,10 +58,20 @@ class Sweep:
             answers = self._ask(questions)
             plan, again = merge.resolve(answers, self._taken)
             self._again |= again
-            changes = self._take(merge.consent(plan, self._count, unattended=self._unattended))
+            plan = merge.consent(plan, self._count, unattended=self._unattended, earlier=self._replaced)
+            changes = self._take(self._deferring_to_the_user(plan))
             # A model is asked once. The rules cost nothing, so they go on until a second run would find no more.
             by_rules = all(verdict.judged_by is JudgedBy.RULES for _, verdict in answers) and not self._panel.calls
             pool = self._around(changes, questions) if by_rules else []
+
+    def _deferring_to_the_user(self, plan: Plan) -> Plan:
+        result = Plan([], plan.proposals, plan.rejected)
+        for change in plan.changes:
+            again = change.judged_by is not JudgedBy.RULES and self._marks.was_taken_back(change)
+            guard.file(
+                result, change, Ruling(Outcome.PROPOSE, "you took this back before") if again else Ruling(Outcome.APPLY)
+            )
+        return result
 
     def _around(self, changes: Sequence[Change], questions: Sequence[Question]) -> list[Memory]:
         """What is left of the groups that `changes` broke up. Their questions no longer count as pending."""
@@ -77,19 +83,19 @@ class Sweep:
 
     def accept(self, ids: Sequence[str]) -> None:
         """Make the proposals with these ids part of the plan."""
-        for change in proposals.choose(self.waiting(), ids) if ids else ():
-            self._take(Plan([proposals.accepted(change)]))
+        if not ids:
+            return
+        offered = {change.id: change for change in proposals.waiting(self._work, self._path) + self.waiting()}
+        for change in proposals.choose(list(offered.values()), ids):
+            possible = self._untouched(change.before)
+            self._take(Plan([proposals.accepted(change)]) if possible else Plan(rejected=[proposals.overtaken(change)]))
 
     def _merge_questions(self, memories: Sequence[Memory]) -> list[Question]:
         semantic = self._work.semantic if len(memories) > 1 and not self._unattended else None
-        return [
-            Question(Step.MERGE, group)
-            for group in groups(memories, semantic.pairs(memories) if semantic else ())
-            if not (self._marks and all(memory.fingerprint in self._marks for memory in group))
-        ]
+        return [Question(Step.MERGE, group) for group in groups(memories, semantic.pairs(memories) if semantic else ())]
 
     def _ask(self, questions: Sequence[Question], *, fallback: bool = True) -> list[Answer]:
-        unasked = [question for question in questions if not self._marks or question.key not in self._marks]
+        unasked = [question for question in questions if not self._marks.is_settled(question)]
         answers = self._panel.ask(unasked, fallback=fallback and self._fallback)
         self._answered += [answer for answer in answers if answer[1].judged_by is not JudgedBy.RULES]
         return answers
@@ -132,9 +138,7 @@ class Sweep:
         self._work.notices += panel.notices()
         if self.plan.rejected:
             count = len(self.plan.rejected)
-            self._work.notices.append(
-                Notice("verdict_refused", f"the guard refused {count} change(s); those memories stay")
-            )
+            self._work.notices.append(Notice("verdict_refused", f"{count} change(s) were refused; those memories stay"))
         pending = sum(
             1 for question in panel.pending if question.step is Step.MERGE or question.memories[0].id in self.active
         )
@@ -159,20 +163,21 @@ class Sweep:
             marks = self._marks_once_applied(stale)
         else:
             marks = {q.key for q, verdict in self._answered if q.step is Step.MERGE and not verdict.findings}
-        try:
-            self._work.ledger.put(self._space, dict.fromkeys(marks - self._marks, True))
+        with self._work.after_commit("what was judged could not be noted"):
+            self._marks.add(marks)
             self._panel.forget(question.key for question, _ in self._answered if applied or question.key in marks)
-        except ExomemoryError as error:
-            self._work.notices.append(Notice(error.code, f"what was judged could not be noted: {error.message}"))
 
     def _marks_once_applied(self, stale: Sequence[Change]) -> set[str]:
         refused = self._refused()
         changed = {key for change in self.plan.changes if change.op is not Op.RECLASSIFY for key in change.ids}
+        changed.update(key for change in self.plan.proposals if len(change.before) > 1 for key in change.ids)
         marks = {
             question.key
             for question, _ in self._answered
             if question.step is not Step.ENCODE and changed.isdisjoint(memory.id for memory in question.memories)
         } - {question.key for question in refused}
+        marks.update(filter(None, map(self._marks.refusal, refused)))
+        marks.update(Marks.made(change) for change in self.plan.changes if change.op in (Op.MERGE, Op.SUPERSEDE))
         open_ids = {m.id for q in [*self._panel.pending, *refused] if q.step is Step.MERGE for m in q.memories}
         open_ids.update(key for change in stale for key in change.ids)
         for change in self.plan.changes:

@@ -1,14 +1,15 @@
 """What every operation works with: a store, its settings, and the project that the user is in."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exomemory import config
-from exomemory.errors import InputError, Notice, Problem
+from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
 from exomemory.store.projects import current_project
@@ -101,6 +102,18 @@ class Workspace:
         from exomemory.recall.staleness import stamp
 
         return stamp(memory.content, self.project.root)
+
+    @contextmanager
+    def after_commit(self, undone: str) -> Iterator[None]:
+        """An error promises that nothing changed, so here it is only a warning. `undone` says what was not done."""
+        try:
+            yield
+        except ExomemoryError as error:
+            self.notices.append(Notice(error.code, f"{undone}: {error.message}"))
+
+    def seen_with(self, memory: Memory) -> tuple[str | None, ...]:
+        """The projects in which a memory that says the same would make `memory` a repeat."""
+        return (None, memory.project, *(self.scope if memory.project in self.scope else ()))
 
     def tell_masked(self, kinds: Iterable[str]) -> None:
         if found := ", ".join(dict.fromkeys(kinds)):

@@ -62,6 +62,7 @@ def test_every_command_prints_the_json_that_it_promises(ask, home, tmp_path):
     [
         (["remember", " "], "empty_text"),
         (["remember"], "bad_usage"),
+        (["remember", "--pinn"], "bad_usage"),
         (["remember", "x", "--knd", "episode"], "bad_usage"),
         (["remember", "x", "--kind"], "bad_usage"),
         (["recall", "x", "-n", "0"], "bad_limit"),

@@ -1,4 +1,5 @@
 import json
+from itertools import combinations
 
 import pytest
 
@@ -62,3 +63,27 @@ def test_maintaining_one_project_does_not_put_off_the_others(m, home, load, monk
     monkeypatch.setenv("EXOMEMORY_NOW", "2027-01-15")
     start(m)
     assert ((home / ".last_maintenance").read_text() != before) == restarted
+
+
+def test_the_need_for_consent_counts_across_pages(m, load):
+    load(
+        *(
+            {"text": f"Service svc_{n} has {n + k} replicas", "date": f"2026-0{k}-01"}
+            for n in range(150)
+            for k in (1, 2)
+        )
+    )
+
+    def newer_wins(data):
+        names = [[(each["text"].split()[1], each["id"]) for each in group] for group in data["groups"]]
+        pairs = {(a[1], b[1]) for group in names for a, b in combinations(group, 2) if a[0] == b[0]}
+        return {
+            "duplicates": [],
+            "updates": [{"outdated": [a], "current": b, "reason": "newer"} for a, b in sorted(pairs)],
+        }
+
+    page = start(m)[1]
+    while page:
+        page = submit(m, page, newer_wins)[1]
+    assert 240 <= len(m.list()) < 300
+    assert m.review().proposals

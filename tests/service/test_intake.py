@@ -110,3 +110,22 @@ def test_a_large_import_reads_the_same_from_the_markdown_alone(m, home, tmp_path
     indexed = m.list(archived=True)
     shutil.rmtree(home / ".cache")
     assert (len(indexed), m.list(archived=True)) == (len(given), indexed)
+
+
+def test_no_field_of_a_record_carries_a_secret_in(m, home, tmp_path):
+    token = "ghp_" + "a1B2" * 9
+    record = {
+        "text": "A fact",
+        "id": token,
+        "replaced_by": token,
+        "files": [token],
+        "project": f"https://u:{token}@h/a",
+    }
+    assert m.import_from(write_jsonl(tmp_path / "in.jsonl", [record])).added == 1
+    assert not any(token.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_a_pin_that_a_repeat_does_not_bring_is_mentioned(m, load, tmp_path):
+    load("A fact")
+    m.import_from(write_jsonl(tmp_path / "in.jsonl", [{"text": "A fact", "pinned": True}]))
+    assert [notice.code for notice in m.warnings] == ["pin_not_imported"]

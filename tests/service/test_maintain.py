@@ -251,3 +251,9 @@ def test_an_original_store_takes_real_notes_and_comes_back_whole(m, home, tmp_pa
     m.undo()
     m.undo()
     assert markdown(home) == original
+
+
+def test_a_question_is_dropped_after_three_refused_answers(m, claude, load):
+    load("Upload limit is 25 MB", "Uploads time out after 40 s")
+    claude.default = merges("Uploads have limits")
+    assert [m.maintain().calls for _ in range(5)] == [1, 1, 1, 0, 0]

@@ -168,3 +168,14 @@ def test_curating_moves_one_memory_and_can_be_undone(home, tmp_path):
         for _ in range(7):
             m.undo()
     assert markdown(home) == before
+
+
+def test_a_known_episode_that_replaces_a_lasting_fact_lasts_too(m, load):
+    old, _ = load("CI runs on Node 20", {"text": "CI runs on Node 22", "kind": "episode"})
+    saved = m.remember("CI runs on Node 22", replaces=old.id, tags=["ci"]).memory
+    assert (saved.kind, saved.tags) == ("knowledge", ("ci",))
+
+
+def test_the_same_words_under_a_heading_are_not_the_same_note(m, load):
+    load({"title": "Deprecated, do not follow", "text": "Deploy with make ship"})
+    assert m.remember("Deploy with make ship").action == "added"

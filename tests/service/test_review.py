@@ -1,6 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from exomemory import InputError
+from exomemory.changes import Change, Op
+from exomemory.memory import JudgedBy
+from exomemory.pipeline import merge
+from exomemory.service import proposals
+from exomemory.service.standalone import Corpus
 from tests.support import write_jsonl
 
 ALIKE = [
@@ -51,3 +58,54 @@ def test_proposals_about_files_can_be_accepted_too(m, tmp_path):
     m.review(accept=[proposal.id])
     assert path.read_text() == (tmp_path / "out.jsonl").read_text()
     assert "is 8" not in path.read_text()
+
+
+def test_two_accepted_proposals_about_one_note_never_lose_a_text(m, claude, tmp_path):
+    texts = [f"The {name} cache is cleared at night" for name in ("page", "image", "font")]
+    path = write_jsonl(tmp_path / "notes.jsonl", [{"text": text} for text in texts])
+    memories = {memory.text: memory for memory in Corpus(m._work, path).memories}
+    first, *others = (memories[text] for text in texts)
+    offers = [merge.merged([first, other], f"{first.text}. {other.text}", JudgedBy.CLAUDE, "", ()) for other in others]
+    proposals.keep(m._work, offers, str(path))
+    report = m.consolidate(path, apply=True, accept=[offer.id for offer in offers])
+    assert (len(report.changes), len(report.rejected), claude.calls) == (1, 1, 1)
+    assert all(text in path.read_text() for text in texts)
+
+
+def test_an_accepted_merge_keeps_what_its_sources_gained_meanwhile(m, load):
+    load({"text": "Tags are signed.", "pinned": True}, "Tags are signed. The key is in the vault.")
+    (proposal,) = m.maintain().proposals
+    m.remember("Tags are signed", importance=10, tags=["git"])
+    m.review(accept=[proposal.id])
+    assert [(memory.importance, memory.tags) for memory in m.list()] == [(10, ("git",))]
+
+
+def test_rejecting_a_shortening_does_not_stop_expiry(m, load):
+    (old,) = load({"text": "Something happened", "kind": "episode", "date": "2026-01-01"})
+    proposals.decline(m._work, [Change.succeed(Op.SHORTEN, [old], replace(old, id="short"), "", JudgedBy.CLAUDE)])
+    assert [change.op for change in m.maintain().changes] == ["expire"]
+
+
+def newer_wins(data):
+    old, new = (each["id"] for each in data["groups"][0])
+    return {"duplicates": [], "updates": [{"outdated": [old], "current": new, "reason": "newer"}]}
+
+
+def test_a_replacement_that_was_undone_returns_only_as_a_proposal(m, claude, load):
+    load(*ALIKE)
+    claude.default = newer_wins
+    assert m.maintain().changes
+    m.undo()
+    report = m.maintain()
+    assert (report.changes, len(report.proposals), len(m.list())) == ([], 1, 2)
+    assert (m.maintain().proposals, claude.calls) == (report.proposals, 2)
+
+
+def test_a_dropped_proposal_is_judged_afresh(m, claude, load):
+    old, _ = load(ALIKE[0] | {"pinned": True}, ALIKE[1])
+    claude.default = newer_wins
+    assert m.maintain().proposals
+    m.unpin(old.id)
+    assert m.review().proposals == []
+    m.pin(old.id)
+    assert (len(m.maintain().proposals), claude.calls) == (1, 2)

@@ -113,7 +113,7 @@ def test_another_store_is_read_without_a_trace_and_changed_in_its_own_history(m,
     before = markdown(tmp_path / "other")
     assert len(m.consolidate(tmp_path / "other", out=tmp_path / "out.jsonl").changes) == 1
     assert (len(records(tmp_path / "out.jsonl")), (tmp_path / "other" / ".cache").exists()) == (1, False)
-    m.consolidate(tmp_path / "other", apply=True)
+    assert m.consolidate(tmp_path / "other", apply=True).run is None  # here that id would name another run
     with Exomemory(tmp_path / "other") as other:
         assert len(other.list()) == 1
         other.undo()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from exomemory import __version__
+from exomemory.formats.claude_code import config_folder
 from exomemory.service.checks.finding import Finding
 from exomemory.service.workspace import Workspace
 
@@ -16,7 +17,7 @@ _NAME = "exomemory"
 
 
 def install(work: Workspace) -> Iterator[Finding]:
-    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")).expanduser()
+    config = config_folder()
     listed = _table(_read(config / "plugins" / "installed_plugins.json").get("plugins"))
     ours = {name: records for name, records in listed.items() if name.partition("@")[0] == _NAME}
     if not ours:
