@@ -15,11 +15,12 @@ _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
 NEUTRAL_HEADING = "Other Preferences"
+LIST_END = "<!-- end of list -->"  # keeps a lead-in from what follows, once the entry that did so is gone
 # These say nothing about the bullets under them. The first three are the original plugin's.
 _NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
 _CONTEXT_CHARS = 200  # every bullet of a list gets a copy, so a longer line is a memory of its own
 # A line such as `Never:` above a list, or above the place where its bullets were.
-_LEAD_IN = rf"[^\n]{{1,{_CONTEXT_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{BULLET}|{HEADING})))"
+_LEAD_IN = rf"[^\n]{{1,{_CONTEXT_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{BULLET}|{HEADING}|{LIST_END})))"
 # Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
 _BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
 
@@ -67,6 +68,14 @@ def ends_in_context(text: str) -> bool:
     return bool(colon and re.search(rf"^(?![ \t#]|{BULLET}){_LEAD_IN}", rest, re.M))
 
 
+def parts_lead_in_from_text(text: str, block: Block) -> bool:
+    """Whether, without `block`, a lead-in above it could be read together with what is below it."""
+    if block.shape != "bullet":
+        return block.ends_list
+    prose = re.compile(rf"\s*+(?!{BULLET}|{HEADING}|<!--)\S").match(text, block.end)
+    return bool(prose) and ends_in_context(text[: block.end])
+
+
 class _Splitter:
     """One pass over the lines that can be structure.
 
@@ -107,6 +116,8 @@ class _Splitter:
                 position = self.comment_end(line)
                 if not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
                     yield from self.close(line.start(), position)
+                if line[0].startswith(LIST_END):
+                    self.lead_in = ""
             elif line["lead_in"]:
                 if not self.open:
                     yield from self.close(line.start(), position)

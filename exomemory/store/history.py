@@ -140,6 +140,12 @@ def scrubbed(home: Path, traces: Traces) -> Iterable[Rewrite]:
             yield Rewrite(run.file, new, old, signature)
 
 
+def was_scrubbed(body: dict[str, Any]) -> bool:
+    """Whether an erase took from this record its files' old bytes, or all the memories that it named."""
+    emptied = bool(body["files"]) and not (body["added"] or body["changes"])
+    return emptied or any(file["splices"] is None for file in body["files"])
+
+
 def prune(home: Path) -> None:
     """Drop the oldest records. The archive still holds every memory that they retired."""
     counts: Counter[str] = Counter()

@@ -11,7 +11,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import contents, indexer, layout, metadata
-from exomemory.store.blocks import NEUTRAL_HEADING, Block, ends_in_context
+from exomemory.store.blocks import LIST_END, NEUTRAL_HEADING, Block, ends_in_context, parts_lead_in_from_text
 from exomemory.store.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries import Entry, Page
 from exomemory.store.index import Index, Row
@@ -149,9 +149,10 @@ class Revision:
             new = edits[row.memory.id]
             draft.keys.setdefault(row.memory.id, None)
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
-            if block.ends_list:  # it leaves or becomes a bullet, so a rule takes over
-                draft.replace(block.start, block.start, "---\n\n")
-            if new and not row.shadowed and self._file_for(new) == file:
+            stays = new and not row.shadowed and self._file_for(new) == file
+            if block.ends_list if stays else parts_lead_in_from_text(page.text, block):
+                draft.replace(block.start, block.start, f"{LIST_END}\n")
+            if new and stays:
                 entry = page.revise(block, new)
                 draft.replace(block.start, block.end, entry)
                 self._written.append((row, file, new.id, entry))

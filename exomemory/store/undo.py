@@ -45,7 +45,7 @@ def undo(store: Store, run_id: str | None) -> Report:
             report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
     if report.rejected:
         store.reader.notices.append(_conflict_notice(run, report))
-    elif not rewrites and any(file["splices"] is None for file in body["files"]):  # as `history.scrubbed` leaves it
+    elif not rewrites and history.was_scrubbed(body):
         message = f"nothing of {run.id} is left to reverse: its memory was erased, and erasing is final"
         store.reader.notices.append(Notice("erase_is_final", message))
     return report
