@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -141,7 +142,10 @@ class Page:
         if meta.guess:
             edited = [name for name, was in zip(("kind", "importance"), meta.guess, strict=True) if fields[name] != was]
             fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
-        return Memory(**fields), meta.faults
+        memory = Memory(**fields)
+        if title and text and "title" not in memory.fixed and title != title_of(text):
+            memory = _after_hand_edit(memory, parts, meta)
+        return memory, meta.faults
 
     def render(self, memory: Memory, unknown: list[str] | None = None, closing: str = "") -> str:
         """`memory` as a new entry of this file."""
@@ -166,20 +170,26 @@ class Page:
         unknown, old = Metadata(comment).unknown, self.read(block, memory.id)[0]
         if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
             return self.render(memory, unknown, parts.closing)
-        retitled = (old.date, old.title) != (memory.date, memory.title)
+        shown = _read_heading(show_nul(clean(heading)), [])[1] or old.title
+        retitled = (old.date, shown) != (memory.date, memory.title)
         if heading and retitled:
             heading = f"{'#' * (len(heading) - len(heading.lstrip('#')))} {_heading(memory)}"
         if old.text != memory.text or (retitled and not parts.text.strip()):
             body = f"{escape(hide_nul(memory.text))}\n{parts.closing}"
-        comment = self._comment(memory, unknown, headed=bool(heading))
+        # A heading that a command changed no longer has its checksum, and must not be taken for a hand edit.
+        written = tangles.Written.of(parts.closing)
+        noted = bool(written and "title" not in memory.fixed and not written.had_heading(heading))
+        comment = self._comment(memory, unknown, headed=bool(heading), titled=noted)
         if block.shape == "loose" and not block.comment:
             heading = "<!-- untitled -->"  # or the comment would seem to belong to a file's title above it
         return (f"{heading}\n" if heading else "") + f"{comment}\n{body}"
 
-    def _comment(self, memory: Memory, unknown: list[str] | None, *, headed: bool) -> str:
+    def _comment(self, memory: Memory, unknown: list[str] | None, *, headed: bool, titled: bool = False) -> str:
         also: tuple[str, ...] = ("kind", "status", "replaced_by") if self.archived else ()
         if not headed:
             also += ("date",) if memory.title == title_of(memory.text) else ("date", "title")
+        elif titled:
+            also += ("title",)
         return metadata.render(memory, also, unknown)
 
 
@@ -191,6 +201,19 @@ def _bullet_parts(source: str) -> Parts:
         comment, closer, remark = first[opener:].partition("-->")
         first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
     return Parts("", comment, f"  {first}\n{rest}")
+
+
+def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
+    """A heading that a person changed is their title. One made from the text follows the text."""
+    written = tangles.Written.of(parts.closing)
+    if not written or written.key != meta.fields.get("id"):
+        return memory
+    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {_heading(memory)}")
+    if not as_written and memory.title != meta.fields.get("title"):
+        return replace(memory, fixed=tuple(sorted((*memory.fixed, "title"))))
+    if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
+        return replace(memory, title=title_of(memory.text))
+    return memory
 
 
 def _title_from(context: str, text: str) -> str:

@@ -135,6 +135,29 @@ def test_deleted_metadata_is_reported_and_the_id_stays(store, home, kind, file):
     assert store.show(saved[1]).pinned and store.warnings == []
 
 
+def test_title_made_from_the_text_follows_each_edit_of_the_text(store, home):
+    key = store.remember("Port is 4000", kind="knowledge").memory.id
+    for old, new, change in (("4000", "5000", store.pin), ("5000", "6000", store.unpin)):
+        edit(home / KNOWLEDGE, f"\nPort is {old}", f"\nPort is {new}")
+        assert store.show(key).title == store.show(key).content == f"Port is {new}"
+        store.maintain()
+        assert old not in (home / "MEMORY.md").read_text()
+        change(key)
+        assert f"is {old}" not in (home / KNOWLEDGE).read_text()
+    assert_sound(home)
+
+
+@pytest.mark.parametrize("edited_before", [False, True])
+def test_heading_edited_by_hand_is_the_users_title(store, home, edited_before):
+    key = store.remember("Port is 3000" if edited_before else "Port is 4000", kind="knowledge").memory.id
+    store.edit(key, "Port is 4000")
+    assert "title" not in store.show(key).fixed
+    edit(home / KNOWLEDGE, ": Port is 4000\n", ": Staging only\n")
+    for step in (store.show, store.pin, store.forget, store.restore):
+        step(key)
+        assert store.show(key).content == "Staging only\nPort is 4000"
+
+
 def test_entry_split_by_a_new_heading_stays_split(store, home):
     store.remember("Backups\nThey run nightly\nRestores are rehearsed", kind="knowledge")
     edit(home / KNOWLEDGE, "\nRestores", "\n\n## Restoring\nRestores")
