@@ -126,8 +126,9 @@ def undo(run: Annotated[str, Field(description="A run's id, such as r12. Default
 
     def reverse(work: Workspace) -> Iterator[str]:
         chosen = _run_to_undo(work, run.strip())
-        yield f"Undid {chosen.id} ({chosen.command})."
-        yield from reports.report(work, undoing.undo(work.store, chosen.id))
+        result = undoing.undo(work.store, chosen.id)
+        yield f"{'Undid' if result.run else 'Could not undo'} {chosen.id} ({chosen.command})."
+        yield from reports.report(work, result)
 
     return answer(reverse)
 
