@@ -1,8 +1,6 @@
 """The commands that show how a store is doing."""
 
-import os
 from collections import defaultdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +8,7 @@ import click
 from exomemory.cli.command import Result, command
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count
+from exomemory.service import arguments
 from exomemory.service.facade import Exomemory
 from exomemory.text.normalise import one_line
 
@@ -123,7 +122,7 @@ def report(memory: Exomemory, out: str) -> Result:
     """
     from exomemory.cli.report import write
 
-    target = Path(os.path.abspath(os.path.expanduser(out)))
+    target = arguments.path(out)
     with memory._operation() as work:
         number = write(work, target)
     told = f"Wrote {count(number, 'memory', 'memories')} to {target}\nOpen it in a browser: {target.as_uri()}"

@@ -28,7 +28,6 @@ class Claude:
         self._config, self._ledger, self._key, self._progress = config, ledger, key, progress
         self._keep, self._in_batch = keep, in_batch
         self._budget = Budget(ledger, config.budget_usd)
-        self._stopped: JudgeError | None = None
         self.calls = 0
         self.cost_usd = 0.0
         self.failures: list[JudgeError] = []
@@ -44,7 +43,8 @@ class Claude:
             if (kept := saved.get(question.key)) and kept["edition"] == edition
         }
         unasked = {question.key: question for question in questions if question.key not in verdicts}
-        for result in self._ask(unasked, deadline) if unasked and not self._stopped else ():
+        stopped = any(failure.fatal for failure in self.failures)
+        for result in self._ask(unasked, deadline) if unasked and not stopped else ():
             verdicts |= result.verdicts
             self._account(result)
             if self._keep:
@@ -61,7 +61,6 @@ class Claude:
         failure = result.failure
         if failure:
             self.failures.append(failure)
-            self._stopped = failure if failure.fatal else self._stopped
         if result.verdicts or (failure and failure.code not in ("budget_reached", "batch_outstanding")):
             record_outcome(self._ledger, None if result.verdicts else failure)
 
@@ -89,7 +88,7 @@ class Claude:
     def _ask_in_batch(self, api: Api, questions: dict[str, Question]) -> Iterator[Result]:
         batches = batch.Batches(api, self._ledger, self._budget, self._config, self._progress)
         # Or a second process would take a batch that is still being sent for a lost one, and send it again.
-        with Lock(self._ledger.path.parent.parent, "batch.lock").hold():
+        with Lock(self._ledger.home, "batch.lock").hold():
             batches.find_lost()
             yield from batches.send(self._unsent(questions))
         yield from batches.collect(questions.keys())

@@ -126,7 +126,7 @@ def _merge_verdicts(reply: MergeReply, shape: Shape, by: JudgedBy) -> dict[str, 
         # Groups overlap, so a finding belongs to each that holds it. The guard refuses one that fits none.
         homes = [key for key, ids in shape.items() if named and named <= set(ids)]
         for key in homes or [max(shape, key=lambda key: len(named.intersection(shape[key])))]:
-            if not homes or len(homes) == 1 or not any(_same(finding, other) for other in grouped[key]):
+            if len(homes) < 2 or not any(_same(finding, other) for other in grouped[key]):
                 grouped[key].append(finding)
     return {key: Verdict(by, findings=tuple(found)) for key, found in grouped.items()}
 

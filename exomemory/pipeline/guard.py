@@ -1,6 +1,6 @@
 """The guard: what a judge's verdict may do. It treats every judge alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from itertools import chain
@@ -103,6 +103,15 @@ def file(plan: Plan, change: Change, ruling: Ruling) -> None:
         change = replace(change, reason=f"{change.reason} ({ruling.reason})" if change.reason else ruling.reason)
     lists = {Outcome.APPLY: plan.changes, Outcome.PROPOSE: plan.proposals, Outcome.REFUSE: plan.rejected}
     lists[ruling.outcome].append(change)
+
+
+def hold_back(plan: Plan, doubt: Callable[[Change], str | None]) -> Plan:
+    """`plan`, with each change for which `doubt` gives a reason made a proposal."""
+    result = Plan([], list(plan.proposals), list(plan.rejected))
+    for change in plan.changes:
+        reason = doubt(change)
+        file(result, change, Ruling(Outcome.PROPOSE, reason) if reason else Ruling(Outcome.APPLY))
+    return result
 
 
 def _rule(faults: Iterable[str], doubted: Iterable[str]) -> Ruling:

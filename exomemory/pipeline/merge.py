@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from exomemory.changes import Change, Op, Plan
 from exomemory.judge.questions import Finding, Question, Relation, Verdict
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline.guard import Outcome, Ruling, check_merge, check_supersede, file
+from exomemory.pipeline.guard import Outcome, Ruling, check_merge, check_supersede, file, hold_back
 from exomemory.pipeline.reading import Reading, listed
 from exomemory.pipeline.successor import author_of, successor
 from exomemory.text.normalise import clean, clip
@@ -46,7 +46,7 @@ def consent(plan: Plan, active: int, *, unattended: bool = False, earlier: int =
     `earlier` memories were replaced by previous rounds of the same maintenance.
     """
     active += earlier
-    replaced = earlier + sum(len(change.before) - 1 for change in plan.changes if change.op is Op.SUPERSEDE)
+    replaced = earlier + count_replaced(plan.changes)
     held: dict[Op, str] = {}
     if unattended:
         held[Op.SUPERSEDE] = "an unattended run replaces nothing"
@@ -57,11 +57,14 @@ def consent(plan: Plan, active: int, *, unattended: bool = False, earlier: int =
     limit = max(_ALWAYS_ALLOWED, active * _MERGED_SHARE)
     if retired > limit and replaced + sum(map(_absorbed, merges)) > limit:
         held[Op.MERGE] = held[Op.SUPERSEDE] = f"this run would retire {retired} of {active} memories"
-    result = Plan([], list(plan.proposals), list(plan.rejected))
-    for change in plan.changes:
-        waits = change.op in held and (change.op is Op.SUPERSEDE or _by_model(change))
-        file(result, change, Ruling(Outcome.PROPOSE, held[change.op]) if waits else Ruling(Outcome.APPLY))
-    return result
+    return hold_back(
+        plan, lambda change: held.get(change.op) if change.op is Op.SUPERSEDE or _by_model(change) else None
+    )
+
+
+def count_replaced(changes: Iterable[Change]) -> int:
+    """How many memories `changes` retire as out of date."""
+    return sum(len(change.before) - 1 for change in changes if change.op is Op.SUPERSEDE)
 
 
 def _by_model(change: Change) -> bool:

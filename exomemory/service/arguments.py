@@ -1,6 +1,8 @@
 """Checks on what callers pass in, with errors that say what to pass instead."""
 
 import datetime
+import os
+from pathlib import Path
 
 from exomemory import limits
 from exomemory.errors import InputError
@@ -35,3 +37,10 @@ def date(given: datetime.date | str | None) -> datetime.date | None:
     if day := parse_date(given):
         return day
     raise InputError("bad_date", f"{given!r} is not a clear, real date; write it as YYYY-MM-DD")
+
+
+def path(given: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(os.path.abspath(os.path.expanduser(given)))
+    except FileNotFoundError:
+        raise InputError("no_folder", "the current folder no longer exists; change to another") from None

@@ -19,7 +19,9 @@ def consolidate(
         if path and out.is_dir():
             output.check_apart(out / path.name, path)
     if path is None or path.resolve() == work.home.resolve():
-        sweep, report = maintain.consolidate(work, apply=apply, batch=batch, accept=accept)
+        sweep, report = maintain.consolidate(
+            work, maintain.merging_panel(work, batch=batch), apply=apply, accept=accept
+        )
         if out:
             output.write_memories(work, out, list(sweep.active.values()))
         return report
@@ -33,10 +35,7 @@ def _in_other_store(work: Workspace, path: Path, *, batch: bool, accept: Sequenc
     other = Workspace(path, work.cwd, None, work.progress)
     other.config = work.config
     try:
-        sweep = maintain.load(other, maintain.merging_panel(work, batch=batch), None)
-        sweep.consolidate()
-        sweep.accept(accept)
-        report = maintain.finish(other, sweep, "consolidate", apply=True)
+        _, report = maintain.consolidate(other, maintain.merging_panel(work, batch=batch), apply=True, accept=accept)
     finally:
         other.reader.close()
     work.notices += other.notices

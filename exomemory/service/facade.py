@@ -39,8 +39,8 @@ class Exomemory:
         judge: str | None = None,
         progress: Callable[[str], None] | None = None,
     ) -> None:
-        self.home = _path(home or config.default_home())
-        self._work = Workspace(self.home, _path(cwd or "."), judge, progress or (lambda line: None))
+        self.home = arguments.path(home or config.default_home())
+        self._work = Workspace(self.home, arguments.path(cwd or "."), judge, progress or (lambda line: None))
         self._turn = RLock()
         self.warnings: list[Notice] = []
 
@@ -212,7 +212,7 @@ class Exomemory:
 
         if apply and out:
             raise InputError("bad_usage", "choose one of --apply and --out")
-        source, target = (_path(given) if given else None for given in (path, out))
+        source, target = (arguments.path(given) if given else None for given in (path, out))
         return self._reported(
             lambda work: consolidate(work, source, apply=apply, out=target, batch=batch, accept=accept)
         )
@@ -243,21 +243,14 @@ class Exomemory:
         from exomemory.service.intake import import_from
 
         with self._operation() as work:
-            return import_from(work, _path(path), dry_run=dry_run, to_global=global_)
+            return import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
 
     def export(self, path: PathLike, *, archived: bool = True) -> int:
         """Write every project's memories to a `.jsonl` file, or else a folder of notes. Returns how many."""
         from exomemory.service import output
 
         with self._operation() as work:
-            output.check_apart(_path(path), self.home)
+            output.check_apart(arguments.path(path), self.home)
             memories = lookup.memories(work, lookup.Filter(all_projects=True), archived=archived)
-            output.write_memories(work, _path(path), memories)
+            output.write_memories(work, arguments.path(path), memories)
         return len(memories)
-
-
-def _path(given: PathLike) -> Path:
-    try:
-        return Path(os.path.abspath(os.path.expanduser(given)))
-    except FileNotFoundError:
-        raise InputError("no_folder", "the current folder no longer exists; change to another") from None

@@ -4,12 +4,13 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from exomemory.changes import Op, Report
+from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
 from exomemory.judge import replies
 from exomemory.judge.questions import JudgeError, Question, Step, Verdict
 from exomemory.judge.requests import pack
 from exomemory.memory import JudgedBy
+from exomemory.pipeline.merge import count_replaced
 from exomemory.service import maintain
 from exomemory.service.workspace import Workspace
 from exomemory.store.index import visible
@@ -69,8 +70,10 @@ def _round(
     report = maintain.finish(work, sweep, "maintain", apply=apply, everywhere=everywhere)
     if unused := len(given.keys() - sweep.answered):
         work.notices.append(Notice("stale_verdict", f"{unused} answer(s) were skipped: their memories have changed"))
-    left = [question for question in panel.pending if question.key not in offered and sweep.holds(question)]
-    replaced += sum(len(change.before) - 1 for change in report.changes if change.op is Op.SUPERSEDE)
+    left = [
+        question for question in panel.pending if question.key not in offered and sweep.leaves_alone(question.memories)
+    ]
+    replaced += count_replaced(report.changes)
     with work.after_commit("the next page could not be prepared"):
         return report, _page(work, left, offered, replaced) if apply and left else None
     return report, None

@@ -22,8 +22,8 @@ def maintain(work: Workspace, *, dry_run: bool = False, unattended: bool = False
     return finish(work, sweep, "maintain", apply=not dry_run)
 
 
-def consolidate(work: Workspace, *, apply: bool, batch: bool, accept: Sequence[str]) -> tuple[Sweep, Report]:
-    sweep = load(work, merging_panel(work, batch=batch), None)
+def consolidate(work: Workspace, panel: Panel, *, apply: bool, accept: Sequence[str]) -> tuple[Sweep, Report]:
+    sweep = load(work, panel, None)
     sweep.consolidate()
     sweep.accept(accept)
     return sweep, finish(work, sweep, "consolidate", apply=apply)

@@ -11,7 +11,6 @@ from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline import encode, guard, merge, promote, shorten
 from exomemory.pipeline.expire import expire
 from exomemory.pipeline.group import groups
-from exomemory.pipeline.guard import Outcome, Ruling
 from exomemory.pipeline.repeats import repeats
 from exomemory.service import proposals
 from exomemory.service.marks import Marks
@@ -59,19 +58,14 @@ class Sweep:
             plan, again = merge.resolve(answers, self._taken)
             self._again |= again
             plan = merge.consent(plan, self._count, unattended=self._unattended, earlier=self._replaced)
-            changes = self._take(self._deferring_to_the_user(plan))
+            changes = self._take(guard.hold_back(plan, self._taken_back))
             # A model is asked once. The rules cost nothing, so they go on until a second run would find no more.
             by_rules = all(verdict.judged_by is JudgedBy.RULES for _, verdict in answers) and not self._panel.calls
             pool = self._around(changes, questions) if by_rules else []
 
-    def _deferring_to_the_user(self, plan: Plan) -> Plan:
-        result = Plan([], plan.proposals, plan.rejected)
-        for change in plan.changes:
-            again = change.judged_by is not JudgedBy.RULES and self._marks.was_taken_back(change)
-            guard.file(
-                result, change, Ruling(Outcome.PROPOSE, "you took this back before") if again else Ruling(Outcome.APPLY)
-            )
-        return result
+    def _taken_back(self, change: Change) -> str | None:
+        again = change.judged_by is not JudgedBy.RULES and self._marks.was_taken_back(change)
+        return "you took this back before" if again else None
 
     def _around(self, changes: Sequence[Change], questions: Sequence[Question]) -> list[Memory]:
         """What is left of the groups that `changes` broke up. Their questions no longer count as pending."""
@@ -87,7 +81,7 @@ class Sweep:
             return
         offered = {change.id: change for change in proposals.waiting(self._work, self._path) + self.waiting()}
         for change in proposals.choose(list(offered.values()), ids):
-            possible = self._untouched(change.before)
+            possible = self.leaves_alone(change.before)
             self._take(Plan([proposals.accepted(change)]) if possible else Plan(rejected=[proposals.overtaken(change)]))
 
     def _merge_questions(self, memories: Sequence[Memory]) -> list[Question]:
@@ -118,17 +112,16 @@ class Sweep:
         """The keys of the questions that a model answered."""
         return {question.key for question, _ in self._answered}
 
-    def holds(self, question: Question) -> bool:
-        """Whether the plan leaves the memories of `question` as they are."""
-        return self._untouched(question.memories)
-
-    def _untouched(self, memories: Iterable[Memory]) -> bool:
+    def leaves_alone(self, memories: Iterable[Memory]) -> bool:
+        """Whether the plan leaves `memories` as they are."""
         return all(old.id in self.active and self.active[old.id].fingerprint == old.fingerprint for old in memories)
 
     def waiting(self) -> list[Change]:
         """The proposals that still make sense once the changes are made, each once."""
         current = {
-            subject(change.before): change for change in reversed(self.plan.proposals) if self._untouched(change.before)
+            subject(change.before): change
+            for change in reversed(self.plan.proposals)
+            if self.leaves_alone(change.before)
         }
         return proposals.undeclined(self._work, reversed(current.values()))
 

@@ -20,6 +20,7 @@ class Ledger:
     """JSON values by key, in named spaces. Reading creates nothing. One thread at a time."""
 
     def __init__(self, home: Path, notices: list[Notice], *, patience: float = PATIENCE) -> None:
+        self.home = home
         self.path = home / layout.HISTORY / "ledger.db"
         self._notices = notices
         self._patience = patience

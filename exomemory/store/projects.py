@@ -20,7 +20,7 @@ def current_project(ledger: Ledger, folder: Path, *, run_git: bool) -> Project |
     if not known:  # a folder that was renamed or cloned again inherits the ids that its project has had
         others = [other["ids"] for other in ledger.items("folders").values() if project.id in other["ids"]]
         learnt["ids"] = list(dict.fromkeys(learnt["ids"] + [i for ids in others for i in ids[ids.index(project.id) :]]))
-    if run_git and learnt != known and os.path.isdir(ledger.path.parent.parent):
+    if run_git and learnt != known and os.path.isdir(ledger.home):
         with suppress(ExomemoryError):  # a store that cannot be written can still be read
             ledger.put("folders", {key: learnt})
     return project._replace(ids=tuple(learnt["ids"]))
