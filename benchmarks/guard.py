@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from exomemory.judge.likeness import findings
 from exomemory.judge.questions import Question, Step, Verdict
+from exomemory.judge.rules.likeness import findings
 from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.pipeline.guard import Outcome, check_merge, check_repeat, check_supersede
-from exomemory.pipeline.merge import resolve
-from exomemory.pipeline.repeats import repeats
+from exomemory.pipeline.guard.checks import Outcome, check_merge, check_repeat, check_supersede
+from exomemory.pipeline.steps.merge import resolve
+from exomemory.pipeline.steps.repeats import repeats
 
 MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
 

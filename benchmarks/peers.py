@@ -18,7 +18,7 @@ from pathlib import Path
 import Stemmer
 
 from benchmarks.retrieval import Finder, Record, Score, conversations, load, pooled, score, score_exomemory
-from exomemory.text.vocabulary import STOP_WORDS
+from exomemory.text.search.vocabulary import STOP_WORDS
 
 MEM0_MODEL = "Xenova/all-MiniLM-L6-v2"
 K1, B = 1.2, 0.75

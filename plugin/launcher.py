@@ -13,29 +13,29 @@ import places
 def hook(name: str) -> None:
     python = places.interpreter()
     if not python or python != os.environ.get("EXOMEMORY_STARTED_BY"):
-        import standby
+        import hook_handover
 
-        standby.hook(name, python)
+        hook_handover.hook(name, python)
         return
     try:
         from exomemory import hooks
     except (ImportError, SyntaxError) as error:
-        import standby
+        import hook_handover
 
-        standby.broken(name, python, str(error))
+        hook_handover.broken(name, python, str(error))
         return
     if name == "user-prompt" and os.path.isdir(places.UNBRIEFED):
-        import standby
+        import hook_handover
 
-        name = standby.catch_up()
+        name = hook_handover.catch_up()
     hooks.main([name])
 
 
 def main(args: "list[str]") -> None:
     if args == ["mcp"]:
-        import front
+        import mcp_proxy
 
-        front.serve()
+        mcp_proxy.serve()
     elif args == ["install"]:
         import install
 

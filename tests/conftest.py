@@ -61,7 +61,7 @@ def m(home):
 def waits(monkeypatch):
     """The waits for the API, which are noted instead of slept."""
     noted = []
-    monkeypatch.setattr("exomemory.judge.api.sleep", noted.append)
+    monkeypatch.setattr("exomemory.judge.model.api.sleep", noted.append)
     return noted
 
 

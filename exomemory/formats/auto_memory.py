@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote
 
 from exomemory.formats.blocks import bullet_mark
 from exomemory.formats.folder import Folder, Markdown
+from exomemory.formats.markdown_file import Document
 from exomemory.formats.notefile import NoteFile
 from exomemory.formats.outline import Outline
-from exomemory.formats.page import Document
 from exomemory.formats.passages import Passage, label
 from exomemory.formats.source import Files, Outcome
 from exomemory.memory import Memory

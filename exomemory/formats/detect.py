@@ -10,9 +10,9 @@ from exomemory.formats.folder import MARKDOWN_SUFFIXES, Folder, Markdown
 from exomemory.formats.graph import Graph, is_graph
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.jsonl import JsonLines
+from exomemory.formats.markdown_file import Document, MarkdownFile
 from exomemory.formats.notefile import NoteFile
 from exomemory.formats.outline import Outline
-from exomemory.formats.page import Document, Page
 from exomemory.formats.source import Source
 from exomemory.formats.textfile import TextFile
 
@@ -65,13 +65,13 @@ def _read_folder(folder: Folder) -> Source:
 
 def _read_markdown(file: TextFile) -> Source:
     try:
-        page = Page(file)
+        page = MarkdownFile(file)
     except InputError as error:
         raise InputError(error.code, str(file.problem(1, error.message))) from error
     return Markdown("markdown", file.path.parent, {file.path.name: _document(page, alone=True)})
 
 
-def _document(page: Page, *, alone: bool) -> Document:
+def _document(page: MarkdownFile, *, alone: bool) -> Document:
     many = _role(page) in _MANY_NOTES
     if page.front and (not many or page.front.text("name") or page.front.text("title")):
         return NoteFile(page, page.front)
@@ -79,7 +79,7 @@ def _document(page: Page, *, alone: bool) -> Document:
     return Outline(page, name_is_context=not (alone or many))
 
 
-def _role(page: Page) -> str:
+def _role(page: MarkdownFile) -> str:
     return re.sub(r"[\W_]", "", page.path.stem.lower())
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from exomemory.errors import InputError, Problem
-from exomemory.formats.page import Document, Page
+from exomemory.formats.markdown_file import Document, MarkdownFile
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.formats.textfile import TextFile, read_bytes, unreadable
 
@@ -18,7 +18,7 @@ class Folder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.pages: dict[str, Page] = {}
+        self.pages: dict[str, MarkdownFile] = {}
         self.others: list[str] = []
         self.problems: list[Problem] = []
         paths = sorted(self._walk())
@@ -50,11 +50,11 @@ class Folder:
                         Problem(str(path), 1, "this is not a file that can be read, or is a broken link")
                     )
 
-    def _page(self, path: Path) -> Page | None:
+    def _page(self, path: Path) -> MarkdownFile | None:
         try:
             file = TextFile(path)
             if not file.binary:
-                return Page(file)
+                return MarkdownFile(file)
             reason = "this is not a text file"
         except InputError as error:
             reason = error.message

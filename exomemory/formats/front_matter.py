@@ -19,7 +19,7 @@ _SENTENCE = re.compile(r"[^\W\d]{2} \S{1,40} [^\W\d]{2}|[^\x00-\u2fff]{6}")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class Entry(NamedTuple):
+class Property(NamedTuple):
     key: str  # in lower case
     start: int  # indices of the file's lines
     end: int
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 
 class FrontMatter(NamedTuple):
     fields: dict[str, Any]  # strings, lists and dicts: `no` and `1.10` stay as they were typed
-    entries: list[Entry]
+    entries: list[Property]
     end: int  # the index of the line after the closing `---`
 
     def text(self, key: str) -> str:
@@ -58,7 +58,7 @@ def read_front_matter(lines: Sequence[str]) -> FrontMatter | None:
         return None  # prose between two rules
     check_length("the frontmatter", "\n".join(lines[start + 1 : end]), FRONTMATTER_CHARS)
     inner = textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n")
-    entries = [Entry(key, first + start + 1, last + start + 1) for key, first, last in _entries(inner)]
+    entries = [Property(key, first + start + 1, last + start + 1) for key, first, last in _entries(inner)]
     return FrontMatter(_fields(inner), entries, end + 1)
 
 
@@ -73,12 +73,12 @@ def _escaped(char: re.Match[str]) -> str:
     return "\ufffd" if "\ud800" <= char[0] <= "\udfff" else f"\\u{ord(char[0]):04x}"
 
 
-def _entries(lines: Sequence[str]) -> Iterator[Entry]:
+def _entries(lines: Sequence[str]) -> Iterator[Property]:
     starts = [(at, found[1].lower()) for at, line in enumerate(lines) if (found := _KEY.match(line))]
     for (start, key), (end, _) in zip(starts, [*starts[1:], (len(lines), "")], strict=False):
         while not lines[end - 1].strip() or lines[end - 1].startswith("#"):
             end -= 1
-        yield Entry(key, start, end)
+        yield Property(key, start, end)
 
 
 def _fields(lines: Sequence[str], *, nested: bool = False) -> dict[str, Any]:

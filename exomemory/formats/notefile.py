@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from exomemory.formats.front_matter import FrontMatter, field_line
-from exomemory.formats.page import Document, Page, wording
+from exomemory.formats.markdown_file import Document, MarkdownFile, wording
 from exomemory.formats.record import BadRecord, to_note
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit
@@ -33,7 +33,7 @@ class NoteFile(Document):
     """`listed`: what an index says of the file, which may be said nowhere else. `tags`: the headings it is under."""
 
     def __init__(
-        self, page: Page, front: FrontMatter, listed: tuple[str, ...] = (), tags: tuple[str, ...] = ()
+        self, page: MarkdownFile, front: FrontMatter, listed: tuple[str, ...] = (), tags: tuple[str, ...] = ()
     ) -> None:
         super().__init__(page)
         self._front = front

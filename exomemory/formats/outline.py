@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from exomemory.formats.blocks import Block, bullet_margin, bullet_mark
-from exomemory.formats.page import Document, Page, wording
+from exomemory.formats.markdown_file import Document, MarkdownFile, wording
 from exomemory.formats.passages import Passage, label, passages
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit
@@ -28,7 +28,7 @@ class Outline(Document):
     """
 
     def __init__(
-        self, page: Page, *, name_is_context: bool = False, skip: Callable[[Passage], bool] | None = None
+        self, page: MarkdownFile, *, name_is_context: bool = False, skip: Callable[[Passage], bool] | None = None
     ) -> None:
         super().__init__(page)
         self._decisions = re.sub(r"[\W_]", "", page.path.stem.lower()) in _DECISION_LOGS

@@ -40,13 +40,13 @@ def _run(name: str) -> None:
 
 
 def _answer(name: str) -> str:
-    from exomemory.hooks.visit import Visit
+    from exomemory.hooks.hook_context import HookContext
 
     if name not in _EVENTS:
         raise ValueError(f"unknown hook {name!r}; the hooks are session-start and user-prompt")
-    with Visit(name) as visit:
+    with HookContext(name) as hook:
         if name == "user-prompt":
             from exomemory.hooks.prompt import context
         else:
             from exomemory.hooks.start import context
-        return context(visit)
+        return context(hook)

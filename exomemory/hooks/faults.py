@@ -8,7 +8,7 @@ from exomemory import config
 from exomemory.errors import ExomemoryError
 from exomemory.recall.briefing import safe
 from exomemory.store import layout
-from exomemory.store.ledger import Ledger
+from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import clip
 
 _PATIENCE = 0.1  # seconds

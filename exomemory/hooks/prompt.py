@@ -1,7 +1,7 @@
 """UserPromptSubmit: the few memories that clearly bear on a prompt."""
 
 from exomemory.hooks import faults
-from exomemory.hooks.visit import Visit
+from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import briefing
 from exomemory.recall.prompt import relevant
 
@@ -12,18 +12,18 @@ _ROOM = 9000  # UTF-16 units, under Claude Code's 10,000
 _SKILLS = ("/exomemory:", "/remember", "/recall", "/memory-setup", "/memory-maintenance")
 
 
-def context(visit: Visit) -> str:
-    if visit.event and not isinstance(visit.event.get("prompt"), str):
-        faults.record(visit.hook, "the event has no prompt")
-    prompt = visit.field("prompt").strip()
-    if not (prompt and visit.config.prompt_recall and visit.has_store) or prompt.startswith(_SKILLS):
+def context(hook: HookContext) -> str:
+    if hook.event and not isinstance(hook.event.get("prompt"), str):
+        faults.record(hook.name, "the event has no prompt")
+    prompt = hook.field("prompt").strip()
+    if not (prompt and hook.config.prompt_recall and hook.has_store) or prompt.startswith(_SKILLS):
         return ""
-    shown, scope, today = visit.shown(), visit.scope, visit.now.date()
-    found = visit.reader.read(lambda index: relevant(index, prompt, today=today, projects=scope, exclude=set(shown)))
-    if visit.reader.stale:
-        visit.in_background("index")
+    shown, scope, today = hook.shown(), hook.scope, hook.now.date()
+    found = hook.reader.read(lambda index: relevant(index, prompt, today=today, projects=scope, exclude=set(shown)))
+    if hook.reader.stale:
+        hook.in_background("index")
     entries = briefing.fit((briefing.entry(memory, _ENTRY_CHARS) for memory in found[:_MOST]), _ROOM)
     if not entries:
         return ""
-    visit.note(shown + [entry.id for entry in entries])
+    hook.note(shown + [entry.id for entry in entries])
     return f"From exomemory, the user's long-term memory, on this prompt's subject.\n{briefing.framed(entries)}"

@@ -1,11 +1,11 @@
 """SessionStart: the briefing."""
 
-from exomemory.hooks import news
+from exomemory.hooks import status_lines
 from exomemory.hooks.auto_memory import already_loaded
-from exomemory.hooks.visit import Visit
+from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import briefing
 from exomemory.store import layout
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 
 _ROOM = 9500  # UTF-16 units; past 10,000 Claude Code swaps the whole text for a short preview
 _CLOSING_UNITS = 700  # kept free for the lines that depend on what was chosen
@@ -20,14 +20,14 @@ _NOTHING = "No memories are saved for this project yet."
 _NO_STORE = "No memories are saved yet. /exomemory:memory-setup can import Claude Code's auto memory."
 
 
-def context(visit: Visit) -> str:
-    head = [_TITLE, *[_AUTO_REMEMBER] * visit.config.auto_remember]
-    if not visit.has_store:
+def context(hook: HookContext) -> str:
+    head = [_TITLE, *[_AUTO_REMEMBER] * hook.config.auto_remember]
+    if not hook.has_store:
         return "\n".join([*head, _NO_STORE])
-    layout.check_format(visit.home)
-    lines, notes = news.lines(visit)
+    layout.check_format(hook.home)
+    lines, notes = status_lines.lines(hook)
     room = _ROOM - _CLOSING_UNITS - briefing.units("\n".join([*head, briefing.framed([]), *lines]))
-    entries, left_out, complete = _choose(visit, room)
+    entries, left_out, complete = _choose(hook, room)
     body = [briefing.framed(entries)] if entries else []
     if not complete:
         body.append(
@@ -38,47 +38,47 @@ def context(visit: Visit) -> str:
         body.append(f"{left_out} more memories are not shown; search them with exomemory's recall tool.")
     text = "\n".join([*head, *lines, *(body or [_NOTHING])])
     # After compact and clear the conversation has lost what it was shown before.
-    earlier = [] if visit.field("source") in ("compact", "clear") else visit.shown()
+    earlier = [] if hook.field("source") in ("compact", "clear") else hook.shown()
     record = {
-        "time": visit.now.isoformat(timespec="seconds"),
-        "project": visit.scope[0] if visit.scope else None,
+        "time": hook.now.isoformat(timespec="seconds"),
+        "project": hook.scope[0] if hook.scope else None,
         "shown": [entry.id for entry in entries],
         "left_out": left_out,
         "chars": briefing.units(text),
     }
     shown = list(dict.fromkeys(earlier + [entry.id for entry in entries if entry.whole]))
-    failure = visit.note(shown, briefing=record, **notes)
+    failure = hook.note(shown, briefing=record, **notes)
     if failure and "is locked" not in failure:  # `status` cannot learn of this one, so it is said here
         text += f"\nSaving may fail: {failure}"
     return text
 
 
-def _choose(visit: Visit, room: int) -> tuple[list[briefing.Entry], int, bool]:
+def _choose(hook: HookContext, room: int) -> tuple[list[briefing.Rendered], int, bool]:
     """The entries, how many are left out, and whether they were chosen from the whole store."""
-    scope, today, omit = visit.scope, visit.now.date(), already_loaded(visit.folder)
+    scope, today, omit = hook.scope, hook.now.date(), already_loaded(hook.folder)
 
-    def from_index(index: Index) -> tuple[list[briefing.Entry], int] | None:
-        if visit.reader.stale and not _covers(index, visit):
+    def from_index(index: Index) -> tuple[list[briefing.Rendered], int] | None:
+        if hook.reader.stale and not _covers(index, hook):
             return None
         return briefing.choose(index, scope, today, room, omit)
 
-    chosen = visit.reader.read(from_index)
-    if visit.reader.stale:
-        visit.in_background("index")
+    chosen = hook.reader.read(from_index)
+    if hook.reader.stale:
+        hook.in_background("index")
     if chosen:
         return *chosen, True
-    from exomemory.hooks.glimpse import glimpse
+    from exomemory.hooks.partial_index import partial_index
 
-    with glimpse(visit.home) as (index, unread):
+    with partial_index(hook.home) as (index, unread):
         entries, left_out = briefing.choose(index, scope, today, room, omit)
     return entries, left_out + unread, not unread
 
 
-def _covers(index: Index, visit: Visit) -> bool:
+def _covers(index: Index, hook: HookContext) -> bool:
     """Whether a stale index is near enough: it has seen most of every file that holds active memories."""
     known = {name: int(signature.partition(":")[0]) for name, signature in index.signatures().items()}
     return all(
         known.get(name, 0) * 2 >= stat.st_size
-        for name, stat in layout.scan(visit.home).items()
+        for name, stat in layout.scan(hook.home).items()
         if name != layout.CONTENTS and not layout.is_archive(name)
     )

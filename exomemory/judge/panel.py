@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from exomemory.config import Config
 from exomemory.errors import ExomemoryError, Notice
-from exomemory.judge import rules
 from exomemory.judge.questions import Answer, Question, Verdict
-from exomemory.store.ledger import Ledger
+from exomemory.judge.rules import answers
+from exomemory.store.state.ledger import Ledger
 
 if TYPE_CHECKING:
-    from exomemory.judge.claude import Claude
+    from exomemory.judge.model.claude import Claude
 
 NO_KEY = "ANTHROPIC_API_KEY is not set"
 
@@ -64,13 +64,13 @@ class Panel:
         self.pending += left
         if fallback and left:
             self._fell_back = True
-            ruled = iter(rules.answers(left))
+            ruled = iter(answers.answers(left))
             given = [verdict or next(ruled) for verdict in given]
         return [(question, verdict) for question, verdict in zip(questions, given, strict=True) if verdict]
 
     def _ask_claude(self, questions: Sequence[Question]) -> dict[str, Verdict]:
         if self._claude is None:
-            from exomemory.judge.claude import Claude  # the SDK takes two seconds to import
+            from exomemory.judge.model.claude import Claude  # the SDK takes two seconds to import
 
             self._claude = Claude(
                 self._config, self._ledger, self._key, self._progress, keep=self._keep, in_batch=self._in_batch

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
+from exomemory.text.compare.topics import topics
+from exomemory.text.compare.words import KANJI, is_ideographic, parts, runs
 from exomemory.text.normalise import repeat_key
 from exomemory.text.sentences import sentences, unmarked
-from exomemory.text.topics import topics
-from exomemory.text.words import KANJI, is_ideographic, parts, runs
 
 Link = tuple[float, int, int]  # similarity, a text, its neighbour
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from exomemory.changes import Change, Op, Plan
 from exomemory.judge.questions import Verdict
 from exomemory.memory import Memory
-from exomemory.pipeline import guard
-from exomemory.pipeline.encode import outlasting
-from exomemory.pipeline.guard import Outcome, Ruling
+from exomemory.pipeline.guard import checks
+from exomemory.pipeline.guard.checks import Outcome, Ruling
+from exomemory.pipeline.steps.encode import outlasting
 
 
 def relate(new: Memory, stored: Memory, verdict: Verdict) -> Plan:
@@ -15,7 +15,7 @@ def relate(new: Memory, stored: Memory, verdict: Verdict) -> Plan:
     by = verdict.judged_by
     plain = Change(Op.ADD, "remembered", by, (), (new,))
     if verdict.labels and verdict.labels.repeats:
-        if {"kind", "importance"} & set(new.fixed) or guard.check_repeat(new, stored).outcome is not Outcome.APPLY:
+        if {"kind", "importance"} & set(new.fixed) or checks.check_repeat(new, stored).outcome is not Outcome.APPLY:
             return Plan([plain])
         # The new wording goes to the archive, from where it still leads recall to the stored memory.
         merge = Change.succeed(
@@ -26,7 +26,7 @@ def relate(new: Memory, stored: Memory, verdict: Verdict) -> Plan:
             by,
         )
         return Plan([replace(merge, before=(stored,))])
-    ruling = guard.check_supersede([replace(stored, project=new.project)], new)
+    ruling = checks.check_supersede([replace(stored, project=new.project)], new)
     if ruling.outcome is Outcome.APPLY and stored.project != new.project:
         ruling = Ruling(Outcome.PROPOSE, "one of them is global and the other is not")
     reason = f"a newer note replaces it: {new.title}"
@@ -34,5 +34,5 @@ def relate(new: Memory, stored: Memory, verdict: Verdict) -> Plan:
     if ruling.outcome is Outcome.APPLY:
         return Plan([Change.succeed(Op.SUPERSEDE, [stored], heir, reason, by)])
     plan = Plan([plain])
-    guard.file(plan, Change.succeed(Op.SUPERSEDE, [stored, new], heir, reason, by), ruling)
+    checks.file(plan, Change.succeed(Op.SUPERSEDE, [stored, new], heir, reason, by), ruling)
     return plan

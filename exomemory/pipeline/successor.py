@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from exomemory.memory import JudgedBy, Kind, Memory, new_id
+from exomemory.text.compare.specifics import specifics
+from exomemory.text.compare.times import day_value, is_relative
+from exomemory.text.compare.words import language
 from exomemory.text.normalise import clean, repeat_key, title_of
-from exomemory.text.specifics import specifics
-from exomemory.text.times import day_value, is_relative
-from exomemory.text.words import language
 
 # Only episodes expire, and preferences are delivered to every session.
 _LASTING = (Kind.EPISODE, Kind.KNOWLEDGE, Kind.DECISION, Kind.PREFERENCE)

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from exomemory.memory import Memory
-from exomemory.store.index import Index, visible
+from exomemory.store.index.database import Index, visible
 from exomemory.text.display import printable
 from exomemory.text.normalise import clip
 from exomemory.text.secrets import mask
@@ -43,7 +43,7 @@ _RANK = """30 * importance
 _FADING_DAYS = 120
 
 
-class Entry(NamedTuple):
+class Rendered(NamedTuple):
     id: str
     text: str
     whole: bool
@@ -67,7 +67,7 @@ def safe(text: str) -> str:
     return defused(mask(text).text)
 
 
-def entry(memory: Memory, chars: int | None = None, rest: str = "recall its id for the rest") -> Entry:
+def entry(memory: Memory, chars: int | None = None, rest: str = "recall its id for the rest") -> Rendered:
     """One line for a memory. A text of more than `chars` is cut, and says how to get the `rest`."""
     if chars is None:
         chars = _STANDING_CHARS if memory.pinned or memory.kind == "preference" else _OTHER_CHARS
@@ -78,10 +78,10 @@ def entry(memory: Memory, chars: int | None = None, rest: str = "recall its id f
         text = f"{clip(text, chars)} ({rest})"
     facts = [memory.kind.value, str(memory.date or "undated")]
     facts += ["pinned"] * memory.pinned + [memory.status.value] * (not memory.active)
-    return Entry(memory.id, defused(f"- [{memory.id}] ({', '.join(facts)}) {text}"), whole)
+    return Rendered(memory.id, defused(f"- [{memory.id}] ({', '.join(facts)}) {text}"), whole)
 
 
-def fit(entries: Iterable[Entry], room: int) -> list[Entry]:
+def fit(entries: Iterable[Rendered], room: int) -> list[Rendered]:
     """As many of `entries` as fit in `room`, in order. None is ever cut to fit."""
     chosen, misfits = [], 0
     for candidate in entries:
@@ -93,7 +93,7 @@ def fit(entries: Iterable[Entry], room: int) -> list[Entry]:
     return chosen
 
 
-def framed(entries: Iterable[Entry]) -> str:
+def framed(entries: Iterable[Rendered]) -> str:
     return "\n".join([FRAMING, OPEN, *(each.text for each in entries), CLOSE])
 
 
@@ -114,7 +114,7 @@ def by_value(index: Index, projects: Sequence[str], today: date) -> Iterator[Mem
 
 def choose(
     index: Index, projects: Sequence[str], today: date, room: int, omit: Callable[[Memory], bool]
-) -> tuple[list[Entry], int]:
+) -> tuple[list[Rendered], int]:
     """The briefing's entries, and how many memories are left out."""
     scope, values = visible(projects)
     (total,) = index.db.execute(f"SELECT count(*) FROM entries WHERE status = 'active' AND {scope}", values).fetchone()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from exomemory.store.index import Index, visible
+from exomemory.store.index.database import Index, visible
 
 # Recency and importance stay between this and 1, so that they order close matches and never bury the answer.
 _FLOOR = 0.88

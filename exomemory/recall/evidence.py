@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.recall.candidates import Candidates
 from exomemory.recall.matching import Matches, coverage, match, rarity
-from exomemory.store import fulltext
-from exomemory.store.index import Index
-from exomemory.text.periods import Period, find_period
-from exomemory.text.query import Term, is_small_talk, query_terms
-from exomemory.text.terms import fold
+from exomemory.store.index import fulltext
+from exomemory.store.index.database import Index
+from exomemory.text.search.periods import Period, find_period
+from exomemory.text.search.query import Term, is_small_talk, query_terms
+from exomemory.text.search.terms import fold
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic

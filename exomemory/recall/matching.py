@@ -7,10 +7,10 @@ from functools import cached_property
 from math import log
 from typing import NamedTuple
 
-from exomemory.store import fulltext
-from exomemory.store.fulltext import LENGTH_BITS, LENGTH_MASK, Totals
-from exomemory.text.query import Term, is_small_talk, shares
-from exomemory.text.terms import is_hash
+from exomemory.store.index import fulltext
+from exomemory.store.index.fulltext import LENGTH_BITS, LENGTH_MASK, Totals
+from exomemory.text.search.query import Term, is_small_talk, shares
+from exomemory.text.search.terms import is_hash
 
 # Below the usual 1.2 and 0.75: in a short note, saying a word twice or saying more means little.
 _K1 = 0.6

@@ -6,8 +6,8 @@ from itertools import islice
 from exomemory.memory import Memory
 from exomemory.recall.matching import rarity
 from exomemory.recall.overlap import Overlap, overlaps
-from exomemory.store.index import Index
-from exomemory.text.query import query_terms
+from exomemory.store.index.database import Index
+from exomemory.text.search.query import query_terms
 
 _READ_CHARS = 4000  # a note says what it is about well before this
 _TERMS = 150

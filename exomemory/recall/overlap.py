@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from exomemory.recall.matching import rarity
-from exomemory.store import fulltext
-from exomemory.store.fulltext import LENGTH_BITS
-from exomemory.store.index import Index, visible
-from exomemory.text.query import Term
+from exomemory.store.index import fulltext
+from exomemory.store.index.database import Index, visible
+from exomemory.store.index.fulltext import LENGTH_BITS
+from exomemory.text.search.query import Term
 
 _SAMPLE = 64  # postings read to tell how common a term is
 _POSTINGS = 6000  # postings read in all: a few milliseconds

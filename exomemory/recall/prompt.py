@@ -13,8 +13,8 @@ from math import log
 from exomemory.memory import Memory
 from exomemory.recall.candidates import Candidates
 from exomemory.recall.overlap import Overlaps, overlaps
-from exomemory.store.index import Index
-from exomemory.text.query import Term, is_everyday, is_small_talk, query_terms, shares
+from exomemory.store.index.database import Index
+from exomemory.text.search.query import Term, is_everyday, is_small_talk, query_terms, shares
 
 _MOST = 3
 _CANDIDATES = 20

@@ -10,7 +10,7 @@ from exomemory.memory import Memory
 from exomemory.recall import context
 from exomemory.recall.candidates import Candidate, Candidates
 from exomemory.recall.evidence import Evidence, gather
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic

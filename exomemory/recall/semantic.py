@@ -12,7 +12,7 @@ from exomemory.config import Config
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.memory import Memory
 from exomemory.store import layout
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 from exomemory.text.normalise import digest
 
 # Fifty languages in one space, so a Japanese query finds an English note, and small enough for a laptop's CPU.

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from exomemory.memory import Memory
 from exomemory.recall.encoder import Encoder, Matrix
-from exomemory.store import fulltext, layout
-from exomemory.store.index import Index
+from exomemory.store import layout
+from exomemory.store.index import fulltext
+from exomemory.store.index.database import Index
 from exomemory.store.lock import is_busy
 from exomemory.text.normalise import digest
 

@@ -12,7 +12,7 @@ from exomemory.errors import InputError, Notice
 from exomemory.judge.questions import Labels
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
-from exomemory.pipeline import encode
+from exomemory.pipeline.steps import encode
 from exomemory.recall import briefing
 from exomemory.recall.nearest import nearest
 from exomemory.server.call import answer, find, warning
@@ -150,7 +150,7 @@ def _named(work: Workspace, query: str) -> Memory | None:
     return memory if memory.id == given else None
 
 
-def _hit(memory: Memory, notices: Sequence[Notice]) -> briefing.Entry:
+def _hit(memory: Memory, notices: Sequence[Notice]) -> briefing.Rendered:
     entry = briefing.entry(memory, _HIT_CHARS)
     return entry._replace(text="\n  ".join([entry.text, *map(warning, notices)]))
 

@@ -51,14 +51,14 @@ def _list(changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars
         yield f"And {len(changes) - len(entries)} more."
 
 
-def _change(change: Change, chars: int) -> briefing.Entry:
+def _change(change: Change, chars: int) -> briefing.Rendered:
     lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(briefing.safe(change.reason), 300)}"]
     lines += [f"  was {briefing.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
     if change.before[_SOURCES:]:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
         lines.append(f"  now {briefing.entry(change.outcome, chars).text}")
-    return briefing.Entry(change.id, "\n".join(lines), whole=True)
+    return briefing.Rendered(change.id, "\n".join(lines), whole=True)
 
 
 def page(questions: Page) -> Iterator[str]:

@@ -15,8 +15,9 @@ from exomemory.server.call import answer, is_visible
 from exomemory.service import host, intake, proposals
 from exomemory.service import review as reviewing
 from exomemory.service.workspace import Workspace
-from exomemory.store import history, layout
-from exomemory.store import undo as undoing
+from exomemory.store import layout
+from exomemory.store.commit import history
+from exomemory.store.commit import undo as undoing
 
 _SHOWN_PROBLEMS = 5
 

@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Note
-from exomemory.pipeline import encode
+from exomemory.pipeline.steps import encode
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import title_of

@@ -185,7 +185,7 @@ class Exomemory:
 
     def erase(self, id: str) -> Memory:
         """Destroy a memory and every trace of it. This cannot be undone."""
-        from exomemory.store.erase import erase
+        from exomemory.store.commit.erase import erase
 
         with self._operation() as work:
             memory = work.find(id)
@@ -234,7 +234,7 @@ class Exomemory:
 
     def undo(self, run: str | None = None) -> Report:
         """Reverse a run: by default the last that still stands and was not a recall."""
-        from exomemory.store.undo import undo
+        from exomemory.store.commit.undo import undo
 
         return self._reported(lambda work: undo(work.store, run))
 

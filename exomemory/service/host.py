@@ -10,10 +10,10 @@ from exomemory.judge import replies
 from exomemory.judge.questions import JudgeError, Question, Step, Verdict
 from exomemory.judge.requests import pack
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.merge import count_replaced
+from exomemory.pipeline.steps.merge import count_replaced
 from exomemory.service import maintain
 from exomemory.service.workspace import Workspace
-from exomemory.store.index import visible
+from exomemory.store.index.database import visible
 from exomemory.text.normalise import digest
 
 _PAGE_CHARS = 10_000  # of memories' text; Claude Code cuts off a tool result at about 25,000 tokens

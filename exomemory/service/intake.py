@@ -17,13 +17,13 @@ from exomemory.judge.panel import Panel
 from exomemory.judge.questions import Question, Step
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
-from exomemory.pipeline import encode
+from exomemory.pipeline.steps import encode
 from exomemory.project import find_checkout
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.index import Index
-from exomemory.store.indexer import repeat_digest
+from exomemory.store.index.database import Index
+from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.reader import Reader
 
 

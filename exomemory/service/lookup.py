@@ -12,7 +12,7 @@ from exomemory.memory import JudgedBy, Memory
 from exomemory.recall.search import Hit, search
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
-from exomemory.store.index import Index, visible
+from exomemory.store.index.database import Index, visible
 from exomemory.text.normalise import clean
 
 GLOBAL = "global"

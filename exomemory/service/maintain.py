@@ -10,7 +10,7 @@ from exomemory.service import proposals
 from exomemory.service.sweep import Sweep
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 
 
 def maintain(work: Workspace, *, dry_run: bool = False, unattended: bool = False) -> Report:

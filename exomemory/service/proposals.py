@@ -6,7 +6,7 @@ from dataclasses import replace
 from exomemory.changes import Change, Op, subject
 from exomemory.errors import InputError
 from exomemory.service.workspace import Workspace
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 
 
 def marks_space(path: str | None) -> str:

@@ -9,11 +9,11 @@ from exomemory.judge.panel import api_key
 from exomemory.judge.questions import Labels, Question, Step, Verdict
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
-from exomemory.pipeline import encode
+from exomemory.pipeline.steps import encode
 from exomemory.service import proposals
 from exomemory.service.workspace import Workspace
-from exomemory.store.index import Index
-from exomemory.store.indexer import repeat_digest
+from exomemory.store.index.database import Index
+from exomemory.store.index.indexer import repeat_digest
 
 API_SECONDS = 10.0  # for all tries; with start-up and the commit, the user waits no more than 12
 _TRIES = 5  # against other writers that change the same memory

@@ -10,12 +10,12 @@ from exomemory.changes import Change, Op, Report, subject
 from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, Memory, new_id
 from exomemory.note import Note
-from exomemory.pipeline import encode, merge
+from exomemory.pipeline.steps import encode, merge
 from exomemory.pipeline.successor import inherit
 from exomemory.service import arguments, proposals
 from exomemory.service.standalone import Corpus
 from exomemory.service.workspace import Workspace
-from exomemory.store.index import Index
+from exomemory.store.index.database import Index
 from exomemory.text.normalise import title_of
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.service.workspace import Workspace
-from exomemory.store import history
+from exomemory.store.commit import history
 
 
 @dataclass(frozen=True)

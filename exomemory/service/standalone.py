@@ -8,14 +8,14 @@ from exomemory.changes import Change, Report
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.formats import detect
 from exomemory.formats.jsonl import JsonLines
-from exomemory.judge.classifier import classify
+from exomemory.judge.rules.classifier import classify
 from exomemory.memory import Memory
-from exomemory.pipeline import encode
+from exomemory.pipeline.steps import encode
 from exomemory.service import intake, maintain, output, proposals
 from exomemory.service.sweep import Sweep
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.draft import Rewrite, current_signature
+from exomemory.store.markdown.draft import Rewrite, current_signature
 
 
 class Corpus:

@@ -9,7 +9,7 @@ from exomemory.memory import Kind
 from exomemory.service import proposals, unattended
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.index import Index, visible
+from exomemory.store.index.database import Index, visible
 
 
 def status(work: Workspace) -> dict[str, Any]:

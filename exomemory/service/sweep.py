@@ -8,10 +8,11 @@ from exomemory.errors import Notice
 from exomemory.judge.panel import Panel
 from exomemory.judge.questions import Answer, Question, Step
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline import encode, guard, merge, promote, shorten
-from exomemory.pipeline.expire import expire
 from exomemory.pipeline.group import groups
-from exomemory.pipeline.repeats import repeats
+from exomemory.pipeline.guard import checks
+from exomemory.pipeline.steps import encode, merge, promote, shorten
+from exomemory.pipeline.steps.expire import expire
+from exomemory.pipeline.steps.repeats import repeats
 from exomemory.service import proposals
 from exomemory.service.marks import Marks
 from exomemory.service.workspace import Workspace
@@ -58,7 +59,7 @@ class Sweep:
             plan, again = merge.resolve(answers, self._taken)
             self._again |= again
             plan = merge.consent(plan, self._count, unattended=self._unattended, earlier=self._replaced)
-            changes = self._take(guard.hold_back(plan, self._taken_back))
+            changes = self._take(checks.hold_back(plan, self._taken_back))
             # A model is asked once. The rules cost nothing, so they go on until a second run would find no more.
             by_rules = all(verdict.judged_by is JudgedBy.RULES for _, verdict in answers) and not self._panel.calls
             pool = self._around(changes, questions) if by_rules else []

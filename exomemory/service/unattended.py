@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from exomemory import config
 from exomemory.errors import ExomemoryError
 from exomemory.store import layout
-from exomemory.store.ledger import Ledger
 from exomemory.store.lock import Lock
+from exomemory.store.state.ledger import Ledger
 
 if TYPE_CHECKING:
     from exomemory.service.workspace import Workspace

@@ -12,8 +12,8 @@ from exomemory import config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
-from exomemory.store.projects import current_project
 from exomemory.store.reader import Reader
+from exomemory.store.state.projects import current_project
 
 if TYPE_CHECKING:
     from exomemory.judge.panel import Panel

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
-from exomemory.store.index import Index
-from exomemory.store.ledger import Ledger
+from exomemory.store.index.database import Index
 from exomemory.store.lock import PATIENCE, Lock, is_busy
+from exomemory.store.state.ledger import Ledger
 
 T = TypeVar("T")
 
@@ -125,7 +125,8 @@ class Reader:
 
     def _as_if_finished(self, error: ExomemoryError) -> Index:
         """A view in memory with all of an interrupted run in it, for a store that cannot be written just now."""
-        from exomemory.store import indexer, journal
+        from exomemory.store.commit import journal
+        from exomemory.store.index import indexer
 
         self.notices.append(Notice("unfinished_run", error.message))
         self._close_index()
@@ -142,7 +143,7 @@ class Reader:
     def finish_commit(self) -> None:
         """Wait for a commit that is under way, or finish one that was interrupted."""
         if self._is_committing():
-            from exomemory.store import journal
+            from exomemory.store.commit import journal
 
             with self.lock.hold():
                 journal.recover(self.home, self.notices)
@@ -174,7 +175,7 @@ class Reader:
         """Take in what changed. False if files were being written meanwhile, or were more than the budget."""
         if _signatures(layout.scan(self.home)) == index.signatures():
             return True
-        from exomemory.store import indexer  # a hook seldom needs the parser
+        from exomemory.store.index import indexer  # a hook seldom needs the parser
 
         with index.transaction():
             stats, known = layout.scan(self.home), index.signatures()

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from exomemory import config
 from exomemory.changes import Change
 from exomemory.errors import Notice
-from exomemory.store import history, journal, layout
-from exomemory.store.draft import Rewrite, read_file
-from exomemory.store.index import Index
+from exomemory.store import layout
+from exomemory.store.commit import history, journal
+from exomemory.store.commit.revision import EditedError, Revision
+from exomemory.store.index.database import Index
+from exomemory.store.markdown.draft import Rewrite, read_file
 from exomemory.store.reader import Reader
-from exomemory.store.revision import EditedError, Revision
 
 _TRIES = 20  # against an editor that saves at the very moment of a commit
 

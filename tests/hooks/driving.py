@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 
 from exomemory import Exomemory
-from exomemory.store.ledger import Ledger
+from exomemory.store.state.ledger import Ledger
 
 COMMAND = [sys.executable, "-m", "exomemory", "hook"]
 

@@ -11,7 +11,7 @@ from exomemory import Exomemory, config
 from exomemory.errors import ExomemoryError
 from exomemory.hooks import background
 from exomemory.service import maintain, unattended
-from exomemory.store.ledger import Ledger
+from exomemory.store.state.ledger import Ledger
 from tests.hooks.driving import at_once, context, event, fire, listed, noted, save, settle, start
 from tests.standin import StandIn, failure, indifferent, served
 from tests.support import markdown, run

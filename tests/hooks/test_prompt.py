@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from exomemory import Exomemory
-from exomemory.store.ledger import Ledger
+from exomemory.store.state.ledger import Ledger
 from tests.hooks.driving import context, event, fire, prompt, save, start
 from tests.support import markdown, repository, write_jsonl
 

@@ -151,8 +151,8 @@ def test_an_install_that_has_lost_its_python_is_made_again(plugin):
 
 
 def test_the_server_refuses_a_note_aloud_during_the_install_and_then_hands_over(plugin):
-    front = plugin.root / "plugin" / "front.py"
-    front.write_text(front.read_text().replace("_INSTALL_SECONDS = 10", "_INSTALL_SECONDS = 0"))
+    proxy = plugin.root / "plugin" / "mcp_proxy.py"
+    proxy.write_text(proxy.read_text().replace("_INSTALL_SECONDS = 10", "_INSTALL_SECONDS = 0"))
     with Conversation(plugin) as conversation:
         text, failed = conversation.call("remember", text="表示 🙂")
         assert (failed, "is installing" in text, "NOT saved" in text) == (True, True, True)

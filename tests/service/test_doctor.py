@@ -104,7 +104,7 @@ def test_what_cannot_be_mended_says_why(saved, home, doctor, monkeypatch):
 
     (home / "MEMORY.md").write_text("")
     monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
-    monkeypatch.setattr("exomemory.store.journal.commit", refuse)
+    monkeypatch.setattr("exomemory.store.commit.journal.commit", refuse)
     result = doctor("--fix")
     assert "chmod" in result["unwritable"]["cure"]
     assert "read-only" in result["contents"]["cure"]

@@ -5,7 +5,7 @@ import pytest
 from exomemory import InputError
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy
-from exomemory.pipeline import merge
+from exomemory.pipeline.steps import merge
 from exomemory.service import proposals
 from exomemory.service.standalone import Corpus
 from tests.support import write_jsonl

@@ -6,8 +6,8 @@ import stat
 import traceback
 
 from exomemory import Exomemory, cli
-from exomemory.store import contents, placing
-from exomemory.store.draft import read_text
+from exomemory.store.markdown import contents
+from exomemory.store.markdown.draft import read_text
 from exomemory.store.reader import Reader
 
 EPISODES, KNOWLEDGE, DECISIONS = "episodic/context-log.md", "semantic/frameworks.md", "semantic/decisions.md"
@@ -99,7 +99,7 @@ def intercept(before, patch=setattr):
 
     for name in ("open", "fsync", "replace", "unlink"):
         wrap(os, name)
-    wrap(placing, "exchange")
+    wrap(file_swap, "exchange")
 
 
 def run_with_fault(args, step, fault):

@@ -7,7 +7,7 @@ from typing import Any
 from exomemory import config
 from exomemory.changes import Change, Op
 from exomemory.memory import Memory
-from exomemory.pipeline.expire import expire
+from exomemory.pipeline.steps.expire import expire
 from exomemory.service import lookup, proposals
 from exomemory.service.runs import runs
 from exomemory.service.status import status

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from exomemory.errors import ExomemoryError
 from exomemory.service.checks.finding import FIX, Finding
 from exomemory.service.workspace import Workspace
-from exomemory.store import fulltext, layout
-from exomemory.store.index import Index
+from exomemory.store import layout
+from exomemory.store.index import fulltext
+from exomemory.store.index.database import Index
 from exomemory.store.reader import Reader
 
 # All that an index says, without the row numbers, which depend on the order of indexing.

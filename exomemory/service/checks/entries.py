@@ -8,9 +8,9 @@ from exomemory.errors import ExomemoryError
 from exomemory.service.checks.finding import FIX, Finding
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.draft import read_text
-from exomemory.store.entries import Page
-from exomemory.store.index import Index, Row
+from exomemory.store.index.database import Index, Row
+from exomemory.store.markdown.draft import read_text
+from exomemory.store.markdown.entries import StoreFile
 from exomemory.store.reader import Reader
 from exomemory.store.store import Store
 
@@ -82,7 +82,7 @@ def _located(home: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, int | None]
     for row in rows:
         by_file[row.file].append(row)
     for file, wanted in by_file.items():
-        page = Page(file, read_text(layout.read(home / file) or b"")[0])
+        page = StoreFile(file, read_text(layout.read(home / file) or b"")[0])
         lines, line, counted = {}, 1, 0
         for key, nth, _, block in page.entries():
             line, counted = line + page.text.count("\n", counted, block.start), block.start

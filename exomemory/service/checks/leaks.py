@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from exomemory.errors import ExomemoryError
 from exomemory.service.checks.finding import Finding
 from exomemory.service.workspace import Workspace
-from exomemory.store import history, layout
-from exomemory.store.draft import read_text
+from exomemory.store import layout
+from exomemory.store.commit import history
+from exomemory.store.markdown.draft import read_text
 from exomemory.text.secrets import mask
 
 _KEY_START = "-----BEGIN "

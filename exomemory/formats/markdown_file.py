@@ -1,0 +1,67 @@
+"""What all Markdown files share, whether one holds many notes or is one."""
+
+from abc import ABC, abstractmethod
+from itertools import accumulate
+from pathlib import Path
+
+from exomemory.errors import Problem
+from exomemory.formats.front_matter import read_front_matter
+from exomemory.formats.source import Outcome
+from exomemory.formats.textfile import Edit, TextFile
+from exomemory.limits import NOTE_CHARS
+from exomemory.memory import Memory
+from exomemory.note import Note
+
+
+class MarkdownFile:
+    """A Markdown file's lines and frontmatter. Raises InputError beyond a limit."""
+
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+        self.path: Path = file.path
+        self.source = str(file.path.resolve())
+        raw = list(file.lines())
+        self._offsets = list(accumulate(map(len, raw), initial=0))
+        self.lines = [file.readable(line.rstrip("\r\n")) for line in raw]
+        self.front = read_front_matter(self.lines)
+        self.body = self.front.end if self.front else 0
+
+    def edit(self, start: int, end: int, text: str) -> Edit:
+        """Replaces lines by `text`, which is empty or ends with a line end."""
+        first, last = self._offsets[start], self._offsets[end]
+        if last == len(self.file.text) and self.file.text[-1:] not in "\r\n":  # the file has no final line end
+            text = text.removesuffix("\n") if start < end or not text else "\n" + text
+        return first, last, text
+
+
+def wording(note: Note, memory: Memory) -> str:
+    """What to write in the note's place, where its title already stands. A title from elsewhere must come along."""
+    text = memory.text if memory.title in (note.title, memory.summary) else memory.content
+    return (
+        text.removeprefix(f"{note.title}\n").strip()
+        if note.title and (note.fixed is None or "title" in note.fixed)
+        else text
+    )
+
+
+class Document(ABC):
+    """The notes of a page, and the page as it reads once they have changed."""
+
+    def __init__(self, page: MarkdownFile) -> None:
+        self.page = page
+        self.notes: list[Note] = []
+        self.problems: list[Problem] = page.file.damage()
+
+    def add(self, note: Note, index: int) -> bool:
+        """Takes a note that starts at the line of that index, unless it is too long."""
+        size = max(len(note.text), len(note.title or ""), len(note.summary))
+        if size > NOTE_CHARS:
+            message = f"this note has {size:,} characters and the limit is {NOTE_CHARS:,}; split it"
+            self.problems.append(self.page.file.problem(index + 1, message))
+            return False
+        self.notes.append(note)
+        return True
+
+    @abstractmethod
+    def render(self, outcome: Outcome) -> bytes | None:
+        """None: nothing is left of the file."""

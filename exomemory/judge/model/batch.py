@@ -1,0 +1,177 @@
+"""Asks Claude through the Message Batches API: half the price, and the answers may take hours.
+
+Every batch is noted in the ledger before it is sent, so that an interrupted command collects it when run again.
+"""
+
+import json
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import anthropic
+
+from exomemory.config import Config
+from exomemory.judge.model import api as calls
+from exomemory.judge.model.api import Api, Result
+from exomemory.judge.model.budget import Budget, Hold, price
+from exomemory.judge.questions import JudgeError, Step
+from exomemory.judge.requests import Request
+from exomemory.store.state.ledger import Ledger
+from exomemory.text.normalise import digest
+
+MAX_REQUESTS = 100_000
+MAX_BYTES = 250_000_000  # the API takes 256 MB
+_KEPT_SECONDS = 29 * 86_400  # how long the API keeps results
+_FIRST_POLL, _LONGEST_POLL = 1.0, 60.0
+_CLOCK_SKEW = 300  # seconds that this machine and the API may disagree by
+
+
+def outstanding(ledger: Ledger) -> set[str]:
+    """The keys of the questions that were sent in a batch and not collected."""
+    return {key for note in ledger.items("batches").values() if not _too_old(note) for key in _keys(note)}
+
+
+def _keys(note: dict[str, Any]) -> set[str]:
+    return {key for shape in note["shapes"].values() for key in shape}
+
+
+def _too_old(note: dict[str, Any]) -> bool:
+    return bool(time.time() - note["sent"] > _KEPT_SECONDS)
+
+
+class Batches:
+    def __init__(
+        self, api: Api, ledger: Ledger, budget: Budget, config: Config, progress: Callable[[str], None]
+    ) -> None:
+        self._api, self._ledger, self._budget, self._config, self._progress = api, ledger, budget, config, progress
+        self._batches = api.client.messages.batches
+
+    def send(self, requests: Sequence[Request]) -> Iterator[Result]:
+        """Send as many of `requests` as the budget allows. Yields only calls and failures."""
+        chunk: dict[str, tuple[Request, dict[str, Any]]] = {}
+        size, usd, left = 0, 0.0, self._budget.left()
+        for request in requests:
+            params = self._api.params(request)
+            length = len(json.dumps(params)) + 100
+            cost = price(self._config, request.input_tokens, request.max_tokens, batch=True)
+            if (left := left - cost) < 0:
+                yield Result({}, self._budget.exhausted())
+                break
+            if chunk and (len(chunk) == MAX_REQUESTS or size + length > MAX_BYTES):
+                yield self._create(chunk, usd)
+                chunk, size, usd = {}, 0, 0.0
+            chunk[digest(*request.shape, size=16)] = request, params
+            size, usd = size + length, usd + cost
+        if chunk:
+            yield self._create(chunk, usd)
+
+    def _create(self, chunk: dict[str, tuple[Request, dict[str, Any]]], usd: float) -> Result:
+        name = digest(*chunk)
+        body: list[Any] = [{"custom_id": custom_id, "params": params} for custom_id, (_, params) in chunk.items()]
+        try:
+            hold = self._budget.hold(usd)
+        except JudgeError as exhausted:
+            return Result({}, exhausted)
+        shapes = {custom_id: request.shape for custom_id, (request, _) in chunk.items()}
+        step = next(iter(chunk.values()))[0].step
+        note = {"id": None, "sent": time.time(), "hold": hold, "step": step, "shapes": shapes}
+        self._ledger.put("batches", {name: note})
+        try:
+            batch_id = self._api.call(
+                lambda: self._batches.create(requests=body).id,
+                retry_if=lambda error: calls.worth_retrying(error) and _was_turned_away(error),
+            )
+        except JudgeError as failure:
+            if _was_turned_away(failure.__cause__):
+                self._close(name, hold, 0.0, 0)
+            return Result({}, failure)
+        self._ledger.put("batches", {name: note | {"id": batch_id}})
+        self._progress(f"Sent batch {batch_id}. If you stop now, the same command collects it later.")
+        return Result({}, None, calls=len(chunk))
+
+    def find_lost(self) -> None:
+        """Learn the id of each batch that was being sent when its process died, or forget it if it never arrived."""
+        notes = self._ledger.items("batches")
+        known = {note["id"] for note in notes.values()}
+        for name, note in notes.items():
+            if _too_old(note):
+                self._ledger.delete("batches", [name])
+            elif note["id"] is None:
+                twins = [
+                    batch.id
+                    for batch in self._api.call(lambda: self._batches.list(limit=100).data)
+                    if batch.id not in known
+                    and abs(batch.created_at.timestamp() - note["sent"]) < _CLOCK_SKEW
+                    and _size(batch) == len(note["shapes"])
+                ]
+                if twins:
+                    known.add(twins[-1])
+                    self._ledger.put("batches", {name: note | {"id": twins[-1]}})
+                else:
+                    self._close(name, Hold(*note["hold"]), 0.0, 0)
+
+    def collect(self, keys: Collection[str]) -> Iterator[Result]:
+        """Wait for each batch that holds one of the questions `keys`, and yield its results.
+
+        Any other that has ended is collected too, since its notes may have changed so that no command waits for it.
+        """
+        for name, note in self._ledger.items("batches").items():
+            try:
+                if not note["id"] or (_keys(note).isdisjoint(keys) and self._progress_of(note["id"])):
+                    continue
+                results = self._results(note)
+            except JudgeError as failure:
+                if isinstance(failure.__cause__, anthropic.NotFoundError):
+                    self._close(name, Hold(*note["hold"]), 0.0, 0)
+                yield Result({}, failure)
+                continue
+            yield from results  # the caller has saved their verdicts before the batch is forgotten
+            self._close(name, Hold(*note["hold"]), sum(result.usd for result in results), len(note["shapes"]))
+
+    def _progress_of(self, batch_id: str) -> str | None:
+        """How far a batch is; None once it has ended."""
+
+        def ask() -> str | None:
+            batch = self._batches.retrieve(batch_id)
+            done = _size(batch) - batch.request_counts.processing
+            return (
+                None
+                if batch.processing_status == "ended"
+                else f"Batch {batch_id}: {done} of {_size(batch)} requests done"
+            )
+
+        return self._api.call(ask)
+
+    def _results(self, note: dict[str, Any]) -> list[Result]:
+        pause = _FIRST_POLL
+        while progress := self._progress_of(note["id"]):
+            self._progress(progress)
+            calls.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL)
+        items = self._api.call(lambda: {item.custom_id: item.result for item in self._batches.results(note["id"])})
+        results = []
+        for custom_id, shape in note["shapes"].items():
+            item = items.get(custom_id)
+            if item and item.type == "succeeded":
+                results.append(self._api.read(item.message, Step(note["step"]), shape, batch=True))
+            else:
+                fate = item.type if item else "lost"
+                message = f"a request of batch {note['id']} came back {fate}; the same command asks it again"
+                results.append(Result({}, JudgeError(f"batch_{fate}", message)))
+        return results
+
+    def _close(self, name: str, hold: Hold, usd: float, count: int) -> None:
+        with self._ledger.transaction():
+            if self._ledger.get("batches", name):  # or another process has just collected it
+                self._budget.settle(hold, usd, count)
+                self._ledger.delete("batches", [name])
+
+
+def _was_turned_away(error: BaseException | None) -> bool:
+    """After any other failure the batch may exist, and sending it again would be paid for twice."""
+    return isinstance(error, anthropic.APIStatusError) and (error.status_code < 500 or error.status_code == 529)
+
+
+def _size(batch: anthropic.types.messages.MessageBatch) -> int:
+    counts = batch.request_counts
+    return counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired

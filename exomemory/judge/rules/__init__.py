@@ -1,0 +1,1 @@
+"""What can be judged with no model: the classifier and exact comparison."""

@@ -1,0 +1,123 @@
+"""The rules' answer to a merge question. Only a memory that is wholly inside another is merged unasked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from exomemory.judge.questions import Finding, Relation
+from exomemory.memory import Kind, Memory
+from exomemory.text.compare.difference import difference, one_word_apart, reordered, wording
+from exomemory.text.compare.polarity import is_negated
+from exomemory.text.compare.specifics import absent, specifics
+from exomemory.text.compare.times import is_relative
+from exomemory.text.compare.words import runs, share, words
+from exomemory.text.normalise import repeat_key
+from exomemory.text.sentences import is_heading, sentences, unmarked
+
+# Of the words in either of two memories, the part that is in both. Under a half they are not worth a closer look.
+_SIMILAR = 0.5
+# A near duplicate has nearly all its words in the other memory.
+_NEAR = 0.85
+# One changed word is an update only if at least this many others stay.
+_COMMON_TOKENS = 3
+# This many lookalikes are a series (one line a service, one a day), not a fact and its correction.
+_SERIES = 3
+_NUMBER = re.compile(r"\d+")
+
+
+def findings(group: Sequence[Memory]) -> tuple[Finding, ...]:
+    """What the rules can tell about a group, oldest first. No memory is named twice."""
+    sure = list(_contained(group))
+    named = {name for finding in sure for name in finding.ids}
+    return (*sure, *_near([memory for memory in group if memory.id not in named]))
+
+
+def _contained(group: Sequence[Memory]) -> Iterator[Finding]:
+    pieces = {memory.id: sentences(memory.content) for memory in group}
+    keys = {name: {repeat_key(unmarked(piece)) for piece in found} for name, found in pieces.items()}
+    free = sorted(group, key=lambda memory: -len(keys[memory.id]))
+    while free:
+        whole = free.pop(0)
+        inside = [part for part in free if keys[part.id] <= keys[whole.id] and _same_time(part, whole)]
+        if not inside:
+            continue
+        context = _in_context(whole)
+        sure = [part for part in inside if _in_context(part) <= context]
+        # Under two headings, one sentence is two facts. Where only one memory has a heading, the user must say.
+        chosen = sure or [part for part in inside if not any(heading for heading, _ in _in_context(part))][:1]
+        if chosen:
+            free = [memory for memory in free if memory not in chosen]
+            reason = f"every sentence is also in {whole.id}" + ("" if sure else ", but under a heading")
+            ids = tuple(memory.id for memory in (whole, *chosen))
+            yield Finding(Relation.DUPLICATE, ids, reason, whole.content, unsure=not sure)
+
+
+def _in_context(memory: Memory) -> set[tuple[str, str]]:
+    """Each sentence with the title and the heading that it stands under."""
+    title = repeat_key(memory.title) if memory.content != memory.text else ""
+    heading = ""
+    found = set()
+    for sentence in sentences(memory.text):
+        key = repeat_key(unmarked(sentence))
+        if is_heading(sentence):
+            heading = key
+        found.add((title + heading, key))
+    return found
+
+
+def _same_time(one: Memory, other: Memory) -> bool:
+    """False for what may be two events."""
+    if one.date == other.date:
+        return True
+    return Kind.EPISODE not in (one.kind, other.kind) and not is_relative(one.content)
+
+
+def _near(group: Sequence[Memory]) -> Iterator[Finding]:
+    vocabularies = [(memory, set(runs(memory.content))) for memory in group]
+    pairs = [
+        (older, newer)
+        for (older, one), (newer, other) in combinations(vocabularies, 2)
+        if (common := len(one & other)) and common >= _SIMILAR * (len(one) + len(other) - common)
+    ]
+    lookalikes = Counter(memory.id for pair in pairs for memory in pair)
+    pairs = [pair for pair in pairs if all(lookalikes[memory.id] == 1 for memory in pair)]
+    forms = Counter(_NUMBER.sub("", memory.content) for memory in group if pairs)
+    for older, newer in pairs:
+        if forms[_NUMBER.sub("", older.content)] < _SERIES and (finding := _compare(older, newer)):
+            yield finding
+
+
+def _compare(older: Memory, newer: Memory) -> Finding | None:
+    if older.kind is newer.kind is Kind.EPISODE and older.date != newer.date:
+        return None
+    if older.title != newer.title and older.content != older.text and newer.content != newer.text:
+        return None if older.text != newer.text else _duplicate(older, newer, "the same text under another title")
+    old, new = wording(older.content), wording(newer.content)
+    changed = one_word_apart(old, new)
+    if set(words(older.content)) == set(words(newer.content)) and is_negated(older.content) != is_negated(
+        newer.content
+    ):
+        return _update(older, newer, f"the newer says the opposite: {difference(old, new)}")
+    if changed and changed.old and changed.new and str(changed.old).lower() != str(changed.new).lower():
+        # A sentence starts with its subject (`billing listens…`, `Job 12 runs…`), and another subject is another fact.
+        other_subject = old[0] != new[0] or (old[1:2] != new[1:2] and changed.old[0].isdigit())
+        if other_subject or changed.common < _COMMON_TOKENS:
+            return None
+        return _update(older, newer, f"the newer differs in {changed}")
+    return _duplicate(
+        older, newer, "the same words in another order" if reordered(old, new) else "nearly the same words"
+    )
+
+
+def _update(older: Memory, newer: Memory, reason: str) -> Finding:
+    return Finding(Relation.UPDATE, (older.id,), reason, current=newer.id, unsure=True)
+
+
+def _duplicate(older: Memory, newer: Memory, reason: str) -> Finding | None:
+    fuller, other = sorted((newer, older), key=lambda memory: -len(memory.content))
+    if share(set(words(other.text)), set(words(fuller.content))) < _NEAR:
+        return None
+    if absent(specifics(other.content).values, specifics(fuller.content).given):
+        return None
+    return Finding(Relation.DUPLICATE, (older.id, newer.id), reason, fuller.content, unsure=True)

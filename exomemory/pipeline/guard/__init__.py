@@ -1,0 +1,1 @@
+"""The guard: what is refused, and what needs consent."""

@@ -1,0 +1,173 @@
+"""The guard: what a judge's verdict may do. It treats every judge alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from itertools import chain
+from typing import NamedTuple
+
+from exomemory.changes import Change, Plan
+from exomemory.limits import NOTE_CHARS
+from exomemory.memory import Kind, Memory
+from exomemory.pipeline.guard import meaning_changes
+from exomemory.pipeline.guard.reading import Reading, listed
+from exomemory.text.compare.specifics import absent
+from exomemory.text.compare.words import share
+from exomemory.text.normalise import repeat_key
+from exomemory.text.secrets import mask
+
+# "Almost no words": under one in eight. Rewordings of one fact seldom share so little with their summary.
+_UNRELATED_SHARE = 1 / 8
+# A merge leaves its sources in the archive, so it need only touch each sentence. A repeat is never stored at all.
+_MERGE_SHARE = 0.3
+_REPEAT_SHARE = 0.5
+
+
+class Outcome(StrEnum):
+    APPLY = "apply"
+    PROPOSE = "propose"
+    REFUSE = "refuse"
+
+
+class Ruling(NamedTuple):
+    outcome: Outcome
+    reason: str = ""
+
+
+def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
+    """May `text`, which can be one source's own, stand for all of `sources`?"""
+    if len(sources) < 2:
+        return Ruling(Outcome.REFUSE, "a merge needs two memories")
+    read, merged = [Reading.of(source) for source in sources], Reading(text)
+    return _rule(
+        chain(
+            _misfits(sources), _unfit(text), _losses(read, merged), _inventions(read, merged), _strangers(read, merged)
+        ),
+        chain(_pins(sources), meaning_changes.about_merge(read, merged, _MERGE_SHARE)),
+    )
+
+
+def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
+    """May `current` retire `outdated`?"""
+    if not outdated:
+        return Ruling(Outcome.REFUSE, "it names no memory that is out of date")
+    newer = (
+        f"{current.id} ({current.date}) is older than {old.id} ({old.date}), which it would replace"
+        for old in outdated
+        if old.date and current.date and current.date < old.date
+    )
+    undated = (f"{current.id} has no date, so it may be the older" for old in outdated if old.date and not current.date)
+    return _rule(
+        chain(_misfits([*outdated, current]), newer),
+        chain(
+            _pins(outdated), undated, meaning_changes.about_replacement(map(Reading.of, outdated), Reading.of(current))
+        ),
+    )
+
+
+def check_repeat(note: Memory, stored: Memory) -> Ruling:
+    """May `note` be dropped because `stored` already says it? Only APPLY means yes."""
+    if stored.project not in (None, note.project):
+        return Ruling(Outcome.REFUSE, f"{stored.id} belongs to another project")
+    if note.kind is stored.kind is Kind.EPISODE and note.date != stored.date:
+        return Ruling(Outcome.REFUSE, "episodes of different dates are different events")
+    if note.pinned and not stored.pinned:
+        return Ruling(Outcome.PROPOSE, f"the note is pinned and {stored.id} is not")
+    if repeat_key(note.content) == repeat_key(stored.content):
+        return Ruling(Outcome.APPLY)
+    new, kept = Reading.of(note), Reading.of(stored)
+    expiring = [f"{stored.id} will expire and the note would not"] if stored.fades and not note.fades else []
+    return _rule(
+        chain(_losses([new], kept), _strangers([new], kept)),
+        chain(expiring, meaning_changes.about_merge([new, kept], kept, _REPEAT_SHARE)),
+    )
+
+
+def check_rewrite(source: Memory, text: str) -> Ruling:
+    """May `text` stand for `source`, promoted or shortened? It may leave detail out."""
+    old, new = Reading.of(source), Reading(text)
+    unrelated = old.speaks_like(new) and share(new.words, old.words) < _UNRELATED_SHARE
+    return _rule(
+        chain(_unfit(text), _inventions([old], new), [f"it shares almost no words with {source.id}"] * unrelated),
+        chain(_pins([source]), meaning_changes.about_rewrite(old, new)),
+    )
+
+
+def invented(text: str, sources: Sequence[Memory]) -> list[str]:
+    """The numbers, dates, identifiers, paths and URLs in `text` that no source has. A source's date is known."""
+    return _new_values([Reading.of(source) for source in sources], Reading(text))
+
+
+def file(plan: Plan, change: Change, ruling: Ruling) -> None:
+    """Put `change` on the list of `plan` that `ruling` calls for."""
+    if ruling.reason:
+        ruling = ruling._replace(reason=mask(ruling.reason).text)  # it quotes memories, which may be typed by hand
+        change = replace(change, reason=f"{change.reason} ({ruling.reason})" if change.reason else ruling.reason)
+    lists = {Outcome.APPLY: plan.changes, Outcome.PROPOSE: plan.proposals, Outcome.REFUSE: plan.rejected}
+    lists[ruling.outcome].append(change)
+
+
+def hold_back(plan: Plan, doubt: Callable[[Change], str | None]) -> Plan:
+    """`plan`, with each change for which `doubt` gives a reason made a proposal."""
+    result = Plan([], list(plan.proposals), list(plan.rejected))
+    for change in plan.changes:
+        reason = doubt(change)
+        file(result, change, Ruling(Outcome.PROPOSE, reason) if reason else Ruling(Outcome.APPLY))
+    return result
+
+
+def _rule(faults: Iterable[str], doubted: Iterable[str]) -> Ruling:
+    """The first fault refuses; failing that, the first doubt makes a proposal. Later checks are never run."""
+    for outcome, reasons in ((Outcome.REFUSE, faults), (Outcome.PROPOSE, doubted)):
+        for reason in reasons:
+            return Ruling(outcome, reason)
+    return Ruling(Outcome.APPLY)
+
+
+def _misfits(memories: Sequence[Memory]) -> Iterator[str]:
+    if len({memory.id for memory in memories}) < len(memories):
+        yield "it uses an id twice"
+    if len({memory.project for memory in memories}) > 1:
+        yield "the memories belong to different projects"
+    yield from (f"{memory.id} is no longer active" for memory in memories if not memory.active)
+
+
+def _pins(memories: Sequence[Memory]) -> Iterator[str]:
+    return (f"{memory.id} is pinned" for memory in memories if memory.pinned)
+
+
+def _unfit(text: str) -> Iterator[str]:
+    if not any(character.isalnum() for character in text):
+        yield "the new text is empty"
+    if len(text) > NOTE_CHARS:
+        yield f"the new text has over {NOTE_CHARS:,} characters"
+
+
+def _losses(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+    lost = []
+    for source in sources:
+        if source.text != new.text:
+            lost += absent(source.specifics.values, new.specifics.given)
+            lost += [value.shown for value in source.bounds_missing_from([new]) if value.operator]
+    if lost:
+        made_up = _new_values(sources, new) if not new.id else []
+        yield f"it drops {listed(lost)}" + (f" and invents {listed(made_up)}" if made_up else "")
+
+
+def _inventions(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+    if made_up := _new_values(sources, new):
+        yield f"it invents {listed(made_up)}"
+
+
+def _new_values(sources: Sequence[Reading], new: Reading) -> list[str]:
+    if any(source.text == new.text for source in sources):
+        return []
+    made_up = absent(new.specifics.values, {form for source in sources for form in source.known})
+    made_up += [value.shown for value in new.bounds_missing_from(sources) if value.operator]
+    return list(dict.fromkeys(made_up))
+
+
+def _strangers(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+    for source in sources:
+        if source.speaks_like(new) and share(source.words, new.words) < _UNRELATED_SHARE:
+            yield f"it shares almost no words with {source.id}"

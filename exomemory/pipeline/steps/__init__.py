@@ -1,0 +1,1 @@
+"""The steps. Each holds its questions, reply schema, verdict, fallback, and the way from verdicts to changes."""

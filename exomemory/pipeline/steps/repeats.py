@@ -1,0 +1,35 @@
+"""Exact repeats, which need no judge."""
+
+from collections.abc import Iterable, Iterator
+
+from exomemory.changes import Change, Op, Plan
+from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.pipeline.successor import inherit
+from exomemory.text.compare.times import is_relative
+from exomemory.text.normalise import repeat_key
+
+
+def repeats(memories: Iterable[Memory]) -> Plan:
+    """Memories of one project that differ only in spaces, width and end punctuation become the first of them."""
+    alike: dict[tuple[str | None, str], list[Memory]] = {}
+    for memory in memories:
+        if memory.active:
+            alike.setdefault((memory.project, repeat_key(memory.content)), []).append(memory)
+    plan = Plan()
+    for copies in alike.values():
+        for same in _same_events(copies) if len(copies) > 1 else ():
+            survivor = max(same, key=lambda memory: memory.pinned)
+            reason = f"exact repeat ({survivor.id} is pinned)" if survivor.pinned else "exact repeat"
+            change = Change.succeed(Op.MERGE, same, inherit(survivor, same), reason, JudgedBy.RULES)
+            (plan.proposals if survivor.pinned else plan.changes).append(change)
+    return plan
+
+
+def _same_events(copies: list[Memory]) -> Iterator[list[Memory]]:
+    """An episode, or a text that says `yesterday`, repeats only what has its date."""
+    relative = is_relative(copies[0].content)
+    event_days = {memory.date for memory in copies if relative or memory.kind is Kind.EPISODE}
+    by_day: dict[object, list[Memory]] = {}
+    for memory in copies:
+        by_day.setdefault(memory.date if memory.date in event_days else "any day", []).append(memory)
+    return (same for same in by_day.values() if len(same) > 1)

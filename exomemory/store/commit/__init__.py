@@ -1,0 +1,1 @@
+"""The one path by which a store is written, and its history."""

@@ -1,0 +1,28 @@
+"""How to tell that a record outside the Markdown holds something of an erased memory."""
+
+import json
+from collections.abc import Sequence
+
+from exomemory.memory import Memory
+
+_TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about where it came from
+
+
+class ErasedText:
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self.ids = [memory.id for memory in memories]
+        wholes = {text for memory in memories for text in (memory.text, memory.title, memory.summary) if text}
+        lines = {line.strip() for text in wholes for line in text.split("\n")}
+        telling = {line for line in lines if len(line.encode()) >= _TELLING_CHARS}
+        self._in_text = telling | wholes | {f"id: {key} " for key in self.ids}
+        # A short text or id counts only as a whole value, or erasing the memory `1` would empty the ledger.
+        self._in_json = {json.dumps(text)[1:-1] for text in telling}
+        self._in_json |= {json.dumps(text) for text in (*wholes, *self.ids)}
+        self._in_json |= {json.dumps(f"“{text}”")[1:-1] for text in wholes}  # as a reason names a memory
+
+    def in_text(self, text: str) -> bool:
+        return any(needle in text for needle in self._in_text)
+
+    def in_json(self, encoded: str) -> bool:
+        """`encoded` is what `json.dumps` gives by default."""
+        return any(needle in encoded for needle in self._in_json)

@@ -1,0 +1,162 @@
+"""The record of runs, in `.history/runs`: what each did, and what it takes to undo it."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exomemory.changes import Change, Op
+from exomemory.errors import ExomemoryError, InputError
+from exomemory.store import layout
+from exomemory.store.commit.erased_text import ErasedText
+from exomemory.store.markdown.draft import Rewrite, as_bytes, as_text, checksum, read_file
+from exomemory.text.decoding import decode
+
+FOLDER = f"{layout.HISTORY}/runs"
+# Counted for each command, so that daily `remember`s never push out a monthly `maintain`.
+KEPT_RUNS = 100
+KEPT_BYTES = 64 * 2**20
+ALWAYS_KEPT = 3  # of each command, whatever their size
+_PARTS = {"time": str, "added": dict, "changes": list, "files": list}
+
+
+class Name(NamedTuple):
+    """A run as its file's name tells it, so that choosing one opens no file."""
+
+    number: int
+    command: str
+    undoes: int  # 0 unless it is an undo
+
+    @property
+    def id(self) -> str:
+        return f"r{self.number}"
+
+    @property
+    def file(self) -> str:
+        return f"{FOLDER}/{self.number:06}.{self.command}.{self.undoes}.json"
+
+
+def names(home: Path) -> list[Name]:
+    """The runs on record, oldest first."""
+    found = []
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for file in os.listdir(home / FOLDER):
+            with suppress(ValueError):
+                number, command, undoes, _ = file.split(".")
+                found.append(Name(int(number), command, int(undoes)))
+    return sorted(found)
+
+
+def undone(runs: Sequence[Name]) -> set[int]:
+    numbers: set[int] = set()
+    for run in reversed(runs):
+        if run.undoes and run.number not in numbers:
+            numbers.add(run.undoes)
+    return numbers
+
+
+def choose(home: Path, run_id: str | None) -> Name:
+    """The run to undo. By default that is the last that still stands, so that undoing twice goes two runs back."""
+    runs = names(home)
+    gone = undone(runs)
+    if run_id is None:
+        standing = [run for run in runs if run.command not in ("recall", "undo") and run.number not in gone]
+        if not standing:
+            raise InputError("nothing_to_undo", "there is no run to undo")
+        return standing[-1]
+    for run in runs:
+        if run_id in (run.id, str(run.number)):
+            if run.number in gone:
+                raise InputError("already_undone", f"run {run.id} has already been undone")
+            return run
+    raise InputError("unknown_run", f"no run has the id {run_id!r}; `exomemory history` lists them")
+
+
+def load(home: Path, run: Name) -> dict[str, Any]:
+    try:
+        body = json.loads(layout.read(home / run.file) or b"")
+        return {part: kind(body[part]) for part, kind in _PARTS.items()}
+    except (ValueError, TypeError, KeyError) as cause:
+        raise ExomemoryError("damaged_history", f"the record {home / run.file} is damaged") from cause
+
+
+def record(run: Name, time: datetime, changes: Sequence[Change], rewrites: Sequence[Rewrite]) -> Rewrite:
+    """The file that records a run. A plain addition is only named, since the store itself has its text."""
+    body = {
+        "time": time.isoformat(timespec="seconds"),
+        "added": {new.id: new.fingerprint for change in changes if change.op is Op.ADD for new in change.after},
+        "changes": [change.to_json() for change in changes if change.op is not Op.ADD],
+        "files": [_reversal(rewrite) for rewrite in rewrites],
+    }
+    return Rewrite(run.file, json.dumps(body).encode())
+
+
+def _reversal(rewrite: Rewrite) -> dict[str, Any]:
+    splices = rewrite.splices or ((0, len(rewrite.data or b""), as_text(rewrite.old or b"")),)
+    created = rewrite.old is None
+    return {"name": rewrite.name, "created": created, "checksum": checksum(rewrite.data), "splices": splices}
+
+
+def reverse(home: Path, file: dict[str, Any]) -> Rewrite | None:
+    """What gives one file of a run its old bytes back; None if it has changed since."""
+    data, signature = read_file(home / file["name"])
+    if file["splices"] is None or checksum(data) != file["checksum"]:
+        return None
+    if file["created"]:
+        return Rewrite(file["name"], None, data, signature)
+    current = data or b""
+    pieces: list[bytes] = []
+    forward = []
+    done = offset = 0
+    for start, length, old_text in file["splices"]:
+        kept, old = current[done:start], as_bytes(old_text)
+        pieces += kept, old
+        forward.append((offset + len(kept), len(old), as_text(current[start : start + length])))
+        done, offset = start + length, offset + len(kept) + len(old)
+    restored = b"".join([*pieces, current[done:]])
+    return Rewrite(file["name"], restored, data, signature, None if data is None else tuple(forward))
+
+
+def scrubbed(home: Path, erased: ErasedText) -> Iterable[Rewrite]:
+    """Each run's record without what holds one of the `erased`. Such a run is then undone entry by entry."""
+    for run in names(home):
+        old, signature = read_file(home / run.file)
+        try:
+            body = load(home, run)
+        except ExomemoryError:
+            yield Rewrite(run.file, None, old, signature)
+            continue
+        body["added"] = {key: value for key, value in body["added"].items() if key not in erased.ids}
+        kept = [change for change in body["changes"] if not erased.in_json(json.dumps(change))]
+        concerned, body["changes"] = kept != body["changes"], kept  # its files may then hold an earlier wording
+        for file in body["files"]:
+            if concerned or any(erased.in_text(decode(as_bytes(was)).text) for *_, was in file["splices"] or ()):
+                file["splices"] = None
+        if (new := json.dumps(body).encode()) != old:
+            yield Rewrite(run.file, new, old, signature)
+
+
+def was_scrubbed(body: dict[str, Any]) -> bool:
+    """Whether an erase took from this record its files' old bytes, or all the memories that it named."""
+    emptied = bool(body["files"]) and not (body["added"] or body["changes"])
+    return emptied or any(file["splices"] is None for file in body["files"])
+
+
+def prune(home: Path) -> None:
+    """Drop the oldest records. The archive still holds every memory that they retired."""
+    counts: Counter[str] = Counter()
+    size = 0
+    runs = names(home)
+    dropped = set()
+    with suppress(OSError):  # the next commit tries again
+        for run in reversed(runs):
+            counts[run.command] += 1
+            size += (home / run.file).stat().st_size
+            over = counts[run.command] > KEPT_RUNS or (size > KEPT_BYTES and counts[run.command] > ALWAYS_KEPT)
+            if over or run.number in dropped:
+                dropped.add(run.undoes)  # or the run that it undid would seem to stand again
+                (home / run.file).unlink()

@@ -1,0 +1,164 @@
+"""The SQLite index: a disposable copy of every entry, for looking up and searching."""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from exomemory.errors import Problem
+from exomemory.memory import Memory
+from exomemory.store import layout
+from exomemory.store.index import fulltext
+from exomemory.store.lock import PATIENCE, is_busy
+
+_VERSION = 4000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
+_SCHEMA = (
+    "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
+    "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled
+    "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER NOT NULL, message TEXT NOT NULL)",
+    # `key` is the id as the file gives it; `id` is unique among rows that are not `shadowed` copies of another.
+    # Dates are ordinals. The long `record` is a table of its own, so that ranking reads few pages.
+    """CREATE TABLE entries (
+        rowid INTEGER PRIMARY KEY, file TEXT NOT NULL, key TEXT NOT NULL, nth INTEGER NOT NULL, bare INTEGER NOT NULL,
+        digest TEXT NOT NULL, shadowed INTEGER NOT NULL DEFAULT 0, id TEXT NOT NULL, kind TEXT NOT NULL,
+        status TEXT NOT NULL, project TEXT, date INTEGER, last_used INTEGER, importance INTEGER NOT NULL,
+        pinned INTEGER NOT NULL, refs INTEGER NOT NULL, replaced_by TEXT, seq INTEGER NOT NULL, repeat TEXT NOT NULL,
+        restored INTEGER NOT NULL
+    )""",
+    # SQLite does not notice a changed byte in a value, and a commit would copy it into the Markdown: hence `checksum`.
+    "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE INDEX entries_bare ON entries (file) WHERE bare",
+    "CREATE INDEX entries_id ON entries (id)",
+    "CREATE INDEX entries_key ON entries (key)",
+    "CREATE INDEX entries_repeat ON entries (repeat)",
+    "CREATE INDEX entries_seq ON entries (seq)",
+    *fulltext.SCHEMA,
+)
+
+
+class Row(NamedTuple):
+    """A memory and where it is written."""
+
+    rowid: int
+    file: str
+    key: str
+    nth: int
+    bare: bool
+    shadowed: bool
+    memory: Memory
+
+
+def visible(projects: Sequence[str] | None) -> tuple[str, tuple[str, ...]]:
+    """An SQL condition, and its values, for the global memories and those of `projects`. None: all."""
+    if projects is None:
+        return "NOT shadowed", ()
+    return f"NOT shadowed AND (project IS NULL OR project IN ({', '.join('?' * len(projects))}))", tuple(projects)
+
+
+class Index:
+    def __init__(self, home: Path, *, patience: float = PATIENCE, on_disk: bool = True) -> None:
+        self.path = home / layout.CACHE / "index.db"
+        self.on_disk = on_disk
+        self._patience = patience
+        if on_disk:
+            layout.make_file(self.path)
+        self._inode = self.path.stat().st_ino if on_disk else None
+        target = self.path if on_disk else ":memory:"
+        self.db = sqlite3.connect(target, timeout=patience, isolation_level=None, check_same_thread=False)
+        try:
+            self.db.execute("PRAGMA synchronous = NORMAL")
+            if not self._is_current():
+                self._create()
+        except sqlite3.Error:
+            self.db.close()
+            raise
+
+    def _is_current(self) -> bool:
+        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == _VERSION)
+
+    def _create(self) -> None:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                self.db.execute("PRAGMA journal_mode = WAL")  # so that a hook can read while another process writes
+                break
+            except sqlite3.OperationalError as cause:  # this statement does not wait by itself
+                if not is_busy(cause) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.005)
+        with self.transaction():
+            if not self._is_current():
+                self._reset()
+
+    def _reset(self) -> None:
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY sql NOT LIKE 'CREATE VIRTUAL%'"
+        for (name,) in self.db.execute(tables).fetchall():
+            self.db.execute(f'DROP TABLE IF EXISTS "{name}"')
+        for statement in (*_SCHEMA, f"PRAGMA user_version = {_VERSION}"):
+            self.db.execute(statement)
+
+    def wipe(self) -> bool:
+        """Empty the index, leaving none of its text in free pages or in the log. False if a reader holds the log."""
+        with self.transaction():
+            self._reset()
+        self.db.execute("VACUUM")
+        return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    @property
+    def replaced(self) -> bool:
+        """Whether the file was deleted or rebuilt under this connection."""
+        try:
+            return self.on_disk and os.stat(self.path).st_ino != self._inode
+        except OSError:
+            return True
+
+    @contextmanager
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        self.db.execute(f"BEGIN {mode}")
+        with self.db:
+            yield
+
+    def signatures(self) -> dict[str, str]:
+        return dict(self.db.execute("SELECT name, signature FROM files"))
+
+    def is_tangled(self, file: str) -> bool:
+        return self.db.execute("SELECT 1 FROM tangled WHERE file = ?", [file]).fetchone() is not None
+
+    def has_bare(self, file: str) -> bool:
+        return self.db.execute("SELECT 1 FROM entries WHERE bare AND file = ?", [file]).fetchone() is not None
+
+    def problems(self) -> list[Problem]:
+        return [Problem(*row) for row in self.db.execute("SELECT file, line, message FROM problems ORDER BY 1, 2")]
+
+    def rows(self, where: str = "1", values: Sequence[object] = (), order: str = "seq, rowid") -> Iterator[Row]:
+        """The rows that meet an SQL condition on `entries`. `order` may end with a LIMIT."""
+        columns = "rowid, file, key, nth, bare, shadowed, record, checksum"
+        query = f"SELECT {columns} FROM entries JOIN records USING (rowid) WHERE {where} ORDER BY {order}"
+        for rowid, file, key, nth, bare, shadowed, record, checksum in self.db.execute(query, values):
+            if not isinstance(record, str) or zlib.crc32(record.encode()) != checksum:
+                raise sqlite3.DatabaseError("a record does not match its checksum")
+            yield Row(rowid, file, key, nth, bool(bare), bool(shadowed), Memory.from_json(json.loads(record)))
+
+    def rows_with(self, column: str, values: Iterable[object]) -> list[Row]:
+        return list(self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]))
+
+    def memories(self, projects: Sequence[str] | None = None, *, archived: bool = False) -> list[Memory]:
+        where, values = visible(projects)
+        return [row.memory for row in self.rows(where if archived else f"{where} AND status = 'active'", values)]
+
+    def get(self, memory_id: str) -> Memory | None:
+        return next((row.memory for row in self.rows("id = ? AND NOT shadowed", [memory_id])), None)
+
+    def __contains__(self, memory_id: object) -> bool:
+        return self.db.execute("SELECT 1 FROM entries WHERE id = ?", [memory_id]).fetchone() is not None
+
+    def ids(self) -> set[str]:
+        return {key for (key,) in self.db.execute("SELECT id FROM entries")}
+
+    def last_seq(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0])

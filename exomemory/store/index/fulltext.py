@@ -1,0 +1,105 @@
+"""The index's full-text table: which memories hold which terms. Scoring is left to `recall`.
+
+FTS5's own bm25() is not used: it gives no weight to a term that half of the memories hold, which in a small store
+is most terms. A row's key is the rowid in `entries` followed by the memory's length, so a list of keys is all that
+scoring needs.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from exomemory.memory import Memory
+from exomemory.text.search.terms import terms
+
+VERSION = 4  # raise it when the schema or the terms change, and every index is rebuilt
+SCHEMA = (
+    """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^'")""",
+    "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
+    "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL, edition INTEGER NOT NULL)",
+    "INSERT INTO search_totals VALUES (0, 0, 0)",
+    "CREATE INDEX entries_date ON entries (date)",
+)
+
+LENGTH_BITS = 12
+LENGTH_MASK = 2**LENGTH_BITS - 1
+LABEL = "^"  # marks a term of the label that a memory starts with, as in `billing: retries stop at 3`
+_LABEL_CHARS = 30
+
+
+class Totals(NamedTuple):
+    memories: int
+    mean_length: float  # in terms
+    edition: int  # a new random number whenever a text comes or goes, so what was read under it may be kept
+
+
+def searchable(memory: Memory) -> str:
+    """The words that lead to a memory. It is indexed again only when they change."""
+    title = "" if memory.title.rstrip("…") in memory.text else memory.title
+    return "\n".join(filter(None, (memory.text, title, memory.summary, *memory.tags, *memory.keywords)))
+
+
+def _row(rowid: int, memory: Memory) -> tuple[int, str]:
+    text = searchable(memory)
+    found = terms(text)
+    key = rowid << LENGTH_BITS | min(len(found), LENGTH_MASK)
+    label, colon, _ = text[:_LABEL_CHARS].replace("：", ": ").partition(": ")
+    if colon:
+        found += [LABEL + term for term in terms(label)]
+    return key, " ".join(found)
+
+
+def add(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
+    values = sorted(_row(rowid, memory) for rowid, memory in rows)  # FTS5 flushes whenever keys descend
+    db.executemany("INSERT INTO search (rowid, terms) VALUES (?, ?)", values)
+    _count(db, [key for key, _ in values], 1)
+
+
+def remove(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
+    query = "SELECT rowid FROM search WHERE rowid BETWEEN ?1 AND ?1 + ?2"
+    keys = sorted(key for rowid, _ in rows for (key,) in db.execute(query, [rowid << LENGTH_BITS, LENGTH_MASK]))
+    db.executemany("DELETE FROM search WHERE rowid = ?", ((key,) for key in keys))
+    _count(db, keys, -1)
+
+
+def _count(db: sqlite3.Connection, keys: list[int], sign: int) -> None:
+    if keys:
+        change = sign * len(keys), sign * sum(key & LENGTH_MASK for key in keys)
+        db.execute("UPDATE search_totals SET memories = memories + ?, length = length + ?, edition = random()", change)
+
+
+def totals(db: sqlite3.Connection) -> Totals:
+    memories, length, edition = db.execute("SELECT memories, length, edition FROM search_totals").fetchone()
+    return Totals(memories, max(length, 1) / max(memories, 1), edition)
+
+
+def postings(db: sqlite3.Connection, term: str, limit: int = -1) -> list[int]:
+    """The keys of the memories that hold `term`, ascending, each as often as it holds it."""
+    # One string crosses into Python several times faster than a row for each key.
+    query = "SELECT group_concat(doc) FROM (SELECT doc FROM search_terms WHERE term = ? LIMIT ?)"
+    return _keys(db.execute(query, (term, limit)).fetchone()[0])
+
+
+def prefix_postings(db: sqlite3.Connection, prefix: str) -> list[int]:
+    """The same, for the longer terms that start with `prefix`, in no order."""
+    query = "SELECT group_concat(doc) FROM search_terms WHERE term >= ? AND term <= ?"
+    return _keys(db.execute(query, (prefix + "0", prefix + "{")).fetchone()[0])
+
+
+def _keys(joined: str | None) -> list[int]:
+    return list(json.loads(f"[{joined}]")) if joined else []
+
+
+def terms_of(db: sqlite3.Connection, key: int) -> list[str]:
+    return str(db.execute("SELECT terms FROM search WHERE rowid = ?", [key]).fetchone()[0]).split()
+
+
+def texts_with(db: sqlite3.Connection, phrase: str, among: list[int] | None) -> Iterable[tuple[int, str]]:
+    """The rowid and text of the memories that may hold `phrase`, for what has no terms. Without `among`, reads all."""
+    chosen = "?2 IS NULL" if among is None else "rowid IN (SELECT value FROM json_each(?2))"
+    query = (
+        f"SELECT rowid, json_extract(record, '$.text') FROM records WHERE {chosen} AND instr(lower(record), lower(?1))"
+    )
+    as_recorded = json.dumps(phrase, ensure_ascii=False)[1:-1]
+    return db.execute(query, [as_recorded, among if among is None else json.dumps(among)])

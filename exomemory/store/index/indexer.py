@@ -1,0 +1,183 @@
+"""Brings the index up to date with the Markdown, taking in only the entries that changed."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from exomemory.errors import Problem
+from exomemory.memory import Kind, Memory
+from exomemory.store import layout
+from exomemory.store.index import fulltext, shared_ids
+from exomemory.store.index.database import Index
+from exomemory.store.markdown import contents, metadata
+from exomemory.store.markdown.blocks import has_conflict
+from exomemory.store.markdown.draft import read_text, untangle
+from exomemory.store.markdown.entries import Entry, StoreFile
+from exomemory.text.decoding import decode
+from exomemory.text.normalise import digest, repeat_key
+
+_CHUNK = 5000  # entries parsed before they are written, which bounds the memory that a rebuild takes
+_CACHE_KIB = 64_000  # used only as needed; at the default, a large write spills the same pages again and again
+
+
+class Parsed(NamedTuple):
+    file: str
+    entry: Entry
+    digest: str  # empty: read it again whenever its file changes
+    memory: Memory
+    restored: int
+
+    @classmethod
+    def of(cls, page: StoreFile, entry: Entry, digest: str, memory: Memory) -> "Parsed":
+        restored = page.text.find("restored: ", entry.block.start, entry.block.end) >= 0
+        others = metadata.Metadata(page.parts(entry.block).comment).unknown if restored else []
+        return cls(page.name, entry, digest, memory, metadata.restorations(others))
+
+
+def repeat_digest(text: str) -> str:
+    return digest(repeat_key(text))
+
+
+def block_digest(page: StoreFile, entry: Entry) -> str:
+    return digest(page.text[entry.block.start : entry.block.end].rstrip())
+
+
+def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: Callable[[], bytes]) -> None:
+    """Index the `files` as they now are; None is a deleted one. `read_contents` gives MEMORY.md."""
+    unmarked: dict[str, list[contents.Line]] | None = None
+    keys: set[str] = set()
+    for name, data in files.items():
+        text = read_text(data or b"")[0]
+        problems = _file_problems(name, data or b"", text)
+        if name != layout.CONTENTS:
+            page = StoreFile(name, _untangled(index, name, text, problems))
+            entries = list(page.entries())
+            if unmarked is None and any(entry.bare for entry in entries):
+                unmarked = defaultdict(list)
+                for line in contents.lines(read_text(read_contents())[0]):
+                    if not line.id:
+                        unmarked[line.file].append(line)
+            keys |= _take_page(index, page, entries, (unmarked or {}).get(name, []), problems)
+        index.db.execute("DELETE FROM problems WHERE file = ?", [name])
+        index.db.executemany("INSERT INTO problems VALUES (?, ?, ?)", problems)
+    _settle_ids(index, keys)
+
+
+def _untangled(index: Index, name: str, text: str, problems: list[Problem]) -> str:
+    mended, unsolved = (text, []) if has_conflict(text) else untangle(name, text)
+    message = "a git merge wove this entry and the next together; move their lines apart by hand"
+    problems += [Problem(name, line, message) for line in unsolved]
+    index.db.execute("DELETE FROM tangled WHERE file = ?", [name])
+    if mended != text:
+        index.db.execute("INSERT INTO tangled VALUES (?)", [name])
+    return mended
+
+
+def _file_problems(name: str, data: bytes, text: str) -> list[Problem]:
+    problems = []
+    if marker := has_conflict(text):
+        message = "git conflict markers; both sides are read, but resolve the conflict before these entries can change"
+        problems.append(Problem(name, text.count("\n", 0, marker.start()) + 1, message))
+    if damaged := decode(data).damaged:
+        problems.append(
+            Problem(name, damaged[0], f"bytes that are not UTF-8, on {len(damaged)} line(s); they are kept")
+        )
+    return problems
+
+
+def _take_page(
+    index: Index, page: StoreFile, entries: Sequence[Entry], unmarked: Sequence[contents.Line], problems: list[Problem]
+) -> set[str]:
+    query = "SELECT key, nth, rowid, digest FROM entries WHERE file = ?"
+    known = {(key, nth): (rowid, old) for key, nth, rowid, old in index.db.execute(query, [page.name])}
+    adopted: dict[str, Memory] = {}
+    if unmarked:
+        rivals = entries if page.kind is Kind.PREFERENCE else [entry for entry in entries if entry.bare]
+        adopted = contents.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
+    keys, gone = set(), []
+    line, counted = 1, 0
+    for start in range(0, len(entries), _CHUNK):
+        changed: list[tuple[int | None, Parsed]] = []
+        for entry in entries[start : start + _CHUNK]:
+            rowid, old = known.pop((entry.key, entry.nth), (None, None))
+            if (new := block_digest(page, entry)) == old:
+                continue
+            memory, faults = page.read(entry.block, entry.key)
+            if faults:
+                at = entry.block.comment[0] if entry.block.comment and "metadata" in faults[0] else entry.block.start
+                line, counted = line + page.text.count("\n", counted, at), at
+                problems += [Problem(page.name, line, fault) for fault in faults]
+            keys.add(entry.key)
+            if memory.text:
+                memory = adopted.get(entry.key, memory) if entry.bare else memory
+                changed.append((rowid, Parsed.of(page, entry, "" if faults or entry.bare else new, memory)))
+            elif rowid:
+                gone.append(rowid)
+        put(index, changed)
+    drop(index, gone + [rowid for rowid, _ in known.values()])
+    return keys | {key for key, _ in known}
+
+
+def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
+    """Write entries, each over the row given or as a new one."""
+    index.db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    old = {row.rowid: row.memory for row in index.rows_with("rowid", [rowid for rowid, _ in parsed if rowid])}
+    free = index.db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM entries").fetchone()[0]
+    rows = [(rowid or free + offset, item) for offset, (rowid, item) in enumerate(parsed)]
+    reworded = [
+        (rowid, item.memory)
+        for rowid, item in rows
+        if rowid not in old or fulltext.searchable(old[rowid]) != fulltext.searchable(item.memory)
+    ]
+    fulltext.remove(index.db, [(rowid, old[rowid]) for rowid, _ in reworded if rowid in old])
+    values = ((rowid, p.file, *p.entry[:3], p.digest, *_columns(p.memory), p.restored) for rowid, p in rows)
+    index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 13})", values)
+    _write_records(index, ((rowid, item.memory) for rowid, item in rows))
+    fulltext.add(index.db, reworded)
+
+
+def drop(index: Index, rowids: Sequence[int]) -> None:
+    fulltext.remove(index.db, [(row.rowid, row.memory) for row in index.rows_with("rowid", rowids)])
+    for table in ("entries", "records"):
+        index.db.executemany(f"DELETE FROM {table} WHERE rowid = ?", ((rowid,) for rowid in rowids))
+
+
+def sign(index: Index, signatures: Mapping[str, str | None]) -> None:
+    """Record which version of each file the index holds. None: the file is gone."""
+    index.db.executemany(
+        "INSERT OR REPLACE INTO files VALUES (?, ?)", [s for s in signatures.items() if s[1] is not None]
+    )
+    index.db.executemany("DELETE FROM files WHERE name = ?", [(name,) for name, s in signatures.items() if s is None])
+
+
+def _columns(memory: Memory) -> tuple[object, ...]:
+    day, used = (day and day.toordinal() for day in (memory.date, memory.last_used))
+    return (
+        *(memory.id, memory.kind.value, memory.status.value, memory.project, day, used, memory.importance),
+        *(memory.pinned, memory.refs, memory.replaced_by, memory.seq, repeat_digest(memory.text)),
+    )
+
+
+def _write_records(index: Index, rows: Iterable[tuple[int, Memory]]) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    records = ((rowid, encode(memory.to_json())) for rowid, memory in rows)
+    values = ((rowid, record, zlib.crc32(record.encode())) for rowid, record in records)
+    index.db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", values)
+
+
+def _settle_ids(index: Index, keys: set[str]) -> None:
+    """Make ids unique where copy and paste, or a git merge, left one on several entries."""
+    query = """SELECT key FROM entries WHERE key IN (SELECT value FROM json_each(?))
+               GROUP BY key HAVING count(*) > 1 OR max(shadowed) OR max(id != key)"""
+    clashing = [key for (key,) in index.db.execute(query, [json.dumps(list(keys))])]
+    restored = dict(index.db.execute("SELECT rowid, restored FROM entries WHERE restored")) if clashing else {}
+    by_key = defaultdict(list)
+    for row in index.rows_with("key", clashing):
+        by_key[row.key].append(row)
+    for rows in by_key.values():
+        for row, own, shadowed in shared_ids.settle(rows, restored):
+            index.db.execute("UPDATE entries SET id = ?, shadowed = ? WHERE rowid = ?", [own, shadowed, row.rowid])
+            _write_records(index, [(row.rowid, replace(row.memory, id=own))])

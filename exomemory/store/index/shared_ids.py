@@ -1,0 +1,58 @@
+"""Which memories the entries that share an id stand for. Copy and paste leaves such entries, and so does git."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
+from exomemory.store.index.database import Row
+
+_FULLEST = 4  # how many versions of an entry are searched for the lines of another
+
+
+def settle(rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
+    """Each row with its id, and whether another copy shadows it.
+
+    Entries that say the same are one memory: the copy that tells the latest story stands, and shadows the others.
+    An entry that says something else gets an id of its own.
+    """
+    rows = sorted(rows, key=lambda row: _precedence(row, restored))
+    events = all(row.memory.kind is Kind.EPISODE for row in rows)  # only they differ by their dates
+    archived = not any(row.memory.active for row in rows if not row.bare)
+    # An undated entry with no id, whose twin has left for the archive, may have been typed again on purpose.
+    retyped = {row.rowid for row in rows if row.bare and archived and not row.memory.date}
+    says = {row.rowid: (row.memory.content, events and row.memory.date, row.rowid in retyped) for row in rows}
+    whole_of = _remnants([row for row in rows if row.rowid not in retyped], events)
+    remnants = {rowid for rowid, whole in whole_of.items() if says[rowid] != says[whole]}
+    ids: dict[object, str] = {}
+    for row in sorted(rows, key=lambda row: row.rowid in remnants):
+        said = says[whole_of.get(row.rowid, row.rowid)]
+        shadowed = said in ids
+        yield row, ids.setdefault(said, new_id(row.key, *said) if ids else row.key), shadowed
+
+
+def _precedence(row: Row, restored: Mapping[int, int]) -> tuple[object, ...]:
+    memory = row.memory
+    retired = memory.status not in (Status.ACTIVE, Status.EXPIRED)
+    used = (memory.last_ref or date.min).toordinal()
+    story = -restored.get(row.rowid, 0), not retired, not memory.pinned, -used, memory.active, -memory.refs
+    return row.bare, *story, memory.judged_by is JudgedBy.RULES, row.file, row.nth
+
+
+def _remnants(rows: Sequence[Row], events: bool) -> dict[int, int]:
+    """A merge can leave just some lines of an entry. Maps each row that adds nothing to the fuller one."""
+    wholes: list[tuple[Row, set[str]]] = []
+    found = {}
+    for row in sorted(rows, key=lambda row: (-len(row.memory.content), row.memory.date is None)):
+        for whole, lines in wholes:
+            if (not events or row.memory.date in (whole.memory.date, None)) and _is_in(row.memory, whole.memory, lines):
+                found[row.rowid] = whole.rowid
+                break
+        else:
+            if len(wholes) < _FULLEST:
+                wholes.append((row, {"", *row.memory.content.split("\n")}))
+    return found
+
+
+def _is_in(part: Memory, whole: Memory, lines: set[str]) -> bool:
+    only_its_heading = part.text == part.title == whole.title and not whole.active
+    return only_its_heading or lines.issuperset(part.content.split("\n"))

@@ -1,0 +1,224 @@
+"""Finds where each entry of a Markdown file begins and ends."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exomemory.store.markdown.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
+from exomemory.text.dates import parse_date
+from exomemory.text.normalise import clip
+
+BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"
+PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
+_SPECIMEN = "YYYY-MM-DD"
+_METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
+_STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
+_BELOW_ALL_HEADINGS = 7
+NEUTRAL_HEADING = "Other Preferences"
+LIST_END = "<!-- end of list -->"  # keeps a lead-in from what follows, once the entry that did so is gone
+# These say nothing about the bullets under them. The first three are the original plugin's.
+_NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
+_CONTEXT_CHARS = 200  # every bullet of a list gets a copy, so a longer line is a memory of its own
+# A line such as `Never:` above a list, or above the place where its bullets were.
+_LEAD_IN = rf"[^\n]{{1,{_CONTEXT_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{BULLET}|{HEADING}|{LIST_END})))"
+# Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
+_BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
+
+
+class Block(NamedTuple):
+    """An entry's place in the file. `start` begins a line and `end` follows a line end, or is the end of the file."""
+
+    start: int
+    end: int
+    shape: str  # heading, bullet, or loose: text under no heading
+    comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
+    context: str = ""  # of a bullet: the headings and the lead-in line that it stands under
+    ends_list: bool = False  # of loose text: it is what keeps a lead-in from the bullets below
+
+
+def has_conflict(text: str) -> re.Match[str] | None:
+    """The first of git's conflict markers, if a merge left any."""
+    return re.search(r"^(?:<{7}|>{7}) ", text, re.M) if "<<<<<<< " in text or ">>>>>>> " in text else None
+
+
+def without_conflict_markers(text: str) -> str:
+    return re.sub(rf"(?m)^{CONFLICT}.*\n?", "", text)
+
+
+def written_id(comment: str) -> str | None:
+    found = re.search(r"(?i)(?:\||<!--)[ \t]*id[ \t]*[:：][ \t]*([a-z0-9_-]{1,64}?)[ \t\r]*(?:\||-->|$)", comment)
+    return found[1] if found else None
+
+
+def _label(line: str) -> str:
+    """A heading's or a lead-in's words, without emphasis or the colon. Empty if they are neutral."""
+    words = clip(line.strip().rstrip(":：*_ ").lstrip("*_ "), _CONTEXT_CHARS)
+    return "" if words.lower() in _NEUTRAL else words
+
+
+def ends_in_context(text: str) -> bool:
+    """Whether a bullet appended to `text` would seem to stand under a heading or a lead-in, without splitting it."""
+    start = text.rfind("\n#") + 1
+    rest = text[start:]
+    heading = rest.partition("\n")[0]
+    names_file = heading.startswith("# ") and not re.search("(?m)^#", text[:start])
+    if heading.startswith("#") and not names_file and _label(heading.lstrip("#")):
+        return True
+    colon = re.search(r"[:：][*_]{0,2}[ \t\r]*+$", rest, re.M)  # rules most files out, and much sooner
+    return bool(colon and re.search(rf"^(?![ \t#]|{BULLET}){_LEAD_IN}", rest, re.M))
+
+
+def parts_lead_in_from_text(text: str, block: Block) -> bool:
+    """Whether, without `block`, a lead-in above it could be read together with what is below it."""
+    if block.shape != "bullet":
+        return block.ends_list
+    prose = re.compile(rf"\s*+(?!{BULLET}|{HEADING}|<!--)\S").match(text, block.end)
+    return bool(prose) and ends_in_context(text[: block.end])
+
+
+class _Splitter:
+    """One pass over the lines that can be structure.
+
+    A metadata comment always counts, so that nothing typed above an entry (an open fence, an open comment) can swallow
+    it, and a commit can append to a file without reading it. Between two of them, closed fences and comments hide
+    headings.
+    """
+
+    def __init__(self, text: str, bullets: bool, dated: bool) -> None:
+        self.text, self.bullets, self.dated = text, bullets, dated
+        listed = f"|(?P<bullet>{BULLET})|(?P<lead_in>{_LEAD_IN})" if bullets else ""
+        self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
+        self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
+        self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
+        self.bullet_follower = re.compile(rf"^(?!{CLOSING})[^ \t\r\n]", re.M)
+        self.fences = Fences(text)
+        self.limit = -1  # where the next metadata comment is
+        self.no_closer_before = -1
+        self.first = found.start() if (found := re.search(r"\S", text)) else 0
+        self.open: Block | None = None
+        self.open_id: str | None = None  # in the open block's first comment, once a second has turned up
+        self.level = 0  # of the open block's heading
+        self.done = 0  # all before this belongs to a block, or to none
+        self.categories: dict[int, str] = {}  # the headings above this point, by level
+        self.lead_in = ""
+
+    def split(self, position: int) -> Iterator[Block]:
+        self.done = position
+        while line := self.lines.search(self.text, position):
+            position = line.end()
+            if line["heading"]:
+                yield from self.heading(line)
+            elif line["fence"]:
+                position = self.fences.end(line["fence"], line.end("fence"), self.next_metadata(position)) or position
+            elif line["metadata"] and (self.open or not self.bullets):
+                yield from self.metadata_line(line)
+            elif line["comment"] or line["metadata"]:
+                position = self.comment_end(line)
+                if not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
+                    yield from self.close(line.start(), position)
+                if line[0].startswith(LIST_END):
+                    self.lead_in = ""
+            elif line["lead_in"]:
+                if not self.open:
+                    yield from self.close(line.start(), position)
+                    self.lead_in = _label(line["lead_in"])
+            elif not self.open or "<!-- refs:" in line[0]:
+                position = self.bullet_end(line)
+                yield from self.close(line.start(), position)
+                item = self.text[line.end("bullet") : position].strip()
+                if item and item not in PLACEHOLDERS:
+                    context = ": ".join(filter(None, (*self.categories.values(), self.lead_in)))
+                    yield Block(line.start(), self.trimmed(position), "bullet", context=context)
+        yield from self.close(len(self.text), len(self.text))
+
+    def heading(self, line: re.Match[str]) -> Iterator[Block]:
+        level, title = len(line["heading"]), line[0].lstrip("#").strip()
+        described = self.metadata_next.match(self.text, line.end())
+        if self.open and level > self.level and not described and not (self.dated and parse_date(title)):
+            return
+        is_file_title = level == 1 and not parse_date(title) and line.start() == self.first
+        yield from self.close(line.start(), line.end())
+        if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
+            self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)
+        if self.bullets:
+            names_file = level == 1 and not self.categories
+            self.categories = {above: label for above, label in self.categories.items() if above < level}
+            self.categories[level], self.lead_in = "" if described or names_file else _label(title), ""
+
+    def metadata_line(self, line: re.Match[str]) -> Iterator[Block]:
+        if self.open and not self.open.comment:
+            self.open = self.open._replace(comment=line.span())
+        elif self.open and self.open.comment and self.is_second_version(self.open.comment, line):
+            self.open = self.open._replace(comment=(self.open.comment[0], line.end()))
+        else:
+            yield from self.close(line.start(), line.end())
+            self.open, self.level = Block(line.start(), 0, "loose", line.span()), _BELOW_ALL_HEADINGS
+
+    def is_second_version(self, first: tuple[int, int], line: re.Match[str]) -> bool:
+        """A git merge keeps both machines' versions of a comment, one under the other."""
+        between = self.text[first[1] : line.start()]
+        if without_conflict_markers(between).strip():
+            return False
+        if self.open_id is None:
+            self.open_id = written_id(self.text[first[0] : first[1]]) or ""
+        return self.open_id in (written_id(line[0]), "") or not written_id(line[0])
+
+    def close(self, end: int, resume: int) -> Iterator[Block]:
+        """End the open block at `end`. With none open, any text since the last one is a block of its own."""
+        if self.open:
+            yield self.open._replace(end=self.trimmed(end))
+        elif (gap := self.text[self.done : end]).strip():
+            lines = without_conflict_markers(gap).split("\n")
+            if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
+                first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
+                yield Block(self.done + first_line, self.trimmed(end), "loose", ends_list=bool(self.lead_in))
+            self.lead_in = ""
+        self.open, self.open_id, self.done = None, None, resume
+
+    def trimmed(self, end: int) -> int:
+        """`end`, moved back over blank lines."""
+        last = end
+        while self.text[last - 1] in " \t\r\n":
+            last -= 1
+        return self.text.find("\n", last, end) + 1 or end
+
+    def bullet_end(self, bullet: re.Match[str]) -> int:
+        """Past its indented lines, and past any plain line right under one of its own, as Markdown reads it."""
+        position = bullet.end()
+        is_empty = self.text[bullet.end("bullet") : position].strip() in ("", *PLACEHOLDERS)
+        while following := self.bullet_follower.search(self.text, position):
+            start, position = following.span()
+            if is_empty or self.lines.match(self.text, start) or re.compile(_BREAK, re.M).match(self.text, start):
+                return start
+            if not self.text[self.text.rfind("\n", 0, start - 1) + 1 : start].strip():
+                return start
+        return len(self.text)
+
+    def next_metadata(self, position: int) -> int:
+        """Where the next entry with a metadata comment starts."""
+        if self.limit < position:
+            pattern = re.compile(rf"^(?:{_METADATA_LINE}|- .*<!-- refs:)", re.M) if self.bullets else self.metadata
+            found = pattern.search(self.text, position)
+            self.limit = found.start() if found else len(self.text)
+            above = self.text.rfind("\n", position - 1, max(self.limit - 1, 0)) + 1
+            if found and above and self.text.startswith("## ", above):
+                self.limit = above  # its title may hold `-->`
+        return self.limit
+
+    def comment_end(self, line: re.Match[str]) -> int:
+        """The end of the line with the first `-->`. Depth is not counted: version 1's header is unbalanced."""
+        limit = self.next_metadata(line.end())
+        closer = self.text.find("-->", line.start(), line.end() if self.no_closer_before == limit else limit)
+        if closer < 0:
+            self.no_closer_before = limit
+            return line.end()
+        return self.text.find("\n", closer) + 1 or len(self.text)
+
+
+def split(text: str, *, bullets: bool, dated: bool, start: int = 0) -> Iterator[Block]:
+    """The entries of a file, from `start` on.
+
+    With `bullets`, each bullet is an entry and a heading is only its context. With `dated`, a heading that starts with
+    a date begins an entry whatever its level.
+    """
+    return _Splitter(text, bullets, dated).split(start)

@@ -1,0 +1,250 @@
+"""An entry of a Markdown file as a Memory, and a Memory as an entry."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
+from exomemory.store import layout
+from exomemory.store.markdown import metadata, union_repair
+from exomemory.store.markdown.blocks import BULLET, Block, has_conflict, split, without_conflict_markers, written_id
+from exomemory.store.markdown.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
+from exomemory.store.markdown.metadata import Metadata
+from exomemory.text.dates import split_date
+from exomemory.text.normalise import clean, one_line, title_of
+
+# For entries typed by hand, in the order of the original plugin, which weighed episodes below the rest.
+_IMPORTANCE = {Kind.EPISODE: 5, Kind.KNOWLEDGE: 7, Kind.DECISION: 7, Kind.PREFERENCE: 7}
+_COMMENT_GONE = (
+    "this entry's metadata comment is gone, so it is read as global and unpinned; "
+    "put the comment back, or delete its `<!-- end: … -->` line to accept that"
+)
+_AFTER_DATE = r"(?:\]|\*\*)?(?: ?[(（][月火水木金土日A-Za-z]{1,9}[)）])?(?:[:：]| +[-–—|] | +[:：]| |$)"
+
+
+class Entry(NamedTuple):
+    """A block with a name. `key` and `nth` are unique in its file; ids are made unique across files by the index."""
+
+    key: str
+    nth: int
+    bare: bool  # no id is written in it
+    block: Block
+
+
+class Parts(NamedTuple):
+    heading: str
+    comment: str
+    body: str  # with the closing comment, if it has one
+
+    @property
+    def text(self) -> str:
+        return re.sub(rf"(?m)^{CLOSING}\n?", "", self.body) if "<!-- end: " in self.body else self.body
+
+    @property
+    def closing(self) -> str:
+        found = re.search(f"(?m)^{CLOSING}", self.body)
+        return f"{found[0]}\n" if found else ""
+
+
+class StoreFile:
+    """One Markdown file of the store, as text."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name, self.text = name, text
+        self.kind = layout.kind_of(name)
+        self.archived = layout.is_archive(name)
+        self.conflict = has_conflict(text)
+
+    def blocks(self, start: int = 0) -> Iterator[Block]:
+        return split(self.text, bullets=self.kind is Kind.PREFERENCE, dated=self.kind != Kind.KNOWLEDGE, start=start)
+
+    def entries(self) -> Iterator[Entry]:
+        seen: Counter[object] = Counter()
+        for block in self.blocks():
+            key = written_id(self.text[slice(*block.comment)] if block.comment else self.parts(block).comment)
+            bare = key is None
+            if bare and not block.comment:
+                key = self._orphaned_id(block)
+            if key is None:
+                memory = self.read(block, "")[0]
+                label = memory.title if block.shape == "heading" else memory.text
+                name = memory.date, f"{block.context}\n{label}" if block.context else label
+                key = new_id(self.name, *name, seen[name])
+                seen[name] += 1
+            yield Entry(key, seen[key], bare, block)
+            seen[key] += 1
+
+    @cached_property
+    def _written_ids(self) -> set[str | None]:
+        return {written_id(self.parts(block).comment) for block in self.blocks()}
+
+    def _orphaned_id(self, block: Block) -> str | None:
+        """The id in the closing comment of an entry whose metadata comment was deleted."""
+        parts = self.parts(block)
+        written = None if parts.comment or block.shape == "loose" else union_repair.Written.of(parts.closing)
+        if not written or not (written.had_heading(parts.heading) or written.began_with(parts.text)):
+            return None  # the second half of an entry that was split by hand has the closing comment too
+        return None if written.key in self._written_ids else written.key
+
+    def find(self, key: str) -> Block | None:
+        """A quick way to an entry as a commit wrote it, without splitting the file. None does not mean absent."""
+        mark = f" | id: {key} |"
+        position = self.text.find(mark)
+        if position < 0 or self.text.find(mark, position + 1) >= 0:
+            return None
+        start = self.text.rfind("\n", 0, position) + 1
+        if self.kind is not Kind.PREFERENCE or not self.text.startswith("- ", start):
+            start = self.text.rfind("\n", 0, max(start - 1, 0)) + 1
+            if not self.text.startswith("## ", start):
+                return None
+        block = next(self.blocks(start), None)
+        return block if block and written_id(self.parts(block).comment) == key else None
+
+    def parts(self, block: Block) -> Parts:
+        if block.shape == "bullet":
+            return _bullet_parts(self.text[block.start : block.end].replace("\r\n", "\n"))
+        begin, end = block.comment or (block.end, block.end)
+        heading, before = "", self.text[block.start : begin]
+        if block.shape == "heading":
+            heading, _, before = before.partition("\n")
+        versions = [line for line in self.text[begin:end].split("\n") if line.startswith("<!--")] or [""]
+        pieces = [line.rstrip().partition("-->") for line in versions]
+        comments = [comment + closer for comment, closer, _ in pieces]
+        remarks = "".join(dict.fromkeys(f"{escape(remark)}\n" for _, _, remark in pieces if remark))
+        body = before + remarks + self.text[end : block.end]
+        return Parts(heading, metadata.join(comments), without_conflict_markers(body) if self.conflict else body)
+
+    def read(self, block: Block, key: str) -> tuple[Memory, list[str]]:
+        """The memory in `block`, and what is wrong with how it is written. Its text is empty if it has none."""
+        parts = self.parts(block)
+        meta = Metadata(clean(parts.comment))
+        text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
+        day, title = _read_heading(show_nul(clean(parts.heading)), meta.faults)
+        if not parts.comment and self._orphaned_id(block):
+            meta.faults.append(_COMMENT_GONE)
+        fields: dict[str, Any] = {"kind": self.kind, "importance": _IMPORTANCE[self.kind]}
+        if "judged_by" not in meta.fields:
+            fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
+        fields |= meta.fields
+        if block.context and text and not meta.fields.keys() & {"id", "title"}:
+            title = _title_from(show_nul(clean(block.context)), text)
+            fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), "title"}))
+        fields |= {"id": key, "text": text or title, "title": title or fields.get("title") or title_of(text)}
+        if day:
+            fields["date"] = day
+        if not self.archived:  # moving an entry by hand changes its kind, or restores it
+            fields |= {"kind": self.kind, "status": Status.ACTIVE, "replaced_by": None}
+        elif fields.get("status", Status.ACTIVE) is Status.ACTIVE:
+            fields["status"] = Status.EXPIRED
+        if meta.guess:
+            edited = [name for name, was in zip(("kind", "importance"), meta.guess, strict=True) if fields[name] != was]
+            fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
+        memory = Memory(**fields)
+        if title and text and "title" not in memory.fixed and title != title_of(text):
+            memory = _after_hand_edit(memory, parts, meta)
+        return memory, meta.faults
+
+    def render(self, memory: Memory, unknown: list[str] | None = None, closing: str = "") -> str:
+        """`memory` as a new entry of this file."""
+        if self.kind is Kind.PREFERENCE:
+            first, *rest = hide_nul(memory.text).split("\n")
+            entry = f"- {first} {self._comment(memory, unknown, headed=False)}\n"
+            body = "\n".join(f"  {line}" if line else "" for line in rest)
+            return f"{entry}{body}\n{closing or union_repair.closing(memory.id, '', body)}" if rest else entry
+        heading, body = f"## {_heading(memory)}", escape(hide_nul(memory.text))
+        comment = self._comment(memory, unknown, headed=True)
+        return f"{heading}\n{comment}\n{body}\n{union_repair.closing(memory.id, heading, body)}"
+
+    def revise(self, block: Block, memory: Memory) -> str:
+        """The entry in `block`, changed to hold `memory`. A heading or a text that stays the same keeps its form.
+
+        The closing comment stays as it is: it keeps this change apart from what another machine appends after it.
+        """
+        parts = self.parts(block)
+        if f"<!-- end: {memory.id} " not in parts.body:  # left from an entry that was split or copied by hand
+            parts = parts._replace(body=parts.text)
+        heading, comment, body = parts
+        unknown, old = Metadata(comment).unknown, self.read(block, memory.id)[0]
+        if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
+            return self.render(memory, unknown, parts.closing)
+        shown = _read_heading(show_nul(clean(heading)), [])[1] or old.title
+        retitled = (old.date, shown) != (memory.date, memory.title)
+        if heading and retitled:
+            heading = f"{'#' * (len(heading) - len(heading.lstrip('#')))} {_heading(memory)}"
+        if old.text != memory.text or (retitled and not parts.text.strip()):
+            body = f"{escape(hide_nul(memory.text))}\n{parts.closing}"
+        # A heading that a command changed no longer has its checksum, and must not be taken for a hand edit.
+        written = union_repair.Written.of(parts.closing)
+        noted = bool(written and "title" not in memory.fixed and not written.had_heading(heading))
+        comment = self._comment(memory, unknown, headed=bool(heading), titled=noted)
+        if block.shape == "loose" and not block.comment:
+            heading = "<!-- untitled -->"  # or the comment would seem to belong to a file's title above it
+        return (f"{heading}\n" if heading else "") + f"{comment}\n{body}"
+
+    def _comment(self, memory: Memory, unknown: list[str] | None, *, headed: bool, titled: bool = False) -> str:
+        also: tuple[str, ...] = ("kind", "status", "replaced_by") if self.archived else ()
+        if not headed:
+            also += ("date",) if memory.title == title_of(memory.text) else ("date", "title")
+        elif titled:
+            also += ("title",)
+        return metadata.render(memory, also, unknown)
+
+
+def _bullet_parts(source: str) -> Parts:
+    first, _, rest = re.sub(f"^(?:{BULLET})", "", source).partition("\n")
+    comment = ""
+    # The last comment on the line is the metadata; any before it are the user's text.
+    if (opener := first.rfind("<!--")) >= 0 and re.match(METADATA, first[opener:]):
+        comment, closer, remark = first[opener:].partition("-->")
+        first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
+    return Parts("", comment, f"  {first}\n{rest}")
+
+
+def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
+    """A heading that a person changed is their title. One made from the text follows the text."""
+    written = union_repair.Written.of(parts.closing)
+    if not written or written.key != meta.fields.get("id"):
+        return memory
+    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {_heading(memory)}")
+    if not as_written and memory.title != meta.fields.get("title"):
+        return replace(memory, fixed=tuple(sorted((*memory.fixed, "title"))))
+    if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
+        return replace(memory, title=title_of(memory.text))
+    return memory
+
+
+def _title_from(context: str, text: str) -> str:
+    """`Memory.content` leaves out a title that the text begins with, but “Good names” does not say “Go”."""
+    return f"{context}:" if text.startswith(context) and text[len(context) :][:1].isalnum() else context
+
+
+def _dedent(text: str) -> str:
+    return re.sub(r"(?m)^(?: {1,2}|\t)", "", text)
+
+
+def _read_heading(heading: str, faults: list[str]) -> tuple[date | None, str]:
+    title = one_line(heading.lstrip("#"))
+    if title.startswith("\\"):
+        return None, title[1:]
+    try:
+        day, rest = split_date(title.lstrip("[*"))
+    except ValueError as fault:
+        faults.append(f"{fault}; the entry is read as undated")
+        return None, title
+    if day is None:
+        return None, title
+    separator = re.match(_AFTER_DATE, rest)
+    return day, (rest[separator.end() :] if separator else rest).strip()
+
+
+def _heading(memory: Memory) -> str:
+    title = hide_nul(memory.title)
+    if memory.date:
+        return f"{memory.date}: {title}"
+    faults: list[str] = []
+    misread = _read_heading(f"# {memory.title}", faults) != (None, memory.title) or faults
+    return f"\\{title}" if misread else title

@@ -1,0 +1,1 @@
+"""What this machine knows about a store besides its memories."""

@@ -1,0 +1,1 @@
+"""Text as the guard and the rules compare it: words, values and negations."""

@@ -1,0 +1,86 @@
+import json
+import re
+
+import httpx
+import pytest
+
+from exomemory.judge.model import batch
+from tests.support import write_jsonl
+
+PAIRS = 60  # three requests
+
+
+def merge_all(data):
+    found = [{"ids": [m["id"] for m in group], "text": group[0]["text"], "reason": "same"} for group in data["groups"]]
+    return {"duplicates": found, "updates": []}
+
+
+@pytest.fixture
+def notes(tmp_path, claude):
+    claude.default = merge_all
+    wordings = ("Service svc_{0} keeps its logs for {0} days", "Logs of service svc_{0} are kept for {0} days")
+    records = [{"text": text.format(100 + n), "project": f"p{n}"} for n in range(PAIRS) for text in wordings]
+    return write_jsonl(tmp_path / "notes.jsonl", records)
+
+
+def test_results_are_matched_by_id_at_half_the_price(m, claude, notes):
+    report = m.consolidate(notes, batch=True)
+    assert (len(report.changes), report.rejected, report.pending) == (PAIRS, [], 0)
+    assert (len(claude.batches), claude.calls, report.calls) == (1, 3, 3)
+    assert report.cost_usd == pytest.approx(3 * 0.0002 / 2)
+    assert all(re.fullmatch(r"[\w-]{1,64}", item["custom_id"]) for item in claude.batches["msgbatch_0"]["results"])
+
+
+@pytest.mark.parametrize(("limit", "value", "batches"), [("MAX_REQUESTS", 2, 2), ("MAX_BYTES", 12_000, 3)])
+def test_a_batch_is_split_at_the_limits(m, claude, notes, monkeypatch, limit, value, batches):
+    monkeypatch.setattr(batch, limit, value)
+    assert len(m.consolidate(notes, batch=True).changes) == PAIRS
+    assert (len(claude.batches), claude.calls) == (batches, 3)
+
+
+def test_errored_and_expired_requests_alone_are_asked_again(m, claude, notes):
+    claude.fates = ["errored", "expired"]
+    report = m.consolidate(notes, batch=True)
+    assert {notice.code for notice in report.warnings} == {"batch_errored", "batch_expired"}
+    assert (len(report.changes), report.pending) == (10, 50)
+    assert len(m.consolidate(notes, batch=True).changes) == PAIRS
+    assert claude.calls == 3 + 2
+
+
+def interrupt(seconds):
+    raise KeyboardInterrupt
+
+
+def test_an_interrupted_batch_is_collected_without_paying_twice(m, claude, notes, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("exomemory.judge.model.api.sleep", interrupt)
+        m.consolidate(notes, batch=True, out=tmp_path / "out.jsonl")
+    assert not (tmp_path / "out.jsonl").exists()
+    assert "batch_outstanding" in [notice.code for notice in m.consolidate(notes).warnings]
+    m.consolidate(notes, batch=True, out=tmp_path / "out.jsonl")
+    assert len([json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]) == PAIRS
+    assert (len(claude.batches), claude.calls) == (1, 3)
+
+
+@pytest.mark.parametrize("receipt", [None, httpx.Response(504), httpx.Response(200, text="<html>")])
+@pytest.mark.parametrize("arrived", [True, False])
+def test_a_batch_whose_receipt_was_lost_is_paid_for_once(m, claude, notes, arrived, receipt):
+    def lossy(request):
+        if arrived:
+            handle(request)
+        if receipt is None:
+            raise httpx.ReadTimeout("no receipt")
+        return receipt
+
+    handle, claude.handle = claude.handle, lossy
+    assert m.consolidate(notes, batch=True).changes == []
+    claude.handle = handle
+    assert len(m.consolidate(notes, batch=True).changes) == PAIRS
+    assert (len(claude.batches), claude.calls) == (1, 3)
+
+
+def test_a_batch_keeps_to_the_budget(m, claude, notes, monkeypatch):
+    monkeypatch.setenv("EXOMEMORY_BUDGET_USD", "0.003")
+    report = m.consolidate(notes, batch=True)
+    assert (claude.calls, len(report.changes)) == (1, 25)
+    assert [notice.code for notice in report.warnings] == ["budget_reached"]
