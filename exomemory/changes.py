@@ -98,6 +98,18 @@ class Plan:
         self.rejected += other.rejected
 
 
+@dataclass(frozen=True)
+class Finding:
+    """Something that deserves the user's attention, and that no step changes."""
+
+    code: str  # conflict, dead_link, index_too_long or file_gone
+    message: str  # with file and line
+    ids: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, "ids": list(self.ids)}
+
+
 @dataclass
 class Report(Plan):
     run: str | None = None  # None: a preview, or nothing to do
@@ -105,6 +117,7 @@ class Report(Plan):
     calls: int = 0
     cost_usd: float = 0.0
     warnings: list[Notice] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -116,4 +129,5 @@ class Report(Plan):
             "calls": self.calls,
             "cost_usd": round(self.cost_usd, 6),
             "warnings": [notice._asdict() for notice in self.warnings],
+            "findings": [finding.to_json() for finding in self.findings],
         }

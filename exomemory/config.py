@@ -28,6 +28,14 @@ class Config(NamedTuple):
     prompt_recall: bool = True
     semantic: bool = True
     embedding_model: str = ""
+    provider: str = ""
+    run_tokens: int = 800_000
+    briefing_chars: int = 9000
+    failure_recall: bool = True
+    subagent_briefing: bool = True
+    cross_project_recall: bool = True
+    auto_learn: bool = False
+    off_by_default: bool = False
 
 
 MEANINGS = {
@@ -47,6 +55,14 @@ MEANINGS = {
     "prompt_recall": "add clearly relevant memories to each prompt",
     "semantic": "use embeddings when the semantic extra is installed",
     "embedding_model": "a Hugging Face model or a folder; empty for the default",
+    "provider": "anthropic, gateway, bedrock, vertex or foundry; empty for ANTHROPIC_API_KEY alone",
+    "run_tokens": "the most tokens that one maintenance or learning run gives a judge; the next run goes on from there",
+    "briefing_chars": "the size of the briefing; Claude Code takes 10,000 at most",
+    "failure_recall": "when a command fails, add a memory that holds the cure",
+    "subagent_briefing": "give subagents the pinned memories and the preferences",
+    "cross_project_recall": "let Claude search other projects' memories when you ask",
+    "auto_learn": "learn from past conversations in the background, if there is a provider",
+    "off_by_default": "keep memory off in each project until `exomemory on` is run there",
 }
 _DEFAULTS = Config._field_defaults
 _ENVIRONMENT = {"EXOMEMORY_JUDGE": "judge", "EXOMEMORY_BUDGET_USD": "budget_usd"}

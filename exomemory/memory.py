@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from exomemory.text.normalise import digest
+from exomemory.text.normalise import digest, first_sentence
 
 DEFAULT_IMPORTANCE = 5
 
@@ -31,6 +31,20 @@ class JudgedBy(StrEnum):
     HOST = "host"
     RULES = "rules"
     USER = "user"
+
+
+class Origin(StrEnum):
+    """Where a memory's text comes from, when that limits what may be done with it."""
+
+    OWN = "own"  # saved, imported or typed into the store
+    FOLLOWED = "followed"  # a file that something else owns, so maintenance only labels it
+    REPOSITORY = "repository"  # the same, from a repository: never global or pinned
+    LEARNED = "learned"  # the user's words in a conversation, which `quote` holds
+    ACCOUNT = "account"  # Claude's account of a conversation, which is only ever an episode
+
+
+class _FirstSentence(str):
+    """A summary that nobody wrote. It follows the text when `dataclasses.replace` changes that."""
 
 
 _TYPES = {
@@ -59,11 +73,25 @@ class Memory:
     judged_by: JudgedBy = JudgedBy.RULES
     source: str | None = None
     keywords: tuple[str, ...] = ()  # search words in both languages, from a model
-    summary: str = ""  # what a person wrote about it in MEMORY.md
+    summary: str = ""  # one line: its file's description or index line, else a judge's, else its first sentence
     fixed: tuple[str, ...] = ()  # of importance, kind and title: those a person set, which no judge overrides
     derived: bool = False  # made by merging, shortening or promoting, so never shortened again
     files: tuple[str, ...] = ()  # `path@hash` of the repository's files that it named when it was saved
     seq: int = 0  # its place in the order of saving, across files; 0 if typed by hand
+    cues: tuple[str, ...] = ()  # what the user might type when it should come to mind, from a model
+    expires: datetime.date | None = None  # the last day on which it holds
+    origin: Origin = Origin.OWN
+    quote: str = ""  # the user's own words that it was learned from
+
+    def __post_init__(self) -> None:
+        opening = first_sentence(self.text)
+        if isinstance(self.summary, _FirstSentence) or self.summary in ("", opening):
+            object.__setattr__(self, "summary", _FirstSentence(opening))
+
+    @property
+    def own_summary(self) -> str:
+        """The summary, if a person or a judge wrote it."""
+        return "" if isinstance(self.summary, _FirstSentence) else self.summary
 
     @property
     def type(self) -> str:
@@ -78,15 +106,25 @@ class Memory:
         return self.kind is Kind.EPISODE and not self.pinned
 
     @property
+    def followed(self) -> bool:
+        return self.origin in (Origin.FOLLOWED, Origin.REPOSITORY)
+
+    def has_ended(self, today: datetime.date) -> bool:
+        return self.expires is not None and self.expires < today
+
+    @property
+    def context(self) -> str:
+        """Where the text stood, such as its headings. It is shown with the memory everywhere."""
+        return self.title if "title" in self.fixed and not self.text.startswith(self.title) else ""
+
+    @property
     def last_used(self) -> datetime.date | None:
         return max((day for day in (self.date, self.last_ref) if day), default=None)
 
     @property
     def content(self) -> str:
         """All that the memory says. A title that a person wrote may hold facts; one made from the text adds none."""
-        if "title" in self.fixed and not self.text.startswith(self.title):
-            return f"{self.title}\n{self.text}"
-        return self.text
+        return f"{self.context}\n{self.text}" if self.context else self.text
 
     @property
     def fingerprint(self) -> str:
@@ -112,11 +150,15 @@ class Memory:
             "judged_by": self.judged_by.value,
             "source": self.source,
             "keywords": list(self.keywords),
-            "summary": self.summary,
+            "summary": str(self.summary),
             "fixed": list(self.fixed),
             "derived": self.derived,
             "files": list(self.files),
             "seq": self.seq,
+            "cues": list(self.cues),
+            "expires": self.expires and self.expires.isoformat(),
+            "origin": self.origin.value,
+            "quote": self.quote,
         }
 
     @classmethod
@@ -127,8 +169,9 @@ class Memory:
         fields["kind"] = Kind(record["kind"])
         fields["status"] = Status(record["status"])
         fields["judged_by"] = JudgedBy(record["judged_by"])
-        for name in ("date", "last_ref"):
-            fields[name] = record[name] and datetime.date.fromisoformat(record[name])
+        fields["origin"] = Origin(record.get("origin", Origin.OWN))  # 0.3.0 wrote neither this nor `expires`
+        for name in ("date", "last_ref", "expires"):
+            fields[name] = (day := record.get(name)) and datetime.date.fromisoformat(day)
         return cls(**fields)
 
 

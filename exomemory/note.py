@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass
 
-from exomemory.memory import JudgedBy, Kind, Status
+from exomemory.memory import JudgedBy, Kind, Origin, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,9 @@ class Note:
     summary: str = ""
     project: str | None = None
     scoped: bool = False  # `project` was said; then None means global
+    expires: datetime.date | None = None
+    origin: Origin = Origin.OWN
+    quote: str = ""
     # What only an export carries:
     id: str | None = None
     refs: int = 0
@@ -29,6 +32,7 @@ class Note:
     replaced_by: str | None = None
     judged_by: JudgedBy | None = None
     keywords: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
     fixed: tuple[str, ...] | None = None
     derived: bool = False
     files: tuple[str, ...] = ()

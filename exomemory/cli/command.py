@@ -10,6 +10,7 @@ import click
 from exomemory.cli import terminal
 from exomemory.memory import Kind
 from exomemory.service.facade import Exomemory
+from exomemory.service.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Any]
 KINDS = click.Choice([kind.value for kind in Kind], case_sensitive=False)
@@ -53,13 +54,17 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  exomemory {line}" for line in lines)
 
 
-def command(name: str, *shown: str, cls: type[click.Command] = click.Command) -> Decorator:
-    """Makes a command of a function that takes an Exomemory and its options, and returns a Result."""
+def command(name: str, *shown: str, cls: type[click.Command] = click.Command, internal: bool = False) -> Decorator:
+    """Makes a command of a function that takes an Exomemory and its options, and returns a Result.
+
+    With `internal` it takes a Workspace instead, for what the public API does not offer.
+    """
 
     def decorate(function: Callable[..., Result]) -> click.Command:
         @wraps(function)
         def run(as_json: bool, **options: Any) -> int:
-            with Exomemory(progress=terminal.progress) as memory:
+            progress = terminal.progress
+            with Workspace(progress=progress).once() if internal else Exomemory(progress=progress) as memory:
                 result = function(memory, **options)
             for notice in memory.warnings:
                 terminal.complain("warning", notice.message)

@@ -9,6 +9,7 @@ from exomemory.errors import InputError
 from exomemory.memory import Memory
 from exomemory.service import curate
 from exomemory.service.facade import Exomemory
+from exomemory.service.workspace import Workspace
 
 
 def _done(verb: str, memory: Memory) -> Result:
@@ -19,13 +20,13 @@ def _done(verb: str, memory: Memory) -> Result:
     return Result(lambda: {"memory": memory.to_json()}, show)
 
 
-@command("edit", "edit 3fa9", 'edit 3fa9 --text "CI runs on Node 22"')
+@command("edit", "edit 3fa9", 'edit 3fa9 --text "CI runs on Node 22"', internal=True)
 @id_argument
 @click.option("--text", help="The new text, instead of opening an editor.")
-def edit(memory: Exomemory, id: str, text: str | None) -> Result:
+def edit(work: Workspace, id: str, text: str | None) -> Result:
     """Change a memory's text in $VISUAL or $EDITOR."""
-    old = memory.show(id)
-    with edited(old.text, text) as new_text, memory._operation() as work:
+    old = work.find(id)
+    with edited(old.text, text) as new_text:
         new = curate.edit(work, old, new_text)
     return _done("Unchanged:" if new == old else "Edited", new)
 

@@ -12,6 +12,7 @@ from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
 from exomemory.service.facade import Exomemory
 from exomemory.service.lookup import lineage
+from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 
 _BYTES_PER_CHARACTER = 4  # at most, in any encoding
@@ -112,13 +113,12 @@ def list_(memory: Exomemory, **options: Any) -> Result:
     return Result(lambda: {"memories": [each.to_json() for each in found]}, show)
 
 
-@command("show", "show 3fa9")
+@command("show", "show 3fa9", internal=True)
 @id_argument
-def show_(memory: Exomemory, id: str) -> Result:
+def show_(work: Workspace, id: str) -> Result:
     """Show one memory in full, with its lineage. The start of an id is enough."""
-    with memory._operation() as work:
-        found = work.find(id)
-        family = work.reader.read(lambda index: lineage(index, found))
+    found = work.find(id)
+    family = work.reader.read(lambda index: lineage(index, found))
 
     def show() -> None:
         say(views.headline(found))

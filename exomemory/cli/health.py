@@ -9,7 +9,7 @@ from exomemory.cli.command import Result, command
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count
 from exomemory.service import arguments
-from exomemory.service.facade import Exomemory
+from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import one_line
 
 if TYPE_CHECKING:
@@ -21,13 +21,12 @@ _SHOWN_ALIKE = 20
 _COLOURS = {"problem": "red", "note": "yellow", "fixed": "green"}
 
 
-@command("status", "status", "status --json")
-def status(memory: Exomemory) -> Result:
+@command("status", "status", "status --json", internal=True)
+def status(work: Workspace) -> Result:
     """Show the memories, judge, spend and maintenance at a glance."""
     from exomemory.service.status import status
 
-    with memory._operation() as work:
-        state = status(work)
+    state = status(work)
     return Result(lambda: state, lambda: _show_status(state))
 
 
@@ -77,17 +76,16 @@ def _when(time: str | None) -> str:
     return time[:16].replace("T", " ") if time else "never"
 
 
-@command("doctor", "doctor", "doctor --fix")
+@command("doctor", "doctor", "doctor --fix", internal=True)
 @click.option("--fix", is_flag=True, help="Mend what is safe to mend.")
-def doctor(memory: Exomemory, fix: bool) -> Result:
+def doctor(work: Workspace, fix: bool) -> Result:
     """Check the store, index, settings and plugin; name each cure.
 
     The exit status is 0 whatever it finds. With --json, `ok` says whether all is well.
     """
     from exomemory.service.doctor import examine
 
-    with memory._operation() as work:
-        diagnosis = examine(work, fix=fix)
+    diagnosis = examine(work, fix=fix)
     return Result(diagnosis.to_json, lambda: _show_diagnosis(diagnosis))
 
 
@@ -113,9 +111,9 @@ def _show_diagnosis(diagnosis: "Diagnosis") -> None:
     say(styled(f"{verdict}; --fix mends {mendable:,}." if mendable else f"{verdict}.", bold=True))
 
 
-@command("report", "report", "report --out memory.html")
+@command("report", "report", "report --out memory.html", internal=True)
 @click.option("--out", metavar="FILE", default=_REPORT, show_default=True, help="Write the page here.")
-def report(memory: Exomemory, out: str) -> Result:
+def report(work: Workspace, out: str) -> Result:
     """Write one HTML page for browsing memories and runs.
 
     It holds every project's memories, with secrets masked, and loads nothing from anywhere.
@@ -123,7 +121,6 @@ def report(memory: Exomemory, out: str) -> Result:
     from exomemory.cli.report import write
 
     target = arguments.path(out)
-    with memory._operation() as work:
-        number = write(work, target)
+    number = write(work, target)
     told = f"Wrote {count(number, 'memory', 'memories')} to {target}\nOpen it in a browser: {target.as_uri()}"
     return Result(lambda: {"path": str(target), "memories": number}, lambda: say(styled(told)))

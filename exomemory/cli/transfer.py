@@ -27,8 +27,7 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
     if bool(path) == bool(tool):
         raise click.UsageError("Give either PATH or --from.")
     if path is None:
-        with memory._operation() as work:
-            path = intake.auto_memory(work)
+        path = intake.auto_memory(Path.cwd())
         if not path.is_dir():
             raise InputError("not_found", f"Claude Code has no auto memory for this project (looked for {path})")
     done = memory.import_from(path, dry_run=dry_run, global_=global_)

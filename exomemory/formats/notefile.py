@@ -96,8 +96,8 @@ class NoteFile(Document):
         """A description that is true of `memory`: its own if it brought one, else its opening words."""
         if memory.text == self.notes[0].text:
             return self.description or clip(memory.text, _DESCRIPTION_CHARS)
-        if memory.summary and memory.summary != self.notes[0].summary and not memory.derived:
-            return one_line(memory.summary)
+        if memory.own_summary and memory.own_summary != self.notes[0].summary and not memory.derived:
+            return one_line(memory.own_summary)
         return clip(memory.text.partition("\n\n")[0], _DESCRIPTION_CHARS)
 
     def render(self, outcome: Outcome) -> bytes | None:
@@ -129,12 +129,12 @@ class NoteFile(Document):
         if self._front.fields.get("tags") and not set(memory.tags) <= set(note.tags):
             fields["tags"] = values["tags"]
         description = self.described(memory)
-        if stale := [old for old in dict.fromkeys((note.summary, memory.summary)) if old not in description]:
+        if stale := [old for old in dict.fromkeys((note.summary, memory.own_summary)) if old not in description]:
             # The old words no longer describe the text, but someone wrote them.
             earlier = self._front.fields.get("previous_descriptions")
             kept = [item for item in (earlier if isinstance(earlier, list) else [earlier]) if isinstance(item, str)]
             fields["previous_descriptions"] = [*kept, *stale]
-        if note.summary or memory.summary:
+        if note.summary or memory.own_summary:
             own = "summary" if self._front.text("summary") and not self._front.text("description") else "description"
             fields = {own: description, **fields}
         return fields

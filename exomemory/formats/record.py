@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from exomemory.limits import NOTE_CHARS
-from exomemory.memory import JudgedBy, Kind, Status
+from exomemory.memory import JudgedBy, Kind, Origin, Status
 from exomemory.note import Note
 from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import clean, clip
@@ -76,6 +76,12 @@ class _Record(BaseModel):
     fixed: _Words | None = None
     derived: Annotated[bool, BeforeValidator(_word)] = False
     files: _Words = ()
+    cues: Annotated[
+        tuple[str, ...], BeforeValidator(lambda cues: _words([cues] if isinstance(cues, str) else cues))
+    ] = ()
+    expires: _Date | None = None
+    origin: Annotated[Origin, BeforeValidator(_word)] = Origin.OWN
+    quote: str = ""
 
 
 _FIELDS = frozenset(_Record.model_fields) | {"type"}

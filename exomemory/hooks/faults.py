@@ -8,6 +8,7 @@ from exomemory import config
 from exomemory.errors import ExomemoryError
 from exomemory.recall.briefing import safe
 from exomemory.store import layout
+from exomemory.store.state.hooks import HookError, LastHookError
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import clip
 
@@ -34,6 +35,5 @@ def record(hook: str, fault: Exception | str) -> str:
         home = config.default_home()
         if layout.is_store(home):
             with closing(Ledger(home, [], patience=_PATIENCE)) as ledger:
-                note = {"time": time.isoformat(timespec="seconds"), "hook": brief(hook), "message": message}
-                ledger.put("hooks", {"last_error": note})
+                LastHookError(ledger).put(HookError(time.isoformat(timespec="seconds"), brief(hook), message))
     return message

@@ -12,6 +12,7 @@ from exomemory.errors import ExomemoryError
 from exomemory.hooks import faults
 from exomemory.store import layout
 from exomemory.store.reader import Reader
+from exomemory.store.state.hooks import Briefing, Conversation, Conversations, LastBriefing, LastTold, Told
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.projects import current_project
 
@@ -98,16 +99,19 @@ class HookContext:
 
     def shown(self) -> list[str]:
         """The ids of the memories that this conversation has been given whole."""
-        return list(self.ledger.get("conversations", self.session, [])) if self.session else []
+        return list((Conversations(self.ledger).get(self.session) or Conversation()).shown) if self.session else []
 
-    def note(self, shown: list[str], **notes: object) -> str:
-        """Save what the conversation has been `shown`, and `notes` for `status`. Returns why not, if that fails."""
+    def note(self, shown: list[str], briefing: Briefing | None = None, told: Told | None = None) -> str:
+        """Save what the conversation has been `shown`, and what a briefing said. Returns why not, if that fails."""
         try:
             with self.ledger.transaction():
-                self.ledger.put("hooks", notes)
+                if briefing:
+                    LastBriefing(self.ledger).put(briefing)
+                if told:
+                    LastTold(self.ledger).put(told)
                 if self.session:
-                    self.ledger.put("conversations", {self.session: shown})
-                    self.ledger.keep_newest("conversations", _CONVERSATIONS)
+                    Conversations(self.ledger).put({self.session: Conversation(shown)})
+                    Conversations(self.ledger).keep_newest(_CONVERSATIONS)
         except ExomemoryError as error:
             return faults.record(self.name, error)
         return ""

@@ -6,6 +6,7 @@ from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import briefing
 from exomemory.store import layout
 from exomemory.store.index.database import Index
+from exomemory.store.state.hooks import Briefing
 
 _ROOM = 9500  # UTF-16 units; past 10,000 Claude Code swaps the whole text for a short preview
 _CLOSING_UNITS = 700  # kept free for the lines that depend on what was chosen
@@ -39,15 +40,10 @@ def context(hook: HookContext) -> str:
     text = "\n".join([*head, *lines, *(body or [_NOTHING])])
     # After compact and clear the conversation has lost what it was shown before.
     earlier = [] if hook.field("source") in ("compact", "clear") else hook.shown()
-    record = {
-        "time": hook.now.isoformat(timespec="seconds"),
-        "project": hook.scope[0] if hook.scope else None,
-        "shown": [entry.id for entry in entries],
-        "left_out": left_out,
-        "chars": briefing.units(text),
-    }
+    time, project = hook.now.isoformat(timespec="seconds"), hook.scope[0] if hook.scope else None
+    record = Briefing(time, project, [entry.id for entry in entries], left_out, briefing.units(text))
     shown = list(dict.fromkeys(earlier + [entry.id for entry in entries if entry.whole]))
-    failure = hook.note(shown, briefing=record, **notes)
+    failure = hook.note(shown, record, **notes)
     if failure and "is locked" not in failure:  # `status` cannot learn of this one, so it is said here
         text += f"\nSaving may fail: {failure}"
     return text

@@ -59,7 +59,7 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         date=max((memory.date for memory in everyone if memory.date), default=None),
         pinned=any(memory.pinned for memory in everyone),
         source=next((memory.source for memory in everyone if memory.source), None),
-        summary=next((memory.summary for memory in everyone if memory.summary), ""),
+        summary=next((memory.own_summary for memory in everyone if memory.own_summary), ""),
     )
 
 

@@ -6,7 +6,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import notes, upkeep
+from exomemory.server import notes, search, upkeep
 
 INSTRUCTIONS = (
     "exomemory is the user's long-term memory, for this project and for all projects. Use recall when earlier "
@@ -15,7 +15,7 @@ INSTRUCTIONS = (
 )
 _TOOLS = (
     notes.remember,
-    notes.recall,
+    search.recall,
     notes.forget,
     upkeep.setup,
     upkeep.maintain,

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from mcp.server.mcpserver.exceptions import ToolError
 
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import Memory
 from exomemory.recall.briefing import safe
-from exomemory.service.facade import Exomemory
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 
@@ -17,15 +17,15 @@ _WARNING_CHARS = 600
 
 def answer(operation: Callable[[Workspace], Iterable[str]]) -> str:
     """The lines that `operation` gives, and its warnings. The store is opened afresh, since a server lives for days."""
-    memory = None
+    work = None
     try:
-        memory = Exomemory(cwd=os.environ.get("CLAUDE_PROJECT_DIR") or None)
-        with memory, memory._operation() as work:
+        work = Workspace(cwd=Path(os.environ.get("CLAUDE_PROJECT_DIR") or "."))
+        with work.once():
             lines = list(operation(work))
     except ExomemoryError as error:
-        warnings = map(warning, memory.warnings if memory else ())
+        warnings = map(warning, work.warnings if work else ())
         raise ToolError("\n".join([f"{safe(error.message)} ({error.code})", *warnings])) from error
-    return "\n".join([*lines, *map(warning, memory.warnings)])
+    return "\n".join([*lines, *map(warning, work.warnings)])
 
 
 def warning(notice: Notice) -> str:

@@ -18,6 +18,7 @@ from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
+from exomemory.store.state.unattended import LastUnattendedRun
 
 _SHOWN_PROBLEMS = 5
 
@@ -50,7 +51,7 @@ def setup(
 
 
 def _auto_memory(work: Workspace, *, apply: bool) -> str:
-    folder = intake.auto_memory(work)
+    folder = intake.auto_memory(work.cwd)
     if not any(folder.rglob("*.md")):
         return ""
     try:
@@ -139,7 +140,8 @@ def _run_to_undo(work: Workspace, given: str) -> history.Name:
     if given:
         run = history.choose(work.home, given)
         # The briefing of every project reports a background run, so any of them may undo it.
-        if run.id == work.ledger.get("unattended", "last", {}).get("run") or _concerns(work, run):
+        background = LastUnattendedRun(work.ledger).get()
+        if (background and run.id == background.run) or _concerns(work, run):
             return run
         raise InputError("other_project", f"run {run.id} changed nothing in this project; `exomemory undo` can undo it")
     runs = history.names(work.home)

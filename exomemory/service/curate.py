@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Note
-from exomemory.pipeline.steps import encode
+from exomemory.pipeline import drafting
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import title_of
@@ -43,7 +43,7 @@ def restore(work: Workspace, memory_id: str) -> Memory:
 
 def edit(work: Workspace, memory: Memory, text: str) -> Memory:
     """Give `memory` a new text. It is an error if the store's copy has changed since `memory` was read."""
-    note, secrets = encode.masked(Note(arguments.text(text)))
+    note, secrets = drafting.masked(Note(arguments.text(text)))
     work.tell_masked(secrets)
     if note.text == memory.text:
         return memory

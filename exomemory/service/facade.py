@@ -55,14 +55,13 @@ class Exomemory:
 
     @contextmanager
     def _operation(self) -> Iterator[Workspace]:
-        """One operation at a time. The other doors use this for what is not public API."""
+        """One operation at a time."""
         with self._turn:
-            self._work.begin()
             try:
-                yield self._work
-                self._work.end()
+                with self._work.operation() as work:
+                    yield work
             finally:
-                self.warnings = list(dict.fromkeys(self._work.notices))
+                self.warnings = self._work.warnings
 
     def _reported(self, operation: Callable[[Workspace], Report]) -> Report:
         with self._turn:

@@ -17,6 +17,7 @@ from exomemory.judge.panel import Panel
 from exomemory.judge.questions import Question, Step
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
+from exomemory.pipeline import drafting
 from exomemory.pipeline.steps import encode
 from exomemory.project import find_checkout
 from exomemory.service import arguments
@@ -50,7 +51,7 @@ class Classified:
 
 
 def classify(work: Workspace, texts: Sequence[str]) -> list[Classified]:
-    drafts = [encode.draft(Note(arguments.text(text)), None, work.today) for text in texts]
+    drafts = [drafting.draft(Note(arguments.text(text)), None, work.today) for text in texts]
     return [
         Classified(memory.kind, memory.importance, memory.judged_by) for memory in _label(work, work.panel(), drafts)
     ]
@@ -69,10 +70,10 @@ def read_texts(path: Path) -> list[str]:
     return texts
 
 
-def auto_memory(work: Workspace) -> Path:
+def auto_memory(cwd: Path) -> Path:
     """Where Claude Code keeps this project's auto memory, if it has any."""
-    checkout = find_checkout(work.cwd)
-    return auto_memory_folder(checkout.main if checkout else work.cwd)
+    checkout = find_checkout(cwd)
+    return auto_memory_folder(checkout.main if checkout else cwd)
 
 
 def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:
@@ -116,7 +117,7 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
 
 
 def mask_all(work: Workspace, notes: Sequence[Note]) -> list[Note]:
-    masked = [encode.masked(note) for note in notes]
+    masked = [drafting.masked(note) for note in notes]
     work.tell_masked(kind for _, kinds in masked for kind in kinds)
     return [note for note, _ in masked]
 
@@ -132,7 +133,7 @@ def _label(work: Workspace, panel: Panel, drafts: Sequence[Memory]) -> list[Memo
 def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str | None) -> list[tuple[Note, Memory]]:
     """The notes that the store has never held, archive included, each as a memory with an id of its own."""
     today = work.today
-    drafts = [(note, encode.draft(note, project, today), repeat_digest(note.text)) for note in notes]
+    drafts = [(note, drafting.draft(note, project, today), repeat_digest(note.text)) for note in notes]
     taken = index.ids()
     known: dict[str, list[Memory]] = defaultdict(list)
     for row in index.rows_with("repeat", {key for _, _, key in drafts}):
@@ -147,7 +148,7 @@ def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str 
             work.notices.append(Notice("pin_not_imported", message))
         if twins or (memory.id in taken and (note.exported or not note.id)):
             continue
-        memory = encode.with_free_id(memory, taken)
+        memory = drafting.with_free_id(memory, taken)
         taken.add(memory.id)
         if not note.exported:  # an export may rightly hold a memory beside its archived repeats
             known[key].append(memory if note.kind or not note.date else replace(memory, kind=Kind.EPISODE))

@@ -36,7 +36,7 @@ def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) ->
 
 
 def _masked(work: Workspace, memory: Memory) -> Memory:
-    text, title, summary = mask(memory.text), mask(memory.title), mask(memory.summary)
+    text, title, summary = mask(memory.text), mask(memory.title), mask(memory.own_summary)
     if kinds := text.kinds + title.kinds + summary.kinds:
         work.tell_masked(kinds)
         return replace(memory, text=text.text, title=title.text, summary=summary.text)

@@ -9,6 +9,7 @@ from exomemory.judge.panel import api_key
 from exomemory.judge.questions import Labels, Question, Step, Verdict
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
+from exomemory.pipeline import drafting
 from exomemory.pipeline.steps import encode
 from exomemory.service import proposals
 from exomemory.service.workspace import Workspace
@@ -31,14 +32,14 @@ class Remembered:
 
 def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: Labels | None = None) -> Remembered:
     """`replaces` is the user's word. `host` holds the labels of the conversation's Claude, which the guard checks."""
-    note, secrets = encode.masked(note)
+    note, secrets = drafting.masked(note)
     work.tell_masked(secrets)
     old = work.find(replaces) if replaces else None
     if old:  # the successor stands where the old fact stood
         note = replace(
             note, pinned=note.pinned or old.pinned, scoped=True, project=note.project if note.scoped else old.project
         )
-    memory = encode.draft(note, work.project_id, work.today)
+    memory = drafting.draft(note, work.project_id, work.today)
     verdict = None
     for _ in range(_TRIES):
         if old and not old.active:
@@ -111,7 +112,7 @@ def _label(work: Workspace, memory: Memory, verdict: Verdict, old: Memory | None
             if verdict.judged_by is not JudgedBy.RULES or old.fades
             else replace(new, kind=old.kind)
         )
-    return work.reader.read(lambda index: encode.with_free_id(replace(new, files=work.stamps(new)), index))
+    return work.reader.read(lambda index: drafting.with_free_id(replace(new, files=work.stamps(new)), index))
 
 
 def _first_time(work: Workspace, new: Memory, verdict: Verdict, old: Memory | None) -> tuple[Plan, Remembered]:

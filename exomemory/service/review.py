@@ -10,10 +10,11 @@ from exomemory.changes import Change, Op, Report, subject
 from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, Memory, new_id
 from exomemory.note import Note
-from exomemory.pipeline.steps import encode, merge
+from exomemory.pipeline import drafting
+from exomemory.pipeline.steps import merge
 from exomemory.pipeline.successor import inherit
 from exomemory.service import arguments, proposals
-from exomemory.service.standalone import Corpus
+from exomemory.service.corpus import Corpus
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
 from exomemory.text.normalise import title_of
@@ -100,7 +101,7 @@ def _waiting(work: Workspace, corpora: Mapping[str, Corpus]) -> dict[str | None,
 
 def _with_text(work: Workspace, change: Change, text: str) -> Change:
     """`change` with the user's own wording, which the guard has no say in."""
-    note, secrets = encode.masked(Note(arguments.text(text)))
+    note, secrets = drafting.masked(Note(arguments.text(text)))
     work.tell_masked(secrets)
     reason, taken = f"edited by the user: {change.reason}", work.reader.read(lambda index: index.ids())
     if change.op in (Op.MERGE, Op.SUPERSEDE):

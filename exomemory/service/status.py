@@ -4,12 +4,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from exomemory import config
-from exomemory.judge.panel import NO_KEY, api_key
+from exomemory.judge.select import choose
 from exomemory.memory import Kind
 from exomemory.service import proposals, unattended
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index.database import Index, visible
+from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, OpenBatches, Spend
+from exomemory.store.state.hooks import LastBriefing, LastHookError
 
 
 def status(work: Workspace) -> dict[str, Any]:
@@ -24,7 +26,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "spend": _spend(work),
         "maintenance": maintenance(work),
         "proposals": sum(len(proposals.waiting(work, path)) for path in (None, *proposals.paths(work))),
-        "batches": len(work.ledger.keys("batches")),
+        "batches": len(OpenBatches(work.ledger).keys()),
         "hooks": hooks(work),
     }
 
@@ -45,29 +47,26 @@ def _counts(work: Workspace, index: Index, scope: tuple[str, ...]) -> dict[str, 
 
 
 def judge(work: Workspace) -> dict[str, Any]:
-    if api_key(work.config):
-        name, reason = "claude", f"ANTHROPIC_API_KEY is set; the model is {work.config.model}"
-    else:
-        name, reason = "rules", "the judge is set to rules" if work.config.judge == "rules" else NO_KEY
-    noted = work.ledger.items("judge")
+    choice, health = choose(work.config), ApiHealth(work.ledger).get() or Health()
+    failure = {"time": health.failure_time, "code": health.failure_code, "message": health.failure_message}
     return {
-        "name": name,
-        "reason": reason,
-        "failing": bool(noted.get("failing")),
-        "last_success": noted.get("last_success"),
-        "last_failure": _picked(noted.get("last_failure"), "time", "code", "message"),
+        "name": "claude" if choice.provider else "rules",
+        "reason": choice.reason,
+        "failing": health.failing,
+        "last_success": health.last_success,
+        "last_failure": failure if health.failure_time else None,
     }
 
 
 def _spend(work: Workspace) -> dict[str, Any]:
-    days = work.ledger.items("spend")
-    today = days.get(work.today.isoformat(), {})
+    days = Spend(work.ledger).items()
+    today = days.get(work.today.isoformat(), DaySpend())
     return {
-        "today_usd": round(today.get("usd", 0.0), 6),
+        "today_usd": round(today.usd, 6),
         "budget_usd": work.config.budget_usd,
-        "today_calls": today.get("calls", 0),
-        "total_calls": sum(day["calls"] for day in days.values()),
-        "last_call": max(filter(None, (day["last_call"] for day in days.values())), default=None),
+        "today_calls": today.calls,
+        "total_calls": sum(day.calls for day in days.values()),
+        "last_call": max(filter(None, (day.last_call for day in days.values())), default=None),
     }
 
 
@@ -87,13 +86,12 @@ def maintenance(work: Workspace) -> dict[str, Any]:
 
 
 def hooks(work: Workspace) -> dict[str, Any]:
-    noted = work.ledger.items("hooks")
     return {
-        "briefing": _picked(noted.get("briefing"), "time", "project", "shown", "left_out"),
-        "last_error": _picked(noted.get("last_error"), "time", "hook", "message"),
+        "briefing": _picked(LastBriefing(work.ledger).get(), "time", "project", "shown", "left_out"),
+        "last_error": _picked(LastHookError(work.ledger).get(), "time", "hook", "message"),
     }
 
 
-def _picked(note: dict[str, Any] | None, *names: str) -> dict[str, Any] | None:
+def _picked(note: object, *names: str) -> dict[str, Any] | None:
     """Only these fields are promised, whatever else the ledger comes to hold."""
-    return {name: note.get(name) for name in names} if note else None
+    return {name: getattr(note, name) for name in names} if note else None

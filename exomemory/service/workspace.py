@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from exomemory import config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
+from exomemory.service import arguments
 from exomemory.store.reader import Reader
 from exomemory.store.state.projects import current_project
 
@@ -25,25 +26,40 @@ _SHOWN_PROBLEMS = 5
 
 
 class Workspace:
-    def __init__(self, home: Path, cwd: Path, judge: str | None, progress: Callable[[str], None]) -> None:
-        self.home, self.cwd, self.progress = home, cwd, progress
+    def __init__(
+        self,
+        home: Path | None = None,
+        cwd: Path | None = None,
+        judge: str | None = None,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> None:
+        self.home, self.cwd = arguments.path(home or config.default_home()), arguments.path(cwd or ".")
+        self.progress = progress
         self._judge = judge
-        self._existed = True
-        self.reader = Reader(home)
+        self.reader = Reader(self.home)
         self.ledger = self.reader.ledger
         self.notices = self.reader.notices
 
-    def begin(self) -> None:
-        """Start an operation. A long-lived workspace sees a changed config.toml or git remote from here on."""
+    @contextmanager
+    def operation(self) -> Iterator[Self]:
+        """A long-lived workspace sees a changed config.toml or git remote from the start of each operation."""
         self.notices.clear()
-        self._existed = os.path.isdir(self.home)
+        existed = os.path.isdir(self.home)
         for name in ("config", "project"):
             self.__dict__.pop(name, None)
-
-    def end(self) -> None:
-        """If the operation created the store, there was nowhere yet to note this folder's project."""
-        if not self._existed and self.__dict__.get("project"):
+        yield self
+        if not existed and self.__dict__.get("project"):  # there was nowhere yet to note this folder's project
             current_project(self.ledger, self.cwd, run_git=True)
+
+    @contextmanager
+    def once(self) -> Iterator[Self]:
+        """A single operation, after which the store's files are released."""
+        with closing(self.reader), self.operation():
+            yield self
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return list(dict.fromkeys(self.notices))
 
     @cached_property
     def config(self) -> config.Config:

@@ -5,6 +5,7 @@ import unicodedata
 from hashlib import blake2b
 
 TITLE_CHARS = 60
+SUMMARY_CHARS = 200  # one line of a briefing
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LIST_MARK = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,3}[.)])\s+")
@@ -36,13 +37,18 @@ def clip(text: str, length: int) -> str:
 
 
 def title_of(text: str) -> str:
-    """A title for a text that has none: its first sentence, clipped."""
-    line = text.strip().partition("\n")[0][: TITLE_CHARS * 4].strip()
+    """A title for a text that has none."""
+    return first_sentence(text, TITLE_CHARS)
+
+
+def first_sentence(text: str, length: int = SUMMARY_CHARS) -> str:
+    """The sentence that `text` starts with, clipped to `length`."""
+    line = text.lstrip()[: length * 4].partition("\n")[0].strip()
     if mark := _LIST_MARK.match(line):
         line = line[mark.end() :]
     if (sentence := _FIRST_SENTENCE.match(line)) and sentence.end() >= 12:
         line = sentence[0]
-    return clip(line, TITLE_CHARS)
+    return clip(line, length)
 
 
 def repeat_key(text: str) -> str:

@@ -78,6 +78,6 @@ def test_utf8_arrives_intact_whatever_the_console_uses(encoding):
 
 def test_only_the_latest_conversations_are_kept(home):
     with closing(Ledger(home, [])) as ledger:
-        ledger.put("conversations", {f"old {n}": ["abc"] for n in range(150)})
+        ledger.put("conversations", {f"old {n}": {"shown": ["abc"]} for n in range(150)})
         prompt(ASKED)
         assert list(ledger.items("conversations")) == [*(f"old {n}" for n in range(51, 150)), "one"]

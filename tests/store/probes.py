@@ -6,6 +6,7 @@ import stat
 import traceback
 
 from exomemory import Exomemory, cli
+from exomemory.store.commit import file_swap
 from exomemory.store.markdown import contents
 from exomemory.store.markdown.draft import read_text
 from exomemory.store.reader import Reader

@@ -12,6 +12,7 @@ from exomemory.service import lookup, proposals
 from exomemory.service.runs import runs
 from exomemory.service.status import status
 from exomemory.service.workspace import Workspace
+from exomemory.store.state.api_use import Spend
 from exomemory.text.display import printable
 from exomemory.text.normalise import title_of
 from exomemory.text.secrets import mask
@@ -27,7 +28,7 @@ def collect(work: Workspace) -> dict[str, Any]:
     data = {
         "time": config.now().isoformat(timespec="seconds"),
         "status": page.value(status(work)),
-        "spend": {day: [spent["usd"], spent["calls"]] for day, spent in work.ledger.items("spend").items()},
+        "spend": {day: [spent.usd, spent.calls] for day, spent in Spend(work.ledger).items().items()},
         "memories": [page.memory(memory) | last_days.get(memory.id, {}) for memory in memories],
         "proposals": [page.change(change) for change in proposals.waiting(work)],
         "runs": [

@@ -1,10 +1,11 @@
 """What the API costs, the daily limit on it, and how the last calls went."""
 
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exomemory.config import Config, now
 from exomemory.judge.questions import JudgeError
+from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, Spend
 from exomemory.store.state.ledger import Ledger
 
 _BATCH_DISCOUNT = 0.5
@@ -28,10 +29,10 @@ class Budget:
     """The most that a call can cost is set aside before it is made, so that no mix of processes can overspend."""
 
     def __init__(self, ledger: Ledger, limit_usd: float) -> None:
-        self._ledger, self._limit = ledger, limit_usd
+        self._ledger, self._spend, self._limit = ledger, Spend(ledger), limit_usd
 
     def left(self) -> float:
-        return float(self._limit - self._day(now().date().isoformat())["usd"])
+        return self._limit - self._day(now().date().isoformat()).usd
 
     def hold(self, usd: float) -> Hold:
         day = now().date().isoformat()
@@ -49,23 +50,23 @@ class Budget:
         with self._ledger.transaction():
             self._add(hold.day, usd - hold.usd, calls)
             oldest = (now() - _KEPT).date().isoformat()
-            self._ledger.delete("spend", [day for day in self._ledger.keys("spend") if day < oldest])
+            self._spend.delete([day for day in self._spend.items() if day < oldest])
 
-    def _day(self, day: str) -> dict[str, Any]:
-        return dict(self._ledger.get("spend", day, {"usd": 0.0, "calls": 0, "last_call": None}))
+    def _day(self, day: str) -> DaySpend:
+        return self._spend.get(day) or DaySpend()
 
     def _add(self, day: str, usd: float, calls: int) -> None:
         spent = self._day(day)
-        last = now().isoformat(timespec="seconds") if calls else spent["last_call"]
-        total = {"usd": round(max(spent["usd"] + usd, 0.0), 9), "calls": spent["calls"] + calls, "last_call": last}
-        self._ledger.put("spend", {day: total})
+        last = now().isoformat(timespec="seconds") if calls else spent.last_call
+        self._spend.put({day: DaySpend(round(max(spent.usd + usd, 0.0), 9), spent.calls + calls, last)})
 
 
 def record_outcome(ledger: Ledger, failure: JudgeError | None) -> None:
     """Note a call's outcome for `status` and the briefing. One success ends `failing`."""
-    time = now().isoformat(timespec="seconds")
-    if failure:
-        last = {"time": time, "code": failure.code, "message": failure.message}
-        ledger.put("judge", {"last_failure": last, "failing": True})
-    else:
-        ledger.put("judge", {"last_success": time, "failing": False})
+    time, record = now().isoformat(timespec="seconds"), ApiHealth(ledger)
+    with ledger.transaction():
+        health = record.get() or Health()
+        if failure:
+            record.put(Health(True, health.last_success, time, failure.code, failure.message))
+        else:
+            record.put(health._replace(failing=False, last_success=time))

@@ -11,7 +11,9 @@ _TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about w
 class ErasedText:
     def __init__(self, memories: Sequence[Memory]) -> None:
         self.ids = [memory.id for memory in memories]
-        wholes = {text for memory in memories for text in (memory.text, memory.title, memory.summary) if text}
+        wholes = {
+            text for memory in memories for text in (memory.text, memory.title, memory.summary, memory.quote) if text
+        }
         lines = {line.strip() for text in wholes for line in text.split("\n")}
         telling = {line for line in lines if len(line.encode()) >= _TELLING_CHARS}
         self._in_text = telling | wholes | {f"id: {key} " for key in self.ids}

@@ -16,7 +16,7 @@ from exomemory.store import layout
 from exomemory.store.index import fulltext
 from exomemory.store.lock import PATIENCE, is_busy
 
-_VERSION = 4000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
+_VERSION = 5000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
 _SCHEMA = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
     "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled

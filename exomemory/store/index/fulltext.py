@@ -37,7 +37,7 @@ class Totals(NamedTuple):
 def searchable(memory: Memory) -> str:
     """The words that lead to a memory. It is indexed again only when they change."""
     title = "" if memory.title.rstrip("…") in memory.text else memory.title
-    return "\n".join(filter(None, (memory.text, title, memory.summary, *memory.tags, *memory.keywords)))
+    return "\n".join(filter(None, (memory.text, title, memory.own_summary, *memory.tags, *memory.keywords)))
 
 
 def _row(rowid: int, memory: Memory) -> tuple[int, str]:

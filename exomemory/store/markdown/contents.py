@@ -67,8 +67,10 @@ def _plain(text: str) -> str:
 def _tail(memory: Memory) -> str:
     # Masked before it is clipped, which could leave half of a secret that was typed by hand.
     opening = mask(memory.text[: _SUMMARY_CHARS * 4]).text
-    summary = memory.summary or clip(opening.removeprefix("- "), _SUMMARY_CHARS)
-    said = not memory.summary and summary.startswith(memory.title.rstrip("…")) and len(summary) < len(memory.title) + 3
+    summary = memory.own_summary or clip(opening.removeprefix("- "), _SUMMARY_CHARS)
+    said = (
+        not memory.own_summary and summary.startswith(memory.title.rstrip("…")) and len(summary) < len(memory.title) + 3
+    )
     tags = f" [{_plain(one_line(', '.join(memory.tags)))}]" if memory.tags else ""
     return tags if said else f" — {_plain(one_line(summary))}{tags}"
 
@@ -99,7 +101,7 @@ def adopt(memories: Sequence[Memory], unmarked: Sequence[Line]) -> dict[str, Mem
         if same := by_title.get(memory.title):
             matched[memory.id] = same.popleft() if len(same) > 1 else same[0]
     # A preference has no title of its own, and a model may have reworded any other: match those by their words.
-    taken = {memory.title for memory in memories} | {memory.summary for memory in memories if memory.summary}
+    taken = {memory.title for memory in memories} | {memory.own_summary for memory in memories if memory.own_summary}
     spare = {
         line: _words(f"{line.title} {line.summary}") for line in unmarked if not taken & {line.title, line.summary}
     }
@@ -108,7 +110,7 @@ def adopt(memories: Sequence[Memory], unmarked: Sequence[Line]) -> dict[str, Mem
     scores = [
         (-len(words & own), line, memory.id)
         for memory in memories
-        if spare and memory.id not in matched and not memory.summary and memory.judged_by is JudgedBy.USER
+        if spare and memory.id not in matched and not memory.own_summary and memory.judged_by is JudgedBy.USER
         for own in [_words(memory.content)]
         for line, words in spare.items()
         if words & own and (memory.kind is Kind.PREFERENCE or memory.title in line.title or line.title in memory.title)
@@ -143,7 +145,7 @@ class _Table:
 
     def of(self, file: str, memory: Memory) -> list[Line]:
         """The lines that tell of `memory`. Many unmarked ones that fit many memories are given in full only once."""
-        summary = memory.summary or None
+        summary = memory.own_summary or None
         keys = (file, memory.title, summary), (file, memory.title, None), (file, None, summary)
         key = next((key for key in keys if key in self._unmarked), keys[0])
         unmarked = self._unmarked.get(key, [])[: 1 if key in self._claimed else None]
@@ -190,7 +192,7 @@ def _repair(
         current = [line for line in own if not line.id or (line.file, line.title) == (file, _title(memory))]
         alive.update({(line.title, line.file, line.tail, line.id): line for line in reversed(current)}.values())
         alive.update(line for line in current if not line.id)
-        unmatched_preference |= memory.kind is Kind.PREFERENCE and memory.judged_by == "user" and not memory.summary
+        unmatched_preference |= memory.kind is Kind.PREFERENCE and memory.judged_by == "user" and not memory.own_summary
         if not current and memory.id not in added:
             gone.update(own)
             added[memory.id] = file, render(file, memory, own[0].tail if own else None)

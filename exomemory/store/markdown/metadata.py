@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from exomemory.memory import JudgedBy, Kind, Memory, Status
+from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.text.dates import parse_date
 
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -78,8 +78,15 @@ _KEYS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "source": ("source", _unquote, ""),
     "set": ("fixed", _items, ""),
     "files": ("files", _items, ""),
+    "cues": ("cues", _items, ""),
+    "expires": ("expires", _date, "a date"),
+    "origin": ("origin", lambda value: Origin(value.lower()), f"one of {', '.join(Origin)}"),
+    "quote": ("quote", _unquote, ""),
 }
-_OPTIONAL = ("seq", "project", "pinned", "derived", "tags", "keywords", "summary", "source", "set", "files")
+_OPTIONAL = (
+    *("seq", "project", "pinned", "derived", "tags", "keywords", "summary", "source", "set", "files"),
+    *("cues", "expires", "origin", "quote"),
+)
 
 
 class Metadata:
@@ -153,6 +160,7 @@ def render(memory: Memory, also: tuple[str, ...] = (), unknown: list[str] | None
         f"importance: {memory.importance} | by: {by}",
     ]
     for key in (*also, *_OPTIONAL):
-        if value := getattr(memory, _KEYS[key][0]):
+        value = memory.own_summary if key == "summary" else getattr(memory, _KEYS[key][0])
+        if value and value is not Origin.OWN:
             parts.append(f"{key}: {_format(value)}")
     return f"<!-- {' | '.join(parts + (unknown or []))} -->"

@@ -13,11 +13,12 @@ from exomemory.store import layout
 from exomemory.store.lock import PATIENCE
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (space TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (space, key))"
+VERSION = 1  # how many migrations there are
 _WITHOUT_MEMORIES = "spend", "folders"  # erasing a text that happens to be a folder's name must not lose its project
 
 
 class Ledger:
-    """JSON values by key, in named spaces. Reading creates nothing. One thread at a time."""
+    """JSON values by key, in named spaces, which only this package's tables use. Reading creates nothing. One thread at a time."""
 
     def __init__(self, home: Path, notices: list[Notice], *, patience: float = PATIENCE) -> None:
         self.home = home
@@ -84,7 +85,9 @@ class Ledger:
                 return
             db.execute("BEGIN IMMEDIATE")
             with db:
-                db.execute(_SCHEMA)
+                if not _version(db):
+                    db.execute(_SCHEMA)
+                    db.execute(f"PRAGMA user_version = {VERSION}")
                 yield db
 
     def _read(self, query: str, *values: str) -> list[Any]:
@@ -104,11 +107,13 @@ class Ledger:
 
     def _connect(self) -> sqlite3.Connection:
         if self._db is None:
-            self._db = sqlite3.connect(self.path, self._patience, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(self.path, timeout=self._patience, isolation_level=None, check_same_thread=False)
             try:
-                self._db.execute("SELECT 1 FROM sqlite_master").fetchone()
+                if self._db.execute("SELECT 1 FROM sqlite_master").fetchone() and _version(self._db) < VERSION:
+                    self._db = _migrated(self._db)
             except sqlite3.DatabaseError as cause:
                 if not _is_damage(cause):
+                    self.close()
                     raise
                 self._start_afresh()
                 return self._connect()
@@ -132,6 +137,30 @@ class Ledger:
                 with suppress(OSError):
                     self._start_afresh()  # so that trying again works
             raise ExomemoryError(f"{action}_failed", f"cannot {action} {self.path}: {cause}") from cause
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
+    """`db`, brought up to date. If it cannot be written, a copy in memory is, which can only be read."""
+    from exomemory.store.state.migrations import migrate
+
+    try:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            migrate(db, _version(db))
+            db.execute(f"PRAGMA user_version = {VERSION}")
+    except sqlite3.OperationalError as cause:
+        if cause.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise
+        copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        db.backup(copy)
+        db.close()
+        db = _migrated(copy)
+        db.execute("PRAGMA query_only = ON")
+    return db
 
 
 def _is_damage(error: sqlite3.Error) -> bool:

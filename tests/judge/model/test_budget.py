@@ -5,6 +5,7 @@ import pytest
 from exomemory import Exomemory
 from exomemory.judge.model.budget import Budget
 from exomemory.judge.questions import JudgeError
+from exomemory.store.state.api_use import ApiHealth
 from exomemory.store.state.ledger import Ledger
 from tests.standin import StandIn, failure, served
 from tests.support import run
@@ -66,10 +67,10 @@ def test_a_large_run_is_estimated_before_the_first_call(claude):
 def test_a_failure_is_noted_until_one_success(m, claude, home, monkeypatch):
     ledger = Ledger(home, [])
     m.remember("First")
-    success = ledger.get("judge", "last_success")
+    success = ApiHealth(ledger).get().last_success
     monkeypatch.setenv("EXOMEMORY_NOW", "2026-12-21")
     claude.script = [failure(401)]
     m.remember("Second")
-    assert (ledger.get("judge", "failing"), ledger.get("judge", "last_success")) == (True, success)
+    assert (ApiHealth(ledger).get().failing, ApiHealth(ledger).get().last_success) == (True, success)
     m.remember("Third")
-    assert (ledger.get("judge", "failing"), claude.calls) == (False, 3)
+    assert (ApiHealth(ledger).get().failing, claude.calls) == (False, 3)
