@@ -36,7 +36,7 @@ def trials(notes: Sequence[str], others: Sequence[str], half: int) -> Iterator[T
     with store_of(records) as store, closing(Reader(store.home)) as reader:
         for prompt, wanted in prompts:
             found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None, exclude=()))
-            yield Trial(prompt, wanted, [memory.text for memory in found])
+            yield Trial(prompt, wanted, [hit.memory.text for hit in found])
 
 
 def stores(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:

@@ -10,9 +10,10 @@ from datetime import date
 from itertools import islice
 from math import log
 
-from exomemory.memory import Memory
 from exomemory.recall.candidates import Candidates
 from exomemory.recall.overlap import Overlaps, overlaps
+from exomemory.recall.passage import best_passage
+from exomemory.recall.search import Hit
 from exomemory.store.index.database import Index
 from exomemory.text.search.query import Term, is_everyday, is_small_talk, query_terms, shares
 
@@ -36,7 +37,7 @@ _MISSED_WORD, _MOST_MISSED = 0.4, 6  # evidence lost for each telling word of th
 
 def relevant(
     index: Index, prompt: str, *, today: date, projects: Sequence[str] | None, exclude: Container[str] = ()
-) -> list[Memory]:
+) -> list[Hit]:
     """Up to three active memories, the best first. One whose id is in `exclude` is not replaced by a worse one."""
     passages = [_Passage(text) for text in _passages(prompt)]
     terms = {term.text: term for passage in passages for term in passage.terms if not is_small_talk(term.word)}
@@ -55,7 +56,16 @@ def relevant(
     ranked.sort(key=lambda each: (each.recency * each.importance * evidence[each.rowid], each.seq), reverse=True)
     memories = index.rows_with("rowid", [each.rowid for each in ranked[:_MOST]])
     by_rowid = {row.rowid: row.memory for row in memories if row.memory.id not in exclude}
-    return [by_rowid[each.rowid] for each in ranked if each.rowid in by_rowid]
+    best = [by_rowid[each.rowid] for each in ranked if each.rowid in by_rowid]
+    worth = dict.fromkeys(terms, 1.0)
+    return [Hit(each, 1, 1, 1, 1, passage=best_passage(each.text, worth)) for each in best if not each.has_ended(today)]
+
+
+def cures(
+    index: Index, command: str, error: str, *, today: date, projects: Sequence[str] | None, exclude: Container[str] = ()
+) -> list[Hit]:
+    """The memories that speak of a command's failure."""
+    return relevant(index, f"{command}\n{error}", today=today, projects=projects, exclude=exclude)
 
 
 def _passages(prompt: str) -> list[str]:

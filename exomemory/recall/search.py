@@ -10,6 +10,7 @@ from exomemory.memory import Memory
 from exomemory.recall import context
 from exomemory.recall.candidates import Candidate, Candidates
 from exomemory.recall.evidence import Evidence, gather
+from exomemory.recall.passage import best_passage
 from exomemory.store.index.database import Index
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Hit:
     relevance: float
     warnings: tuple[Notice, ...] = ()
     clear: bool = False  # a match so good that finding it counts as using it
+    passage: str = ""  # the part of the text that matched best; all of a short text
+    weak: bool = False  # far behind the best result, and not worth a place in Claude's context
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -40,6 +43,7 @@ class Hit:
             "recency": self.recency,
             "importance": self.importance,
             "relevance": self.relevance,
+            "passage": self.passage,
             "warnings": [notice._asdict() for notice in self.warnings],
         }
 
@@ -118,7 +122,9 @@ def _hits(index: Index, ranked: list[_Result], evidence: Evidence) -> list[Hit]:
         memory, relevance = memories[candidate.rowid], strength / strongest
         clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and evidence.is_clear(source)
         score = candidate.recency * candidate.importance * relevance
-        hits.append(Hit(memory, score, candidate.recency, candidate.importance, relevance, _warnings(memory), clear))
+        factors = score, candidate.recency, candidate.importance, relevance
+        passage = best_passage(memory.text, evidence.matches.rarities)
+        hits.append(Hit(memory, *factors, _warnings(memory), clear, passage, relevance < 0.5))
     return sorted(hits, key=lambda hit: -hit.score)  # the same order, but for rounding
 
 

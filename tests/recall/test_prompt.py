@@ -12,7 +12,7 @@ PASTED = "".join(f"12:00:{n % 60} worker-{n} handled request {n * 7919} in {n % 
 
 def added(shelf, prompt, exclude=()):
     found = shelf.read(lambda index: relevant(index, prompt, today=TODAY, projects=["mine"], exclude=exclude))
-    return [each.text for each in found]
+    return [hit.memory.text for hit in found]
 
 
 @pytest.mark.parametrize("others", [0, 30, 600])

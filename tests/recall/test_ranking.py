@@ -20,7 +20,7 @@ def test_the_score_is_the_product_of_its_factors_and_orders_the_results(shelf):
     assert len(hits) == 8
     assert [hit.score for hit in hits] == sorted((h.recency * h.importance * h.relevance for h in hits), reverse=True)
     assert all(0.85 <= factor <= 1 for hit in hits for factor in (hit.recency, hit.importance))
-    assert set(hits[0].to_json()) == {"memory", "score", "recency", "importance", "relevance", "warnings"}
+    assert set(hits[0].to_json()) == {"memory", "score", "recency", "importance", "relevance", "passage", "warnings"}
 
 
 def test_only_unpinned_episodes_fade_and_use_refreshes_them(shelf):
