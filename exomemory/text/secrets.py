@@ -211,6 +211,11 @@ def mask(text: str) -> Masked:
     return Masked(text, tuple(kinds))
 
 
+def holds_mask(text: str) -> bool:
+    """Whether a value was masked in `text`. Two such texts may read the same and have said different things."""
+    return "[masked:" in text
+
+
 def _replace(text: str, kind: str, pattern: re.Pattern[str], secret_of: _Secret) -> str:
     parts, kept, at = [], 0, 0
     while match := pattern.search(text, at):
