@@ -3,14 +3,33 @@
 import re
 from datetime import date
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMES = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
+MONTHS = tuple(name[:3].lower() for name in _NAMES)
 
-_NAME = (
-    r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
+# Parts of patterns, for every reader of dates. Month names are capitalised: a reader that ignores case says so.
+FULL_MONTH = "|".join(_NAMES)
+MONTH = "|".join(dict.fromkeys((*_NAMES, "Sept", *(name[:3] for name in _NAMES))))
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+
 _REIWA_OFFSET = 2018  # 令和1年 is 2019
+
+
+def month_number(written: str) -> int:
+    """The number of a month that is written in digits, or as a name that `MONTH` matches in any letter case."""
+    return int(written) if written.isdigit() else MONTHS.index(written[:3].casefold()) + 1
 
 
 def _numbers(text: str) -> tuple[int, int, int, int] | None:
@@ -21,10 +40,9 @@ def _numbers(text: str) -> tuple[int, int, int, int] | None:
         return int(found[1]) + _REIWA_OFFSET, int(found[2]), int(found[3]), found.end()
     if found := re.match(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?!\d)", text):
         return int(found[1]), int(found[2]), int(found[3]), found.end()
-    if found := re.match(rf"{_NAME} {_DAY},? (\d{{4}})(?!\d)", text, re.I):
-        return int(found[3]), MONTHS.index(found[1][:3].casefold()) + 1, int(found[2]), found.end()
-    if found := re.match(rf"{_DAY}[ -]{_NAME},?[ -](\d{{4}})(?!\d)", text, re.I):
-        return int(found[3]), MONTHS.index(found[2][:3].casefold()) + 1, int(found[1]), found.end()
+    for named in (rf"(?P<month>{MONTH})\.? {DAY},? ", rf"{DAY}[ -](?P<month>{MONTH})\.?,?[ -]"):
+        if found := re.match(named + r"(?P<year>\d{4})(?!\d)", text, re.I):
+            return int(found["year"]), month_number(found["month"]), int(found["day"]), found.end()
     if found := re.match(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d)", text):
         low, high = sorted((int(found[1]), int(found[3])))
         if low != high and high <= len(MONTHS):

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 from exomemory.text.compare.values import Value
+from exomemory.text.dates import DAY, FULL_MONTH, MONTH, month_number
 
-_MONTHS = "January February March April May June July August September October November December"
-_MONTH_NUMBER = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
-_MONTH = "|".join((*_MONTHS.split(), "Sept", *_MONTH_NUMBER))
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _DAYS_AWAY = {
     **dict.fromkeys(("today", "tonight", "this morning", "今日", "本日", "今朝", "今夜"), 0),
@@ -38,7 +36,7 @@ def day_value(shown: str, year: int | None, month: int, day: int | None) -> Valu
 
 def _date(found: re.Match[str]) -> Value | None:
     fields = found.groupdict()
-    month = _MONTH_NUMBER.get(fields["month"][:3]) or int(fields["month"])
+    month = month_number(fields["month"])
     year, day = (int(fields[name]) if fields.get(name) else None for name in ("year", "day"))
     return day_value(found[0], year, month, day) if 1 <= month <= 12 and (day or 1) <= 31 else None
 
@@ -62,15 +60,14 @@ def _weekday(found: re.Match[str]) -> Value:
 
 _START = r"(?<![A-Za-z0-9_./:#=-])"
 _END = r"(?![A-Za-z0-9_/]|[-.][A-Za-z0-9])"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _READERS: tuple[tuple[str, Callable[[re.Match[str]], Value | None]], ...] = (
     (_START + r"(?P<year>(?:19|20)\d\d)([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)(?:T(?=\d)|" + _END + ")", _date),
     (r"(?<!\d)(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d\d?) ?月(?: ?(?P<day>\d\d?) ?日)?", _date),
-    (_START + rf"(?P<month>{_MONTH})\.? {_DAY}(?:,? (?P<year>\d{{4}}))?(?!\w|:\d)", _date),
-    (_START + rf"{_DAY} (?:of )?(?P<month>{_MONTH})\b(?:,? (?P<year>\d{{4}}))?", _date),
-    (_START + rf"(?P<month>{_MONTH}),? (?P<year>\d{{4}})\b", _date),
+    (_START + rf"(?P<month>{MONTH})\.? {DAY}(?:,? (?P<year>\d{{4}}))?(?!\w|:\d)", _date),
+    (_START + rf"{DAY} (?:of )?(?P<month>{MONTH})\b(?:,? (?P<year>\d{{4}}))?", _date),
+    (_START + rf"(?P<month>{MONTH}),? (?P<year>\d{{4}})\b", _date),
     # At the start of a sentence, May is a verb.
-    (_START + rf"(?!(?<![a-z] )May)(?P<month>{_MONTHS.replace(' ', '|')})" + _END, _date),
+    (_START + rf"(?!(?<![a-z] )May)(?P<month>{FULL_MONTH})" + _END, _date),
     (_START + r"(?P<month>\d\d?)/(?P<day>\d\d?)" + _END, _date),
     (_START + r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[apAP])\.?[mM]\b", _clock),
     (r"(?P<half>午[前後])? ?(?<![\d.])(?P<hour>\d\d?) ?時(?![間点])(?:半| ?(?P<minute>\d\d?) ?分)?", _clock),
