@@ -12,7 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from exomemory.judge.rules.classifier import KINDS, STEPS, WEIGHTS, classify_with
-from exomemory.judge.rules.features import excerpt, features
+from exomemory.judge.rules.features import STAKES_PREFIX, excerpt, features
 from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 
 NOTES = Path(__file__).with_name("notes")
@@ -85,7 +85,7 @@ def _centred_importance(notes: Sequence[Note]) -> list[float]:
 
 
 def _scale(name: str) -> float:
-    if name.startswith("+stakes:"):
+    if name.startswith(STAKES_PREFIX):
         return STAKES_SCALE
     return CUE_SCALE if name.startswith("+") else 1.0
 

@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from exomemory.judge.rules import marker_words
-from exomemory.judge.rules.features import excerpt, features, kana_and_kanji
+from exomemory.judge.rules.features import STAKES_PREFIX, excerpt, features, kana_and_kanji
 from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 
 # One line a feature: its name, a tab, and in hex one signed byte for each kind and one for importance.
@@ -17,6 +17,8 @@ STEPS = 40  # of a byte, to a weight of 1: no weight reaches 127 / 40, and round
 # Both come from cross-validation on the training notes.
 SURE = 0.4  # below this probability the answer is knowledge, which neither expires nor gives orders
 SURE_OF_EPISODE = 0.55  # higher, because a lasting note that is filed as an episode expires
+
+USUAL_FEATURES = 50  # about what a one-sentence note has; a long note has three to six times as many
 
 # Particles and pronouns that a Japanese note written all in kanji would hardly hold.
 _CHINESE = frozenset("的是們這我你把嗎請")
@@ -33,11 +35,19 @@ def classify_with(weights: Mapping[str, str], text: str) -> tuple[Kind, int]:
     found = features(text)
     if _in_another_script(text) or _in_unknown_words(found, weights):
         return Kind.KNOWLEDGE, DEFAULT_IMPORTANCE
+    *scores, total = _sums(weights, found)
+    stakes = _sums(weights, (name for name in found if name.startswith(STAKES_PREFIX)))[-1]
+    # Most words add a little importance, so their sum would measure length. What is at stake counts in full.
+    wording = (total - stakes) / math.sqrt(max(1, len(found) / USUAL_FEATURES))
+    return _choose(scores), min(10, max(1, round(DEFAULT_IMPORTANCE + stakes + wording)))
+
+
+def _sums(weights: Mapping[str, str], names: Iterable[str]) -> list[float]:
+    """What these features add up to: a score for each kind, then for importance."""
     # Decoding only the rows that a note needs keeps loading to a few milliseconds.
-    rows = memoryview(bytes.fromhex("".join(filter(None, map(weights.get, found))))).cast("b")
+    rows = memoryview(bytes.fromhex("".join(filter(None, map(weights.get, names))))).cast("b")
     width = len(KINDS) + 1
-    *scores, importance = (sum(rows[column::width]) / STEPS for column in range(width))
-    return _choose(scores), min(10, max(1, round(DEFAULT_IMPORTANCE + importance)))
+    return [sum(rows[column::width]) / STEPS for column in range(width)]
 
 
 def _choose(scores: list[float]) -> Kind:

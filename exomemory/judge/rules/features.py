@@ -10,6 +10,8 @@ from exomemory.judge.rules import marker_words
 HEAD_CHARS = 320
 TAIL_CHARS = 80
 
+STAKES_PREFIX = "+stakes:"
+
 # Particulars give way to one capital letter each, which the lower-cased text cannot otherwise hold:
 # Code, Date, Reference (a pull request or commit), Version, Number.
 _PARTICULAR = re.compile(
@@ -39,7 +41,7 @@ def excerpt(text: str) -> str:
 
 def features(text: str) -> set[str]:
     """The features of an `excerpt`. Those that start with `+` are grammar cues; the rest are words and characters."""
-    found = {f"+stakes:{name}" for word, name in marker_words.STAKES.items() if word in text}
+    found = {STAKES_PREFIX + name for word, name in marker_words.STAKES.items() if word in text}
     text = _PARTICULAR.sub(lambda match: match.lastgroup or "", text).lstrip("-*+•#>[ \n")
     found.update(f"+has:{mark}" for mark in "CDRVNI→" if mark in text)
     if text.startswith("D"):

@@ -126,6 +126,27 @@ def test_trivia_is_unimportant(text):
     assert classify(text)[1] <= 3
 
 
+LONG_NOTES = [
+    "Always check the layout on a narrow screen before you say that a page is done, because the sidebar must never "
+    "cover the table. The user asked for this twice. Do not rely on the preview, which silently ignores the zoom "
+    "setting; open the real page instead, and make sure that every column is readable. If it is not, stop and ask.",
+    "画面を直したら、完了と報告する前に必ず狭い幅でも表示を確認すること。サイドバーが表に重なってはいけないため。"
+    "プレビューは拡大率の設定を無視するので、実際のページを開いて全ての列が読めるかを確かめる必要がある。"
+    "読めない場合は勝手に進めず、先にユーザーに相談する。以前、確認せずに進めて手戻りが発生したので、この方針にした。"
+    "余白や色は既存の部品に合わせ、新しい値を増やさないこと。例外を作るときは理由を必ず書き残す。",
+]
+
+
+@pytest.mark.parametrize("text", LONG_NOTES, ids=["en", "ja"])
+def test_length_alone_does_not_make_a_note_vital(text):
+    assert classify(text)[1] <= 7
+
+
+@pytest.mark.parametrize("text", LONG_NOTES, ids=["en", "ja"])
+def test_stakes_count_in_a_long_note_too(text):
+    assert classify(f"(data loss) {text}")[1] > classify(text)[1]
+
+
 def test_note_with_no_features_has_the_default_importance():
     assert classify("")[1] == DEFAULT_IMPORTANCE
 
