@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from exomemory.text.lists import BULLET, STEP
+
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
 _RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
-_BULLET = re.compile(r"\s*+(?:[-*+–](?:[ \t　\xa0]+|$)|[•・●◦▪‣][ \t　]*)")
-_STEP = re.compile(r"\s*+\d{1,9}(?:[.)](?:[ \t　]+|$)|[．）])")
+_BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")
+_STEP = re.compile(rf"\s*+(?:{STEP}|\d{{1,9}}[.)]$)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
 
 
