@@ -24,6 +24,7 @@ class Note:
     expires: datetime.date | None = None
     origin: Origin = Origin.OWN
     quote: str = ""
+    lasting: bool = False  # a topic file or an undated instruction, which the rules never take for an episode
     # What only an export carries:
     id: str | None = None
     refs: int = 0

@@ -1,36 +1,29 @@
-"""Claude Code's auto memory: a file for each note, and MEMORY.md as their index."""
+"""Claude Code's auto memory: a topic file for each note, and MEMORY.md as their index."""
 
-import os
-import posixpath
 import re
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from exomemory.formats.blocks import bullet_mark
 from exomemory.formats.folder import Folder, Markdown
+from exomemory.formats.index_lines import LINK, Pointer, Targets, index_line, is_index, pointers, target
 from exomemory.formats.markdown_file import Document
 from exomemory.formats.notefile import NoteFile
 from exomemory.formats.outline import Outline
 from exomemory.formats.passages import Passage, label
 from exomemory.formats.source import Files, Outcome
-from exomemory.memory import Memory
-from exomemory.text.normalise import clean, one_line
+from exomemory.text.normalise import clean
 
 _INDEX = "MEMORY.md"
 _TYPES = ("user", "feedback", "project", "reference")
-_LINK = re.compile(
-    r"(?<!\\)\[((?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,80}+\]){0,300}+)\]"
-    r"\(<?((?:[^()<>#:\n]|\([^()\n]{0,40}+\)){1,300}+)(?:#[^()\n]{0,200}+)?>?\)"
-)
 
 
 class _Listing(NamedTuple):
-    """An index line: `- [label](name) — hook`."""
-
+    index: str
     passage: Passage
-    label: str
-    hook: str
+    pointer: Pointer
+    own_line: bool  # the passage is about this note alone, so it can be rewritten or removed with the note
 
 
 def _find_index(folder: Folder) -> str | None:
@@ -40,7 +33,7 @@ def _find_index(folder: Folder) -> str | None:
 
 
 def is_auto_memory(folder: Folder) -> bool:
-    fronts = [page.front for page in folder.pages.values()]
+    fronts = [page.front for page in folder.pages.values() if not is_index(page)]
     typed = bool(fronts) and all(
         front and front.text("name") and front.text("type").lower() in _TYPES for front in fronts
     )
@@ -49,56 +42,54 @@ def is_auto_memory(folder: Folder) -> bool:
 
 class AutoMemory(Markdown):
     def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+        self._folder, self._targets = folder, Targets(folder)
         self._index_name = _find_index(folder)
         self._listings: dict[str, list[_Listing]] = defaultdict(list)
-        self._index = Outline(folder.pages[self._index_name], skip=self._take_listing) if self._index_name else None
-        documents: dict[str, Document] = {}
-        for name, page in folder.pages.items():
-            if self._index and name == self._index_name:
-                documents[name] = self._index
-            elif page.front:
-                listings = self._listings.get(name, [])
-                said = tuple(part for listing in listings for part in (listing.label, listing.hook))
-                documents[name] = NoteFile(page, page.front, said, self._headings(listings))
-            else:
-                documents[name] = Outline(page, name_is_context=True)
+        self._index_names = [name for name, page in folder.pages.items() if is_index(page)]
+        self._index_names.sort(key=lambda name: name != self._index_name)  # the index in use is the first to speak
+        self._indexes = {
+            name: Outline(folder.pages[name], skip=partial(self._take, name)) for name in self._index_names
+        }
+        documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
         super().__init__("auto-memory", folder.root, documents, folder)
-        if self._index:
-            for number, line in enumerate(self._index.page.lines, 1):
-                missing = (name for link in _LINK.finditer(line) if self._is_missing(name := _target(link)))
-                self.problems += [
-                    self._index.page.file.problem(number, f"links to {name}, which does not exist") for name in missing
-                ]
+        for name, index in self._indexes.items():
+            self.problems += [
+                index.page.file.problem(number, f"links to {target(link)}, which does not exist")
+                for number, line in enumerate(index.page.lines, 1)
+                for link in LINK.finditer(line)
+                if self._targets.is_missing(name, target(link))
+            ]
 
-    def _take_listing(self, passage: Passage) -> bool:
-        """A line that only points to a note belongs to that note. Any other is content, and a note itself."""
-        first, *rest = passage.text.split("\n")
-        link = _LINK.match(first, len(first) - len(first.lstrip("*")))
-        if not link or not passage.bullet or any(bullet_mark(line) or not line.strip() for line in rest):
+    def _document(self, name: str) -> Document:
+        page, listings = self._folder.pages[name], self._listings.get(name, [])
+        if not page.front:
+            return Outline(page, name_is_context=True)
+        headings = (
+            clean(label(self._folder.pages[listing.index].lines, block))
+            for listing in listings
+            for block in listing.passage.context
+            if block != self._indexes[listing.index].name
+        )
+        return NoteFile(page, page.front, [listing.pointer[1:] for listing in listings], tuple(headings))
+
+    def _take(self, index: str, passage: Passage) -> bool:
+        """A line that points to a note belongs to that note, even a deleted one. Any other is a note itself."""
+        found = pointers(passage)
+        if not found:
             return False
-        page = self._folder.pages.get(name := _target(link))
-        hook = one_line(clean(passage.text[link.end() :])).lstrip("*").lstrip(" :：")
-        if (
-            not page
-            or not page.front
-            or name == self._index_name
-            or any(_target(other) in self._folder.pages for other in _LINK.finditer(hook))
-        ):
+        names = [self._targets.page(index, pointer.target) for pointer in found]
+        if not all(self._belongs(index, pointer, name) for pointer, name in zip(found, names, strict=True)):
             return False
-        hook = re.sub(r"^(?:[—–]+ ?|--? )", "", hook)
-        self._listings[name].append(_Listing(passage, one_line(clean(re.sub(r"\\(\W)", r"\1", link[1]))), hook))
+        for pointer, name in zip(found, names, strict=True):
+            own_line = passage.bullet and len(found) == 1 and not LINK.search(pointer.hook)
+            if name:
+                self._listings[name].append(_Listing(index, passage, pointer, own_line))
         return True
 
-    def _headings(self, listings: list[_Listing]) -> tuple[str, ...]:
-        if not self._index:
-            return ()
-        blocks = (block for listing in listings for block in listing.passage.context if block != self._index.name)
-        return tuple(clean(label(self._index.page.lines, block)) for block in blocks)
-
-    def _is_missing(self, name: str) -> bool:
-        inside = not name.startswith(("/", "~", "../"))
-        return inside and name.lower().endswith(".md") and not os.path.exists(self.root / name)
+    def _belongs(self, index: str, pointer: Pointer, name: str | None) -> bool:
+        if name is None:
+            return self._targets.is_missing(index, pointer.target)
+        return name in self._index_names or bool(self._folder.pages[name].front) or not pointer.hook
 
     def _render(self, outcome: Outcome) -> Files:
         files = super()._render(outcome)
@@ -108,42 +99,35 @@ class AutoMemory(Markdown):
         return files | {self._index_name or _INDEX: self._rebuilt_index(self._shares(outcome), files)}
 
     def _rebuilt_index(self, shares: dict[str, Outcome], files: Files) -> bytes:
-        index, edits, removed, added = self._index, [], [], []
+        index_name = self._index_name or _INDEX
+        index, edits, removed, added = self._indexes.get(index_name), [], [], []
         lines = index.page.lines if index else []
-        linked = {_target(link) for line in lines for link in _LINK.finditer(line)}
+        linked = {self._targets.page(index_name, target(link)) for line in lines for link in LINK.finditer(line)}
         for name, document in self._documents.items():
             if not isinstance(document, NoteFile) or not document.notes:
                 continue
-            memory, listings = shares[name][0], self._listings.get(name, [])
+            memory, stem = shares[name][0], document.page.path.stem
+            listings = [listing for listing in self._listings.get(name, []) if listing.index == index_name]
+            own_lines = [listing for listing in listings if listing.own_line]
             if memory is None:
-                removed += [listing.passage for listing in listings]
-            elif name not in linked:
-                added.append(_line("- ", name, document.name, document, memory))
+                removed += [listing.passage for listing in own_lines]
+            elif name not in linked and not listings:
+                added.append(index_line("- ", name, document.name or stem, document.described(memory)))
             elif index and memory.text != document.notes[0].text:
-                for passage, text, _ in listings:
-                    line = _line(bullet_mark(lines[passage.start]), name, text, document, memory)
+                for _, passage, pointer, _ in own_lines:
+                    mark = bullet_mark(lines[passage.start])
+                    line = index_line(mark, name, pointer.label or stem, document.described(memory))
                     edits.append(index.page.edit(passage.start, passage.end, line))
-        if not index or not self._index_name:
+        if not index:
             return "".join(added).encode()
-        edits += index.edits(shares[self._index_name], removed)
+        edits += index.edits(shares[index_name], removed)
         if added:
             gap = "\n" if lines and lines[-1].strip() and not bullet_mark(lines[-1]) else ""
             edits.append(index.page.edit(len(lines), len(lines), gap + "".join(added)))
 
         def unlink(link: re.Match[str]) -> str:
             """A link to what is gone keeps its words."""
-            name = _target(link)
-            return link[1] if files.get(name, b"") is None or self._is_missing(name) else link[0]
+            name = target(link)
+            return link[1] if files.get(name, b"") is None or self._targets.is_missing(index_name, name) else link[0]
 
-        return index.page.file.encoded(_LINK.sub(unlink, index.page.file.spliced(edits)))
-
-
-def _target(link: re.Match[str]) -> str:
-    return posixpath.normpath(unquote(link[2].strip(), errors="surrogateescape"))
-
-
-def _line(mark: str, name: str, text: str, document: NoteFile, memory: Memory) -> str:
-    text = re.sub(r"([\[\]\\])", r"\\\1", text[:140] or document.page.path.stem)
-    target = re.sub(r"[\s()<>#%:\udc80-\udcff]", lambda char: quote(char[0], errors="surrogateescape"), name)
-    hook = document.described(memory).replace("](", "]\\(")
-    return f"{mark}[{text}]({target}) — {hook}\n"
+        return index.page.file.encoded(LINK.sub(unlink, index.page.file.spliced(edits)))

@@ -33,6 +33,9 @@ class Folder:
             elif not alias:
                 self.others.append(name)
 
+    def holds(self, name: str) -> bool:
+        return os.path.exists(self.root / name)
+
     def _walk(self) -> Iterator[Path]:
         def report(cause: OSError) -> None:
             error = unreadable(Path(cause.filename), cause)

@@ -1,6 +1,7 @@
 """A Markdown file that is one note: frontmatter, then the text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +34,7 @@ class NoteFile(Document):
     """`listed`: what an index says of the file, which may be said nowhere else. `tags`: the headings it is under."""
 
     def __init__(
-        self, page: MarkdownFile, front: FrontMatter, listed: tuple[str, ...] = (), tags: tuple[str, ...] = ()
+        self, page: MarkdownFile, front: FrontMatter, listed: Sequence[tuple[str, str]] = (), tags: tuple[str, ...] = ()
     ) -> None:
         super().__init__(page)
         self._front = front
@@ -48,7 +49,7 @@ class NoteFile(Document):
         else:
             self.add(note, page.body)
 
-    def _foreign(self, body: str, listed: tuple[str, ...], tags: tuple[str, ...]) -> Note:
+    def _foreign(self, body: str, listed: Sequence[tuple[str, str]], tags: tuple[str, ...]) -> Note:
         front, stem = self._front, self.page.path.stem
         text = body or self.description or self.name
         if not text:
@@ -58,10 +59,12 @@ class NoteFile(Document):
         title = "" if self.name == slug else self.name
         names = (stem, self.page.path.name, slug, title)
         remarks = (one_line(clean(remark)) for remark in front.remarks())
-        summary = _joined([self.description, *(part for part in listed if part not in names), *remarks])
+        lines = [line for parts in listed if (line := _joined([part for part in parts if part not in names]))]
+        summary = _joined([self.description or next(iter(lines), ""), *remarks])
+        unsaid = tuple(line for line in dict.fromkeys(lines) if line not in summary)
         # A figure that only the description gives makes it content, which a merge must then keep.
-        if set(re.findall(r"\d+", summary)) - set(re.findall(r"\d+", f"{text} {self.name} {stem}")):
-            title = _joined([title, summary])
+        figures = set(re.findall(r"\d+", f"{text} {self.name} {stem}"))
+        title = _joined([title, *(said for said in (summary, *unsaid) if set(re.findall(r"\d+", said)) - figures)])
         said = self._borrowed()
         kind = _KINDS.get(front.text("kind").lower()) or _KINDS.get(front.text("type").lower())
         fixed = [name for name, value in (("importance", said.importance), ("kind", kind), ("title", title)) if value]
@@ -73,6 +76,8 @@ class NoteFile(Document):
             tags=tuple(dict.fromkeys(filter(None, (*said.tags, *tags, slug)))),
             source=self.page.source,
             summary=summary,
+            keywords=unsaid,
+            lasting=True,
             fixed=tuple(fixed),
         )
 
@@ -129,7 +134,9 @@ class NoteFile(Document):
         if self._front.fields.get("tags") and not set(memory.tags) <= set(note.tags):
             fields["tags"] = values["tags"]
         description = self.described(memory)
-        if stale := [old for old in dict.fromkeys((note.summary, memory.own_summary)) if old not in description]:
+        if stale := [
+            old for old in dict.fromkeys((note.summary, *note.keywords, memory.own_summary)) if old not in description
+        ]:
             # The old words no longer describe the text, but someone wrote them.
             earlier = self._front.fields.get("previous_descriptions")
             kept = [item for item in (earlier if isinstance(earlier, list) else [earlier]) if isinstance(item, str)]

@@ -31,7 +31,8 @@ class Outline(Document):
         self, page: MarkdownFile, *, name_is_context: bool = False, skip: Callable[[Passage], bool] | None = None
     ) -> None:
         super().__init__(page)
-        self._decisions = re.sub(r"[\W_]", "", page.path.stem.lower()) in _DECISION_LOGS
+        role = re.sub(r"[\W_]", "", page.path.stem.lower())
+        self._decisions, self._log = role in _DECISION_LOGS, role in ("progress", "activecontext")
         found = passages(page.lines, page.body, decisions=self._decisions)
         self.name = None if name_is_context else self._sole_h1(found)
         said = [page.front.text("description"), *page.front.remarks()] if page.front else []
@@ -66,6 +67,7 @@ class Outline(Document):
             tags=(name,) if name else (),
             source=self.page.source,
             summary=self._summary,
+            lasting=not date and not self._log,
             fixed=None
             if labels or not name
             else ("kind",)

@@ -68,5 +68,11 @@ def draft(note: Note, project: str | None, today: date | None) -> Memory:
     )
 
 
+def kept_from_fading(note: Note, memory: Memory) -> Memory:
+    """`memory` as it was labelled, unless only the rules' guess would make a lasting note expire."""
+    guessed = memory.kind is Kind.EPISODE and memory.judged_by is JudgedBy.RULES and "kind" not in memory.fixed
+    return replace(memory, kind=Kind.KNOWLEDGE) if note.lasting and guessed else memory
+
+
 def with_free_id(memory: Memory, taken: Container[str]) -> Memory:
     return replace(memory, id=new_id(memory.id, taken=taken)) if memory.id in taken else memory

@@ -91,7 +91,7 @@ def read_notes(path: Path) -> tuple[list[Note], list[Problem]]:
         source = detect.read(path)
         return source.notes, source.problems
     memories, problems = read_store(path)
-    shared = [field.name for field in fields(Note) if field.name != "scoped"]
+    shared = [field.name for field in fields(Note) if field.name not in ("scoped", "lasting")]
     return [Note(scoped=True, **{name: getattr(memory, name) for name in shared}) for memory in memories], problems
 
 
@@ -107,7 +107,7 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
     unjudged = [memory for note, memory in fresh if memory.judged_by is JudgedBy.RULES and note.judged_by is None]
     panel = work.panel(keep=True)  # so that an interrupted import does not pay again
     labelled = {memory.id: memory for memory in _label(work, panel, unjudged)}
-    memories = [labelled.get(memory.id, memory) for _, memory in fresh]
+    memories = [drafting.kept_from_fading(note, labelled.get(memory.id, memory)) for note, memory in fresh]
     if work.project:
         memories = [replace(m, files=files) if not m.files and (files := work.stamps(m)) else m for m in memories]
     commit = work.store.commit("import", [Change(Op.ADD, "imported", m.judged_by, (), (m,)) for m in memories])

@@ -17,7 +17,7 @@ def test_content_in_the_index_is_a_note_and_a_pointer_belongs_to_its_file(load):
     source = load(FOLDER)
     assert source.format == "auto-memory"
     assert [note.text for note in source.notes] == ["The user is in Oslo.", "Use tabs.", "Use tabs."]
-    assert "even in YAML" in source.notes[TABS].summary
+    assert (source.notes[TABS].summary, source.notes[TABS].keywords) == ("About tabs", ("Tabs — even in YAML",))
     assert source.notes[TABS].tags == ("Habits", "tabs")
     assert source.notes[TABS].source == str((source.root / "tabs.md").resolve())
 
@@ -52,9 +52,26 @@ def test_a_folder_without_an_index_gets_one_only_when_something_changes(load):
 def test_a_dangling_link_is_reported_and_only_its_words_survive_a_rebuild(load):
     source = load(FOLDER | {"MEMORY.md": INDEX + "- [Port](gone.md) — 4000\n"})
     assert [problem.line for problem in source.problems] == [8]
-    assert "4000" in source.notes[1].text
-    assert rendered(source, {2: None})["MEMORY.md"].endswith("\n- Port — 4000\n")
+    assert [note.text for note in source.notes] == ["The user is in Oslo.", "Use tabs.", "Use tabs."]
+    assert rendered(source, {INDENT: None})["MEMORY.md"].endswith("\n- Port — 4000\n")
 
 
 def test_an_index_that_cannot_be_read_is_not_replaced(load):
     assert rendered(load(FOLDER | {"MEMORY.md": bytes(64)}), {0: None})["MEMORY.md"] == "\0" * 64
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- [port](port.md) — Where the site listens",
+        "- ⭐ **[port.md](../port.md)**: Where the site listens",
+        "1. [port](Port.md) - Where the site listens",
+        "- [[port]] — Where the site listens",
+        "| Note | About |\n|---|---|\n| [port](port.md) | Where the site listens |",
+    ],
+)
+@pytest.mark.parametrize("index", ["MEMORY.md", "old/MEMORY.md", "old/before-the-split.md"])
+def test_a_link_line_in_any_index_is_its_notes_summary_and_no_note(load, index, line):
+    more = "\n\n- [gone](gone.md) — Deleted\n- [lost](lost.md) — Deleted too\n"
+    source = load({"MEMORY.md": "", index: f"# Old\n\n{line}{more}", "port.md": "---\nname: port\n---\nOn 4000.\n"})
+    assert [(note.text, note.summary) for note in source.notes] == [("On 4000.", "Where the site listens")]

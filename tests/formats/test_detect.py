@@ -76,7 +76,9 @@ def test_a_real_store_loses_no_word_on_the_way_in_and_no_byte_on_the_way_out(nam
     files = {file.name: file.read_bytes() for file in (path.iterdir() if path.is_dir() else [path])}
     assert source.format == STORES[name]
     assert source.render(outcome(source)) == files
-    everything = " ".join(f"{note.title} {note.text} {note.summary} {' '.join(note.tags)}" for note in source.notes)
+    everything = " ".join(
+        f"{note.title} {note.text} {note.summary} {note.tags} {note.keywords}" for note in source.notes
+    )
     for data in files.values():
         body = re.sub(r"(?s)\A---\n.*?\n---\n|\A# [^\n]* index\n|\]\(\w+\.md\)", " ", data.decode())
         assert [word for word in re.findall(r"\w+", body) if word not in everything] == []

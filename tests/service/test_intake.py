@@ -129,3 +129,14 @@ def test_a_pin_that_a_repeat_does_not_bring_is_mentioned(m, load, tmp_path):
     load("A fact")
     m.import_from(write_jsonl(tmp_path / "in.jsonl", [{"text": "A fact", "pinned": True}]))
     assert [notice.code for notice in m.warnings] == ["pin_not_imported"]
+
+
+def test_the_rules_make_an_episode_only_of_what_a_markdown_file_dates(m, tmp_path):
+    event = "Yesterday we fixed the outage and deployed the hotfix"
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "MEMORY.md").write_text(f"- {event} to A\n- [2026-12-19] {event} to B\n")
+    (folder / "topic.md").write_text(f"---\nname: topic\ndate: 2026-12-19\n---\n{event} to C\n")
+    m.import_from(folder)
+    assert [(x.kind, "kind" in x.fixed) for x in m.list()] == [
+        (kind, False) for kind in ("knowledge", "episode", "knowledge")
+    ]
