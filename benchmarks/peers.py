@@ -15,9 +15,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
-import Stemmer
-
 from benchmarks.retrieval import Finder, Record, Score, conversations, load, pooled, score, score_exomemory
+from exomemory.text.search.stemming import english_stem
 from exomemory.text.search.vocabulary import STOP_WORDS
 
 MEM0_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -39,10 +38,9 @@ def plain_fts5(corpus: Record) -> Finder:
 
 def plain_bm25(corpus: Record) -> Finder:
     """Textbook BM25 in memory, with stems, stop words and CJK bigrams."""
-    stem = Stemmer.Stemmer("english").stemWord
 
     def terms(text: str) -> list[str]:
-        words = [stem(word) for word in re.findall(r"[a-z0-9]+", text.lower()) if word not in STOP_WORDS]
+        words = [english_stem(word) for word in re.findall(r"[a-z0-9]+", text.lower()) if word not in STOP_WORDS]
         return words + [a + b for run in re.findall(r"[^\W\x00-\u2fff]+", text) for a, b in pairwise(run)]
 
     counts = {memory["key"]: Counter(terms(memory["text"])) for memory in corpus["memories"]}

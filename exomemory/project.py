@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from exomemory import git_config
+
 _COMMIT_CHARS = 16
 
 
@@ -20,6 +22,7 @@ class Project(NamedTuple):
 class Checkout(NamedTuple):
     root: Path  # the working tree
     common: Path  # the git folder that all of a repository's worktrees share
+    own: Path  # this worktree's git folder
 
     @property
     def main(self) -> Path:
@@ -32,19 +35,21 @@ def find_checkout(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         dot_git = root / ".git"
         if os.path.isdir(dot_git):
-            return Checkout(root, dot_git)
+            return Checkout(root, dot_git, dot_git)
         if (pointer := _read(dot_git)).startswith("gitdir:"):
             own = root / pointer.removeprefix("gitdir:").strip()
-            return Checkout(root, (own / _read(own / "commondir").strip()).resolve())
+            return Checkout(root, (own / _read(own / "commondir").strip()).resolve(), own.resolve())
     return None
 
 
 def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tuple[Project, dict[str, Any]]:
     """The project, and what to remember about its folder. `known` is what was remembered last time."""
-    remote, commit = _remote(checkout.common), _commit_from_reflog(checkout.common)
+    remote = _remote_id(checkout, git_config.remote_url(checkout.common, checkout.own))
+    literal = _remote_id(checkout, _literal_url(checkout.common))
+    commit = _commit_from_reflog(checkout.common)
     if not commit and _has_branches(checkout.common):
         # With another remote, this may be another repository. A hook cannot ask git, so it assumes that it is.
-        commit = known.get("commit") if known.get("remote") in (remote, None) else None
+        commit = known.get("commit") if known.get("remote") in (remote, literal, None) else None
         if run_git and (not commit or remote != known.get("remote")):
             commit = _commit_from_git(checkout.root)
     # The reflog's first commit may since have been amended. Git's own answer is noted for when the reflog has expired.
@@ -54,8 +59,8 @@ def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tup
     root = _commit_from_git(checkout.root) if rewritten else known.get("root")
     if known.get("commit") not in (None, commit) and not (commit and commit == known.get("root")):
         known = {}  # another repository now stands in this folder
-    current = [name for name in (remote, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
-    ids = tuple(dict.fromkeys([*current, *known.get("ids", ())]))
+    current = [name for name in (literal, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
+    ids = tuple(dict.fromkeys(filter(None, [remote, *current, *known.get("ids", ())])))
     return Project(checkout.root, ids), {"commit": commit, "root": root, "remote": remote, "ids": list(ids)}
 
 
@@ -76,7 +81,14 @@ def normalise_remote(url: str) -> str:
     return url.rstrip("/").removesuffix(".git").rstrip("/")
 
 
-def _remote(common: Path) -> str | None:
+def _remote_id(checkout: Checkout, url: str | None) -> str | None:
+    if url and url.startswith("."):  # the same relative path means another repository from each folder
+        url = os.path.normpath(checkout.common.parent / url)
+    return normalise_remote(url) if url else None
+
+
+def _literal_url(common: Path) -> str | None:
+    """The remote's line as it stands. Release 0.3.0 made its ids from this, and memories still carry them."""
     urls: dict[str, str] = {}
     section = None
     for line in _read(common / "config").splitlines():
@@ -85,10 +97,7 @@ def _remote(common: Path) -> str | None:
             section = key.split('"')[1] if key.startswith('[remote "') else None
         elif section and key.strip().lower() == "url":
             urls.setdefault(section, value.strip())
-    url = urls.get("origin") or next(iter(urls.values()), None)
-    if url and url.startswith("."):  # the same relative path means another repository from each folder
-        url = os.path.normpath(common.parent / url)
-    return normalise_remote(url) if url else None
+    return urls.get("origin") or next(iter(urls.values()), None)
 
 
 def _has_branches(common: Path) -> bool:

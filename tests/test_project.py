@@ -1,9 +1,12 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
 from exomemory import Exomemory
 from exomemory.project import normalise_remote
+from exomemory.store.state.ledger import Ledger
+from exomemory.store.state.projects import ProjectNames
 from tests.support import git, repository
 
 
@@ -79,3 +82,32 @@ def test_an_amended_root_commit_does_not_hide_memories_once_the_reflog_is_gone(t
 
 def test_an_at_sign_in_a_path_is_no_credential():
     assert normalise_remote("https://example.com/a/b@v2.git?token=s3@cret") == "example.com/a/b@v2"
+
+
+@pytest.mark.parametrize(
+    ("config", "old_id"),
+    [
+        ('[url "git@example.com:"]\ninsteadOf = ex:\n[remote "origin"]\nurl = ex:team/app', "ex/team/app"),
+        ('[remote "origin"]\nurl = git@example.com:team/app.git # ours', "example.com/team/app.git # ours"),
+        ('[Remote "origin"]\nurl = git@example.com:team/app.git', "path:{}"),
+    ],
+)
+def test_memories_saved_under_a_misread_remote_are_still_found(tmp_path, load, config, old_id):
+    (folder := tmp_path / "app").mkdir()
+    git(folder, "init")
+    with (folder / ".git" / "config").open("a") as file:
+        file.write(config)
+    load({"text": "One", "project": old_id.format(folder)})
+    assert save(folder, "Two").project == "example.com/team/app"
+    assert seen(folder) == ["One", "Two"]
+
+
+def test_a_project_with_no_remote_goes_by_its_folders_name(tmp_path, home):
+    (empty := tmp_path / "empty").mkdir()
+    git(empty, "init")
+    local, uncommitted = save(repository(tmp_path / "請求書"), "One").project, save(empty, "Two").project
+    with closing(Ledger(home, [])) as ledger:
+        names = ProjectNames(ledger)
+    ids = [local, uncommitted, "example.com/team/app", "commit:0123", None]
+    assert list(map(names.of, ids)) == ["請求書", "empty", "example.com/team/app", "commit:0123", "global"]
+    assert (names.ids_named("請求"), names.ids_named("other")) == ([local], [])

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import Stemmer
+from exomemory.text.search.stemming import english_stem
 
 KANJI = "\u3400-\u9fff\uf900-\ufaff々"
 _LETTERS = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff"
@@ -61,8 +61,7 @@ def parts(run: str) -> tuple[str, ...]:
         return measure.groups()
     if "'" in run:
         return parts(run.partition("'")[0])
-    # A stemmer must not be shared between threads, and is cheap to make.
-    return (Stemmer.Stemmer("english", 0).stemWord(run) if run.isascii() else run.rstrip("ー") or run,)
+    return (english_stem(run) if run.isascii() else run.rstrip("ー") or run,)
 
 
 def is_ideographic(run: str) -> bool:
