@@ -1,0 +1,193 @@
+"""The clauses of a note that give something a value."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exomemory.memory import Memory
+from exomemory.pipeline.findings.prose import prose
+from exomemory.pipeline.findings.subjects import subject
+from exomemory.text.compare.numbers import UNITS, with_digits
+from exomemory.text.compare.words import fold
+from exomemory.text.sentences import unmarked
+
+NAME, TESTS = "name", "tests"  # two of the measures; the others are units
+
+_SENTENCE_CHARS = 400  # anything longer is data, not a statement
+_NAMING_CHARS = 80
+_MOST_VALUES = 3  # a clause with more is a list
+_MEASURES = dict.fromkeys(("ms", "s", "min", "h", "day", "week", "month", "year"), "time") | dict.fromkeys(
+    ("B", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB"), "size"
+)
+_WRAP = re.compile(r"\n(?:(?<=[a-z,]\n)(?= *+(?:[a-z]|\d++ ))|(?<=[、はがをにの]\n)(?! *+(?:[-*#・|\n]|\d\.)))")
+_STOP = re.compile(r"[\n。.](?:(?<!\.)|(?<!e\.g\.)(?<!i\.e\.)(?:\s|$))")
+_CLAUSE_END = re.compile(r"[,;] |、| [—–-]++ | (?:and|but|because|so|which|since) |ので|ため")
+# A short aside before the value, as in `timeout (read) is 5 s`, is part of the subject. Any other is not.
+_ASIDE = re.compile(r" ?\((?![^\d()]{1,20}\)(?: is|:| ?[は=]))([^()]*+)\)?")
+# A clause such as `On Linux` or `本番では` is part of the subject of those that follow.
+_LEAD_STARTS = ("in ", "on ", "for ", "when ", "if ", "with ", "under ", "during ", "unless ")
+_LEAD_ENDS = ("は", "で", "ば", "ら", "場合", "とき", "時")
+_KANJI_DIGIT = re.compile("[一二三四五六七八九十百千万]")
+_SPELLED = "two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|sixty|ninety"
+_WEEKDAY = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[月火水木金土日]曜"
+# Starting with one class of characters lets the engine skip ahead.
+_HINT = re.compile(rf"[\d二三四五六七八九十百曜y ](?:(?<![y ])|(?<=[nsiru]day)|(?<= )(?=[tfsen])(?:{_SPELLED}) )")
+_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|(?:\d{4} ?年 ?)?\d\d? ?月 ?\d\d? ?日"
+DATE = re.compile(_DATE)
+_VALUE = re.compile(
+    r"(?=[\dv$¥€tfsenMTWFS月火水木金土日])(?<![A-Za-z0-9_.#/:-])(?!0x|\d{4} ?年(?! ?\d\d? ?月 ?\d))"
+    rf"(?:(?P<date>{_DATE})|(?P<clock>\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?(?:[ap]m\b|時(?!間)))"
+    rf"|(?P<weekday>{_WEEKDAY})[s日]?"
+    rf"|(?P<number>[v$¥€]?\d++(?:,\d{{3}})*+(?:\.\d++)*+|(?:{_SPELLED})(?= ))[k万]?"
+    r"(?P<gap>[ -]?)(?P<next>[A-Za-z]++|%|[秒分日週年円]間?|時間|[かヶカ]月|[回件台人名個つ本枚行桁倍点]|文字|世代)?"
+    r"(?![\d_/-]|\.\w))"
+)
+_TIED = re.compile(r"(?:\b(?i:is|are|be|to|at|of|port|version)|[=:はをが]|ポート|バージョン)[ *`~約]*+$")
+_DUE = re.compile(r"(?:\b(?:is|to|due|deadline:)|[はを]) ?$", re.I)
+_PRODUCT = re.compile(r"(?:\b(?i:uses?|runs?|on|is|to|requires?|targets?) |[はを:] ?)[A-Z][A-Za-z.]++ $")
+_NUMBERED = re.compile(r"(?i)(?:phase|step|stage|part|issue|story|pr|section|line|ring|round|case|http|item|note) $")
+_PLURAL = re.compile(r" (?:[a-z]++ )?[a-z]{3,}s\b")
+_FIRST_NOUN = re.compile(r"(?i)(?:the )?(?!use|run|keep|allow|retry)\w++ ")
+_NAMED = re.compile(
+    r"(?P<tie> (?:is|uses?|(?:is|are) [a-z]++ (?:on|in|from|to|at|with|by)|lives? in) |は ?)"
+    r"(?P<name>`[^`]++`|[A-Z~/#][\w./~-]*+(?: [A-Z]\w++)?|[a-z][a-z0-9./_-]*+|[英日][本]?語|[ァ-ー]{2,}+)"
+    r"(?: ?(?:です|[をにで][一-鿿]{1,2}+(?:する|[うく]|(?:し|っ)ている)?))?$",
+    re.ASCII,
+)
+_OLD_VALUE = re.compile(r"from \S*\d\S*(?: \w+)? (?=to )|\d[\d.,]*+ ?[^\s\d]{0,3}? ?(?:→|->|から(?= ?\d.{1,9}[にへ]))")
+_NOT_STATED = re.compile(
+    r"\b(?:(?:was|were|not|never) \W?\d|previously|formerly|originally|used to|no longer|e\.g|example|would)"
+    r"|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
+)
+_TEST_COUNT = re.compile(
+    r"(?<![\w.#-])(?:\d++/)?(?P<a>\d[\d,]*+)\+? (?:passing )?(?:(?P<sort>[A-Za-z][\w#-]*+) )??"
+    r"(?:tests\b|test cases|passed|passing)"
+    r"|(?<![\d.A-Za-z-])(?P<b>\d[\d,]*+) ?(?:[件個本]の?)?テスト"
+    r"|(?:[Tt]ests|[Tt]est count|テスト(?:件?数|ケース)?)(?:[ *:は(が全]|is|合計|現在)++(?:\d++/)?(?P<c>\d[\d,]*+)"
+    r"(?= ?(?:[件個本),/]|pass|total|green|$))",
+    re.ASCII,
+)
+_WHOLE_SUITE = re.compile(
+    r"(?i)pass|green|total|suite|\ball\b|\bha(?:s|ve)\b|count|tests\W*:|全|合計|パス|通|成功|テスト件?[数は]"
+)
+_PART_OF_SUITE = re.compile(
+    r"(?i)\b(?:add|new|wrote|remov|delet|fail|skip|broke)|追加|新規|削除|失敗|test_|_test|\.test\."
+)
+
+
+_Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a Claim
+
+
+class Claim(NamedTuple):
+    subject: frozenset[str]
+    measure: str  # what kind of value it is; 30 seconds and 3 times are not two answers to one question
+    value: str  # as written
+    wording: str  # the clause in lower case, with NUL for the value
+    sentence: str
+    heading: str  # the nearest above it, inside the note
+    memory: Memory
+    offset: int
+
+
+def claims(memory: Memory) -> Iterator[Claim]:
+    text = _WRAP.sub(" ", prose(memory.text))
+    heading, offset = "", 0
+    for written in _STOP.split(text):
+        if not written:
+            continue
+        offset = text.index(written, offset)
+        if written[0] == "#" or written[-1] in ":：":
+            heading = written
+        elif len(written) <= _SENTENCE_CHARS and written[0] != "|":
+            for about, measure, value, wording in _statements(written):
+                at = offset + max(written.find(value), 0)
+                yield Claim(about, measure, value, wording, written, heading, memory, at)
+        offset += len(written)
+
+
+def _statements(written: str) -> list[_Statement]:
+    sentence = unmarked(written).replace("**", "").strip()
+    if not _HINT.search(sentence):
+        return _named(sentence)
+    sentence, found, lead = fold(sentence), [], ""
+    if _KANJI_DIGIT.search(sentence):
+        sentence = with_digits(sentence)
+    bare = sentence
+    if "(" in sentence:
+        found = [count for aside in _ASIDE.findall(sentence) if (count := _test_count(aside))]
+        bare = _ASIDE.sub("", sentence)
+    for clause in _CLAUSE_END.split(bare):
+        if _HINT.search(clause) and (values := list(_values(f"{lead}{clause}".strip()))):
+            found += values
+        elif clause.endswith(_LEAD_ENDS) or clause.lower().startswith(_LEAD_STARTS):
+            lead = f"{clause} "
+    if not found:
+        return _named(sentence)
+    return [] if _NOT_STATED.search(sentence.lower()) else found
+
+
+def _named(sentence: str) -> list[_Statement]:
+    """A short sentence that ends in a name, such as `Docs are hosted on Netlify`."""
+    named = len(sentence) <= _NAMING_CHARS and _NAMED.search(sentence)
+    if not named or not _is_name(named) or _CLAUSE_END.search(sentence) or _NOT_STATED.search(sentence.lower()):
+        return []
+    return list(_blanked(sentence, [(*named.span("name"), NAME)]))
+
+
+def _values(clause: str) -> Iterator[_Statement]:
+    if "from " in clause or "→" in clause or "->" in clause or "から" in clause:
+        clause = _OLD_VALUE.sub("", clause)
+    if count := _test_count(clause):
+        yield count
+        return
+    spans = [span for found in _VALUE.finditer(clause) if (span := _span(found))]
+    if len(spans) <= _MOST_VALUES:
+        yield from _blanked(clause, spans)
+
+
+def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Statement]:
+    for start, end, measure in spans:
+        wording = f"{clause[:start]}\0{clause[end:]}".lower()
+        if about := subject(wording):
+            yield about, measure, clause[start:end], wording
+
+
+def _test_count(clause: str) -> _Statement | None:
+    """The size of a test suite, which notes restate in ever new words, and which is soon out of date."""
+    count = ("est" in clause or "テスト" in clause or "pass" in clause) and _TEST_COUNT.search(clause)
+    if not count or _PART_OF_SUITE.search(clause):
+        return None
+    value = (count["a"] or count["b"] or count["c"]).rstrip(",")
+    if len(value) < (2 if _WHOLE_SUITE.search(clause) else 3):  # a few tests are those of one change
+        return None
+    return subject((count["sort"] or "").lower()), TESTS, value, clause.replace(value, "\0").lower()
+
+
+def _span(found: re.Match[str]) -> tuple[int, int, str] | None:
+    """Where the value is, and its measure. None for a number that only names something, such as `step 2`."""
+    before = found.string[max(found.start() - 24, 0) : found.start()]
+    if not found["number"]:
+        # Most dates, and the times beside them, say when something happened or was written.
+        due = _DUE.search(before) if found["date"] else not DATE.search(before)
+        return (*found.span(), found.lastgroup or "") if due else None
+    word = found["next"] or ""
+    if unit := UNITS.get(word) or UNITS.get(found[0][0]):
+        return found.start(), found.end() if word in UNITS else found.start("gap"), _MEASURES.get(unit, unit)
+    if not word.isascii():
+        return *found.span(), ""
+    if (word and not found["gap"]) or _NUMBERED.search(before):
+        return None
+    if "." in found["number"] or _TIED.search(before) or _PRODUCT.search(before) or _is_counted(found, before):
+        return found.start(), found.start("gap"), ""
+    return None
+
+
+def _is_counted(found: re.Match[str], before: str) -> bool:
+    """`runs 4 parallel workers`, but not `worker 4 listens`."""
+    return bool(_PLURAL.match(found.string, found.start("gap"))) and not _FIRST_NOUN.fullmatch(before)
+
+
+def _is_name(named: re.Match[str]) -> bool:
+    """A plain English word after `is` describes the thing, and a thing can be both slow and flaky."""
+    name = named["name"]
+    return not (name.isalpha() and name.islower()) or "は" in named["tie"] or "default" in named.string.lower()
