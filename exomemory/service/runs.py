@@ -1,11 +1,13 @@
 """The history of runs, for people and programs to read."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, Notice
+from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
 from exomemory.store.commit import history
 
@@ -19,6 +21,7 @@ class Run:
     changes: tuple[Change, ...]
     undone: bool
     undoes: str | None
+    fingerprints: tuple[str, ...] = ()  # of each of `added`, as the run saved it
 
     @property
     def counts(self) -> dict[str, int]:
@@ -53,7 +56,13 @@ def runs(work: Workspace, limit: int | None = None) -> list[Run]:
             continue
         changes = tuple(map(Change.from_json, body["changes"]))
         undoes = f"r{name.undoes}" if name.undoes else None
+        added, fingerprints = tuple(body["added"]), tuple(body["added"].values())
         found.append(
-            Run(name.id, body["time"], name.command, tuple(body["added"]), changes, name.number in undone, undoes)
+            Run(name.id, body["time"], name.command, added, changes, name.number in undone, undoes, fingerprints)
         )
     return found
+
+
+def versions(recorded: Iterable[Run]) -> dict[str, Memory]:
+    """Memories as they were before a change, by fingerprint. A run only names its additions, so this has their text."""
+    return {old.fingerprint: old for run in recorded for change in run.changes for old in change.before}

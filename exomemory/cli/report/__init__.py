@@ -14,7 +14,10 @@ from exomemory.project import find_checkout
 from exomemory.service import output
 from exomemory.service.workspace import Workspace
 
-_SCRIPTS = ("words", "dom", "diff", "charts", "overview", "memories", "runs", "app")
+_SCRIPTS = (
+    *("address", "words", "dom", "lists", "commands", "search", "diff", "charts"),
+    *("overview", "memory", "memories", "runs", "app"),
+)
 _STYLES = ("theme", "views")
 
 

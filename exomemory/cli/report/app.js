@@ -1,27 +1,36 @@
-// The frame around the views. The address after # says what is shown, so Back and bookmarks work.
+// The frame around the views.
 const VIEWS = { overview: overviewView, memories: memoriesView, runs: runsView };
 const main = el("main");
 const masthead = el("header.masthead");
 let built = {};
 
 function route() {
-  const [given, id = ""] = location.hash.slice(1).split("/");
+  const { view: given, id, conditions } = readAddress();
   const name = Object.hasOwn(VIEWS, given) ? given : "overview";
   const view = (built[name] ??= VIEWS[name]());
-  for (const link of masthead.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of masthead.querySelectorAll("nav a")) {
+    const own = link.dataset.view;
+    link.ariaCurrent = own === name ? "page" : null;
+    link.href = (own !== name && built[own]?.address?.()) || href(own); // a view that was left keeps its filters
+  }
   if (main.firstChild !== view.node) main.replaceChildren(view.node);
-  view.reveal(new URLSearchParams(`id=${id}`).get("id")); // unlike decodeURIComponent, this takes any address
-  if (document.activeElement === document.body) main.querySelector(".split.open .detail, .list")?.focus();
+  view.reveal(id, conditions);
+  if (document.activeElement === document.body || !document.activeElement.offsetParent) {
+    const parts = [main.querySelector(".list"), main.querySelector(".detail")];
+    parts.find((part) => part?.offsetParent)?.focus();
+  }
 }
 
 function switchTheme() {
   const root = document.documentElement;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";
+  preference("theme", root.dataset.theme);
 }
 
 function switchLanguage() {
   language = language === "ja" ? "en" : "ja";
+  preference("language", language);
   draw();
   masthead.querySelector(".language").focus();
 }
@@ -30,8 +39,8 @@ function draw() {
   document.documentElement.lang = language;
   masthead.replaceChildren(
     el("h1", {}, el("span.logo", { "aria-hidden": true }, KINDS.map(dot)), "exomemory"),
-    el("nav", {}, Object.keys(VIEWS).map((name) => el("a", { href: `#${name}` }, say(name)))),
-    el("small", {}, say("asOf", minute(DATA.time))),
+    el("nav", {}, Object.keys(VIEWS).map((name) => el("a", { "data-view": name }, say(name)))),
+    el("small", { title: say("copyHint") }, say("asOf", minute(DATA.time))),
     el("button.language", { onclick: switchLanguage, lang: language === "ja" ? "en" : "ja" }, say("otherLanguage")),
     el("button.theme", { onclick: switchTheme, "aria-label": say("theme"), title: say("theme") }),
   );
@@ -43,12 +52,12 @@ addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.type === "search" || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if (!main.querySelector("[type=search]")) {
-    history.pushState(null, "", "#memories");
+  if (!main.querySelector("[type=search]")?.offsetParent) {
+    history.pushState(null, "", built.memories?.address() ?? href("memories"));
     route();
   }
-  main.firstChild.classList.remove("open");
   main.querySelector("[type=search]").focus();
 });
+if (preference("theme")) document.documentElement.dataset.theme = preference("theme");
 document.body.append(masthead, main);
 draw();

@@ -43,7 +43,7 @@ const SCALES = {
 
 // A merged or shortened text is not an addition: its sources are counted, in the archive.
 const addedOn = (memory) => (memory.derived ? undefined : memory.date);
-const leavesOn = (memory) => memory.expires && (memory.expires < TODAY ? TODAY : memory.expires);
+const leavesOn = (memory) => memory.leaves && (memory.leaves < TODAY ? TODAY : memory.leaves);
 
 function timeline(scale) {
   const { back, ahead, period } = SCALES[scale];
@@ -56,7 +56,7 @@ function timeline(scale) {
     outside -= added.length;
     const parts = KINDS.map((kind) => [kind, added.filter((memory) => memory.kind === kind).length]);
     const counts = [from <= TODAY && say("addedCount", added.length), to >= TODAY && say("expiringCount", leaving.length)];
-    const open = () => browse({ status: "", period: { from, to, members: new Set([...added, ...leaving]) } });
+    const open = () => browse({ status: "", from, to });
     return { from, to, parts: [...parts, ["leaving", leaving.length]], label: counts.filter(Boolean).join(", "), open };
   });
   return barChart(say("timeline"), columns, (most) => most.toLocaleString("en"), outside ? say("offChart", outside) : "");

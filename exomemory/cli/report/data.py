@@ -1,84 +1,107 @@
 """What the report's scripts are given: the whole store as JSON, with its secrets masked."""
 
-import re
+import os
+import shlex
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from exomemory import config
-from exomemory.changes import Change, Op
-from exomemory.memory import Memory
+from exomemory.changes import Op
+from exomemory.cli.report.masking import Masking
+from exomemory.memory import Kind, Memory
 from exomemory.pipeline.steps.expire import expire
 from exomemory.service import lookup, proposals
-from exomemory.service.runs import runs
+from exomemory.service.runs import Run, runs, versions
 from exomemory.service.status import status
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.api_use import Spend
-from exomemory.text.display import printable
-from exomemory.text.normalise import title_of
-from exomemory.text.secrets import mask
 
-_UNUSED = ("type", "fixed", "files", "seq")
-_CLIPPED_WORD = re.compile(r"(?<![!-~])[!-~]++…")
+_REWRITES = {Op.PROMOTE: "promoted", Op.SHORTEN: "shortened", Op.MERGE: "merged"}
+_ON_A_CARD = attrgetter("title", "text", "kind", "date")
+_USUAL_HOME = "~/.local/share/exomemory"
 
 
 def collect(work: Workspace) -> dict[str, Any]:
     memories = lookup.memories(work, lookup.Filter(all_projects=True), archived=True)
-    last_days = _expiry_dates(work, memories)
-    page = _Masking()
+    history, state = runs(work), status(work)
+    leaving = _leaving_dates(work, memories)
+    page = Masking(_rewritten(memories, history))
+    failure = state["judge"]["failing"] and state["judge"]["last_failure"]
     data = {
         "time": config.now().isoformat(timespec="seconds"),
-        "status": page.value(status(work)),
+        "program": _program(work.home),
+        "status": page.value(state),
+        "judge_reason": page.message(state["judge"]["reason"]),
+        "failure": failure and page.message(failure["message"]),
         "spend": {day: [spent.usd, spent.calls] for day, spent in Spend(work.ledger).items().items()},
-        "memories": [page.memory(memory) | last_days.get(memory.id, {}) for memory in memories],
+        "memories": [page.memory(memory) | leaving.get(memory.id, {}) for memory in memories],
+        "findings": [],
+        "project_names": {},
         "proposals": [page.change(change) for change in proposals.waiting(work)],
-        "runs": [
-            {"id": run.id, "time": run.time, "command": run.command, "undone": run.undone, "undoes": run.undoes}
-            | {"counts": run.counts, "added": run.added, "changes": [page.change(change) for change in run.changes]}
-            for run in runs(work)
-        ],
+        "runs": _runs(page, history, memories),
     }
     work.tell_masked(page.kinds)
     return data
 
 
-def _expiry_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[str, str]]:
-    """The first day on which maintenance would archive each memory, if it is not used again."""
-    life = timedelta(days=work.config.expire_days + 1)
-    fading = (change.before[0] for change in expire((m for m in memories if m.active), date.max, work.config))
-    return {memory.id: {"expires": str(memory.last_used + life)} for memory in fading if memory.last_used}
+def _program(home: Path) -> str:
+    """How the page's commands start, so that in any terminal they reach this program and this store."""
+    if os.name == "nt":  # its two shells agree neither on quoting nor on how to set a variable
+        return "exomemory"
+    program = "exomemory" if shutil.which("exomemory") else f"{shlex.quote(sys.executable)} -m exomemory"
+    if home == Path(os.path.expanduser(_USUAL_HOME)):
+        return program
+    return f"EXOMEMORY_HOME={shlex.quote(str(home.absolute()))} {program}"
 
 
-class _Masking:
-    def __init__(self) -> None:
-        self.kinds: list[str] = []  # grows with every secret that is met
-        self._seen: dict[str, tuple[str, tuple[str, ...]]] = {}  # most texts are in the store and in a run too
+def _runs(page: Masking, history: list[Run], memories: list[Memory]) -> list[dict[str, Any]]:
+    current = {memory.id: memory for memory in memories}
+    known = versions(history) | {memory.fingerprint: memory for memory in memories}
 
-    def value(self, value: Any) -> Any:
-        if isinstance(value, str):
-            if value not in self._seen:
-                masked = mask(value)
-                self._seen[value] = printable(masked.text), masked.kinds
-            text, kinds = self._seen[value]
-            self.kinds += kinds
-            return text
-        if isinstance(value, dict):
-            return {name: self.value(item) for name, item in value.items()}
-        return [self.value(item) for item in value] if isinstance(value, list) else value
+    def as_added(run: Run) -> Iterator[tuple[str, dict[str, Any] | None]]:
+        """The additions whose card would differ now: as they were, or None if that is not on record."""
+        for key, fingerprint in zip(run.added, run.fingerprints, strict=True):
+            then, now = known.get(fingerprint), current.get(key)
+            if not (then and now and _ON_A_CARD(then) == _ON_A_CARD(now)):
+                yield key, page.memory(then) if then else None
 
-    def memory(self, memory: Memory) -> dict[str, Any]:
-        met = len(self.kinds)
-        record = {name: self.value(item) for name, item in memory.to_json().items() if item and name not in _UNUSED}
-        if len(self.kinds) > met:  # what was made from the text may hold a piece of the secret, too short to be known
-            record |= {"summary": "", "keywords": []}
-            if memory.title.rstrip("…") in memory.text or "title" not in memory.fixed:
-                record["title"] = title_of(record["text"])
-        return record
+    return [
+        {"id": run.id, "time": run.time, "command": run.command, "undone": run.undone, "undoes": run.undoes}
+        | {"counts": run.counts, "added": run.added, "as_added": dict(as_added(run))}
+        | {"changes": [page.change(change) for change in run.changes]}
+        for run in history
+    ]
 
-    def change(self, change: Change) -> dict[str, Any]:
-        met = len(self.kinds)
-        before, after = ([self.memory(memory) for memory in side] for side in (change.before, change.after))
-        # A reason may quote single words of its memories, and a repair's quotes a clipped title.
-        reason = _CLIPPED_WORD.sub("…", change.reason) if change.op is Op.INDEX else change.reason
-        reason = "[masked: the reason may quote a secret]" if len(self.kinds) > met else self.value(reason)
-        names = {"id": change.id, "op": change.op.value, "judged_by": change.judged_by.value}
-        return names | {"reason": reason, "before": before, "after": after}
+
+def _rewritten(memories: list[Memory], history: list[Run]) -> dict[str, str]:
+    """What became of the memories that the store calls `merged`, which promoted and shortened ones are too."""
+    heirs = {memory.id: memory for memory in memories if memory.derived}
+    sources = Counter(memory.replaced_by for memory in memories)
+    # For runs that are no longer on record: a new text with a single source was not made by a merge.
+    words = {
+        memory.id: _REWRITES[Op.SHORTEN if heir.kind is Kind.EPISODE else Op.PROMOTE]
+        for memory in memories
+        if (heir := heirs.get(memory.replaced_by or "")) and sources[heir.id] == 1 and memory.kind is Kind.EPISODE
+    }
+    for change in (change for run in reversed(history) for change in run.changes if change.op in _REWRITES):
+        words.update((memory.id, _REWRITES[change.op]) for memory in change.after if not memory.active)
+    return words
+
+
+def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[str, str]]:
+    """The first day on which maintenance would archive each memory: after its end date, or when it has gone unused."""
+    own = [memory for memory in memories if memory.active and not memory.followed]
+    last_days = {memory.id: memory.expires for memory in own if memory.expires}
+    endless = [replace(memory, expires=None) for memory in own if memory.fades]
+    for memory in (change.before[0] for change in expire(endless, date.max, work.config)):
+        if memory.last_used:
+            last_day = memory.last_used + timedelta(days=work.config.expire_days)
+            last_days[memory.id] = min(last_day, last_days.get(memory.id, last_day))
+    return {key: {"leaves": str(day + timedelta(days=1))} for key, day in last_days.items() if day < date.max}

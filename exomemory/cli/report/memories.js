@@ -1,135 +1,43 @@
-// Searching and filtering memories, and one memory with its lineage.
-const SOURCES = grouped(DATA.memories, (memory) => (memory.replaced_by ? [memory.replaced_by] : []));
-const RUNS_OF = grouped(
-  DATA.runs.filter((run) => run.command !== "recall"),
-  (run) => new Set([...run.added, ...run.changes.flatMap(({ before, after }) => [...before, ...after].map(({ id }) => id))]),
-);
+// The list of memories, with its search and its filters.
 const ascending = (a, b) => (a > b) - (a < b);
 const ORDERS = {
   newest: (a, b) => ascending(b.date ?? "", a.date ?? ""),
   weightiest: (a, b) => b.importance - a.importance,
   mostUsed: (a, b) => (b.refs ?? 0) - (a.refs ?? 0),
-  soonest: (a, b) => !a.expires - !b.expires || ascending(a.expires, b.expires),
+  soonest: (a, b) => !a.leaves - !b.leaves || ascending(a.leaves, b.leaves),
 };
-const STATES = { pinned: (memory) => memory.pinned, willExpire: (memory) => memory.expires };
+const STATES = { pinned: (memory) => memory.pinned, willExpire: (memory) => memory.leaves };
 const GLOBAL = " "; // no project has this id
-const UNFILTERED = { query: "", kind: "", status: "active", project: "", tag: "", order: "newest", period: null };
-let filter = { ...UNFILTERED };
+const UNFILTERED = { query: "", kind: "", status: "active", project: "", tag: "", order: "newest", folder: "", from: "", to: "" };
+
+/** The conditions that an address must hold. It cannot hold an empty one, so "with the archive" is `any`. */
+function addressed(filter) {
+  const set = Object.entries(filter).filter(([name, value]) => value !== UNFILTERED[name]);
+  return Object.fromEntries(set.map(([name, value]) => [name, name === "status" ? value || "any" : value]));
+}
 
 /** Go to the memories that meet `conditions`. */
 function browse(conditions) {
-  filter = { ...UNFILTERED, ...conditions };
-  location.hash = "memories";
+  location.hash = href("memories", "", addressed(conditions));
 }
 
-/** Width, letter case and accents make no difference. The voicing marks of kana do. */
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
-const searchWords = () => folded(filter.query).split(/\s+/).filter(Boolean);
-
-function searchable(memory) {
-  const { id, title, text, summary, source, tags = [], keywords = [] } = memory;
-  return (memory.searchable ??= folded([id, title, text, summary, source, ...tags, ...keywords].join("\n")));
-}
-
-function matching() {
-  const { kind, status, project, tag, period, order } = filter;
-  const words = searchWords();
+function matching({ query, kind, status, project, tag, folder, from, to, order }) {
+  const words = searchWords(query);
   const hasStatus = STATES[status] ?? ((memory) => !status || memory.status === status);
   const wanted = (memory) =>
     hasStatus(memory) &&
     (!kind || memory.kind === kind) &&
     (!project || (memory.project ?? GLOBAL) === project) &&
     (!tag || memory.tags?.includes(tag)) &&
-    (!period || period.members.has(memory)) &&
-    words.every((word) => searchable(memory).includes(word));
+    (!folder || folderOf(memory) === folder) &&
+    (!from || [addedOn(memory), leavesOn(memory)].some((day) => from <= day && day <= to)) &&
+    termsIn(memory, words);
   return DATA.memories.filter(wanted).reverse().sort(ORDERS[order]);
-}
-
-/** `text` with the search's words marked, as far as they can be placed in it. */
-function found(name, text) {
-  const MOST_MARKS = 200;
-  const words = searchWords();
-  const plain = words.length ? folded(text) : "";
-  if (plain.length !== text.length) return prose(name, text);
-  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
-  const pieces = [];
-  let done = 0;
-  for (const { index, 0: word } of plain.matchAll(pattern)) {
-    pieces.push(text.slice(done, index), el("mark", {}, text.slice(index, (done = index + word.length))));
-    if (pieces.length >= 2 * MOST_MARKS) break;
-  }
-  return prose(name, text, [...pieces, text.slice(done)]);
-}
-
-const badges = (memory) => [memory.pinned && badge("pinned"), memory.status !== "active" && badge(memory.status)];
-const hasOwnTitle = ({ title = "", text }) => !text.slice(0, 300).replace(/\s+/g, " ").includes(title.replace(/…$/, ""));
-const opening = (memory) => (hasOwnTitle(memory) ? `${memory.title} — ` : "") + memory.text.slice(0, 240);
-
-function memoryRow(memory) {
-  const where = [memory.date, memory.project ?? say("global"), ...(memory.tags ?? []).map((tag) => `#${tag}`)];
-  const about = prose("span.clip", where.filter(Boolean).join(" · "));
-  return [found("div.clip", opening(memory)), el("small.meta", {}, dot(memory.kind), say(memory.kind), about, badges(memory))];
-}
-
-/** The latest successor at the top, and under each memory those that it took the place of. */
-function lineage(memory) {
-  const DEEPEST_INDENT = 6;
-  let root = memory;
-  for (const passed = new Set([root]); BY_ID.has(root.replaced_by) && !passed.has(BY_ID.get(root.replaced_by)); ) {
-    passed.add((root = BY_ID.get(root.replaced_by)));
-  }
-  const depths = new Map();
-  for (const stack = [[root, 0]]; stack.length; ) {
-    const [member, depth] = stack.pop();
-    if (depths.has(member)) continue;
-    depths.set(member, depth);
-    for (const source of SOURCES.get(member.id) ?? []) stack.push([source, depth + 1]);
-  }
-  const lost = root.replaced_by && !BY_ID.has(root.replaced_by);
-  if (depths.size === 1 && !lost) return [];
-  const relative = ([member, depth]) =>
-    el(
-      depth ? "a.relative.source" : "a.relative",
-      {
-        href: href("memories", member.id),
-        "aria-current": member === memory,
-        style: { marginLeft: `${1.4 * Math.min(depth, DEEPEST_INDENT)}rem` },
-      },
-      prose("div.clip", opening(member)),
-      el("small.meta", {}, dot(member.kind), member.date, badge(member.status), member === memory && say("thisOne")),
-    );
-  const note = lost && el("p.quiet", {}, say("missing", root.replaced_by));
-  return [el("h3", {}, say("lineage")), note, paged("div.lineage", [...depths], relative)];
-}
-
-function memoryDetail(memory) {
-  const runLine = (run) =>
-    el("a", { href: href("runs", run.id) }, el("span", {}, `${run.id} ${run.command}`), el("small", {}, minute(run.time)));
-  const runs = RUNS_OF.get(memory.id);
-  return [
-    el("p.meta", {}, dot(memory.kind), say(memory.kind), el("code", {}, memory.id), badges(memory)),
-    hasOwnTitle(memory) && found("h2", memory.title),
-    found("p.text", memory.text),
-    facts([
-      ["date", memory.date],
-      ["importance", `${memory.importance} / 10`],
-      ["refs", `${memory.refs ?? 0}`],
-      ["last_ref", memory.last_ref],
-      ["expires", memory.expires && `${memory.expires} (${expiresIn(memory.expires)})`],
-      ["judged_by", say(memory.judged_by)],
-      ["project", memory.project ?? say("global")],
-      ...[["tags", memory.tags?.join(", ")], ["summary", memory.summary], ["source", memory.source]].map(
-        ([word, text]) => [word, text && prose("span", text)],
-      ),
-    ]),
-    ...lineage(memory),
-    runs && el("h3", {}, say("runs")),
-    runs && paged("div.lines", runs, runLine),
-  ];
 }
 
 function memoriesView() {
   const MOST_CHOICES = 300; // rarer tags are found by searching
+  let filter, words, unknown; // `unknown` is an id in the address that no memory has
   const commonest = (keysOf) =>
     [...grouped(DATA.memories, keysOf)].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_CHOICES).map(([key]) => [key, key]);
   const named = (...words) => words.map((word) => [word, say(word)]);
@@ -141,23 +49,26 @@ function memoriesView() {
   const select = (name, label, choices) =>
     control(name, el("select", { "aria-label": say(label) }, choices.map(([value, text]) => el("option", { value }, text))));
 
-  const states = named("active", "pinned", "willExpire", "expired", "merged", "superseded", "forgotten");
-  const projects = commonest(({ project }) => (project ? [project] : []));
+  const states = named("active", "pinned", "willExpire", "expired", "merged", "promoted", "shortened", "superseded", "forgotten");
+  const projects = commonest(({ project }) => (project ? [project] : [])).map(([id]) => [id, projectName(id)]);
   const search = control("query", el("input", { type: "search", placeholder: say("search"), "aria-label": say("search") }));
   const selects = [
+    select("project", "project", [["", say("anyProject")], [GLOBAL, say("global")], ...projects]),
     select("kind", "kind", [["", say("anyKind")], ...named(...KINDS)]),
     select("status", "status", [...states, ["", say("anyStatus")]]),
-    select("project", "project", [["", say("anyProject")], [GLOBAL, say("global")], ...projects]),
     select("tag", "tags", [["", say("anyTag")], ...commonest(({ tags }) => tags ?? [])]),
     select("order", "order", named(...Object.keys(ORDERS))),
   ];
-  const count = el("span", { role: "status" });
-  const clear = el("button.link", { onclick: () => (reset(UNFILTERED), search.focus()) }, say("clear"));
-  const nothing = () => el("p.quiet", {}, say(DATA.memories.length ? "noMatch" : "empty"));
-  const choose = (memory) => split.show(memory?.id, memory ? memoryDetail(memory) : nothing());
-  const list = listBox(say("memories"), 62, memoryRow, choose, (focus) => split.open(focus));
-  const tools = el("div.tools", {}, search, el("div.selects", {}, selects), el("small.meta", {}, count, clear));
-  const split = splitView("memories", el("div.side", {}, tools, list.node, el("small.keys", {}, say("keys"))), list.node);
+  const count = el("span.clip", { role: "status" });
+  const clear = el("button.link", { onclick: () => (setFilter({}), refresh(), search.focus()) }, say("clear"));
+  const archived = el("button.link", { onclick: () => (setFilter({ ...filter, status: "" }), refresh(), list.node.focus()) });
+  const none = el("div.none");
+  const terms = (memory) => termsIn(memory, words);
+  const choose = (memory) => split.show(memory?.id ?? unknown, memory ? memoryDetail(memory, terms(memory), addressed(filter)) : nothing());
+  const list = listBox(say("memories"), 78, (memory) => memoryRow(memory, terms(memory)), choose, (focus) => split.open(focus));
+  const tools = el("div.tools", {}, search, el("div.selects", {}, selects), el("small.meta", {}, count, archived, clear));
+  const side = el("div.side", {}, tools, none, list.node, el("small.keys", {}, say("keys")));
+  const split = splitView("memories", side, list.node, () => addressed(filter));
 
   search.addEventListener("keydown", (event) => {
     if (["ArrowDown", "Enter"].includes(event.key) && !event.isComposing) {
@@ -166,28 +77,48 @@ function memoriesView() {
     }
   });
 
-  function refresh(memory) {
-    const items = matching();
-    const period = filter.period ? ` · ${filter.period.from} – ${filter.period.to}` : "";
-    count.textContent = say("matches", items.length, DATA.memories.length) + period;
-    clear.hidden = Object.keys(UNFILTERED).every((name) => filter[name] === UNFILTERED[name]);
-    list.fill(items, memory);
+  function nothing() {
+    if (unknown) return el("p.quiet", {}, say("unknownMemory", unknown));
+    return el("p.quiet", {}, say(archived.hidden ? (DATA.memories.length ? "noMatch" : "empty") : "onlyArchived"));
   }
 
-  function reset(conditions, memory) {
-    filter = { ...conditions };
-    for (const node of [search, ...selects]) node.value = filter[node.name];
-    refresh(memory);
+  function refresh(memory, missing) {
+    [words, unknown] = [searchWords(filter.query), missing];
+    const items = matching(filter);
+    const inArchive = filter.status === "active" && words.length ? matching({ ...filter, status: "" }).length - items.length : 0;
+    const narrowed = [filter.from && `${filter.from} – ${filter.to}`, filter.folder];
+    count.textContent = [say("matches", items.length, DATA.memories.length), ...narrowed].filter(Boolean).join(" · ");
+    [archived.textContent, archived.hidden] = [say("archivedMatches", inArchive), !inArchive];
+    clear.hidden = !Object.keys(addressed(filter)).length;
+    none.replaceChildren(items.length ? "" : nothing());
+    list.fill(items, memory, unknown);
+  }
+
+  /** An address may name a choice that its menu lacks. A rare tag or a project that has gone is added to it. */
+  function setFilter(conditions) {
+    filter = Object.fromEntries(Object.entries(UNFILTERED).map(([name, usual]) => [name, conditions[name] ?? usual]));
+    if (filter.status === "any") filter.status = "";
+    for (const node of [search, ...selects]) {
+      const [name, value] = [node.name, filter[node.name]];
+      if (node.options && ![...node.options].some((option) => option.value === value)) {
+        if (["tag", "project"].includes(name)) node.append(el("option", { value }, value));
+        else filter[name] = UNFILTERED[name];
+      }
+      node.value = filter[name];
+    }
   }
 
   return {
     node: split.node,
-    reveal(id) {
-      const memory = BY_ID.get(id);
-      const hidden = memory && !matching().includes(memory);
-      split.node.classList.remove("open");
-      reset(hidden ? { ...UNFILTERED, status: memory.status === "active" ? "active" : "" } : filter, memory);
-      if (memory) split.open(false);
+    address: () => href("memories", "", addressed(filter)),
+    reveal(id, conditions) {
+      const memory = BY_ID.get(id || conditions.row);
+      setFilter(conditions);
+      // A link may lead to a memory that the filters hide. They are then widened no more than it takes.
+      const wider = [filter, { ...filter, status: "" }, UNFILTERED, { ...UNFILTERED, status: "" }];
+      if (id && memory) setFilter(wider.find((each) => matching(each).includes(memory)));
+      split.node.classList.toggle("open", Boolean(id));
+      refresh(memory, !memory && DATA.memories.length ? id : "");
     },
   };
 }

@@ -26,7 +26,7 @@ function holdings() {
 function health() {
   const { judge, maintenance } = DATA.status;
   return facts([
-    ["judge", el("span", { title: judge.reason }, say(judge.name))],
+    ["judge", el("span", { title: inLanguage(DATA.judge_reason) }, say(judge.name))],
     ["lastMaintenance", maintenance.last?.slice(0, 10) ?? say("never")],
     ["nextMaintenance", maintenance.due ? el("span.alarm", {}, say("dueNow")) : maintenance.next?.slice(0, 10)],
     ["proposals", DATA.proposals.length ? el("a", { href: href("runs", "proposals") }, `${DATA.proposals.length}`) : "0"],
@@ -34,29 +34,29 @@ function health() {
 }
 
 function timelinePanel() {
-  const holder = el("div");
-  const choose = (scale) => {
-    holder.replaceChildren(timeline(scale));
-    for (const button of buttons) button.setAttribute("aria-pressed", button.value === scale);
-  };
-  const buttons = Object.keys(SCALES).map((value) => el("button", { value, onclick: () => choose(value) }, say(value)));
-  choose(fittingScale());
+  const scale = fittingScale();
+  const holder = el("div", {}, timeline(scale));
+  const choices = Object.keys(SCALES).map((value) => [value, say(value)]);
+  const scales = switches(say("timeline"), choices, scale, (chosen) => holder.replaceChildren(timeline(chosen)));
   const key = [...KINDS.map((kind) => [kind, kind]), ["leaving", "willExpire"]];
   const legend = el("p.legend", {}, key.map(([kind, word]) => el("span", {}, dot(kind), say(word))));
-  return panel("timeline", el("div.switch", {}, buttons), legend, holder);
+  return panel("timeline", scales, legend, holder);
 }
 
 function expiringPanel() {
-  const SHOWN = 6;
-  const fading = DATA.memories.filter((memory) => memory.expires).sort(ORDERS.soonest);
+  const SHOWN = 5;
+  const fading = DATA.memories.filter((memory) => memory.leaves).sort(ORDERS.soonest);
   if (!fading.length) return panel("expiring", null, el("p.quiet", {}, say("noneExpiring")));
-  const line = (memory) =>
+  const line = (memory) => [
     el(
       "a",
       { href: href("memories", memory.id) },
-      prose("span.clip", memory.title),
-      el(daysUntil(memory.expires) <= 7 ? "small.alarm" : "small", {}, expiresIn(memory.expires)),
-    );
+      prose("span.clip", opening(memory)),
+      el(daysUntil(memory.leaves) <= 7 ? "small.alarm" : "small", {}, expiresIn(memory.leaves)),
+    ),
+    // A pin does not outlast an end date.
+    memory.expires < memory.leaves ? el("small", {}, say("endsOn", memory.expires)) : commandOn(memory, "pin"),
+  ];
   const onclick = () => browse({ status: "willExpire", order: "soonest" });
   const all = el("button.link", { onclick }, say("seeAll", fading.length));
   return panel("expiring", all, el("div.lines", {}, fading.slice(0, SHOWN).map(line)), el("small", {}, say("keepHint")));
@@ -81,9 +81,21 @@ function spendPanel() {
   return panel("spend", el("small", {}, say("calls", calls)), figures, chart);
 }
 
+function findingsPanel() {
+  const list = paged("div.findings", DATA.findings, (finding) => findingView(finding));
+  return DATA.findings.length > 0 && panel("findings", el("small", {}, `${DATA.findings.length}`), list);
+}
+
+function followedPanel() {
+  const folders = grouped(DATA.memories, (memory) => (memory.followed && memory.status === "active" ? [folderOf(memory)] : []));
+  const line = ([folder, memories]) =>
+    el("a", { href: href("memories", "", { folder }) }, prose("span", folder), el("small", {}, say("memoryCount", memories.length)));
+  return folders.size > 0 && panel("followedSources", null, paged("div.lines", [...folders], line), el("small", {}, say("followedHint")));
+}
+
 function overviewView() {
-  const { failing, last_failure: failure } = DATA.status.judge;
-  const alarm = failing && failure && el("p.banner", { role: "alert" }, say("failing", failure.message));
+  const alarm = DATA.failure && el("p.banner", { role: "alert" }, say("failing", inLanguage(DATA.failure)));
   const lower = el("div.pair", {}, expiringPanel(), spendPanel());
-  return { node: el("div.overview", {}, alarm, holdings(), health(), timelinePanel(), lower), reveal() {} };
+  const node = el("div.overview", {}, alarm, holdings(), health(), timelinePanel(), lower, findingsPanel(), followedPanel());
+  return { node, reveal() {} };
 }

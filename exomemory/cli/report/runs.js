@@ -1,5 +1,5 @@
 // Each run, and the proposals that wait, as before and after.
-const COMPARED = ["kind", "status", "importance", "title", "tags", "project", "pinned", "refs", "date"];
+const COMPARED = ["kind", "status", "importance", "title", "tags", "project", "pinned", "refs", "date", "expires", "summary"];
 const content = (memory) => (hasOwnTitle(memory) ? `${memory.title}\n${memory.text}` : memory.text);
 
 function card(memory, pieces) {
@@ -11,14 +11,24 @@ function card(memory, pieces) {
 function changedFields(old, now) {
   const shown = (memory, name) => {
     if (name === "kind" || name === "status") return say(memory[name]);
-    return `${memory[name] ?? { project: say("global"), refs: 0, pinned: false }[name] ?? "–"}`;
+    if (name === "project") return projectName(memory.project);
+    if (name === "pinned") return say(memory.pinned ? "yes" : "no");
+    return `${memory[name] ?? (name === "refs" ? 0 : "–")}`;
   };
   const changed = COMPARED.filter((name) => shown(old, name) !== shown(now, name));
   const field = (name) => [name, [prose("del", shown(old, name)), " → ", prose("ins", shown(now, name))]];
   return changed.length > 0 && facts(changed.map(field));
 }
 
-function changeView({ id, op, reason, judged_by: by, before: sources, after }) {
+/** What can be done about a change: a proposal is decided, and what was archived and still is can come back. */
+function changeCommands(change) {
+  if (DATA.proposals.includes(change)) return proposalCommands(change);
+  const now = ["expire", "forget"].includes(change.op) && BY_ID.get(change.before[0]?.id);
+  return now && now.status !== "active" && memoryCommands(now);
+}
+
+function changeView(change) {
+  const { id, op, reason, judged_by: by, before: sources, after } = change;
   const results = after.filter((memory) => memory.status === "active");
   // The newer memory is among a replacement's sources, and would hide what it changed.
   const before = op === "supersede" ? sources.filter((old) => !results.some((now) => now.id === old.id && now.text === old.text)) : sources;
@@ -32,12 +42,17 @@ function changeView({ id, op, reason, judged_by: by, before: sources, after }) {
     before.length > 0 && side("before", paged("div", [...before.keys()], (at) => card(before[at], diff?.before?.[at]))),
     side("after", ...(results.length ? results.map(result) : [el("p.quiet", {}, say(after.length ? "toArchive" : "gone"))])),
   );
-  const header = el("header", {}, badge(op), prose("span.reason", reason), el("small", {}, say("by", say(by)), " · ", el("code", {}, id)));
-  return el("section.change", {}, header, before.length + after.length > 0 && sides);
+  const header = el("header", {}, badge(op), prose("span.reason", inLanguage(reason)), el("small", {}, say("by", say(by)), " · ", el("code", {}, id)));
+  return el("section.change", {}, header, before.length + after.length > 0 && sides, changeCommands(change));
 }
 
-function additionView(id) {
-  return BY_ID.has(id) ? el("div.change.after", {}, card(BY_ID.get(id))) : el("p.quiet", {}, say("missing", id));
+/** A memory as `run` added it. Only a change made by hand, or in a run since dropped, leaves no record of that. */
+function additionView(run, id) {
+  const now = BY_ID.get(id);
+  const then = Object.hasOwn(run.as_added, id) ? run.as_added[id] : now;
+  const link = el("a", { href: href("memories", id) }, say("seeNow"));
+  const note = !now ? say("missing", id) : !then ? [say("notOnRecord", id), link] : content(then) !== content(now) && [say("editedSince"), link];
+  return el("div.change.after", {}, el("h4", {}, say("add")), then && card(then), note && el("small", {}, note));
 }
 
 const tally = (run) => Object.entries(run.counts).map(([op, number]) => `${say(op)} ${number.toLocaleString("en")}`).join(" · ");
@@ -49,38 +64,86 @@ function runRow(run) {
   return [el("div.meta", {}, el("b.clip", {}, runName(run)), when), el("small.meta", {}, el("span.clip", {}, tally(run)), runBadges(run))];
 }
 
-function runDetail(run) {
-  const [hint, command] = run.time ? ["toUndo", `exomemory undo ${run.id}`] : ["toReview", "exomemory review"];
+/** A run's changes and then its additions, those of type `op` only if one is given. */
+function entriesOf(run, op) {
+  const additions = run.added.map((id) => ({ op: "add", added: id, before: [], after: [{ id }] }));
+  return [...run.changes, ...additions].filter((entry) => !op || entry.op === op);
+}
+
+/** `place` is {op, at}: the type that is shown, and the entry to start from. `onFilter` is given another type. */
+function runDetail(run, place, onFilter) {
+  const draw = (entry) => (entry.added ? additionView(run, entry.added) : changeView(entry));
+  const holder = el("div.entries", {}, paged("div", entriesOf(run, place.op), draw, place.at));
+  const types = Object.entries(run.counts).map(([op, number]) => [op, `${say(op)} ${number.toLocaleString("en")}`]);
+  const filter = (op) => (holder.replaceChildren(paged("div", entriesOf(run, op), draw)), onFilter(op));
   return [
     el("p.meta", {}, run.time && minute(run.time), runBadges(run)),
     el("h2", {}, runName(run)),
-    !run.undone && el("p.quiet", {}, `${say(hint)} `, el("code", {}, command)),
-    paged("div", run.changes, changeView),
-    run.added.length > 0 && el("h3", {}, say("addedCount", run.added.length)),
-    paged("div", run.added, additionView),
+    !run.undone && commandList(run.time ? command("to_undo", "undo", run.id) : command("to_review", "review")),
+    !run.undone && el("small.hint", {}, say("copyHint")),
+    types.length > 1 && switches(say("type"), [["", say("anyType")], ...types], place.op, filter),
+    holder,
     !tally(run) && el("p.quiet", {}, say("filesOnly")),
   ];
 }
 
+/** The place in `run` that an address asks for: by its number, or as that of the entry about a memory. */
+function placeIn(run, { op: given, at, memory }) {
+  const op = Object.hasOwn(run.counts, given) ? given : "";
+  const entries = entriesOf(run, op);
+  const about = entries.findIndex(({ before, after }) => [...before, ...after].some(({ id }) => id === memory));
+  return { op, at: Math.max(0, Math.min(entries.length - 1, parseInt(at) || about)) };
+}
+
 function runsView() {
+  const SCROLL_PAUSE_MS = 150;
+  const START = { op: "", at: 0 };
   const byOp = grouped(DATA.proposals, ({ op }) => [op]);
   const counts = Object.fromEntries([...byOp].map(([op, changes]) => [op, changes.length]));
   const waiting = DATA.proposals.length ? [{ id: "proposals", counts, changes: DATA.proposals, added: [] }] : [];
   const runs = [...waiting, ...DATA.runs];
-  const choose = (run) => split.show(run?.id, run ? runDetail(run) : el("p.quiet", {}, say("noRuns")));
+  let [place, shown, unknown, pause] = [START]; // `unknown` is an id in the address that no run has
+
+  const moveTo = (change) => ((place = { ...place, ...change }), split.note());
+  const entries = () => [...split.detail.querySelectorAll(".entries > * > [data-place]")];
+  function choose(run) {
+    if (run !== shown) [place, shown] = [START, run];
+    const nothing = el("p.quiet", {}, unknown ? say("unknownRun", unknown) : say("noRuns"));
+    split.show(run?.id ?? unknown, run ? runDetail(run, place, (op) => moveTo({ op, at: 0 })) : nothing);
+    if (place.at) entries().find((entry) => +entry.dataset.place === place.at).scrollIntoView();
+  }
+  function refresh(run, missing) {
+    unknown = missing;
+    list.fill(runs.filter(({ command }) => recalls.checked || command !== "recall"), run, unknown);
+  }
+
   const list = listBox(say("runs"), 62, runRow, choose, (focus) => split.open(focus));
-  const refresh = (run) => list.fill(runs.filter(({ command }) => recalls.checked || command !== "recall"), run);
-  const recalls = el("input", { type: "checkbox", onchange: () => refresh() });
+  const recalls = el("input", { type: "checkbox", onchange: () => refresh(shown) });
   const tools = el("div.tools", {}, el("label.meta", {}, recalls, say("showRecalls")));
-  const split = splitView("runs", el("div.side.slim", {}, tools, list.node), list.node);
+  const split = splitView("runs", el("div.side.slim", {}, tools, list.node), list.node, () => ({ ...place, recalls: recalls.checked }));
+
+  // The place is that of the first entry in sight, or of the one whose link is followed.
+  split.detail.addEventListener("scroll", () => {
+    clearTimeout(pause);
+    pause = setTimeout(() => {
+      const { top } = split.detail.getBoundingClientRect();
+      const first = entries().find((entry) => entry.getBoundingClientRect().bottom > top);
+      if (first) moveTo({ at: +first.dataset.place });
+    }, SCROLL_PAUSE_MS);
+  });
+  split.detail.addEventListener("click", ({ target }) => {
+    const entry = target.closest("a") && entries().find((each) => each.contains(target));
+    if (entry) moveTo({ at: +entry.dataset.place });
+  });
+
   return {
     node: split.node,
-    reveal(id) {
-      const run = runs.find((each) => each.id === id);
-      recalls.checked ||= run?.command === "recall";
-      split.node.classList.remove("open");
-      refresh(run);
-      if (run) split.open(false);
+    reveal(id, conditions) {
+      shown = runs.find((each) => each.id === (id || conditions.row));
+      place = shown && id ? placeIn(shown, conditions) : START;
+      recalls.checked = Boolean(conditions.recalls) || shown?.command === "recall";
+      split.node.classList.toggle("open", Boolean(id));
+      refresh(shown, !shown && runs.length ? id : "");
     },
   };
 }

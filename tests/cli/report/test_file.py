@@ -2,11 +2,13 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from exomemory import cli
+from tests import standin
 from tests.support import markdown, repository
 
 TOKEN = "ghp_" + "a1B2c3" * 6
@@ -65,7 +67,29 @@ def test_text_cannot_end_the_element_that_holds_it(load, report):
 def test_the_expiry_date_is_the_day_that_maintenance_first_archives(m, load, report, monkeypatch):
     episode = {"kind": "episode", "date": "2026-12-01"}
     load(episode | {"text": "The disk filled up"}, episode | {"text": "We launched", "pinned": True}, "Use port 80")
-    assert [each.get("expires") for each in data(report())["memories"]] == ["2027-03-02", None, None]
+    assert [each.get("leaves") for each in data(report())["memories"]] == ["2027-03-02", None, None]
     for day, changes in (("2027-03-01", 0), ("2027-03-02", 1)):
         monkeypatch.setenv("EXOMEMORY_NOW", day)
         assert len(m.maintain(dry_run=True).changes) == changes
+
+
+def test_no_secret_gets_in_through_a_quotation_a_cue_or_an_old_version(m, load, report, home):
+    (saved,) = load({"text": "Sign with PLACE", "quote": "use PLACE", "cues": ["PLACE"], "summary": "It is PLACE"})
+    for file in home.glob("*/*.md"):
+        file.write_text(file.read_text(encoding="utf-8").replace("PLACE", TOKEN), encoding="utf-8")
+    m.edit(saved.id, "Sign with the release key")
+    assert TOKEN[:8] not in Path(report()["path"]).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("on_record", [True, False])
+def test_promoted_and_shortened_memories_are_not_called_merged(on_record, m, load, claude, report, home):
+    episode = {"kind": "episode", "date": "2026-10-01"}
+    wordy = "The queue stalled. " + "We looked at it again and again, and talked it over. " * 12
+    used, long = load(episode | {"text": "The queue stalled on Friday.", "refs": 5}, episode | {"text": wordy})
+    rewrites = standin.rewrites("The queue stalled.", title="")
+    claude.default = lambda data: (rewrites if "memories" in data else standin.indifferent)(data)
+    m.maintain()
+    if not on_record:
+        shutil.rmtree(home / ".history/runs")
+    statuses = {each["id"]: each["status"] for each in data(report())["memories"]}
+    assert (statuses[used.id], statuses[long.id]) == ("promoted", "shortened")
