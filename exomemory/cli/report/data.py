@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
@@ -15,7 +14,7 @@ from typing import Any
 from exomemory import config
 from exomemory.changes import Op
 from exomemory.cli.report.masking import Masking
-from exomemory.memory import Kind, Memory
+from exomemory.memory import Memory, Status, new_id
 from exomemory.pipeline.steps.expire import expire
 from exomemory.service import lookup, proposals
 from exomemory.service.runs import Run, runs, versions
@@ -82,14 +81,9 @@ def _runs(page: Masking, history: list[Run], memories: list[Memory]) -> list[dic
 
 def _rewritten(memories: list[Memory], history: list[Run]) -> dict[str, str]:
     """What became of the memories that the store calls `merged`, which promoted and shortened ones are too."""
-    heirs = {memory.id: memory for memory in memories if memory.derived}
-    sources = Counter(memory.replaced_by for memory in memories)
-    # For runs that are no longer on record: a new text with a single source was not made by a merge.
-    words = {
-        memory.id: _REWRITES[Op.SHORTEN if heir.kind is Kind.EPISODE else Op.PROMOTE]
-        for memory in memories
-        if (heir := heirs.get(memory.replaced_by or "")) and sources[heir.id] == 1 and memory.kind is Kind.EPISODE
-    }
+    # The successor's id was made from the op, which serves for runs that are no longer on record.
+    merged = (memory for memory in memories if memory.status is Status.MERGED)
+    words = {old.id: word for old in merged for op, word in _REWRITES.items() if old.replaced_by == new_id(op, old.id)}
     for change in (change for run in reversed(history) for change in run.changes if change.op in _REWRITES):
         words.update((memory.id, _REWRITES[change.op]) for memory in change.after if not memory.active)
     return words

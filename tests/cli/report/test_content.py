@@ -57,7 +57,8 @@ def test_the_spend_chart_has_a_bar_for_each_day_of_use(m, claude, visit, monkeyp
 def test_a_failing_judge_raises_a_banner_until_it_answers(m, claude, visit):
     claude.script = [standin.failure(401)]
     m.remember("Port 80 is open")
-    assert m.status()["judge"]["last_failure"]["message"] in visit().inner_text("[role=alert]")
+    assert "Claude is failing: the API answered 401" in visit().inner_text("[role=alert]")
+    assert "API が 401 を返しました" in visit(locale="ja").inner_text("[role=alert]")
     m.remember("The cache is warm")
     assert visit().locator("[role=alert]").count() == 0
 
