@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from exomemory.service.intake import Classified, Imported
     from exomemory.service.remember import Remembered
     from exomemory.service.runs import Run
+    from exomemory.service.sync import Synced
 
 PathLike = str | os.PathLike[str]
 Day = datetime.date | str
@@ -236,6 +237,13 @@ class Exomemory:
         from exomemory.store.commit.undo import undo
 
         return self._reported(lambda work: undo(work.store, run))
+
+    def sync(self, url: str | None = None, *, interactive: bool = False) -> Synced:
+        """Commit, merge and push a store in git. `url` sets it up; with `interactive`, git may ask for a password."""
+        from exomemory.service.sync import sync
+
+        with self._operation() as work:
+            return sync(work, url, interactive=interactive)
 
     def import_from(self, path: PathLike, *, dry_run: bool = False, global_: bool = False) -> Imported:
         """Add the notes in a file or folder, whose format is detected."""
