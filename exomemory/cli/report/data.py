@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,11 +17,12 @@ from exomemory.changes import Op
 from exomemory.cli.report.masking import Masking
 from exomemory.memory import Memory, Status, new_id
 from exomemory.pipeline.steps.expire import expire
-from exomemory.service import lookup, proposals
+from exomemory.service import findings, lookup, proposals
 from exomemory.service.runs import Run, runs, versions
 from exomemory.service.status import status
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.api_use import Spend
+from exomemory.store.state.projects import ProjectNames
 
 _REWRITES = {Op.PROMOTE: "promoted", Op.SHORTEN: "shortened", Op.MERGE: "merged"}
 _ON_A_CARD = attrgetter("title", "text", "kind", "date")
@@ -41,8 +43,8 @@ def collect(work: Workspace) -> dict[str, Any]:
         "failure": failure and page.message(failure["message"]),
         "spend": {day: [spent.usd, spent.calls] for day, spent in Spend(work.ledger).items().items()},
         "memories": [page.memory(memory) | leaving.get(memory.id, {}) for memory in memories],
-        "findings": [],
-        "project_names": {},
+        "findings": [page.finding(finding) for finding in findings.in_store(work, memories)],
+        "project_names": page.value(_project_names(work, memories)),
         "proposals": [page.change(change) for change in proposals.waiting(work)],
         "runs": _runs(page, history, memories),
     }
@@ -58,6 +60,18 @@ def _program(home: Path) -> str:
     if home == Path(os.path.expanduser(_USUAL_HOME)):
         return program
     return f"EXOMEMORY_HOME={shlex.quote(str(home.absolute()))} {program}"
+
+
+def _project_names(work: Workspace, memories: list[Memory]) -> list[list[str]]:
+    """Each project's id and its name: the last part alone, unless another project's is the same."""
+    names = ProjectNames(work.ledger)
+    projects = sorted({memory.project for memory in memories if memory.project})
+    short = {project: names.of(project).rpartition("/")[2] for project in projects}
+    uses = Counter([*short.values(), names.of(None)])
+    return [
+        [project, name if uses[name] == 1 else project if project.endswith(name) else f"{name} ({project})"]
+        for project, name in short.items()
+    ]
 
 
 def _runs(page: Masking, history: list[Run], memories: list[Memory]) -> list[dict[str, Any]]:

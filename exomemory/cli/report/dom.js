@@ -3,7 +3,7 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 const TODAY = DATA.time.slice(0, 10);
 const KINDS = ["episode", "knowledge", "decision", "preference"];
 const BY_ID = new Map(DATA.memories.map((memory) => [memory.id, memory]));
-const PROJECT_NAMES = new Map(Object.entries(DATA.project_names));
+const PROJECT_NAMES = new Map(DATA.project_names);
 const DAY_MS = 86_400_000;
 const JAPANESE = /[\u3040-\u30ff\u4e00-\u9fff]/;
 

@@ -25,11 +25,13 @@ function holdings() {
 
 function health() {
   const { judge, maintenance } = DATA.status;
+  const toFindings = () => document.querySelector(".findings > [data-place]").focus();
   return facts([
     ["judge", el("span", { title: inLanguage(DATA.judge_reason) }, say(judge.name))],
     ["lastMaintenance", maintenance.last?.slice(0, 10) ?? say("never")],
     ["nextMaintenance", maintenance.due ? el("span.alarm", {}, say("dueNow")) : maintenance.next?.slice(0, 10)],
     ["proposals", DATA.proposals.length ? el("a", { href: href("runs", "proposals") }, `${DATA.proposals.length}`) : "0"],
+    ["findings", DATA.findings.length > 0 && el("button.jump", { onclick: toFindings }, `${DATA.findings.length}`)],
   ]);
 }
 
@@ -96,6 +98,6 @@ function followedPanel() {
 function overviewView() {
   const alarm = DATA.failure && el("p.banner", { role: "alert" }, say("failing", inLanguage(DATA.failure)));
   const lower = el("div.pair", {}, expiringPanel(), spendPanel());
-  const node = el("div.overview", {}, alarm, holdings(), health(), timelinePanel(), lower, findingsPanel(), followedPanel());
+  const node = el("div.overview", {}, alarm, holdings(), health(), timelinePanel(), lower, followedPanel(), findingsPanel());
   return { node, reveal() {} };
 }

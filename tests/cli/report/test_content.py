@@ -88,3 +88,13 @@ def test_followed_memories_are_grouped_by_folder_and_corrected_in_their_file(m, 
     assert page.locator(".row").count() == 2
     page.click(".row:has-text('Port 80')")
     assert page.locator(".command code").all_inner_texts() == ["'/team'\\''s notes/ports.md'"]
+
+
+def test_a_finding_leads_to_its_memory_in_both_languages(load, visit):
+    (memory,) = load("The steps are in [[release-steps]]")
+    assert "へのリンクが切れています" in visit(locale="ja").inner_text(".finding")
+    page = visit()
+    page.click(".jump")
+    page.click(".finding:focus a")
+    assert "the link to [[release-steps]] leads nowhere" in page.inner_text(".detail .finding")
+    assert page.inner_text(".detail > .text") == memory.text

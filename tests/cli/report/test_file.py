@@ -93,3 +93,9 @@ def test_promoted_and_shortened_memories_are_not_called_merged(on_record, m, loa
         shutil.rmtree(home / ".history/runs")
     statuses = {each["id"]: each["status"] for each in data(report())["memories"]}
     assert (statuses[used.id], statuses[long.id]) == ("promoted", "shortened")
+
+
+def test_a_project_goes_by_its_last_name_unless_another_has_it_too(load, report):
+    projects = ("example.com/mei/shop", "example.com/mei/site", "example.com/ren/site", "path:/home/mei/diary")
+    load(*({"text": f"Deploy {project}", "project": project} for project in projects))
+    assert [name for _, name in data(report())["project_names"]] == ["shop", *projects[1:3], "diary"]

@@ -90,7 +90,7 @@ def test_a_match_deep_in_a_memory_is_shown_and_scrolled_to(window, load, visit):
 
 
 def test_a_narrow_window_goes_back_to_its_list_and_tells_projects_apart(load, visit):
-    load(*({"text": f"Deploy the {end}", "project": f"git.example.com/a-long-name/billing-{end}"} for end in "ab"))
+    load(*({"text": f"Deploy the {end}", "project": f"example.com/{'billing-' * 8}{end}"} for end in "ab"))
     page = visit(**NARROW)
     assert page.is_visible("text=A copy, made 2026-12-20")
     page.click("nav >> text=Memories")
