@@ -1,38 +1,132 @@
-"""Where Claude Code keeps a project's auto memory. Hooks import this, so it uses the standard library alone."""
+"""Claude Code's settings, and where it keeps a project's auto memory and transcripts.
+
+Each `folder` is one that Claude Code is started in. Hooks import this, so it uses the standard library alone.
+"""
 
 import json
 import os
 import re
+import struct
+import sys
 from pathlib import Path
+from typing import Any
 
+from exomemory.project import find_checkout
+
+MANAGED_FOLDER = Path(
+    {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}.get(
+        sys.platform, "/etc/claude-code"
+    )
+)
 _SLUG_CHARS = 200  # Claude Code cuts a longer slug here, and adds a hash
+_USABLE_NAME = r"(?ai)(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[\w-]{1,64}"  # Windows keeps those few for devices
 
 
 def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
-def auto_memory_folder(root: Path) -> Path:
-    """The folder for the repository, or plain working directory, at `root`. It need not exist."""
-    config = config_folder()
-    # The project's shared settings.json is not asked: a cloned repository must not choose which files are read.
-    for settings in (root / ".claude" / "settings.local.json", config / "settings.json"):
-        if folder := _configured(settings):
-            return folder
-    # One dash for each UTF-16 unit, as JavaScript counts characters.
-    slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", os.path.abspath(root))
-    projects = config / "projects"
-    if len(slug) > _SLUG_CHARS and len(cut := list(projects.glob(f"{slug[:_SLUG_CHARS]}-*"))) == 1:
-        return cut[0] / "memory"
-    return projects / slug[:_SLUG_CHARS] / "memory"
+def settings_files(folder: Path) -> list[Path]:
+    """The user's, the project's, the local and the managed files, each prevailing over those before it."""
+    local = [each / ".claude" / "settings.local.json" for each in dict.fromkeys([folder, _repository(folder)])]
+    managed = [MANAGED_FOLDER / "managed-settings.json", *sorted(MANAGED_FOLDER.glob("managed-settings.d/[!.]*.json"))]
+    return [config_folder() / "settings.json", _shared_file(folder), *local, *managed]
 
 
-def _configured(settings: Path) -> Path | None:
+def settings(folder: Path, *, trusted_only: bool = False) -> dict[str, Any]:
+    """The merged settings.
+
+    With `trusted_only`, the project's shared file counts only once the user has told Claude Code to trust the folder.
+    Use it for whatever chooses a file to read or an address to call, which a cloned repository must not do unasked.
+    """
+    merged: dict[str, Any] = {}
+    for file in settings_files(folder):
+        values = read_object(file)
+        if values and not (trusted_only and file == _shared_file(folder) and not _is_trusted(folder)):
+            merged = _merge(merged, values)
+    return merged
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """The variables that Claude Code runs with: this process's, and over them the `env` of the trusted settings."""
+    given = as_object(settings(folder, trusted_only=True).get("env"))
+    return os.environ | {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+
+
+def auto_memory_folder(folder: Path) -> Path:
+    """All of a repository's subfolders and worktrees share it. It need not exist."""
+    moved = settings(folder, trusted_only=True).get("autoMemoryDirectory")
+    path = Path(os.path.expanduser(moved) if isinstance(moved, str) and "\0" not in moved else "")
+    if path.is_absolute() and path not in (Path.home(), path.parent):  # Claude Code refuses the home and the root
+        return path
+    return transcript_folder(_repository(folder)) / "memory"
+
+
+def transcript_folder(folder: Path) -> Path:
+    """Each subfolder and worktree has its own. It need not exist."""
+    name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
+    if not (os.environ.get("CLAUDE_CONFIG_DIR") and re.fullmatch(_USABLE_NAME, name)):
+        name = _slug(os.path.realpath(folder))
+    return config_folder() / "projects" / name
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """These files are another program's, so one that cannot be understood says nothing."""
     try:
-        values = json.loads(settings.read_bytes())
+        return as_object(json.loads(path.read_bytes())) if path.is_file() else {}
     except (OSError, ValueError, RecursionError):
-        return None
-    folder = values.get("autoMemoryDirectory") if isinstance(values, dict) else None
-    if not isinstance(folder, str) or not os.path.isabs(folder := os.path.expanduser(folder)):
-        return None
-    return Path(folder)
+        return {}
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _shared_file(folder: Path) -> Path:
+    return folder / ".claude" / "settings.json"
+
+
+def _repository(folder: Path) -> Path:
+    """What Claude Code files a checkout under: its first working tree or, if it has none, the bare repository."""
+    checkout = find_checkout(folder)
+    if checkout is None:
+        return folder
+    if checkout.own == checkout.common:
+        return checkout.root
+    return checkout.main if checkout.common.name == ".git" else checkout.common
+
+
+def _is_trusted(folder: Path) -> bool:
+    if _shared_file(folder).resolve() == (config_folder() / "settings.json").resolve():
+        return True  # in the home folder, the project's file is the user's own
+    state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+    projects = as_object(read_object(state).get("projects"))
+    answers = (as_object(projects.get(each.resolve().as_posix())) for each in (folder, _repository(folder)))
+    return any(answer.get("hasTrustDialogAccepted") is True for answer in answers)
+
+
+def _merge(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {name: _merge(under.get(name), value) for name, value in over.items()}
+    if isinstance(under, list) and isinstance(over, list):
+        return under + [item for item in over if item not in under]
+    return over
+
+
+def _slug(path: str) -> str:
+    # JavaScript counts characters in UTF-16 units.
+    units = [unit for (unit,) in struct.iter_unpack("<H", path.encode("utf-16-le", "surrogatepass"))]
+    slug = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
+    return slug if len(slug) <= _SLUG_CHARS else f"{slug[:_SLUG_CHARS]}-{_hash(units)}"
+
+
+def _hash(units: list[int]) -> str:
+    """Java's String.hashCode, without its sign, in base 36."""
+    number, digits = 0, ""
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number = min(number, 2**32 - number)
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits or "0"

@@ -1,15 +1,13 @@
 """The Claude Code plugin, as Claude Code's own files and the launcher's (plugin/places.py) tell of it."""
 
-import json
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from exomemory import __version__
-from exomemory.formats.claude_code import config_folder
+from exomemory.formats.claude_code import as_object, config_folder, read_object, settings_files
 from exomemory.service.checks.finding import Finding
 from exomemory.service.workspace import Workspace
 
@@ -18,14 +16,13 @@ _NAME = "exomemory"
 
 def install(work: Workspace) -> Iterator[Finding]:
     config = config_folder()
-    listed = _table(_read(config / "plugins" / "installed_plugins.json").get("plugins"))
+    listed = as_object(read_object(config / "plugins" / "installed_plugins.json").get("plugins"))
     ours = {name: records for name, records in listed.items() if name.partition("@")[0] == _NAME}
     if not ours:
         cure = "to use the memory there, install the plugin as the README says"
         yield Finding("plugin_missing", "the plugin is not installed in Claude Code", cure, config, level="note")
         return
-    root = work.project.root if work.project else work.cwd
-    files = [config / "settings.json", root / ".claude" / "settings.json", root / ".claude" / "settings.local.json"]
+    files = settings_files(work.project.root if work.project else work.cwd)
     if file := _deciding(files, True, "disableAllHooks"):
         message = "all hooks are switched off, so Claude Code gets no briefing"
         yield Finding("plugin_disabled", message, "remove disableAllHooks", file)
@@ -38,7 +35,7 @@ def install(work: Workspace) -> Iterator[Finding]:
             continue
         data = config / "plugins" / "data" / re.sub(r"[^\w-]", "-", name, flags=re.ASCII)
         scopes = records if isinstance(records, list) else [records]
-        for version in dict.fromkeys(str(_table(record).get("version", __version__)) for record in scopes):
+        for version in dict.fromkeys(str(as_object(record).get("version", __version__)) for record in scopes):
             yield from _package(data / "versions" / version)
             if version != __version__:
                 message = f"the plugin is version {version}, and this command is {__version__}"
@@ -56,7 +53,7 @@ def _package(folder: Path) -> Iterator[Finding]:
         if not any(os.path.exists(folder / "venv" / python) for python in ("bin/python", "Scripts/python.exe")):
             message = "the Python that the plugin installed its package into is gone"
             yield Finding("plugin_python", message, "start Claude Code, which installs it again", folder / "venv")
-    elif failure := _read(folder / "failure.json"):
+    elif failure := read_object(folder / "failure.json"):
         # The launcher writes this file before it starts, in case it is killed.
         message = f"the install of the plugin's package is under way, or failed: {failure.get('reason')}"
         cure = f"read this log; once the cause is mended, delete {folder / 'failure.json'} and start Claude Code"
@@ -69,21 +66,9 @@ def _package(folder: Path) -> Iterator[Finding]:
 def _deciding(files: list[Path], unwanted: bool, *path: str) -> Path | None:
     """The last of `files` to give the setting at `path`, if it gives the `unwanted` value."""
     for file in reversed(files):
-        value: object = _read(file)
+        value: object = read_object(file)
         for name in path:
-            value = _table(value).get(name)
+            value = as_object(value).get(name)
         if value is not None:
             return file if value is unwanted else None
     return None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    """These files are another program's, so one that cannot be understood says nothing."""
-    try:
-        return _table(json.loads(path.read_bytes()))
-    except (OSError, ValueError, RecursionError):
-        return {}
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
