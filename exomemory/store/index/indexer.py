@@ -170,14 +170,15 @@ def _write_records(index: Index, rows: Iterable[tuple[int, Memory]]) -> None:
 
 def _settle_ids(index: Index, keys: set[str]) -> None:
     """Make ids unique where copy and paste, or a git merge, left one on several entries."""
-    query = """SELECT key FROM entries WHERE key IN (SELECT value FROM json_each(?))
-               GROUP BY key HAVING count(*) > 1 OR max(shadowed) OR max(id != key)"""
+    if not keys:
+        return
+    query = """SELECT key FROM entries WHERE key IN (SELECT value FROM json_each(?)) GROUP BY key HAVING count(*) > 1
+               UNION SELECT key FROM entries WHERE shadowed OR id != key
+               UNION SELECT id FROM entries WHERE id != key"""
     clashing = [key for (key,) in index.db.execute(query, [json.dumps(list(keys))])]
     restored = dict(index.db.execute("SELECT rowid, restored FROM entries WHERE restored")) if clashing else {}
-    by_key = defaultdict(list)
-    for row in index.rows_with("key", clashing):
-        by_key[row.key].append(row)
-    for rows in by_key.values():
-        for row, own, shadowed in shared_ids.settle(rows, restored):
+    rows = index.rows_with("key", clashing)
+    for row, own, shadowed in shared_ids.settle(rows, restored, lambda key: index.rows_with("key", [key])):
+        if (own, shadowed) != (row.memory.id, row.shadowed):
             index.db.execute("UPDATE entries SET id = ?, shadowed = ? WHERE rowid = ?", [own, shadowed, row.rowid])
             _write_records(index, [(row.rowid, replace(row.memory, id=own))])

@@ -1,6 +1,7 @@
 """Which memories the entries that share an id stand for. Copy and paste leaves such entries, and so does git."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
@@ -9,13 +10,40 @@ from exomemory.store.index.database import Row
 _FULLEST = 4  # how many versions of an entry are searched for the lines of another
 
 
-def settle(rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
-    """Each row with its id, and whether another copy shadows it.
+def settle(
+    rows: Iterable[Row], restored: Mapping[int, int], written_with: Callable[[str], list[Row]] = lambda key: []
+) -> list[tuple[Row, str, bool]]:
+    """Each row with its id, and whether another copy shadows it. No id is left on two rows that are not shadowed.
+
+    The id made for an entry may be written in another already, by an earlier commit. `written_with` finds those that
+    are not among `rows`, and they are settled together in turn.
+    """
+    claims: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        claims[row.key].append(row)
+    settled = {}
+    waiting = deque(sorted(claims))
+    while waiting:
+        key = waiting.popleft()
+        rivals, claims[key] = claims[key], []
+        made: dict[str, None] = {}
+        for row, own, shadowed in _share_out(key, rivals, restored) if rivals[1:] else [(rivals[0], key, False)]:
+            if own not in claims:
+                claims[own] = written_with(own)
+            claims[own].append(row)
+            settled[row.rowid] = row, own, shadowed
+            made[own] = None
+        waiting.extend(own for own in made if own != key)
+    return list(settled.values())
+
+
+def _share_out(key: str, rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
+    """The ids for the rows that claim `key`.
 
     Entries that say the same are one memory: the copy that tells the latest story stands, and shadows the others.
     An entry that says something else gets an id of its own.
     """
-    rows = sorted(rows, key=lambda row: _precedence(row, restored))
+    rows = sorted(rows, key=lambda row: (row.key != key, *_precedence(row, restored)))
     events = all(row.memory.kind is Kind.EPISODE for row in rows)  # only they differ by their dates
     archived = not any(row.memory.active for row in rows if not row.bare)
     # An undated entry with no id, whose twin has left for the archive, may have been typed again on purpose.
@@ -27,7 +55,7 @@ def settle(rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[R
     for row in sorted(rows, key=lambda row: row.rowid in remnants):
         said = says[whole_of.get(row.rowid, row.rowid)]
         shadowed = said in ids
-        yield row, ids.setdefault(said, new_id(row.key, *said) if ids else row.key), shadowed
+        yield row, ids.setdefault(said, new_id(key, *said) if ids else key), shadowed
 
 
 def _precedence(row: Row, restored: Mapping[int, int]) -> tuple[object, ...]:
