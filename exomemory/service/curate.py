@@ -10,6 +10,8 @@ from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
+from exomemory.store.commit.revision import differences
+from exomemory.store.markdown.metadata import undescribed
 from exomemory.text.normalise import title_of
 
 
@@ -49,7 +51,8 @@ def edit(work: Workspace, memory: Memory, text: str) -> Memory:
         return memory
     title = memory.title if "title" in memory.fixed else title_of(note.text)
     files = work.stamps(replace(memory, text=note.text))
-    return _update(work, "edit", Op.UPDATE, memory, "edited by the user", text=note.text, title=title, files=files)
+    edited = undescribed(replace(memory, text=note.text, title=title, files=files))
+    return _update(work, "edit", Op.UPDATE, memory, "edited by the user", **differences(memory, edited))
 
 
 def _update(work: Workspace, command: str, op: Op, memory: Memory, reason: str, **fields: Any) -> Memory:

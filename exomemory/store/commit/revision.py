@@ -161,7 +161,7 @@ class Revision:
             else:
                 self._plain &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
                 if not row.shadowed:
-                    carried[row.memory.id] = metadata.Metadata(page.parts(block).comment).unknown
+                    carried[row.memory.id] = page.unknown(block)
                 remove = draft.remove_paragraph if block.shape == "heading" else lambda a, b: draft.replace(a, b, "")
                 remove(block.start, block.end)
         return carried
@@ -205,7 +205,16 @@ class Revision:
             everything = {row.memory.id: (row.file, row.memory) for row in rows if row.memory.id not in edits}
             everything |= {key: place for key, new in edits.items() if (place := placed(new))}
         if pairs or repair:
-            self.applied += contents.update(self._draft(layout.CONTENTS), pairs, everything)
+            self.applied += contents.update(self._draft(layout.CONTENTS), pairs, everything, self._outdated_summary)
+
+    def _outdated_summary(self, memory: Memory) -> str:
+        """The summary that the entry had before its text was edited by hand."""
+        self._load([memory.id])
+        if not (row := self._stored(memory.id)):
+            return ""
+        page = StoreFile(row.file, self._draft(row.file).text)
+        block = page.find(row.key)
+        return metadata.outdated_summary(page.unknown(block)) if block else ""
 
     def update_index(self, signatures: dict[str, str]) -> None:
         """Spare the next command from reading whole files, where the entries were as a commit writes them."""

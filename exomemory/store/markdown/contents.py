@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _IN_LINK = {" ": "%20", "(": "%28", ")": "%29", "#": "%23", "<": "%3C", "\n": "%
 _MOST_COMPARISONS = 250_000  # of reworded lines with entries; a store of the original plugin needs a few hundred
 
 Placed = tuple[str, Memory]  # a memory and the file that holds it
+Outdated = Callable[[Memory], str]  # gives the summary that a memory had before its text was edited by hand
 
 
 class Line(NamedTuple):
@@ -85,6 +86,19 @@ def _title(memory: Memory) -> str:
 def render(file: str, memory: Memory, tail: str | None = None) -> str:
     link = file if file in layout.FILES.values() else file.translate(str.maketrans(_IN_LINK))
     return f"- [{_plain(_title(memory))}]({link}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
+
+
+def tail_by_hand(line: Line, memory: Memory, outdated: Outdated) -> str | None:
+    """The summary and tags on a memory's line if a person wrote them, and they are not left from an earlier text."""
+    if not line.id or not line.tail or line.tail == _tail(memory):
+        return None
+    said = _ESCAPED.sub(r"\1", line.summary)
+    opening = _ESCAPED.sub(r"\1", line._replace(tail=_tail(replace(memory, summary=""))).summary)
+    was_opening = said.startswith(line.title.rstrip("…")) and not (opening and said.startswith(opening))
+    same_tags = tuple(_ESCAPED.sub(r"\1", tag) for tag in line.tags) == memory.tags
+    if said in ("", opening, memory.own_summary) or was_opening or said == one_line(outdated(memory)):
+        return None if same_tags or not line.tags else _tail(replace(memory, tags=line.tags))
+    return line.tail
 
 
 def _words(text: str) -> set[str]:
@@ -158,7 +172,10 @@ def differs(old: Placed | None, new: Placed | None) -> bool:
 
 
 def update(
-    draft: Draft, edits: Sequence[tuple[Placed | None, Placed | None]], everything: Mapping[str, Placed] | None = None
+    draft: Draft,
+    edits: Sequence[tuple[Placed | None, Placed | None]],
+    everything: Mapping[str, Placed] | None,
+    outdated: Outdated,
 ) -> list[Change]:
     """Keep MEMORY.md in step with `edits`, each the active memory before and after.
 
@@ -171,9 +188,9 @@ def update(
         own = table.of(*old) if old else []
         gone.update(own)
         if new:
-            by_hand = own[0].tail if old and own and own[0].id and own[0].tail != _tail(old[1]) else None
+            by_hand = tail_by_hand(own[0], old[1], outdated) if old and own else None
             added[new[1].id] = new[0], render(*new, by_hand)
-    repairs = _repair(table, everything, gone, added) if everything is not None else []
+    repairs = _repair(table, everything, gone, added, outdated) if everything is not None else []
     for line in gone:
         draft.replace(line.start, line.end, "")
     insert(draft, added.values())
@@ -181,21 +198,30 @@ def update(
     return repairs
 
 
+def _is_current(line: Line, file: str, memory: Memory, outdated: Outdated) -> bool:
+    tail = tail_by_hand(line, memory, outdated) or _tail(memory)
+    return (line.file, line.title, line.tail) == (file, _title(memory), tail)
+
+
 def _repair(
-    table: _Table, everything: Mapping[str, Placed], gone: set[Line], added: dict[str, tuple[str, str]]
+    table: _Table,
+    everything: Mapping[str, Placed],
+    gone: set[Line],
+    added: dict[str, tuple[str, str]],
+    outdated: Outdated,
 ) -> list[Change]:
     reasons = []
     alive: set[Line] = set()
     unmatched_preference = False
     for file, memory in everything.values():
         own = [line for line in table.of(file, memory) if line not in gone]
-        current = [line for line in own if not line.id or (line.file, line.title) == (file, _title(memory))]
+        current = [line for line in own if not line.id or _is_current(line, file, memory, outdated)]
         alive.update({(line.title, line.file, line.tail, line.id): line for line in reversed(current)}.values())
         alive.update(line for line in current if not line.id)
         unmatched_preference |= memory.kind is Kind.PREFERENCE and memory.judged_by == "user" and not memory.own_summary
         if not current and memory.id not in added:
             gone.update(own)
-            added[memory.id] = file, render(file, memory, own[0].tail if own else None)
+            added[memory.id] = file, render(file, memory, tail_by_hand(own[0], memory, outdated) if own else None)
             reasons.append(f"{'updated' if own else 'added'} the line for “{_title(memory)}” ({memory.id})")
     for line in table.lines:
         # An unmarked line about a preference may be the only summary of one that shares no word with it.

@@ -120,6 +120,14 @@ class StoreFile:
 
     def read(self, block: Block, key: str) -> tuple[Memory, list[str]]:
         """The memory in `block`, and what is wrong with how it is written. Its text is empty if it has none."""
+        memory, meta = self._read(block, key)
+        return memory, meta.faults
+
+    def unknown(self, block: Block) -> list[str]:
+        """The metadata that is no field of the memory, which has to go wherever the entry goes."""
+        return self._read(block, "")[1].unknown
+
+    def _read(self, block: Block, key: str) -> tuple[Memory, Metadata]:
         parts = self.parts(block)
         meta = Metadata(clean(parts.comment))
         text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
@@ -146,7 +154,7 @@ class StoreFile:
         memory = Memory(**fields)
         if title and text and "title" not in memory.fixed and title != title_of(text):
             memory = _after_hand_edit(memory, parts, meta)
-        return memory, meta.faults
+        return meta.without_outdated(memory, lambda: _is_edited(block, parts)), meta
 
     def render(self, memory: Memory, unknown: list[str] | None = None, closing: str = "") -> str:
         """`memory` as a new entry of this file."""
@@ -159,7 +167,7 @@ class StoreFile:
         comment = self._comment(memory, unknown, headed=True)
         return f"{heading}\n{comment}\n{body}\n{union_repair.closing(memory.id, heading, body)}"
 
-    def revise(self, block: Block, memory: Memory) -> str:
+    def revise(self, block: Block, memory: Memory, unknown: list[str] | None = None) -> str:
         """The entry in `block`, changed to hold `memory`. A heading or a text that stays the same keeps its form.
 
         The closing comment stays as it is: it keeps this change apart from what another machine appends after it.
@@ -168,7 +176,8 @@ class StoreFile:
         if f"<!-- end: {memory.id} " not in parts.body:  # left from an entry that was split or copied by hand
             parts = parts._replace(body=parts.text)
         heading, comment, body = parts
-        unknown, old = Metadata(comment).unknown, self.read(block, memory.id)[0]
+        old, meta = self._read(block, memory.id)
+        unknown = meta.unknown if unknown is None else unknown
         if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
             return self.render(memory, unknown, parts.closing)
         shown = _read_heading(show_nul(clean(heading)), [])[1] or old.title
@@ -215,6 +224,12 @@ def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
     if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
         return replace(memory, title=title_of(memory.text))
     return memory
+
+
+def _is_edited(block: Block, parts: Parts) -> bool:
+    """Whether the text has changed since it was saved. A bullet's first line has no checksum, so it may have."""
+    written = union_repair.Written.of(parts.closing)
+    return block.shape == "bullet" or not (written and written.had_text(parts.text))
 
 
 def _title_from(context: str, text: str) -> str:

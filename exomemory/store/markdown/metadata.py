@@ -1,7 +1,9 @@
 """The HTML comment that holds an entry's metadata: `<!-- refs: 2 | last_ref: 2026-03-05 | id: … -->`."""
 
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -13,6 +15,9 @@ _NO_DATE = "never"
 _UNSAFE = re.compile(r"[%|<>,\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^\s|\s$")
 _ESCAPES = re.compile(r"(?:%[0-9A-F]{2})+")
 _RESTORED = re.compile(r"restored: (\d{1,9})")
+_ABOUT = re.compile(r"([0-9a-f]{6})-([0-9a-f]{6})")
+_OUTDATED = "outdated summary: "
+_NUMBER = re.compile(r"\d+")
 _GUESS = re.compile(r"rules \((\w+) (\d{1,2})\)")
 
 
@@ -97,6 +102,7 @@ class Metadata:
         self.unknown: list[str] = []
         self.faults: list[str] = []
         self.guess: tuple[str, int] | None = None
+        self._about: tuple[str, ...] = ()  # checksums of the content that the summary was written for, and of that
         inside, closed, _ = comment.removeprefix("<!--").partition("-->")
         if comment and not closed:
             self.faults.append("the metadata comment is not closed with -->")
@@ -107,6 +113,9 @@ class Metadata:
     def _read(self, part: str) -> None:
         key, _, value = re.sub("^([^:：]*)：", r"\1:", part).partition(":") if "：" in part else part.partition(":")
         key, value = key.strip().lower().replace("-", "_").replace(" ", "_"), value.strip()
+        if key == "about" and (about := _ABOUT.fullmatch(value)):
+            self._about = about.groups()
+            return
         if key not in _KEYS:
             self.unknown.append(part)
             if not value:
@@ -120,6 +129,40 @@ class Metadata:
             self.faults.append(f"metadata {key} is {value!r}, not {expected}; it is kept, and ignored")
         if key == "by" and (guess := _GUESS.fullmatch(value)):
             self.guess = guess[1], int(guess[2])
+
+    def without_outdated(self, memory: Memory, is_edited: Callable[[], bool]) -> Memory:
+        """`memory` without a summary and cues that were written for an earlier text. The summary goes to `unknown`.
+
+        Where the comment does not say which text that was, a summary is outdated if the entry `is_edited` and no
+        longer has one of its numbers.
+        """
+        summary = memory.own_summary
+        if self._about:
+            if self._about[0] == _sum(memory.content):
+                return memory
+            if self._about[1] != _sum(summary):
+                return replace(memory, cues=())  # the summary was edited along with the text
+        elif (
+            set(_NUMBER.findall(summary)) <= set(_NUMBER.findall(memory.content) if summary else ()) or not is_edited()
+        ):
+            return memory
+        if summary:
+            self.unknown = [part for part in self.unknown if not part.startswith(_OUTDATED)]
+            self.unknown.append(_OUTDATED + _quote(summary))
+        return undescribed(memory)
+
+
+def undescribed(memory: Memory) -> Memory:
+    """`memory` without what was written about its text."""
+    return replace(memory, summary="", cues=(), fixed=tuple(name for name in memory.fixed if name != "summary"))
+
+
+def outdated_summary(parts: Sequence[str]) -> str:
+    return next((_unquote(part.removeprefix(_OUTDATED)) for part in parts if part.startswith(_OUTDATED)), "")
+
+
+def _sum(text: str) -> str:
+    return f"{zlib.crc32(''.join(text.split()).encode('utf-8', 'surrogatepass')):08x}"[:6]
 
 
 def join(versions: list[str]) -> str:
@@ -136,13 +179,18 @@ def join(versions: list[str]) -> str:
     return f"<!-- {' | '.join(parts.values())} -->"
 
 
-def restorations(parts: list[str]) -> int:
+def restorations(parts: Sequence[str]) -> int:
     """How often an entry has come back from the archive. After a git merge, this tells its newer copy."""
     return max((int(found[1]) for part in parts if (found := _RESTORED.fullmatch(part))), default=0)
 
 
 def restored_again(parts: list[str]) -> list[str]:
     return [*(part for part in parts if not _RESTORED.fullmatch(part)), f"restored: {restorations(parts) + 1}"]
+
+
+def with_latest_restoration(parts: Sequence[str]) -> list[str]:
+    latest = f"restored: {restorations(parts)}"
+    return [part for part in parts if part == latest or not _RESTORED.fullmatch(part)]
 
 
 def _format(value: object) -> str:
@@ -163,4 +211,6 @@ def render(memory: Memory, also: tuple[str, ...] = (), unknown: list[str] | None
         value = memory.own_summary if key == "summary" else getattr(memory, _KEYS[key][0])
         if value and value is not Origin.OWN:
             parts.append(f"{key}: {_format(value)}")
+    if memory.own_summary or memory.cues:
+        parts.append(f"about: {_sum(memory.content)}-{_sum(memory.own_summary)}")
     return f"<!-- {' | '.join(parts + (unknown or []))} -->"

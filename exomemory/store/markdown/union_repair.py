@@ -46,6 +46,9 @@ class Written(NamedTuple):
     def had_heading(self, heading: str) -> bool:
         return self.sums.startswith(_sum(heading, _HEADING_DIGITS))
 
+    def had_text(self, body: str) -> bool:
+        return self.sums[_HEADING_DIGITS:] == "".join(map(_sum, body.strip("\r\n").split("\n")))
+
     def began_with(self, body: str) -> bool:
         return self.sums.startswith(_sum(body.strip().partition("\n")[0]), _HEADING_DIGITS)
 
