@@ -64,6 +64,12 @@ def is_markdown(name: str) -> bool:
     return name == CONTENTS or (name.partition("/")[0] in FOLDERS and name.endswith(".md"))
 
 
+def is_scanned(name: str) -> bool:
+    """Whether `scan` would find a file of this name."""
+    file = name.partition("/")[2]
+    return is_markdown(name) and "/" not in file and not file.startswith(".")
+
+
 def kind_of(name: str) -> Kind:
     return Kind.DECISION if name == FILES[Kind.DECISION] else FOLDERS[name.partition("/")[0]]
 
@@ -115,15 +121,22 @@ def read(path: Path) -> bytes | None:
 
 
 def read_number(path: Path) -> int | None:
+    return number_in(read(path))
+
+
+def number_in(data: bytes | None) -> int | None:
     """The number in a one-number file. A git merge may have left two: the larger counts."""
-    words = (read(path) or b"").translate(None, b"\x00\xef\xbb\xbf\xff\xfe").split()
+    words = (data or b"").translate(None, b"\x00\xef\xbb\xbf\xff\xfe").split()
     return max((int(word) for word in words if word.isdigit() and len(word) < 12), default=None)
 
 
 def check_format(home: Path) -> None:
-    found = read_number(home / FORMAT_FILE) or FORMAT
-    if found > FORMAT:
-        message = f"{home} has store format {found}, newer than this exomemory's ({FORMAT}); upgrade exomemory"
+    check_format_number(read_number(home / FORMAT_FILE), str(home))
+
+
+def check_format_number(found: int | None, store: str) -> None:
+    if found and found > FORMAT:
+        message = f"{store} has store format {found}, newer than this exomemory's ({FORMAT}); upgrade exomemory"
         raise ExomemoryError("newer_format", message)
 
 

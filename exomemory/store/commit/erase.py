@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from exomemory.changes import Change, Op
 from exomemory.errors import Notice
@@ -20,21 +20,26 @@ def erase(store: Store, memory: Memory) -> None:
     """Destroy `memory` and its other forms. Memories that only share its words stay, and the user is told."""
     with store.locked():
         doomed = store.read(lambda index: _forms(index, index.get(memory.id) or memory))
-        erased = ErasedText(doomed)
-
-        def removals(index: Index) -> list[Change]:
-            return [Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, map(index.get, erased.ids))))]
-
-        # The repair drops any line of MEMORY.md that still tells of the memory.
-        _, rewrites = store.revise(removals, repair=True)
-        # The ledger goes first and the caches are named in the commit: once the id is gone, erase cannot be run again.
-        store.reader.ledger.scrub(erased.in_json)
-        store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
+        destroy(store, doomed)
     holders = store.read(lambda index: [m.id for m in index.memories(archived=True) if memory.text in m.content])
     if others := [each.id for each in doomed if each.id != memory.id]:
         store.reader.notices.append(Notice("also_erased", f"its other forms were erased too: {', '.join(others)}"))
     if holders:
         store.reader.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
+
+
+def destroy(store: Store, doomed: Sequence[Memory]) -> None:
+    """Remove exactly these memories, and every trace of them. The caller holds the lock."""
+    erased = ErasedText(doomed)
+
+    def removals(index: Index) -> list[Change]:
+        return [Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, map(index.get, erased.ids))))]
+
+    # The repair drops any line of MEMORY.md that still tells of the memory.
+    _, rewrites = store.revise(removals, repair=True)
+    # The ledger goes first and the caches are named in the commit: once the id is gone, erase cannot be run again.
+    store.reader.ledger.scrub(erased.in_json)
+    store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
 
 
 def _forms(index: Index, memory: Memory) -> list[Memory]:
