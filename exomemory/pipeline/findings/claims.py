@@ -19,9 +19,10 @@ _MOST_VALUES = 3  # a clause with more is a list
 _MEASURES = dict.fromkeys(("ms", "s", "min", "h", "day", "week", "month", "year"), "time") | dict.fromkeys(
     ("B", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB"), "size"
 )
+# A line end inside a sentence.
 _WRAP = re.compile(r"\n(?:(?<=[a-z,]\n)(?= *+(?:[a-z]|\d++ ))|(?<=[、はがをにの]\n)(?! *+(?:[-*#・|\n]|\d\.)))")
 _STOP = re.compile(r"[\n。.](?:(?<!\.)|(?<!e\.g\.)(?<!i\.e\.)(?:\s|$))")
-_CLAUSE_END = re.compile(r"[,;] |、| [—–-]++ | (?:and|but|because|so|which|since) |ので|ため")
+_CLAUSE_END = re.compile(r"[,;] |、| [—–-]++ | (?:and|but|because|so|which|since) |(?<=ed) that |ので|ため")
 # A short aside before the value, as in `timeout (read) is 5 s`, is part of the subject. Any other is not.
 _ASIDE = re.compile(r" ?\((?![^\d()]{1,20}\)(?: is|:| ?[は=]))([^()]*+)\)?")
 # A clause such as `On Linux` or `本番では` is part of the subject of those that follow.
@@ -35,18 +36,20 @@ _HINT = re.compile(rf"[\d二三四五六七八九十百曜y ](?:(?<![y ])|(?<=[n
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|(?:\d{4} ?年 ?)?\d\d? ?月 ?\d\d? ?日"
 DATE = re.compile(_DATE)
 _VALUE = re.compile(
-    r"(?=[\dv$¥€tfsenMTWFS月火水木金土日])(?<![A-Za-z0-9_.#/:-])(?!0x|\d{4} ?年(?! ?\d\d? ?月 ?\d))"
+    r"(?=[\dv$¥€tfsenMTWFS月火水木金土日])(?<![A-Za-z0-9_.#/-])(?<![A-Za-z0-9]:)(?!0x|\d{4} ?年(?! ?\d\d? ?月 ?\d))"
     rf"(?:(?P<date>{_DATE})|(?P<clock>\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?(?:[ap]m\b|時(?!間)))"
     rf"|(?P<weekday>{_WEEKDAY})[s日]?"
     rf"|(?P<number>[v$¥€]?\d++(?:,\d{{3}})*+(?:\.\d++)*+|(?:{_SPELLED})(?= ))[k万]?"
     r"(?P<gap>[ -]?)(?P<next>[A-Za-z]++|%|[秒分日週年円]間?|時間|[かヶカ]月|[回件台人名個つ本枚行桁倍点]|文字|世代)?"
     r"(?![\d_/-]|\.\w))"
 )
+_OTHER_TIME = re.compile(r"\d\d?(?::\d\d| ?時| ?[ap]m)")
+# What makes a bare number a value: `is 30`, `uses Node 20`, `4 workers`.
 _TIED = re.compile(r"(?:\b(?i:is|are|be|to|at|of|port|version)|[=:はをが]|ポート|バージョン)[ *`~約]*+$")
 _DUE = re.compile(r"(?:\b(?:is|to|due|deadline:)|[はを]) ?$", re.I)
 _PRODUCT = re.compile(r"(?:\b(?i:uses?|runs?|on|is|to|requires?|targets?) |[はを:] ?)[A-Z][A-Za-z.]++ $")
 _NUMBERED = re.compile(r"(?i)(?:phase|step|stage|part|issue|story|pr|section|line|ring|round|case|http|item|note) $")
-_PLURAL = re.compile(r" (?:[a-z]++ )?[a-z]{3,}s\b")
+_PLURAL = re.compile(r" (?:[a-z]++ )?[a-z]{3,}s\b|(?<=\b1) [a-z]{4}")
 _FIRST_NOUN = re.compile(r"(?i)(?:the )?(?!use|run|keep|allow|retry)\w++ ")
 _NAMED = re.compile(
     r"(?P<tie> (?:is|uses?|(?:is|are) [a-z]++ (?:on|in|from|to|at|with|by)|lives? in) |は ?)"
@@ -54,10 +57,13 @@ _NAMED = re.compile(
     r"(?: ?(?:です|[をにで][一-鿿]{1,2}+(?:する|[うく]|(?:し|っ)ている)?))?$",
     re.ASCII,
 )
+# Of `from 30 to 60`, only the 60 holds.
 _OLD_VALUE = re.compile(r"from \S*\d\S*(?: \w+)? (?=to )|\d[\d.,]*+ ?[^\s\d]{0,3}? ?(?:→|->|から(?= ?\d.{1,9}[にへ]))")
+# The past, a denial, an example, a question, or a line of a change log.
 _NOT_STATED = re.compile(
     r"\b(?:(?:was|were|not|never) \W?\d|previously|formerly|originally|used to|no longer|e\.g|example|would)"
-    r"|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
+    r"|^(?:do not|don't|never|add|drop|fix)(?:s|ed|ped)?\b"
+    r"|にしない|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
 )
 _TEST_COUNT = re.compile(
     r"(?<![\w.#-])(?:\d++/)?(?P<a>\d[\d,]*+)\+? (?:passing )?(?:(?P<sort>[A-Za-z][\w#-]*+) )??"
@@ -67,6 +73,8 @@ _TEST_COUNT = re.compile(
     r"(?= ?(?:[件個本),/]|pass|total|green|$))",
     re.ASCII,
 )
+_OWNER = re.compile(r"[\w-]++(?= (?:now )?has )|[^\sぁ-ゖ\d]++(?= ?のテスト)")
+_SUITE_WORDS = subject("suite repo repository codebase passing 全体 全部 件 個 本 プロジェクト リポジトリ")
 _WHOLE_SUITE = re.compile(
     r"(?i)pass|green|total|suite|\ball\b|\bha(?:s|ve)\b|count|tests\W*:|全|合計|パス|通|成功|テスト件?[数は]"
 )
@@ -84,25 +92,29 @@ class Claim(NamedTuple):
     value: str  # as written
     wording: str  # the clause in lower case, with NUL for the value
     sentence: str
-    heading: str  # the nearest above it, inside the note
+    heading: str  # the headings and lead-in above it, inside the note
     memory: Memory
     offset: int
 
 
 def claims(memory: Memory) -> Iterator[Claim]:
     text = _WRAP.sub(" ", prose(memory.text))
-    heading, offset = "", 0
-    for written in _STOP.split(text):
-        if not written:
-            continue
-        offset = text.index(written, offset)
-        if written[0] == "#" or written[-1] in ":：":
-            heading = written
+    headings: dict[int, str] = {}  # by level
+    lead_in, end = "", 0
+    for written in filter(None, _STOP.split(text)):
+        start = text.index(written, end)
+        if lead_in and "\n\n" in text[end:start] and not text.endswith(lead_in, 0, end):
+            lead_in = ""  # its list is over
+        end = start + len(written)
+        if written[0] == "#" and (level := written.find("# ") + 1):
+            headings = {above: title for above, title in headings.items() if above < level} | {level: written}
+            lead_in = ""
+        elif written[-1] in ":：":
+            lead_in = written
         elif len(written) <= _SENTENCE_CHARS and written[0] != "|":
-            for about, measure, value, wording in _statements(written):
-                at = offset + max(written.find(value), 0)
-                yield Claim(about, measure, value, wording, written, heading, memory, at)
-        offset += len(written)
+            for statement in _statements(written):
+                heading = " ".join([*headings.values(), lead_in])
+                yield Claim(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
 
 
 def _statements(written: str) -> list[_Statement]:
@@ -148,7 +160,8 @@ def _values(clause: str) -> Iterator[_Statement]:
 def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Statement]:
     for start, end, measure in spans:
         wording = f"{clause[:start]}\0{clause[end:]}".lower()
-        if about := subject(wording):
+        # A meeting that moves changes both its day and its hour.
+        if about := subject(_OTHER_TIME.sub("", wording) if measure == "weekday" else wording):
             yield about, measure, clause[start:end], wording
 
 
@@ -160,7 +173,9 @@ def _test_count(clause: str) -> _Statement | None:
     value = (count["a"] or count["b"] or count["c"]).rstrip(",")
     if len(value) < (2 if _WHOLE_SUITE.search(clause) else 3):  # a few tests are those of one change
         return None
-    return subject((count["sort"] or "").lower()), TESTS, value, clause.replace(value, "\0").lower()
+    owner = _OWNER.search(clause)
+    whose = subject(f"{count['sort'] or ''} {owner[0] if owner else ''}".lower()) - _SUITE_WORDS
+    return whose, TESTS, value, clause.replace(value, "\0").lower()
 
 
 def _span(found: re.Match[str]) -> tuple[int, int, str] | None:

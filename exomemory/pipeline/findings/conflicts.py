@@ -16,10 +16,13 @@ from exomemory.text.compare.words import fold
 from exomemory.text.normalise import clip
 
 _SERIES = 8  # so many values in one form of words are a log or a table, not a disagreement
+_FIELD_VALUES = 2  # with more, `Time spent: 2 hours` is a field that each note fills in for itself
 _COMPARED = 40  # of the statements about one thing, each against each
 _SELF_CONTAINED = 2  # words of a subject
 _QUOTE_CHARS = 100
-_REFERS_BACK = re.compile(r"\b(?:it|its|this|that|they|their|default)\b|[こそ][のれ]|デフォルト|既定")
+_FIELD = re.compile(r":(?!\d)")
+_PRODUCT_NAME = re.compile(r"[A-Z][a-z]\S* (?:は ?)?$")
+_REFERS_BACK = re.compile(r"\b(?:it|its|this|that|they|their|default)\b|[こそ][のれ]|デフォルト|既定|^\x00|た$")
 
 _Key = tuple[str | None, str, frozenset[str]]  # project, measure, subject
 
@@ -52,7 +55,8 @@ def _join_rewordings(groups: dict[_Key, list[Claim]]) -> None:
 
 def _clusters(group: list[Claim]) -> Iterator[list[Claim]]:
     values = {claim.value for claim in group}
-    if len(values) < 2 or (len(values) > _SERIES and group[0].measure != TESTS):
+    is_field = len({claim.wording for claim in group}) == 1 and _FIELD.search(group[0].wording)
+    if len(values) < 2 or (len(values) > (_FIELD_VALUES if is_field else _SERIES) and group[0].measure != TESTS):
         return
     # Each value gets its turn before any is repeated, so that one dissent among many is still compared.
     firsts = {claim.value: claim for claim in reversed(group)}
@@ -72,7 +76,8 @@ def _disagree(cluster: Sequence[Claim]) -> bool:
     if any(not f"{amount}.".startswith(f"{amounts[0]}.") for amount in amounts):  # 3.12.1 is a 3.12
         days = {tuple(DATE.findall(f"{claim.heading} {claim.sentence}".replace(claim.value, ""))) for claim in cluster}
         # Two dated figures are a history. A count that note after note restates has left stale ones behind.
-        return len(days) == 1 or (cluster[0].measure == TESTS and len({claim.memory.id for claim in cluster}) > 2)
+        history = len(days) > 1 and all(days)
+        return not history or (cluster[0].measure == TESTS and len({claim.memory.id for claim in cluster}) > 2)
     return False
 
 
@@ -86,11 +91,14 @@ def _same_thing(one: Claim, other: Claim) -> bool:
     if one.memory.id == other.memory.id and (one.measure == NAME or _adjacent(one, other)):
         return False
     same_context = one.memory.context == other.memory.context
-    together = same_context and one.heading == other.heading
-    if not together and one.memory.source == other.memory.source and one.wording == other.wording:
+    if one.memory.id == other.memory.id:
+        sections = one.heading != other.heading
+    else:
+        sections = one.memory.source == other.memory.source and not same_context
+    if sections and one.wording == other.wording:
         return False  # sections that follow one pattern, each for its own thing
     if not (_names_its_subject(one) or _names_its_subject(other)):
-        return same_context and _is_whole_sentence(one) and _is_whole_sentence(other) and not _contrast(one, other)
+        return same_context and _is_plain_statement(one) and _is_plain_statement(other) and not _contrast(one, other)
     return not _contrast(one, other)
 
 
@@ -98,17 +106,14 @@ def _names_its_subject(claim: Claim) -> bool:
     """`the port is 80` leaves it to its context to say whose. `Python 3.12` and the size of the test suite do not."""
     if len(claim.subject) >= _SELF_CONTAINED or claim.measure == TESTS:
         return True
-    return (
-        claim.measure == ""
-        and re.search(rf"[A-Z][a-z]\S* (?:は ?)?{re.escape(claim.value)}", claim.sentence) is not None
-    )
+    return not claim.measure and bool(_PRODUCT_NAME.search(claim.sentence.partition(claim.value)[0]))
 
 
-def _is_whole_sentence(claim: Claim) -> bool:
-    """Not a fragment, a field such as `Port: 80`, or a remark on what came before it."""
-    whole = _words(claim.sentence.replace(claim.value, " ")) == claim.subject
-    field = re.search("[:=]", claim.wording) and len(claim.memory.text) > len(claim.sentence) + 1
-    return whole and not field and not _REFERS_BACK.search(claim.wording)
+def _is_plain_statement(claim: Claim) -> bool:
+    """Not a fragment, a field such as `Port: 80`, an event, or a remark on what came before it."""
+    opens = _words(fold(claim.sentence).partition(claim.value)[0]) <= claim.subject
+    field = _FIELD.search(claim.wording) and len(claim.memory.text) > len(claim.sentence) + 1
+    return opens and not field and not _REFERS_BACK.search(claim.wording)
 
 
 def _same_time(one: Memory, other: Memory) -> bool:
@@ -128,7 +133,7 @@ def _contrast(one: Claim, other: Claim) -> bool:
     """Whether their surroundings name different things: two environments, or `billing service` and `mail service`."""
     ours, theirs = _surroundings(one), _surroundings(other)
     here, there = (settings(_words(c.sentence)) or settings(words) for c, words in ((one, ours), (other, theirs)))
-    said_differently = settings(_words(one.sentence)) != settings(_words(other.sentence))
+    said_differently = one.measure != TESTS and settings(_words(one.sentence)) != settings(_words(other.sentence))
     if here != there and (said_differently or (here and there)):
         return True
     ours_only, theirs_only = ours - theirs - one.subject, theirs - ours - one.subject

@@ -11,9 +11,9 @@ _RUN = re.compile(
 _LINKING = """
     set run listen take keep kept hold contain need require allow configure change move raise lower increase reduce
     bump update upgrade switch pin fix current currently today exactly about around roughly approximately total time
-    value number version note important remember reminder fyi btw actually make sure project locate live
+    value number version note important remember reminder fyi btw actually make sure project locate live least
     設定 変更 現在 現状 今 約 固定 更新 指定 起動 動 動作 稼働 待 受 値 数 番 番号 注意 重要 補足
-    メモ バージョン 上 下 引
+    メモ バージョン 上 下 引 以上 以下 以内
 """
 _SYNONYMS = (
     "maximum max 最大 上限; minimum min 最小 下限; database db データベース; デフォルト 既定; config configuration"
@@ -37,17 +37,18 @@ _LINKS = frozenset(word if is_ideographic(word) else "".join(parts(word)) for wo
 _ALONE = re.compile(
     r"(?<=[a-z] )(?<! for )(?<! in )(?<! on )(?<! of )(?<! the )(?<! per )([a-z]{3,})"
     r"(?= (?:on|at|to|after|for|in|is|up|every|with) | ?\x00)"
+    r"| (?:before|until|instead|rather|these|as|by|to)\b[^\x00]*+$"
     rf"|(?<=[にでをと])([{KANJI}\u30a1-\u30faー]++)(?=[すしさ]|$)"
 )
 
 
 def subject(clause: str) -> frozenset[str]:
     """`clause` is in lower case."""
-    return frozenset([word for run in _RUN.findall(clause) for word in _words(run)])
+    return frozenset([word for run in _RUN.findall(clause.replace("'s ", " ")) for word in _words(run)])
 
 
 def shorter_subjects(clause: str) -> list[frozenset[str]]:
-    """The subject without one of the words that another statement of the same thing may well leave out."""
+    """The subject without a word, or a closing remark, that another statement of the same thing may well leave out."""
     return [subject(f"{clause[: found.start()]} {clause[found.end() :]}") for found in _ALONE.finditer(clause)]
 
 

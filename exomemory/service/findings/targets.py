@@ -15,9 +15,11 @@ from exomemory.pipeline.findings.references import Reference, expects_file, name
 from exomemory.service.findings.places import Places
 
 _GIT_SECONDS = 5
-_COMMITS = 2000  # how far back deleted files are looked for
+_HISTORY = "--since=2.years"  # how far back deleted files are looked for
 _FOLDERS = 500  # searched for the page of a wiki link; a lone file may lie in a home folder
-_FEW = 3  # missing files; more, and most of those named, mean that the notes are about another repository
+# Notes are about another repository if more than a few of the paths that they name, and this share, were never here.
+_FEW = 3
+_FOREIGN_SHARE = 0.8
 
 
 class Repository:
@@ -46,9 +48,9 @@ class Repository:
         missing = sorted(name for name in named if _is_missing(self.root / name, self.root))
         guessed = {name for name in missing if "/" in name and os.path.isdir((self.root / name).parent)}
         paths = {name for name in named if "/" in name}
-        absent = len(paths.intersection(missing))
         sure = {name for name in missing if name in stamped or name in self._once_here}
-        self.foreign = absent > _FEW and absent - len(sure) > 0.8 * len(paths)
+        unknown = {name for name in paths.intersection(missing) - sure if not self._is_elsewhere(name)}
+        self.foreign = len(unknown) > max(_FEW, _FOREIGN_SHARE * len(paths))
         gone = sure if self.foreign else sure | guessed
         gone -= self._ignored(gone - sure)
         spots = {name: [at for at in named[name] if expects_file(at.memory.text, at.offset)] for name in sorted(gone)}
@@ -69,7 +71,7 @@ class Repository:
     def _once_here(self) -> set[str]:
         """The files of the last commit, and those that earlier ones deleted."""
         options = ("--diff-filter=D", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
-        deleted = self._git("log", f"-{_COMMITS}", *options)
+        deleted = self._git("log", _HISTORY, *options)
         return {*deleted, *(path for paths in self._tracked.values() for path in paths)}
 
     def _ignored(self, names: set[str]) -> set[str]:
@@ -78,9 +80,15 @@ class Repository:
 
     def _git(self, *arguments: str, stdin: str = "") -> list[str]:
         """The names that git prints. Without git there are none, and the working tree alone decides."""
+        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would ask its remote
         try:
             done = subprocess.run(
-                ["git", *arguments], cwd=self.root, input=os.fsencode(stdin), capture_output=True, timeout=_GIT_SECONDS
+                ["git", *arguments],
+                cwd=self.root,
+                env=offline,
+                input=os.fsencode(stdin),
+                capture_output=True,
+                timeout=_GIT_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired):
             return []
