@@ -7,6 +7,7 @@ from typing import NamedTuple
 from exomemory.memory import Memory
 from exomemory.pipeline.findings.prose import prose
 from exomemory.pipeline.findings.subjects import subject
+from exomemory.pipeline.findings.suite_size import suite_size
 from exomemory.text.compare.numbers import UNITS, with_digits
 from exomemory.text.compare.words import fold
 from exomemory.text.sentences import unmarked
@@ -31,8 +32,8 @@ _LEAD_ENDS = ("は", "で", "ば", "ら", "場合", "とき", "時")
 _KANJI_DIGIT = re.compile("[一二三四五六七八九十百千万]")
 _SPELLED = "two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|sixty|ninety"
 _WEEKDAY = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[月火水木金土日]曜"
-# Starting with one class of characters lets the engine skip ahead.
-_HINT = re.compile(rf"[\d二三四五六七八九十百曜y ](?:(?<![y ])|(?<=[nsiru]day)|(?<= )(?=[tfsen])(?:{_SPELLED}) )")
+_FIGURE = re.compile("[0-9０-９二三四五六七八九十百曜]")
+_NUMBER_WORDS = frozenset(_SPELLED.split("|"))
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|(?:\d{4} ?年 ?)?\d\d? ?月 ?\d\d? ?日"
 DATE = re.compile(_DATE)
 _VALUE = re.compile(
@@ -65,23 +66,6 @@ _NOT_STATED = re.compile(
     r"|^(?:do not|don't|never|add|drop|fix)(?:s|ed|ped)?\b"
     r"|にしない|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
 )
-_TEST_COUNT = re.compile(
-    r"(?<![\w.#-])(?:\d++/)?(?P<a>\d[\d,]*+)\+? (?:passing )?(?:(?P<sort>[A-Za-z][\w#-]*+) )??"
-    r"(?:tests\b|test cases|passed|passing)"
-    r"|(?<![\d.A-Za-z-])(?P<b>\d[\d,]*+) ?(?:[件個本]の?)?テスト"
-    r"|(?:[Tt]ests|[Tt]est count|テスト(?:件?数|ケース)?)(?:[ *:は(が全]|is|合計|現在)++(?:\d++/)?(?P<c>\d[\d,]*+)"
-    r"(?= ?(?:[件個本),/]|pass|total|green|$))",
-    re.ASCII,
-)
-_OWNER = re.compile(r"[\w-]++(?= (?:now )?has )|[^\sぁ-ゖ\d]++(?= ?のテスト)")
-_SUITE_WORDS = subject("suite repo repository codebase passing 全体 全部 件 個 本 プロジェクト リポジトリ")
-_WHOLE_SUITE = re.compile(
-    r"(?i)pass|green|total|suite|\ball\b|\bha(?:s|ve)\b|count|tests\W*:|全|合計|パス|通|成功|テスト件?[数は]"
-)
-_PART_OF_SUITE = re.compile(
-    r"(?i)\b(?:add|new|wrote|remov|delet|fail|skip|broke)|追加|新規|削除|失敗|test_|_test|\.test\."
-)
-
 
 _Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a Claim
 
@@ -119,7 +103,7 @@ def claims(memory: Memory) -> Iterator[Claim]:
 
 def _statements(written: str) -> list[_Statement]:
     sentence = unmarked(written).replace("**", "").strip()
-    if not _HINT.search(sentence):
+    if not _may_hold_value(sentence):
         return _named(sentence)
     sentence, found, lead = fold(sentence), [], ""
     if _KANJI_DIGIT.search(sentence):
@@ -129,13 +113,18 @@ def _statements(written: str) -> list[_Statement]:
         found = [count for aside in _ASIDE.findall(sentence) if (count := _test_count(aside))]
         bare = _ASIDE.sub("", sentence)
     for clause in _CLAUSE_END.split(bare):
-        if _HINT.search(clause) and (values := list(_values(f"{lead}{clause}".strip()))):
+        if _may_hold_value(clause) and (values := list(_values(f"{lead}{clause}".strip()))):
             found += values
         elif clause.endswith(_LEAD_ENDS) or clause.lower().startswith(_LEAD_STARTS):
             lead = f"{clause} "
     if not found:
         return _named(sentence)
     return [] if _NOT_STATED.search(sentence.lower()) else found
+
+
+def _may_hold_value(text: str) -> bool:
+    """Most sentences do not, and this is many times faster than looking for one."""
+    return bool(_FIGURE.search(text)) or "day" in text or not _NUMBER_WORDS.isdisjoint(text.split())
 
 
 def _named(sentence: str) -> list[_Statement]:
@@ -166,16 +155,10 @@ def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Statem
 
 
 def _test_count(clause: str) -> _Statement | None:
-    """The size of a test suite, which notes restate in ever new words, and which is soon out of date."""
-    count = ("est" in clause or "テスト" in clause or "pass" in clause) and _TEST_COUNT.search(clause)
-    if not count or _PART_OF_SUITE.search(clause):
+    if not (size := suite_size(clause)):
         return None
-    value = (count["a"] or count["b"] or count["c"]).rstrip(",")
-    if len(value) < (2 if _WHOLE_SUITE.search(clause) else 3):  # a few tests are those of one change
-        return None
-    owner = _OWNER.search(clause)
-    whose = subject(f"{count['sort'] or ''} {owner[0] if owner else ''}".lower()) - _SUITE_WORDS
-    return whose, TESTS, value, clause.replace(value, "\0").lower()
+    whose, count = size
+    return whose, TESTS, count, clause.replace(count, "\0").lower()
 
 
 def _span(found: re.Match[str]) -> tuple[int, int, str] | None:
