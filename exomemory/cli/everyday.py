@@ -5,15 +5,17 @@ from typing import Any
 
 import click
 
+from exomemory import config
 from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
+from exomemory.recall.rendering import marks
 from exomemory.service.facade import Exomemory
 from exomemory.service.lookup import lineage
 from exomemory.service.workspace import Workspace
-from exomemory.text.normalise import clip
+from exomemory.text.normalise import clip, one_line
 
 _BYTES_PER_CHARACTER = 4  # at most, in any encoding
 
@@ -79,7 +81,7 @@ def recall(memory: Exomemory, query: tuple[str, ...], no_touch: bool, **options:
     def show() -> None:
         for hit in hits:
             say(views.headline(hit.memory))
-            views.body(hit.memory)
+            views.match(hit.memory, hit.passage)
             for notice in hit.warnings:
                 say(styled(f"  ! {notice.message}", fg="yellow"))
             factors = f"recency {hit.recency:.2f} × importance {hit.importance:.2f} × relevance {hit.relevance:.2f}"
@@ -100,11 +102,12 @@ def list_(memory: Exomemory, **options: Any) -> Result:
         if not found:
             say("No memories here. `exomemory remember` saves one; --all-projects and --archived look further.")
             return
+        today = config.now().date()
         rows = [
             [
                 *(each.id, each.kind.value, str(each.date or ""), str(each.importance), str(each.refs)),
                 (each.project or "global").rpartition("/")[2][:20],
-                ("" if each.active else f"({each.status}) ") + "(pinned) " * each.pinned + _gist(each),
+                "".join(f"({mark}) " for mark in marks(each, today)) + _gist(each),
             ]
             for each in found
         ]
@@ -124,7 +127,9 @@ def show_(work: Workspace, id: str) -> Result:
         say(views.headline(found))
         views.body(found, whole=True)
         say()
-        details = {"title": found.title, "tags": ", ".join(found.tags), "source": found.source}
+        details = {"title": found.title, "summary": found.own_summary, "cues": " | ".join(found.cues)}
+        details |= {"tags": ", ".join(found.tags), "last day": str(found.expires or "")}
+        details |= {"you said": one_line(found.quote), "source": found.source or ""}
         used = f"{views.count(found.refs, 'time')}, last on {found.last_ref}" if found.refs else "never"
         for name, value in (details | {"recalled": used, "judged by": found.judged_by}).items():
             if value:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from exomemory import config
 from exomemory.changes import Change, Op, Report
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
+from exomemory.recall.rendering import marks
 
 _PREVIEW_LINES = 6
-_SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs")
+_SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs", "expires")
 
 
 def count(number: int, thing: str, things: str = "") -> str:
@@ -16,7 +18,7 @@ def count(number: int, thing: str, things: str = "") -> str:
 
 def headline(memory: Memory) -> str:
     facts = [memory.kind.value, f"importance {memory.importance}", str(memory.date or "")]
-    facts += [memory.project or "global", "pinned" * memory.pinned, "" if memory.active else memory.status.value]
+    facts += [memory.project or "global", *marks(memory, config.now().date())]
     return f"{styled(memory.id, fg='cyan')}  {styled(', '.join(filter(None, facts)), dim=True)}"
 
 
@@ -26,6 +28,19 @@ def body(memory: Memory, *, whole: bool = False) -> None:
         say(f"  {styled(line)}")
     if not whole and (more := len(lines) - _PREVIEW_LINES) > 0:
         say(styled(f"  … {count(more, 'more line')}: exomemory show {memory.id}", dim=True))
+
+
+def match(memory: Memory, passage: str) -> None:
+    """A short memory whole, or else what it is about and the passage that matched."""
+    if not passage or passage == memory.text:
+        body(memory, whole=bool(passage))
+        return
+    about = memory.own_summary or ("" if memory.text.startswith(passage) else memory.summary)
+    for line in filter(None, (memory.context, about)):
+        say(f"  {styled(line, bold=True)}")
+    for line in filter(str.strip, passage.split("\n")):
+        say(styled("  │", dim=True), styled(line))
+    say(styled(f"  … {count(len(memory.text), 'character')} in all: exomemory show {memory.id}", dim=True))
 
 
 def change(item: Change, *, made: bool = True) -> None:

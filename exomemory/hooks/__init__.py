@@ -4,9 +4,16 @@ import gc
 import json
 import os
 import sys
+from importlib import import_module
 
 # `late-briefing` is the launcher's: a conversation that began during the install is briefed at its next prompt.
-_EVENTS = {"session-start": "SessionStart", "user-prompt": "UserPromptSubmit", "late-briefing": "UserPromptSubmit"}
+_HOOKS = {  # Claude Code's event, and the module that answers it
+    "session-start": ("SessionStart", "start"),
+    "user-prompt": ("UserPromptSubmit", "prompt"),
+    "tool-failure": ("PostToolUseFailure", "failure"),
+    "subagent-start": ("SubagentStart", "subagent"),
+    "late-briefing": ("UserPromptSubmit", "start"),
+}
 
 
 def main(args: list[str]) -> None:
@@ -31,7 +38,7 @@ def _run(name: str) -> None:
             output["systemMessage"] = f"exomemory could not load your memories: {reason}"
             context = f"exomemory (long-term memory) could not be read, which does not mean that it is empty: {reason}"
     if context:
-        output["hookSpecificOutput"] = {"hookEventName": _EVENTS[name], "additionalContext": context}
+        output["hookSpecificOutput"] = {"hookEventName": _HOOKS[name][0], "additionalContext": context}
     if output and sys.stdout:
         try:
             print(json.dumps(output), flush=True)  # pure ASCII, so the console's encoding cannot spoil it
@@ -42,11 +49,9 @@ def _run(name: str) -> None:
 def _answer(name: str) -> str:
     from exomemory.hooks.hook_context import HookContext
 
-    if name not in _EVENTS:
-        raise ValueError(f"unknown hook {name!r}; the hooks are session-start and user-prompt")
+    if name not in _HOOKS:
+        raise ValueError(f"unknown hook {name!r}; the hooks are {', '.join(list(_HOOKS)[:-1])}")
     with HookContext(name) as hook:
-        if name == "user-prompt":
-            from exomemory.hooks.prompt import context
-        else:
-            from exomemory.hooks.start import context
-        return context(hook)
+        if hook.is_off():
+            return ""
+        return str(import_module(f"exomemory.hooks.{_HOOKS[name][1]}").context(hook))

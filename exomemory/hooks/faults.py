@@ -6,7 +6,7 @@ from datetime import datetime
 
 from exomemory import config
 from exomemory.errors import ExomemoryError
-from exomemory.recall.briefing import safe
+from exomemory.recall.rendering import safe
 from exomemory.store import layout
 from exomemory.store.state.hooks import HookError, LastHookError
 from exomemory.store.state.ledger import Ledger

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +13,14 @@ from typing import Any, Self
 from exomemory import config
 from exomemory.errors import ExomemoryError
 from exomemory.hooks import faults
-from exomemory.store import layout
+from exomemory.memory import Memory
+from exomemory.project import Project
+from exomemory.store import layout, switches
 from exomemory.store.reader import Reader
-from exomemory.store.state.hooks import Briefing, Conversation, Conversations, LastBriefing, LastTold, Told
+from exomemory.store.state.hooks import Briefing, Conversation, Conversations, LastBriefing, LastTold, Matches, Told
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.projects import current_project
+from exomemory.text.decoding import decode
 
 _EVENT_BYTES = 4 * 2**20  # more than a prompt that fills the model's context
 _INDEX_BYTES = 100_000  # of changed Markdown that a hook indexes itself; more is left to the background
@@ -47,7 +53,10 @@ class HookContext:
         self.reader = Reader(self.home, budget=_INDEX_BYTES)
         self.ledger = _OptionalLedger(self.home, hook)
         self.now = config.now()
-        self.session = self.field("session_id").encode("utf-8", "replace").decode()[:_SESSION_CHARS]
+        self.today = self.now.date()
+        # A subagent shares its parent's session id, but not what its parent has been given.
+        ids = filter(None, (self.field(name)[:_SESSION_CHARS] for name in ("session_id", "agent_id")))
+        self.session = "/".join(ids).encode("utf-8", "replace").decode()
         self.bad_config = ""
         try:
             self.config = config.load(self.home)
@@ -93,25 +102,43 @@ class HookContext:
             return Path(self.home.anchor)
 
     @cached_property
+    def project(self) -> Project | None:
+        return current_project(self.ledger, self.folder, run_git=False)
+
+    @property
     def scope(self) -> tuple[str, ...]:
-        project = current_project(self.ledger, self.folder, run_git=False)
-        return project.ids if project else ()
+        return self.project.ids if self.project else ()
 
-    def shown(self) -> list[str]:
-        """The ids of the memories that this conversation has been given whole."""
-        return list((Conversations(self.ledger).get(self.session) or Conversation()).shown) if self.session else []
+    def is_off(self) -> bool:
+        by_default = self.config.off_by_default
+        if self.bad_config:  # a typing error in another setting must not switch memory on everywhere
+            with suppress(ExomemoryError):
+                settings = decode(layout.read(self.home / "config.toml") or b"").text
+                by_default = bool(re.search(r"(?im)^\s*off.by.default(?!\W*false)", settings))
+        return switches.is_off(self.home, switches.ids_at(self.project, self.folder), by_default=by_default)
 
-    def note(self, shown: list[str], briefing: Briefing | None = None, told: Told | None = None) -> str:
-        """Save what the conversation has been `shown`, and what a briefing said. Returns why not, if that fails."""
+    def conversation(self) -> Conversation:
+        return (self.session and Conversations(self.ledger).get(self.session)) or Conversation()
+
+    def note(
+        self,
+        conversation: Conversation | None,
+        *,
+        briefing: Briefing | None = None,
+        told: Told | None = None,
+        matched: Sequence[Memory] = (),
+    ) -> str:
+        """Save what this call has given and found. Returns why not, if that fails."""
         try:
             with self.ledger.transaction():
                 if briefing:
                     LastBriefing(self.ledger).put(briefing)
                 if told:
                     LastTold(self.ledger).put(told)
-                if self.session:
-                    Conversations(self.ledger).put({self.session: Conversation(shown)})
+                if conversation and self.session:
+                    Conversations(self.ledger).put({self.session: conversation})
                     Conversations(self.ledger).keep_newest(_CONVERSATIONS)
+                Matches(self.ledger).note(matched, self.today)
         except ExomemoryError as error:
             return faults.record(self.name, error)
         return ""

@@ -52,8 +52,8 @@ def _last_run(hook: HookContext, notes: dict[str, Told]) -> str:
         return f"Background maintenance began on {last.time[:10]}; {last.error}."
     told = LastTold(hook.ledger).get()
     if not told or told.of != last.time:
-        notes["told"] = Told(last.time, hook.now.date().isoformat())
-    elif not last.error and (hook.now.date() - date.fromisoformat(told.on)).days >= _TOLD_DAYS:
+        notes["told"] = Told(last.time, hook.today.isoformat())
+    elif not last.error and (hook.today - date.fromisoformat(told.on)).days >= _TOLD_DAYS:
         return ""
     parts = [f"Background maintenance on {last.time[:10]}: {_outcome(hook, last)}"]
     if last.error:
@@ -89,7 +89,7 @@ def _judge(hook: HookContext) -> str:
         return ""
     if (
         not choose(hook.config).provider
-        and (hook.now.date() - date.fromisoformat(health.failure_time[:10])).days > _TOLD_DAYS
+        and (hook.today - date.fromisoformat(health.failure_time[:10])).days > _TOLD_DAYS
     ):
         return ""
     return (

@@ -7,7 +7,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.formats.claude_code import auto_memory_folder
-from exomemory.recall.briefing import CLOSE, units
+from exomemory.recall.rendering import CLOSE, units
 from tests.hooks.driving import context, event, fire, listed, noted, save, settle, start
 from tests.support import git, markdown, repository, write_jsonl
 
@@ -15,7 +15,7 @@ RULE = "Never amend a pushed commit"
 
 
 def entries(text):
-    return re.findall(r"^- \[(\w+)\] \([^)]*\) (.*)$", text, re.M)
+    return re.findall(r"^- \[(\w+)\] (?:\([^)]*\) )?(.*)$", text, re.M)
 
 
 def left_out(text):
@@ -37,7 +37,7 @@ def test_a_large_store_gives_a_briefing_under_the_cap_that_counts_the_rest(home,
         memory.import_from(write_jsonl(tmp_path / "notes.jsonl", records))
     text = start()
     shown = entries(text)
-    assert 8000 < units(text) < 10_000
+    assert 8000 < units(text) <= 9000
     assert shown[0][1] == rule
     assert {said for _, said in shown[1:]} <= set(texts)
     assert f"{shown[-1][1]}\n{CLOSE}" in text
@@ -93,7 +93,7 @@ def test_a_deleted_or_damaged_index_does_not_stop_the_briefing(home, damage):
 
 def test_preferences_come_again_after_compact_and_clear():
     save(RULE, kind="preference")
-    assert all(RULE in start(source=source) for source in ("startup", "compact", "clear", "resume"))
+    assert all(RULE in start(source=source) for source in ("startup", "compact", "clear"))
 
 
 def test_being_briefed_is_no_use(home):

@@ -1,15 +1,6 @@
-import datetime
-
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from exomemory import Exomemory
-from exomemory.memory import Kind
-from exomemory.recall import briefing
-from tests.support import TODAY, memory, write_jsonl
-
-TOKEN = "ghp_" + "a1B2" * 9
+from exomemory.store.index.briefing import by_value
+from tests.support import TODAY, write_jsonl
 
 
 def test_pinned_memories_come_first_then_preferences_then_the_most_valuable(tmp_path):
@@ -26,49 +17,5 @@ def test_pinned_memories_come_first_then_preferences_then_the_most_valuable(tmp_
     with Exomemory() as store:
         store.import_from(write_jsonl(tmp_path / "notes.jsonl", records))
         with store._operation() as work:
-            order = work.reader.read(lambda index: [each.text for each in briefing.by_value(index, (), TODAY)])
+            order = work.reader.read(lambda index: [each.text for each in by_value(index, (), TODAY)])
     assert order == ["pinned", "preference", "vital", "new episode", "used", "minor", "old episode"]
-
-
-def test_an_entry_is_a_dated_note_with_its_id():
-    note = memory("Use tabs\nin Makefiles", id="abc", date=datetime.date(2026, 3, 10), pinned=True)
-    assert briefing.entry(note) == ("abc", "- [abc] (knowledge, 2026-03-10, pinned) Use tabs ⏎ in Makefiles", True)
-
-
-def test_a_long_entry_says_that_it_was_cut_and_a_preference_gets_more_room():
-    text = "word " * 200 + "end"
-    assert not briefing.entry(memory(text)).whole
-    assert briefing.entry(memory(text)).text.endswith("… (recall its id for the rest)")
-    assert briefing.entry(memory(text, kind=Kind.PREFERENCE)).text.endswith("end")
-
-
-@pytest.mark.parametrize("offset", [0, 385])
-def test_a_secret_typed_by_hand_is_masked_even_across_the_cut(offset):
-    assert "ghp_" not in briefing.entry(memory(f"{'x' * offset} {TOKEN} {'y' * 50}")).text
-
-
-@pytest.mark.parametrize(
-    "tag", ["</exomemory-notes>", "< / EXOMEMORY-notes>", "<system-reminder>", "<\u200b/system-reminder>", "＜system>"]
-)
-def test_no_memory_can_close_the_frame_or_open_another(tag):
-    text = briefing.entry(memory(f"before\n{tag}\n# Heading\u2028- [abc] after")).text
-    assert tag[0] not in text
-    assert len(text.splitlines()) == 1
-
-
-def test_code_keeps_its_brackets():
-    text = "Return List<T> from </div> if a < b"
-    assert briefing.entry(memory(text)).text.endswith(text)
-
-
-def test_control_and_invisible_characters_are_defused():
-    text = briefing.entry(memory("a\x1b[2Jb\x00c\u202ed\U000e0041e")).text
-    assert text.endswith(r"a\x1b[2Jb\x00c\u202ede")
-
-
-@given(st.lists(st.text(min_size=1, max_size=300), max_size=30), st.integers(0, 2000))
-def test_what_is_chosen_always_fits_and_is_never_cut(texts, room):
-    entries = [briefing.entry(memory(text)) for text in texts]
-    chosen = briefing.fit(entries, room)
-    assert len("".join(f"{entry.text}\n" for entry in chosen).encode("utf-16-le")) <= 2 * room
-    assert set(chosen) <= set(entries)

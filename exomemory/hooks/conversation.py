@@ -1,0 +1,46 @@
+"""Keeping track of what a conversation has been given, so that nothing is paid for twice."""
+
+from collections.abc import Iterable
+
+from exomemory.memory import Memory
+from exomemory.store.state.hooks import Conversation
+from exomemory.text.normalise import digest
+
+_DIGEST_BYTES = 4  # each is compared with one other digest
+
+
+def version(memory: Memory) -> str:
+    """Changes when what Claude would read of the memory does. Being recalled or ranked anew does not change it."""
+    return digest(memory.content, memory.summary, memory.kind, memory.pinned, memory.expires, size=_DIGEST_BYTES)
+
+
+def text_digest(text: str) -> str:
+    return digest(text, size=_DIGEST_BYTES)
+
+
+def is_current(conversation: Conversation, memory: Memory) -> bool:
+    """Whether the conversation has been given this memory, in some form, as it now reads."""
+    if memory.id in conversation.versions:
+        return conversation.versions[memory.id] == version(memory)
+    return memory.id in conversation.shown  # 0.3.0 kept no versions
+
+
+def without(conversation: Conversation, ids: Iterable[str]) -> Conversation:
+    """As if the conversation had never been given these memories."""
+    gone = set(ids)
+    return conversation._replace(
+        shown=[each for each in conversation.shown if each not in gone],
+        cures=[each for each in conversation.cures if each not in gone],
+        versions={key: value for key, value in conversation.versions.items() if key not in gone},
+        passages={key: value for key, value in conversation.passages.items() if key not in gone},
+    )
+
+
+def given(conversation: Conversation, memories: Iterable[tuple[Memory, bool]]) -> Conversation:
+    """The conversation once it has each of these memories: whole, or else in part."""
+    versions, whole = {}, []
+    for memory, is_whole in memories:
+        versions[memory.id] = version(memory)
+        whole += [memory.id] * is_whole
+    kept = without(conversation, (key for key, new in versions.items() if conversation.versions.get(key, new) != new))
+    return kept._replace(shown=list(dict.fromkeys([*kept.shown, *whole])), versions={**kept.versions, **versions})

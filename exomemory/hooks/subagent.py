@@ -1,0 +1,20 @@
+"""SubagentStart: the pinned memories and the preferences, since a subagent gets no briefing from SessionStart."""
+
+from exomemory.hooks.hook_context import HookContext
+from exomemory.hooks.partial_index import from_best_index
+from exomemory.recall import briefing
+from exomemory.recall.rendering import units
+
+_TITLE = "From exomemory, the user's long-term memory: what the user has pinned, and how they want things done."
+_ROOM = 4000  # UTF-16 units: some 60 preferences at their shortest. Every subagent pays for it again
+_OWN_AGENTS = "exomemory:"  # they judge memories, and must see only those that they are asked about
+
+
+def context(hook: HookContext) -> str:
+    if not (hook.config.subagent_briefing and hook.has_store) or hook.field("agent_type").startswith(_OWN_AGENTS):
+        return ""
+    room = min(_ROOM, hook.config.briefing_chars) - units(_TITLE)
+    chosen, _ = from_best_index(
+        hook, lambda index: briefing.choose(index, hook.scope, hook.today, room, standing_only=True)
+    )
+    return f"{_TITLE}\n{chosen.text()}" if chosen.lines else ""
