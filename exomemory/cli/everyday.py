@@ -25,7 +25,7 @@ def _gist(memory: Memory) -> str:
     return memory.title if memory.content == memory.text else clip(f"{memory.title}: {memory.text[:200]}", 100)
 
 
-def _filters(function: Callable[..., Result]) -> Callable[..., Result]:
+def filters(function: Callable[..., Result]) -> Callable[..., Result]:
     for option in (
         click.option("--until", metavar="DATE", help="Only memories of this date or earlier."),
         click.option("--since", metavar="DATE", help="Only memories of this date or later."),
@@ -73,7 +73,7 @@ def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result
 @click.argument("query", nargs=-1, required=True)
 @click.option("-n", "--limit", default=10, show_default=True, help="The most results to show.")
 @click.option("--no-touch", is_flag=True, help="Do not count this as a use of the memories.")
-@_filters
+@filters
 def recall(memory: Exomemory, query: tuple[str, ...], no_touch: bool, **options: Any) -> Result:
     """Find memories by Recency × Importance × Relevance."""
     hits = memory.recall(" ".join(query), touch=not no_touch, **options)
@@ -93,7 +93,7 @@ def recall(memory: Exomemory, query: tuple[str, ...], no_touch: bool, **options:
 
 
 @command("list", "list --kind decision --since 2026-01-01", "list --archived --all-projects")
-@_filters
+@filters
 def list_(memory: Exomemory, **options: Any) -> Result:
     """List this project's memories and the global ones."""
     found = memory.list(**options)
