@@ -34,6 +34,8 @@ def _show_status(state: dict[str, Any]) -> None:
     memories, judge, spend, upkeep = (state[name] for name in ("memories", "judge", "spend", "maintenance"))
     _row("Store", state["home"] + ("" if state["exists"] else " (not created yet)"))
     _row("Project", state["project"] or "none: outside a repository, only global memories are seen")
+    if state["off"]:
+        _row("", "memory is OFF here: no briefing, recall or saving until `exomemory on`", alarm=True)
     _row(
         "Memories", f"{memories['active']:,} active ({memories['here']:,} seen here), {memories['archived']:,} archived"
     )

@@ -47,7 +47,7 @@ def mcp() -> None:
 
 
 @click.command("hook", epilog=examples("hook session-start < event.json"))
-@click.argument("event", type=click.Choice(["session-start", "user-prompt"]))
+@click.argument("event", type=click.Choice(["session-start", "user-prompt", "tool-failure", "subagent-start"]))
 def hook(event: str) -> None:
     """Answer a Claude Code hook, whose event is on standard input."""
     from exomemory.hooks import main

@@ -4,7 +4,6 @@ from datetime import date
 
 from exomemory.hooks.faults import brief
 from exomemory.hooks.hook_context import HookContext
-from exomemory.judge.select import choose
 from exomemory.service import unattended
 from exomemory.store.state.api_use import ApiHealth
 from exomemory.store.state.hooks import LastTold, Told
@@ -87,6 +86,8 @@ def _judge(hook: HookContext) -> str:
     # Someone who has since removed the key, or chosen the rules, has no call left that could clear the notice.
     if not (health and health.failing) or hook.config.judge == "rules":
         return ""
+    from exomemory.judge.select import choose  # a hook seldom gets this far
+
     if (
         not choose(hook.config).provider
         and (hook.today - date.fromisoformat(health.failure_time[:10])).days > _TOLD_DAYS

@@ -105,8 +105,16 @@ class Gist(NamedTuple):
     def within(self, chars: int) -> str:
         if not self.context:
             return _at_clause(self.summary, chars)
-        context = clip(self.context, max(chars - len(self.summary) - 2, int(chars * _CONTEXT_SHARE)))
+        context = _clip_context(self.context, max(chars - len(self.summary) - 2, int(chars * _CONTEXT_SHARE)))
         return _at_clause(f"{context.rstrip(':：')}: {self.summary}", chars)
+
+
+def _clip_context(context: str, chars: int) -> str:
+    """Outer headings go first. A status in brackets, and the lead-in at the end, may reverse what the note says."""
+    if len(context) <= chars or " > " not in context:
+        return clip(context, chars)
+    status = context[: context.find("] ") + 2] if context.startswith("[") and "] " in context else ""
+    return clip(f"{status}{context.rpartition(' > ')[2]}", chars)
 
 
 def _at_clause(text: str, chars: int) -> str:
@@ -130,7 +138,7 @@ def excerpt(memory: Memory, passage: str, room: int, head: str = "") -> Rendered
     gist, quoted = Gist.of(memory), flat(defused(_masked_passage(memory.text, passage)))
     left = room - units(f"{head} …\n  > ")
     if quoted and not memory.own_summary and memory.text.startswith(passage):  # the summary would repeat it
-        about = clip(gist.context, SUMMARY_CHARS // 2)
+        about = _clip_context(gist.context, SUMMARY_CHARS // 2)
     else:
         about = gist.within(max(min(SUMMARY_CHARS, left - units(quoted)), min(SUMMARY_CHARS // 2, left)))
     text = f"{head} {unfinished(about)}"

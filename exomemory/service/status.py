@@ -6,7 +6,7 @@ from typing import Any
 from exomemory import config
 from exomemory.judge.select import choose
 from exomemory.memory import Kind
-from exomemory.service import proposals, unattended
+from exomemory.service import proposals, switch, unattended
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index.database import Index, visible
@@ -21,6 +21,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "home": str(work.home),
         "exists": layout.is_store(work.home),
         "project": work.project_id,
+        "off": switch.is_off(work),
         "memories": work.reader.read(lambda index: _counts(work, index, scope)),
         "judge": judge(work),
         "spend": _spend(work),

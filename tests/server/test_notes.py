@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from exomemory import Exomemory
 from exomemory.judge import prompts
 from exomemory.judge.questions import Step
-from exomemory.recall.briefing import units
+from exomemory.recall.rendering import units
 from tests.hooks.driving import listed, save
 from tests.plugin.offer import offer
 from tests.standin import StandIn, served
@@ -22,7 +22,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
     schemas = {tool["name"]: tool["inputSchema"] for tool in offer()["tools"]}
     assert {name: " ".join(schema["properties"]) for name, schema in schemas.items()} == {
         "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin",
-        "recall": "query limit archived",
+        "recall": "query limit archived all_projects part",
         "forget": "id",
         "setup": "import_auto_memory",
         "maintain": "dry_run",
@@ -146,8 +146,8 @@ def test_recall_finds_a_buried_memory_counts_the_use_and_admits_to_nothing(call,
         assert memory.show(wanted.id).refs == 1
     assert call("recall", query="pottery kiln").startswith("Nothing matched")
     everything = call("recall", limit=300)
-    assert units(everything) < 17_000
-    assert "more did not fit" in everything
+    assert units(everything) <= 9000
+    assert "more memories are not shown" in everything
 
 
 def test_an_id_gives_a_long_memory_in_full(call):
