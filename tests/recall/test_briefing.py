@@ -1,6 +1,16 @@
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
 from exomemory import Exomemory
+from exomemory.memory import Kind, Origin
+from exomemory.recall import briefing
+from exomemory.recall.rendering import units
 from exomemory.store.index.briefing import by_value
-from tests.support import TODAY, write_jsonl
+from tests.support import TODAY, memory, write_jsonl
 
 
 def test_pinned_memories_come_first_then_preferences_then_the_most_valuable(tmp_path):
@@ -19,3 +29,69 @@ def test_pinned_memories_come_first_then_preferences_then_the_most_valuable(tmp_
         with store._operation() as work:
             order = work.reader.read(lambda index: [each.text for each in by_value(index, (), TODAY)])
     assert order == ["pinned", "preference", "vital", "new episode", "used", "minor", "old episode"]
+
+
+def long_note(number, **fields):
+    summary = f"Rule {number} is about one thing, which this summary goes on to describe {'at length ' * 15}"
+    return memory(f"Story {number}. " + "It goes on. " * 200, summary=summary, **fields)
+
+
+def brief(shelf, room=9000, **options):
+    return shelf.read(lambda index: briefing.choose(index, (), TODAY, room, **options))
+
+
+def test_long_notes_get_a_line_each_and_short_ones_come_whole(shelf):
+    short = "Use tabs in Makefiles. Spaces break the build, except inside a define block, where they are kept as typed"
+    notes = shelf.add(*map(long_note, range(50)), short)
+    chosen = brief(shelf)
+    assert chosen.left_out == 0
+    assert all(f"- [{note.id}]" in chosen.text() for note in notes)
+    assert [line.text[-len(short) :] for line in chosen.lines if line.whole] == [short]
+    assert all(line.text.endswith("…") and "Story" not in line.text for line in chosen.lines if not line.whole)
+
+
+def test_lines_are_shortened_before_a_preference_is_left_out(shelf):
+    shelf.add(memory("vital", importance=10), *(long_note(n, kind=Kind.PREFERENCE, importance=1) for n in range(130)))
+    lines = brief(shelf).lines
+    assert [line.memory.kind for line in lines[:130]] == [Kind.PREFERENCE] * 130
+    assert all(re.search(r"Rule \d+ is about one thing", line.text) for line in lines[:130])
+
+
+def test_a_rule_with_no_summary_is_not_cut_to_make_room_for_lesser_notes(shelf):
+    rule = "Squash before merging, " * 14 + "but never on release branches"
+    shelf.add(memory(rule, kind=Kind.PREFERENCE), *map(long_note, range(200)))
+    assert brief(shelf).lines[0].text.endswith(rule)
+
+
+def test_a_line_shows_its_context_and_whose_note_it_is(shelf):
+    context = "[status: rejected] " + "A heading that runs on > " * 9 + "Never do this"
+    shelf.add(long_note(1, title=context, fixed=("title",), origin=Origin.REPOSITORY))
+    assert "the repository's note) [status: rejected] Never do this: Rule 1" in brief(shelf).lines[0].text
+
+
+def test_a_memory_that_has_ended_is_neither_shown_nor_counted(shelf):
+    shelf.add(memory("frozen", pinned=True, expires=TODAY - timedelta(1)), memory("thawing", expires=TODAY))
+    chosen = brief(shelf)
+    assert ([line.memory.text for line in chosen.lines], chosen.left_out) == (["thawing"], 0)
+    assert f"until {TODAY}" in chosen.text()
+
+
+WORDS = st.text("ab <\n🙂語\x1b", min_size=1, max_size=60).filter(str.strip)
+
+
+@given(
+    st.lists(st.tuples(WORDS, st.integers(1, 30), st.booleans(), st.booleans()), max_size=40), st.integers(500, 4000)
+)
+def test_the_briefing_always_fits_with_one_line_a_memory(drawn, room):
+    notes = [
+        memory(text * times, kind=Kind.PREFERENCE if n < 20 else Kind.EPISODE, title=text[::-1] * 3, id=f"{n:010}")
+        for n, (text, times, _, _) in enumerate(drawn)
+    ]
+    notes = [
+        replace(note, fixed=("title",) * titled, summary=text * 5 * summarised)
+        for note, (text, _, titled, summarised) in zip(notes, drawn, strict=True)
+    ]
+    lines = briefing.lay_out(notes, room)
+    assert units(briefing.Briefing(lines, 100_000).text()) <= room
+    assert [line.memory for line in lines] == notes[: len(lines)]
+    assert all(len(line.text.splitlines()) == 1 for line in lines)

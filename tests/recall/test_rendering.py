@@ -53,3 +53,22 @@ def test_what_is_chosen_always_fits_and_is_never_cut(texts, room):
     chosen = rendering.fit(entries, room)
     assert len("".join(f"{entry.text}\n" for entry in chosen).encode("utf-16-le")) <= 2 * room
     assert set(chosen) <= set(entries)
+
+
+def test_a_long_note_is_given_as_its_summary_and_passage():
+    note = memory("Filler. " * 90 + "Run it alone.\nThen retry.", id="abc", summary="Flaky tests", date=None)
+    expected = "- [abc] (knowledge, undated) Flaky tests…\n  > Run it alone. ⏎ Then retry."
+    assert rendering.excerpt(note, "Run it alone.\nThen retry.", 600) == ("abc", expected, False)
+
+
+def test_a_passage_from_the_middle_of_a_secret_is_masked():
+    body = "\n".join(["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2] * 12)
+    key = "-----{} PRIVATE KEY-----"
+    note = memory(f"The deploy key of the staging cluster\n{key.format('BEGIN')}\n{body}\n{key.format('END')}\nRotate")
+    assert "MIIE" not in rendering.excerpt(note, body[130:390], 600).text
+
+
+@given(st.text("ab <\n🙂語\x1b", min_size=1, max_size=60).filter(str.strip), st.integers(1, 40), st.integers(150, 700))
+def test_an_excerpt_keeps_to_its_room(text, times, room):
+    note = memory(text * times, summary=text * 4, title=text[::-1] * 4, fixed=("title",))
+    assert rendering.units(rendering.excerpt(note, note.text[:400], room).text) <= room
