@@ -8,6 +8,7 @@ import click
 from exomemory import config
 from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
+from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
@@ -29,7 +30,7 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
     for option in (
         click.option("--until", metavar="DATE", help="Only memories of this date or earlier."),
         click.option("--since", metavar="DATE", help="Only memories of this date or later."),
-        click.option("--project", metavar="NAME", help="Only projects whose id holds NAME, or `global`."),
+        click.option("--project", metavar="NAME", help="Only projects whose id or folder holds NAME, or `global`."),
         click.option("--tag", metavar="TAG", help="Only memories with this tag."),
         click.option("--kind", type=KINDS, help="Only memories of this kind."),
         click.option("--all-projects", is_flag=True, help="Add the memories of other projects."),
@@ -106,7 +107,7 @@ def list_(memory: Exomemory, **options: Any) -> Result:
         rows = [
             [
                 *(each.id, each.kind.value, str(each.date or ""), str(each.importance), str(each.refs)),
-                (each.project or "global").rpartition("/")[2][:20],
+                project_name(each.project).rpartition("/")[2][:20],
                 "".join(f"({mark}) " for mark in marks(each, today)) + _gist(each),
             ]
             for each in found

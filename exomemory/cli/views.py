@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exomemory import config
 from exomemory.changes import Change, Op, Report
+from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
 from exomemory.recall.rendering import marks
@@ -18,7 +19,7 @@ def count(number: int, thing: str, things: str = "") -> str:
 
 def headline(memory: Memory) -> str:
     facts = [memory.kind.value, f"importance {memory.importance}", str(memory.date or "")]
-    facts += [memory.project or "global", *marks(memory, config.now().date())]
+    facts += [project_name(memory.project), *marks(memory, config.now().date())]
     return f"{styled(memory.id, fg='cyan')}  {styled(', '.join(filter(None, facts)), dim=True)}"
 
 

@@ -141,6 +141,7 @@ def excerpt(memory: Memory, passage: str, room: int, head: str = "") -> Rendered
         about = _clip_context(gist.context, SUMMARY_CHARS // 2)
     else:
         about = gist.within(max(min(SUMMARY_CHARS, left - units(quoted)), min(SUMMARY_CHARS // 2, left)))
+    about = _cut(about, max(left, 1))
     text = f"{head} {unfinished(about)}"
     if quoted and (left := left - units(about)) > 0:
         text += f"\n  > {_cut(quoted, left)}"
@@ -164,7 +165,7 @@ def _cut(text: str, room: int) -> str:
     chars = room
     while units(text) > room:
         text = clip(text, chars)
-        chars -= (units(text) - room + 1) // 2  # an emoji takes two units
+        chars = len(text) - (units(text) - room + 1) // 2  # an emoji takes two units
     return text
 
 

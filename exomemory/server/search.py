@@ -15,6 +15,7 @@ from exomemory.server.call import answer, is_visible, warning
 from exomemory.service import lookup, switch
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.hooks import Matches
+from exomemory.store.state.projects import ProjectNames
 
 _RESULTS = 10
 _ROOM = 3000  # UTF-16 units of one search's result
@@ -75,7 +76,8 @@ def _named(work: Workspace, query: str, all_projects: bool) -> Memory | None:
 
 
 def _label(work: Workspace, memory: Memory) -> str:
-    return rendering.label(memory, work.today, () if is_visible(work, memory) else [f"project {memory.project}"])
+    foreign = [] if is_visible(work, memory) else [f"project {ProjectNames(work.ledger).of(memory.project)}"]
+    return rendering.label(memory, work.today, foreign)
 
 
 def _whole(work: Workspace, memory: Memory, part: int) -> Iterator[str]:

@@ -47,7 +47,8 @@ class Model:
             call = self.script.pop(0) if self.script else None
             call = call(self.results[-1]) if callable(call) else call
         if call:
-            block = {"type": "tool_use", "id": f"toolu_{len(self.requests)}", "name": PREFIX + call[0], "input": {}}
+            name = call[0] if call[0][0].isupper() else PREFIX + call[0]  # Claude Code's own tools are capitalised
+            block = {"type": "tool_use", "id": f"toolu_{len(self.requests)}", "name": name, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
