@@ -3,23 +3,28 @@
 import compileall
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 import exomemory
 from benchmarks.grouping import recombined, templated
+from exomemory import Exomemory
 
 ROUNDS = 21
 BASELINE = (sys.executable, "-c", "import sqlite3, json")
 COMMAND = (str(Path(sys.executable).with_name("exomemory")),)
 HOOK = (*COMMAND, "hook")
 PLUGIN_HOOK = ("/bin/sh", str(Path(__file__).parent.parent / "plugin" / "hook.sh"))
-QUERIES = ("what did the team say about the adoption agency", "テストの実行で失敗する原因", "migration lock timeout")
+HOOKS = ("session-start", "user-prompt", "tool-failure", "subagent-start")
+LONG_SHARE = 10  # one memory in this many is a long note
 # A child's peak memory starts from its parent's, so a small process starts it and reports.
 _LAUNCHER = """
 import os, sys, time
@@ -39,8 +44,13 @@ class Cost(NamedTuple):
 class Bench:
     """A temporary store, and an environment with no key in it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, data: Path) -> None:
         self.folder = folder
+        rows = [json.loads(line) for line in (data / "notes" / "prompts.jsonl").read_text("utf-8").splitlines()]
+        random.Random(0).shuffle(rows)
+        # Those that need a note, since a hook that serves one has the most to do.
+        self.prompts = [row["text"] for row in rows if row["type"] in ("task", "question")]
+        self.failures = [row["text"].removeprefix("$ ").partition("\n") for row in rows if row["type"] == "error"]
         self._env = {"PATH": os.environ["PATH"], "HOME": str(folder), "EXOMEMORY_HOME": str(folder / "store")}
         self._env |= {"EXOMEMORY_PYTHON": sys.executable, "CLAUDE_PLUGIN_DATA": str(folder / "plugin")}
         self._env |= {"EXOMEMORY_JUDGE": "rules", "EXOMEMORY_EMBEDDING_MODEL": "none"}
@@ -53,11 +63,14 @@ class Bench:
         return Cost(*map(float, done.stdout.split()))
 
     def hook(self, command: Sequence[str], name: str, number: int) -> Cost:
+        failed, _, error = self.failures[number % len(self.failures)]
         event = {
             "session_id": f"{Path(command[0]).name} {name} {number}",
             "cwd": str(self.folder),
             "source": "startup",
-            "prompt": _query(number),
+            "prompt": self.prompts[number],
+            "tool_input": {"command": failed},
+            "error": error,
         }
         return self.run(*command, name, stdin=json.dumps(event))
 
@@ -67,30 +80,45 @@ class Bench:
         return self.run(*COMMAND, "recall", "remark", "--no-touch")
 
 
-def _query(number: int) -> str:
-    return QUERIES[number % len(QUERIES)]
+def long_notes(data: Path, count: int) -> list[dict[str, str]]:
+    """The real notes, with their kinds and summaries. Each copy has its paragraphs in another order."""
+    with tempfile.TemporaryDirectory() as folder, Exomemory(Path(folder, "store"), cwd=folder, judge="rules") as store:
+        for language in ("en", "ja"):
+            store.import_from(data / "notes" / language)
+        real = store.list()
+    rng, notes = random.Random(0), []
+    for number, memory in zip(range(count), cycle(real)):
+        paragraphs = memory.text.split("\n\n")
+        text = "\n\n".join([*rng.sample(paragraphs, len(paragraphs)), f"(#{number})"])
+        notes.append({"text": text, "kind": memory.kind.value, "summary": memory.summary})
+    return notes
 
 
-def at_size(texts: Sequence[str]) -> dict[str, float]:
+def at_size(data: Path, size: int) -> dict[str, float]:
+    short = [{"text": text} for text in recombined(data, size)]
+    long = long_notes(data, size // LONG_SHARE)
+    alike = [{"text": text} for text in templated(size)]
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
-        for file, notes in (("notes.jsonl", texts), ("alike.jsonl", templated(len(texts)))):
-            (bench.folder / file).write_text("".join(json.dumps({"text": text}) + "\n" for text in notes))
+        bench = Bench(Path(folder), data)
+        for file, notes in {
+            "notes.jsonl": short,
+            "alike.jsonl": alike,
+            "mixed.jsonl": long + short[len(long) :],
+        }.items():
+            (bench.folder / file).write_text("".join(json.dumps(note) + "\n" for note in notes))
         figures: dict[str, float] = {}
         for name, arguments in {
             "consolidate": ("consolidate", "notes.jsonl", "--out", "out.jsonl"),
             "consolidate, notes all alike": ("consolidate", "alike.jsonl", "--out", "out.jsonl"),
-            "import": ("import", "notes.jsonl"),
+            "import": ("import", "mixed.jsonl"),
         }.items():
             cost = bench.run(*COMMAND, *arguments)
             figures |= {f"{name} s": cost.seconds, f"{name} MB": cost.megabytes}
         commands: dict[str, Callable[[int], Cost]] = {
             "baseline": lambda n: bench.run(*BASELINE),
-            "session-start": lambda n: bench.hook(HOOK, "session-start", n),
-            "user-prompt": lambda n: bench.hook(HOOK, "user-prompt", n),
-            "session-start through the plugin": lambda n: bench.hook(PLUGIN_HOOK, "session-start", n),
-            "user-prompt through the plugin": lambda n: bench.hook(PLUGIN_HOOK, "user-prompt", n),
-            "recall --no-touch": lambda n: bench.run(*COMMAND, "recall", _query(n), "--no-touch"),
+            **{name: partial(bench.hook, HOOK, name) for name in HOOKS},
+            **{f"{name} through the plugin": partial(bench.hook, PLUGIN_HOOK, name) for name in HOOKS},
+            "recall --no-touch": lambda n: bench.run(*COMMAND, "recall", bench.prompts[n], "--no-touch"),
             "remember": lambda n: bench.run(*COMMAND, "remember", f"The limit for queue {n} is {n * 7} jobs"),
         }
         # In turn, so that a busy moment slows the baseline too.
@@ -98,11 +126,11 @@ def at_size(texts: Sequence[str]) -> dict[str, float]:
         seconds = {name: statistics.median(each[name].seconds for each in rounds) for name in commands}
         baseline = seconds.pop("baseline")
         figures |= {"baseline ms": baseline * 1000} | {f"{name} x": value / baseline for name, value in seconds.items()}
-        figures["hook MB"] = max(each[name].megabytes for each in rounds for name in ("session-start", "user-prompt"))
+        figures["hook MB"] = max(each[name].megabytes for each in rounds for name in HOOKS)
         figures["recall after a hand edit x"] = min(bench.after_hand_edit(n).seconds for n in range(3)) / baseline
     return figures
 
 
 def measure(data: Path, sizes: Sequence[int] = (10_000, 100_000)) -> dict[str, float]:
     compileall.compile_dir(Path(exomemory.__file__).parent, quiet=1)  # as an installer does
-    return {f"{size}: {name}": value for size in sizes for name, value in at_size(recombined(data, size)).items()}
+    return {f"{size}: {name}": value for size in sizes for name, value in at_size(data, size).items()}
