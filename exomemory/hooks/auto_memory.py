@@ -1,14 +1,11 @@
 """Which imported memories Claude Code puts into the conversation by itself."""
 
-import json
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from exomemory.memory import Memory
-from exomemory.project import find_checkout
 
 # How much of auto memory's MEMORY.md Claude Code loads.
 _LINES = 200
@@ -20,11 +17,10 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
 
     @cache
     def loaded() -> tuple[Path, str]:
-        from exomemory.formats.claude_code import auto_memory_folder, config_folder
+        from exomemory.formats.claude_code import auto_memory_folder
 
-        checkout = find_checkout(folder)
-        notes = auto_memory_folder(checkout.main if checkout else folder).resolve()
-        if _switched_off(config_folder(), {folder, checkout.root, checkout.main} if checkout else {folder}):
+        notes = auto_memory_folder(folder).resolve()
+        if _switched_off(folder):
             return notes, ""
         try:
             with (notes / "MEMORY.md").open("rb") as file:
@@ -44,12 +40,10 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
     return test
 
 
-def _switched_off(config: Path, roots: Iterable[Path]) -> bool:
+def _switched_off(folder: Path) -> bool:
     """Any setting that says so counts, whichever prevails: a memory shown twice does less harm than one never shown."""
-    user = config / "settings.json"
-    own = [root / ".claude" / name for root in roots for name in ("settings.json", "settings.local.json")]
-    for settings in (user, *own):
-        with suppress(OSError, ValueError, AttributeError, RecursionError):
-            if json.loads(settings.read_bytes()).get("autoMemoryEnabled") is False:
-                return True
+    from exomemory.formats.claude_code import read_object, settings_files
+
+    if any(read_object(file).get("autoMemoryEnabled") is False for file in settings_files(folder)):
+        return True
     return os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() not in ("", "0", "false")
