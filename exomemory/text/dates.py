@@ -3,25 +3,12 @@
 import re
 from datetime import date
 
-_NAMES = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
-MONTHS = tuple(name[:3].lower() for name in _NAMES)
+_NAMES = "January February March April May June July August September October November December"
+MONTHS = tuple(name[:3].lower() for name in _NAMES.split())
 
 # Parts of patterns, for every reader of dates. Month names are capitalised: a reader that ignores case says so.
-FULL_MONTH = "|".join(_NAMES)
-MONTH = "|".join(dict.fromkeys((*_NAMES, "Sept", *(name[:3] for name in _NAMES))))
+FULL_MONTH = _NAMES.replace(" ", "|")
+MONTH = "|".join(dict.fromkeys((*_NAMES.split(), "Sept", *map(str.title, MONTHS))))
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 
 _REIWA_OFFSET = 2018  # 令和1年 is 2019
