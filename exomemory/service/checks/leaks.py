@@ -1,6 +1,5 @@
 """Secrets that were typed into the store by hand. A finding gives the place and the kind, never the value."""
 
-import re
 from collections.abc import Iterator
 
 from exomemory.errors import ExomemoryError
@@ -9,25 +8,26 @@ from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.markdown.draft import read_text
-from exomemory.text.secrets import mask
-
-_KEY_START = "-----BEGIN "
+from exomemory.text.not_secret import HOW_TO_KEEP
+from exomemory.text.secrets import find_secrets
 
 
 def secrets(work: Workspace) -> Iterator[Finding]:
-    cure = "revoke it, then delete it from that line; `exomemory erase ID` destroys a whole memory, history included"
+    cure = (
+        "revoke it, then delete it from that line; `exomemory erase ID` destroys a whole memory, history included; "
+        + HOW_TO_KEEP
+    )
     for name in (*layout.scan(work.home), "config.toml"):
         for line, kind in sorted(_places(read_text(layout.read(work.home / name) or b"")[0])):
             yield Finding("secret", f"this looks like a secret ({kind})", cure, work.home / name, line)
 
 
 def _places(text: str) -> set[tuple[int, str]]:
-    found = {(number, kind) for number, line in enumerate(text.split("\n"), 1) for kind in mask(line).kinds}
-    number = 1
-    for part in re.split(f"(?={_KEY_START})", text):  # the one secret that spans lines
-        if part.startswith(_KEY_START) and "private-key" in mask(part).kinds:
-            found.add((number, "private-key"))
-        number += part.count("\n")
+    """The line and kind of each secret."""
+    found, line, counted = set(), 1, 0
+    for start, _, kind in find_secrets(text):
+        line, counted = line + text.count("\n", counted, start), start
+        found.add((line, kind))
     return found
 
 
