@@ -2,12 +2,12 @@
 # The launcher always exits 0, so any other status means that this interpreter could not run it.
 installed=
 [ -r "$CLAUDE_PLUGIN_DATA/python" ] && IFS= read -r installed <"$CLAUDE_PLUGIN_DATA/python"
-for python in "$EXOMEMORY_PYTHON" "$installed" python3 python; do
+for python in "$EXOMEMORY_PYTHON" "$installed" "$EXOMEMORY_LAUNCHER" python3 python py; do
     [ -n "$python" ] && command -v "$python" >/dev/null 2>&1 || continue
     # -E: a PYTHONPATH that points into the user's project must not supply modules.
     EXOMEMORY_STARTED_BY=$python "$python" -E "${0%hook.sh}launcher.py" hook "$1" && exit 0
 done
 if [ "$1" = session-start ]; then
-    echo '{"systemMessage": "exomemory needs Python 3.11 or later, and no working python3 is on the PATH."}'
+    echo '{"systemMessage": "exomemory needs Python 3.11 or later, and no working python3, python or py is on the PATH."}'
 fi
 exit 0

@@ -29,11 +29,11 @@ def hook(name: str, python: str) -> None:
         if status:
             broken(name, python, f"it exited with {status}")
         return
+    event = sys.stdin.buffer.read()  # by every hook: left unread, a long one would break Claude Code's pipe
     _tell(name, install.ensure().message)
     if name == "session-start":
-        marker = _marker(sys.stdin.buffer.read())
         os.makedirs(places.UNBRIEFED, exist_ok=True)
-        open(marker, "wb").close()
+        open(_marker(event), "wb").close()
 
 
 def broken(name: str, python: str, reason: str) -> None:

@@ -1,22 +1,29 @@
 """Installs the package into the plugin's data folder: in the background, once for each version."""
 
-import json
+import glob
+import itertools
 import os
 import re
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
-from typing import IO, Any, Iterator, List, NamedTuple
+from contextlib import suppress
+from typing import IO, Iterator, List, NamedTuple
 
+import extras
 import places
+from attempts import Attempts, InstallError, lock, replace
 
 _NEEDED = (3, 11)
 _NAMES = ["python3", "python"] + [f"python3.{minor}" for minor in range(20, 10, -1)]
 _USUAL_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin"]  # a desktop app's PATH may lack them
 _PROBE = f"import sys, sqlite3; assert sys.version_info >= {_NEEDED}; print(sys.executable)"
-_FIRST_WAIT, _LONGEST_WAIT = 60, 6 * 3600  # seconds after a failure; each wait is four times the one before
+# A Python whose SQLite lacks full-text search is of no use either.
+_CHECK = (
+    "import exomemory.server, exomemory.hooks.start, sqlite3; "
+    "sqlite3.connect(':memory:').execute('CREATE VIRTUAL TABLE t USING fts5(text)')"
+)
+_MOST_PYTHONS = 3  # when the network is down they all fail, each after its own retries
 _STEP_SECONDS = 900
 _KEPT_VERSIONS = 2  # a conversation that began before an update still runs the version before
 # These would send the install somewhere else, or show it the user's project or key.
@@ -34,27 +41,27 @@ class State(NamedTuple):
     message: str
 
 
-class InstallError(Exception):
-    pass
-
-
 def ensure() -> State:
-    """Start the install, unless it is under way or failed too recently, and say how things stand."""
-    installing = f"exomemory {places.VERSION} is installing in the background, which usually takes under a minute."
+    """Start installing the package, or once it is there the provider's extra, and say how things stand.
+
+    Nothing starts while an install is under way, or soon after one has failed.
+    """
+    extra = extras.missing()
+    what = f"exomemory's support for {extra}" if extra else f"exomemory {places.VERSION}"
+    installing = f"{what} is installing in the background, which usually takes under a minute."
     try:
         os.makedirs(places.FOLDER, exist_ok=True)
-        with _lock(0) as free:
-            failure = _failure() if free else {}
-        if not free or places.interpreter():
+        with lock(0) as free:
+            attempts = Attempts(extras.failure_file(extra) if extra else places.FAILURE)
+        if not free or (places.interpreter() and not extra):
             return State(True, installing)
-        wait = failure.get("next_try", 0) - time.time()
-        if 0 < wait <= _LONGEST_WAIT:
+        if attempts.wait:
             return State(
                 False,
-                f"exomemory could not be installed: {failure['reason']} The log is {places.LOG}. It is tried again in "
-                f"{wait // 60 + 1:.0f} minute(s), or once {places.FAILURE} is deleted.",
+                f"{what} could not be installed: {attempts.reason} The log is {places.LOG}. It is tried again in "
+                f"{attempts.wait // 60 + 1:.0f} minute(s), or once {attempts.path} is deleted.",
             )
-        if not find_python():
+        if not extra and not any(_pythons()):
             return State(False, NO_PYTHON)
         subprocess.Popen(
             [sys.executable, "-E", places.LAUNCHER, "install"],
@@ -67,78 +74,117 @@ def ensure() -> State:
             creationflags=_WINDOWS_DETACHED if os.name == "nt" else 0,
         )
     except OSError as error:
-        return State(False, f"exomemory could not be installed: {error}")
-    return State(True, installing + (f" The last try failed: {failure['reason']}" if failure else ""))
+        return State(False, f"{what} could not be installed: {error}")
+    return State(True, installing + (f" The last try failed: {attempts.reason}" if attempts.reason else ""))
 
 
 def has_failed() -> bool:
-    """Whether the last try is over, and failed."""
-    with _lock(0) as free:
-        return free and _failure().get("next_try", 0) > time.time()
+    """Whether the last try at the package is over, and failed."""
+    with lock(0) as free:
+        return free and Attempts(places.FAILURE).wait > 0
 
 
 def run() -> None:
     """The detached process. Several may start at once; the lock lets one through."""
     os.makedirs(places.FOLDER, exist_ok=True)
-    with _lock(2) as free:  # `ensure` holds it for a moment, to look
-        failure = _failure()
-        if not free or places.interpreter() or 0 < failure.get("next_try", 0) - time.time() <= _LONGEST_WAIT:
-            return
-        tries = failure.get("tries", 0) + 1
-        _fail(tries, "it was interrupted.")  # first, so that a process which is killed backs off too
-        try:
-            with open(places.LOG, "wb", buffering=0) as log:
-                _install(log)
-            _replace(places.POINTER, os.fsencode(places.PYTHON) + b"\n")
-            _replace(places.READY, b"")
-        except (InstallError, OSError) as error:
-            _fail(tries, str(error).rstrip(".") + ".")
-            return
-        os.unlink(places.FAILURE)
-        _prune()
+    with lock(2) as free:  # `ensure` holds it for a moment, to look
+        if free and not places.interpreter():
+            Attempts(places.FAILURE).make(_install)
+        # The extra comes second, so that the memory works even if the extra cannot be had.
+        extra = extras.missing()
+        if free and extra:
+            Attempts(extras.failure_file(extra)).make(lambda: _add(extra))
 
 
-def find_python() -> str:
-    if sys.version_info >= _NEEDED:
-        # Not a venv's own interpreter: that venv may be the broken one which is about to be replaced.
-        return str(getattr(sys, "_base_executable", "") or sys.executable)
+def _pythons() -> Iterator[str]:
+    """Each Python that is new enough, this one first. The others are looked for only when they are asked for."""
+    # Not a venv's own interpreter: that venv may be the broken one which is about to be replaced.
+    own = [getattr(sys, "_base_executable", "") or sys.executable] if sys.version_info >= _NEEDED else []
+    seen = set()
+    for python in itertools.chain(own, _other_pythons()):
+        if python and os.path.realpath(python) not in seen:
+            seen.add(os.path.realpath(python))
+            yield python
+
+
+def _other_pythons() -> Iterator[str]:
     path = os.pathsep.join([os.environ.get("PATH", ""), *map(os.path.expanduser, _USUAL_FOLDERS)])
     probes = [[found, "-I", "-c", _PROBE] for found in (shutil.which(name, path=path) for name in _NAMES) if found]
     if shutil.which("py"):
-        probes.append(["py", "-3", "-I", "-c", _PROBE])
+        probes += [["py", "-" + name[len("python") :], "-I", "-c", _PROBE] for name in _NAMES if name != "python"]
     if shutil.which("uv"):
         probes.append(["uv", "python", "find", "--no-project", "--system", ">={}.{}".format(*_NEEDED)])
     for probe in probes:
         with suppress(OSError, subprocess.SubprocessError):
             quiet = subprocess.DEVNULL
-            return os.fsdecode(
+            yield os.fsdecode(
                 subprocess.check_output(probe, cwd=places.DATA, stdin=quiet, stderr=quiet, timeout=3).strip()
             )
-    return ""
 
 
-def _install(log: IO[bytes]) -> None:
-    python = find_python()
-    if not python:
-        raise InstallError(NO_PYTHON)
-    check = [places.PYTHON, "-I", "-c", "import exomemory.server, exomemory.hooks.start"]
+def _install() -> None:
+    failures = []
+    with open(places.LOG, "wb", buffering=0) as log:
+        for python in itertools.islice(_pythons(), _MOST_PYTHONS):
+            try:
+                _install_with(python, log)
+                break
+            except InstallError as error:
+                failures.append(error)
+        else:
+            raise failures[0] if failures else InstallError(NO_PYTHON)
+    replace(places.POINTER, os.fsencode(places.PYTHON) + b"\n")
+    replace(places.READY, b"")
+    _prune()
+
+
+def _install_with(python: str, log: IO[bytes]) -> None:
+    check = [places.PYTHON, "-I", "-c", _CHECK]
     uv = shutil.which("uv")
     if uv:
         create = [uv, "venv", "--no-project", "--python", python, places.VENV]
-        fill = [uv, "pip", "install", "--python", places.PYTHON, "--compile-bytecode", "--refresh-package", "exomemory"]
+        fill = _uv_install(uv, "--no-binary", "exomemory", "--refresh-package", "exomemory", places.ROOT)
         # uv does not read pip's settings, so behind a private index pip may succeed where it fails.
         with suppress(InstallError):
-            _steps(log, create, [*fill, places.ROOT], check)
+            _build(log, create, fill, check)
             return
-    fill = [places.PYTHON, "-I", "-m", "pip", "install", "--compile", "--no-input", "--disable-pip-version-check"]
-    _steps(log, [python, "-I", "-m", "venv", places.VENV], [*fill, places.ROOT], check)
+    _build(log, [python, "-I", "-m", "venv", places.VENV], _pip_install(places.ROOT), check)
 
 
-def _steps(log: IO[bytes], *commands: List[str]) -> None:
+def _add(extra: str) -> None:
+    """Only the extra's own packages are installed: hooks may be running from this venv."""
+    requirement, uv = extras.REQUIREMENTS[extra], shutil.which("uv")
+    has_pip = glob.glob(os.path.join(glob.escape(os.path.dirname(places.PYTHON)), "pip*"))
+    with_pip = ([] if has_pip else [[places.PYTHON, "-I", "-m", "ensurepip"]]) + [_pip_install(requirement)]
+    with open(places.LOG, "ab", buffering=0) as log:
+        try:
+            _steps(log, *([_uv_install(uv, requirement)] if uv else with_pip))
+        except InstallError:
+            if not uv:
+                raise
+            _steps(log, *with_pip)
+    replace(extras.marker(extra), b"")
+
+
+# Both take an older wheel over a newer release that would need a compiler, as cryptography's does on Intel Macs.
+def _uv_install(uv: str, *what: str) -> List[str]:
+    return [uv, "pip", "install", "--python", places.PYTHON, "--compile-bytecode", "--only-binary", ":all:", *what]
+
+
+def _pip_install(what: str) -> List[str]:
+    options = ["--prefer-binary", "--compile", "--no-input", "--disable-pip-version-check"]
+    return [places.PYTHON, "-I", "-m", "pip", "install", *options, what]
+
+
+def _build(log: IO[bytes], *commands: List[str]) -> None:
     """Run `commands`, which build the venv, from nothing."""
     with suppress(FileNotFoundError):
         os.unlink(places.READY)
     shutil.rmtree(places.VENV, ignore_errors=True)
+    _steps(log, *commands)
+
+
+def _steps(log: IO[bytes], *commands: List[str]) -> None:
     env = {name: value for name, value in os.environ.items() if not name.startswith(_UNWANTED)}
     for command in commands:
         log.write(os.fsencode(f"$ {' '.join(command)}\n"))
@@ -168,55 +214,8 @@ def last_line(output: bytes) -> str:
     return "".join(filter(str.isprintable, (errors or lines or [""])[-1][:300]))
 
 
-def _failure() -> "dict[str, Any]":
-    try:
-        with open(places.FAILURE, "rb") as file:
-            record = json.load(file)
-        return {"tries": int(record["tries"]), "next_try": float(record["next_try"]), "reason": record["reason"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
-
-
-def _fail(tries: int, reason: str) -> None:
-    wait = min(_FIRST_WAIT * 4 ** (tries - 1), _LONGEST_WAIT)
-    _replace(places.FAILURE, json.dumps({"tries": tries, "next_try": time.time() + wait, "reason": reason}).encode())
-
-
-def _replace(path: str, data: bytes) -> None:
-    with open(f"{path}.new", "wb") as file:
-        file.write(data)
-    os.replace(f"{path}.new", path)
-
-
 def _prune() -> None:
     others = [entry.path for entry in os.scandir(places.VERSIONS) if entry.path != places.FOLDER]
     others.sort(key=lambda path: (os.path.exists(os.path.join(path, "ready")), os.path.getmtime(path)), reverse=True)
     for path in others[_KEPT_VERSIONS - 1 :]:
         shutil.rmtree(path, ignore_errors=True)
-
-
-@contextmanager
-def _lock(patience: float) -> Iterator[bool]:
-    """Yields whether the lock was had. The system frees it when its holder dies."""
-    deadline = time.monotonic() + patience
-    with open(places.LOCK, "ab") as file:
-        free = _take(file.fileno())
-        while not free and time.monotonic() < deadline:
-            time.sleep(0.02)
-            free = _take(file.fileno())
-        yield free
-
-
-def _take(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True

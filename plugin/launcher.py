@@ -28,6 +28,13 @@ def hook(name: str) -> None:
         import hook_handover
 
         name = hook_handover.catch_up()
+    if name == "session-start":
+        import extras
+
+        if extras.missing():
+            import install
+
+            install.ensure()
     hooks.main([name])
 
 

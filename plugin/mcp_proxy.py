@@ -14,10 +14,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, Any, Dict, Optional, cast
+from typing import IO, Any, Dict, Optional, Set, cast
 
+import extras
 import install
 import places
+from attempts import InstallError
 
 Message = Dict[str, Any]
 
@@ -82,6 +84,7 @@ class Front:
         self._protocol = _PROTOCOLS[0]
         self._turn = threading.Lock()
         self._waiting: Dict[str, Any] = {}
+        self._told: Set[bool] = set()
         self.backend: Optional[Backend] = None
 
     def take(self, line: bytes, worker: ThreadPoolExecutor) -> None:
@@ -125,8 +128,8 @@ class Front:
             if not self.backend or self.backend.process.poll() is not None:
                 self.backend = Backend(_ready_python(), self._protocol)
             outcome = _UNKNOWN
-            return self.backend.ask(request)
-        except install.InstallError as error:
+            return self._with_news(self.backend.ask(request))
+        except InstallError as error:
             reason = str(error)
         except (StoppedError, OSError) as error:
             given = os.environ.get("EXOMEMORY_PYTHON")
@@ -134,6 +137,15 @@ class Front:
             reason = f"exomemory's server stopped: {error}. {hint}"
         content = [{"type": "text", "text": f"{reason} {outcome}"}]
         return {"id": request["id"], "result": {"content": content, "isError": True}}
+
+    def _with_news(self, reply: Message) -> Message:
+        """Says that the provider's extra is installing, or could not be installed: each once in a conversation."""
+        if extras.missing() and "result" in reply:
+            state = install.ensure()
+            if state.installing not in self._told:
+                self._told.add(state.installing)
+                reply["result"]["content"].append({"type": "text", "text": f"{state.message} Tell the user."})
+        return reply
 
     def _refuse(self, request_id: object, code: int, text: str) -> None:
         self._send({"id": request_id, "error": {"code": code, "message": text}})
@@ -151,7 +163,7 @@ def _ready_python() -> str:
             if install.has_failed():
                 state = install.ensure()
         if not places.interpreter():
-            raise install.InstallError(state.message)
+            raise InstallError(state.message)
     return places.interpreter()
 
 

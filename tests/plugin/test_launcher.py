@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ if [ "$1" = venv ]; then
     mkdir -p "$5/bin" && printf '#!/bin/sh\\nexec "{python}" "$@"\\n' >"$5/bin/python" && chmod +x "$5/bin/python"
     echo "$4" >>"{folder}/installs"
 else
+    echo "$*" >>"{folder}/requests"
     while [ ! -e "{folder}/go" ]; do sleep 0.05; done
 fi
 """
@@ -68,6 +70,10 @@ class Plugin:
     @property
     def installs(self):
         return (self.folder / "installs").read_text().splitlines()
+
+    @property
+    def requests(self):
+        return (self.folder / "requests").read_text().splitlines()
 
 
 @pytest.fixture
@@ -241,3 +247,66 @@ def test_the_server_outlives_bad_messages(plugin):
         assert conversation.call("no_such_tool")[1]
         assert conversation.call("remember", text="half an emoji \ud83d")[0].startswith("Saved")
         assert conversation.ask("ping")["result"] == {}
+
+
+@pytest.mark.parametrize("name", ["tool-failure", "subagent-start"])
+def test_the_lesser_hooks_are_quiet_before_the_install(plugin, name):
+    with subprocess.Popen([*plugin.command, name], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
+        hook.stdin.write(json.dumps({"error": "x" * 500_000}).encode())  # more than a pipe holds
+        assert hook.communicate()[0] == b""
+    assert hook.returncode == 0
+
+
+@pytest.mark.parametrize("name", ["python", "py", "mine"])
+def test_python_need_not_be_called_python3(plugin, name):
+    (plugin.bin / "python3").rename(plugin.bin / name)
+    assert "is installing" in plugin.start(**{"EXOMEMORY_LAUNCHER": name} if name == "mine" else {})
+
+
+def test_wheels_are_asked_for_and_another_python_is_tried_when_one_fails(plugin):
+    refusal = '\n[ "$1" = venv ] && [ "$4" != /another/python ] && exit 1\n'
+    plugin.script("uv", (plugin.bin / "uv").read_text().replace("\n", refusal, 1))
+    plugin.script("python3.20", "#!/bin/sh\necho /another/python\n")
+    install = plugin.root / "plugin" / "install.py"
+    install.write_text(install.read_text().replace('"-m", "venv"', '"-m", "no_venv_here"'))
+    plugin.script("python", "#!/bin/sh\nexit 9\n")  # like the stand-in that Windows has
+    plugin.start()
+    plugin.finish()
+    assert (RULE in plugin.start(), plugin.installs) == (True, ["/another/python"])
+    assert "--only-binary :all:" in plugin.requests[0]
+
+
+def extras():
+    return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["optional-dependencies"]
+
+
+def test_a_providers_extra_comes_with_the_install_or_whenever_the_user_opts_in(plugin, home):
+    plugin.start(EXOMEMORY_PROVIDER="bedrock")
+    plugin.finish()
+    until((plugin.version / "venv" / "has-bedrock").exists)
+    for provider, encoding in (("vertex", "utf-8-sig"), ("foundry", "utf-16")):
+        (home / "config.toml").write_text(
+            f'# provider = "bedrock"\r\nProvider\u3000= "{provider}" # 会社\r\n', encoding
+        )
+        marker = plugin.version / "venv" / f"has-{provider}"
+        until(lambda marker=marker: RULE in plugin.start() and marker.exists())
+    plugin.start()
+    asked = [request.split()[-1:] for request in plugin.requests[1:]]
+    assert asked == [extras()[provider] for provider in ("bedrock", "vertex", "foundry")]
+    assert len(plugin.installs) == 1
+
+
+def test_an_extra_that_cannot_be_installed_is_reported_once_and_the_memory_works(plugin):
+    plugin.start()
+    plugin.finish()
+    plugin.script("uv", "#!/bin/sh\nexit 1\n")
+    install = plugin.root / "plugin" / "install.py"
+    install.write_text(install.read_text().replace('"ensurepip"]', '"no_pip_here"]'))
+    failure = plugin.version / "failure-vertex.json"
+    until(lambda: RULE in plugin.start(EXOMEMORY_PROVIDER="vertex") and failure.exists())
+    until(lambda: "no_pip_here" in failure.read_text())
+    with Conversation(plugin, EXOMEMORY_PROVIDER="vertex") as conversation:
+        first, second = (conversation.ask("tools/call", name="recall", arguments={})["result"] for _ in range(2))
+    assert RULE in first["content"][0]["text"]
+    assert "support for vertex could not be installed" in first["content"][1]["text"]
+    assert len(second["content"]) == 1

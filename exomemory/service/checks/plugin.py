@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory import __version__
-from exomemory.formats.claude_code import as_object, config_folder, read_object, settings_files
+from exomemory.formats.claude_code import as_object, config_folder, environment, read_object, settings_files
 from exomemory.service.checks.finding import Finding
 from exomemory.service.workspace import Workspace
 
@@ -26,9 +26,10 @@ def install(work: Workspace) -> Iterator[Finding]:
     if file := _deciding(files, True, "disableAllHooks"):
         message = "all hooks are switched off, so Claude Code gets no briefing"
         yield Finding("plugin_disabled", message, "remove disableAllHooks", file)
-    if not shutil.which("python3"):
-        message = "Claude Code starts the plugin's tools with `python3`, which is not on the PATH"
-        yield Finding("plugin_python", message, "install Python 3.11 or later under that name")
+    if not shutil.which(launcher := environment(work.cwd).get("EXOMEMORY_LAUNCHER") or "python3"):
+        message = f"Claude Code starts the plugin's tools with `{launcher}`, which is not on the PATH"
+        cure = "install Python 3.11 or later, or set EXOMEMORY_LAUNCHER to the name of yours"
+        yield Finding("plugin_python", message, cure)
     for name, records in ours.items():
         if file := _deciding(files, False, "enabledPlugins", name):
             yield Finding("plugin_disabled", "the plugin is disabled", f"run `claude plugin enable {name}`", file)
@@ -53,14 +54,20 @@ def _package(folder: Path) -> Iterator[Finding]:
         if not any(os.path.exists(folder / "venv" / python) for python in ("bin/python", "Scripts/python.exe")):
             message = "the Python that the plugin installed its package into is gone"
             yield Finding("plugin_python", message, "start Claude Code, which installs it again", folder / "venv")
-    elif failure := read_object(folder / "failure.json"):
-        # The launcher writes this file before it starts, in case it is killed.
-        message = f"the install of the plugin's package is under way, or failed: {failure.get('reason')}"
-        cure = f"read this log; once the cause is mended, delete {folder / 'failure.json'} and start Claude Code"
-        yield Finding("plugin_install", message, cure, folder / "install.log")
+        for record in folder.glob("failure-*.json"):
+            yield _failed(f"support for {record.stem.removeprefix('failure-')}", record)
+    elif read_object(record := folder / "failure.json"):
+        yield _failed("package", record)
     else:
         message = "the plugin has not installed its package yet"
         yield Finding("plugin_install", message, "start Claude Code, which installs it", folder, level="note")
+
+
+def _failed(part: str, record: Path) -> Finding:
+    # The launcher writes this file before it starts, in case it is killed.
+    message = f"the install of the plugin's {part} is under way, or failed: {read_object(record).get('reason')}"
+    cure = f"read this log; once the cause is mended, delete {record} and start Claude Code"
+    return Finding("plugin_install", message, cure, record.with_name("install.log"))
 
 
 def _deciding(files: list[Path], unwanted: bool, *path: str) -> Path | None:
