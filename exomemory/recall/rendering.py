@@ -94,13 +94,14 @@ class Gist(NamedTuple):
 
     @classmethod
     def of(cls, memory: Memory) -> "Gist":
-        summary = memory.own_summary
-        if not summary:  # the first sentence may have been clipped in the middle of a secret
+        if memory.own_summary:
+            summary = one_line(safe(memory.summary))
+        else:  # the first sentence may have been clipped in the middle of a secret, so the text itself is masked
             opening = one_line(mask(memory.text[: SUMMARY_CHARS + _SECRET_CHARS]).text[: SUMMARY_CHARS * 2])
             usable = len(memory.summary) >= _LABEL_CHARS and memory.summary in opening
-            summary = memory.summary if usable else opening
-        context = "" if memory.context.lower() in summary.lower() else one_line(safe(memory.context))
-        return cls(context, one_line(safe(summary)))
+            summary = defused(memory.summary if usable else opening)
+        context = memory.context
+        return cls(one_line(safe(context)) if context and context.lower() not in summary.lower() else "", summary)
 
     def within(self, chars: int) -> str:
         if not self.context:
