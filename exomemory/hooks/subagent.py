@@ -5,7 +5,7 @@ from exomemory.hooks.partial_index import from_best_index
 from exomemory.recall import briefing
 from exomemory.recall.rendering import units
 
-_TITLE = "From exomemory, the user's long-term memory: what the user has pinned, and how they want things done."
+_TITLE = "From exomemory, the user's long-term memory: how they want things done."
 _ROOM = 4000  # UTF-16 units: some 60 preferences at their shortest. Every subagent pays for it again
 _OWN_AGENTS = "exomemory:"  # they judge memories, and must see only those that they are asked about
 

@@ -93,8 +93,19 @@ def lay_out(memories: Iterable[Memory], room: int) -> list[Line]:
         roomy, tight = roomy + size, tight + least
     squeezed = roomy > room
     widths = range(_LEAST_CHARS if squeezed else _USEFUL_CHARS, SHORT_CHARS + 1)
-    fitting = bisect_right(widths, room, key=lambda width: sum(draft.size(width, squeezed) for draft in drafts))
-    return [draft.line(widths[fitting - 1], squeezed) for draft in drafts]
+
+    def widest(allowed: int) -> list[Line]:
+        fitting = bisect_right(widths, allowed, key=lambda width: sum(draft.size(width, squeezed) for draft in drafts))
+        return [draft.line(widths[fitting - 1], squeezed) for draft in drafts]
+
+    # Lines are cut between words, so they leave some room unused. A second try gives most of that out.
+    lines = widest(room)
+    wider = widest(room + (room - _size(lines)) * 3 // 4)
+    return wider if _size(wider) <= room else lines
+
+
+def _size(lines: list[Line]) -> int:
+    return units("".join(f"{line.text}\n" for line in lines))
 
 
 def _heading(memory: Memory) -> str:

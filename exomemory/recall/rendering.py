@@ -21,7 +21,7 @@ SHORT_CHARS = 400  # a memory of this length is no longer than a passage, so it 
 _STANDING_CHARS = 1500  # of a pinned memory or a preference, whose last clause may be the one that matters
 _SECRET_CHARS = 4000  # read beyond a cut, so that a secret which straddles it is still recognised
 _MISFITS = 8  # entries too long for the room that is left, before giving up on filling it
-_LABEL_CHARS = 30  # a first sentence shorter than this is a heading such as "Overview", and says too little
+_LABEL_CHARS = 30  # a title or sentence shorter than this is a label such as "Overview", and says too little
 _CONTEXT_SHARE = 0.6  # of a line that is cut; notes under one heading must still be told apart
 
 _ORIGINS = {Origin.REPOSITORY: "the repository's note", Origin.ACCOUNT: "Claude's account"}
@@ -91,6 +91,7 @@ class Gist(NamedTuple):
 
     context: str
     summary: str
+    titled: bool = False  # whether the context is this note's own title, which can stand for it alone
 
     @classmethod
     def of(cls, memory: Memory) -> "Gist":
@@ -100,13 +101,20 @@ class Gist(NamedTuple):
             opening = one_line(mask(memory.text[: SUMMARY_CHARS + _SECRET_CHARS]).text[: SUMMARY_CHARS * 2])
             usable = len(memory.summary) >= _LABEL_CHARS and memory.summary in opening
             summary = defused(memory.summary if usable else opening)
-        context = memory.context
-        return cls(one_line(safe(context)) if context and context.lower() not in summary.lower() else "", summary)
+        if (context := memory.context).lower() in summary.lower():
+            return cls("", summary)
+        titled = (
+            bool(memory.own_summary) and len(memory.text) > SHORT_CHARS and not re.search(r"^\[| > |[:：]$", context)
+        )
+        return cls(one_line(safe(context)), summary, titled and len(context) >= _LABEL_CHARS)
 
     def within(self, chars: int) -> str:
         if not self.context:
             return _at_clause(self.summary, chars)
-        context = _clip_context(self.context, max(chars - len(self.summary) - 2, int(chars * _CONTEXT_SHARE)))
+        if self.titled and len(self.context) + min(len(self.summary), _LABEL_CHARS) > chars:
+            return _at_clause(self.context, chars)  # two fragments would say less than one
+        share = chars if self.titled else max(chars - len(self.summary) - 2, int(chars * _CONTEXT_SHARE))
+        context = _clip_context(self.context, share)
         return _at_clause(f"{context.rstrip(':：')}: {self.summary}", chars)
 
 

@@ -95,3 +95,10 @@ def test_the_briefing_always_fits_with_one_line_a_memory(drawn, room):
     assert units(briefing.Briefing(lines, 100_000).text()) <= room
     assert [line.memory for line in lines] == notes[: len(lines)]
     assert all(len(line.text.splitlines()) == 1 for line in lines)
+
+
+def test_a_narrow_line_gives_a_notes_own_title_rather_than_two_fragments(shelf):
+    title = "Restart servers with systemd, never kill"
+    shelf.add(*(long_note(n, kind=Kind.PREFERENCE, title=title, fixed=("title",)) for n in range(50)))
+    assert all(line.text.endswith(f"] {title}…") for line in brief(shelf, 3800).lines)
+    assert all(f"] {title}: Rule" in line.text for line in brief(shelf).lines)
