@@ -8,7 +8,7 @@ find that it could match.
 from typing import NamedTuple
 
 from exomemory.text.not_secret import marked_values, may_hold_mark
-from exomemory.text.secrets import named, shapes
+from exomemory.text.secrets import names, shapes
 from exomemory.text.secrets.values import MASK_START, Secret
 
 _PASSES = 8  # masking a secret can lay bare one that touched it; a few passes settle that, in linear time
@@ -36,7 +36,11 @@ def mask(text: str) -> Masked:
 def find_secrets(text: str) -> list[Secret]:
     """Where the secrets are, in order and apart. Of two that overlap, the one with a known shape counts."""
     lowered = text.replace("İ", "i").lower()  # the one letter that is longer in lower case
-    found = [*shapes.find(text, lowered), *named.find(text, lowered)]
+    found = list(shapes.find(text, lowered))
+    for name in names.find(text, lowered):
+        from exomemory.text.secrets import named  # most texts name no secret, and a hook is spared this import
+
+        found += named.find(text, name)
     if not found:
         return []
     taken, secrets = bytearray(len(text)), []

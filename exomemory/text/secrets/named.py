@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from exomemory.text.secrets import names
 from exomemory.text.secrets.names import Name, Sort
 from exomemory.text.secrets.ties import Tie, follows_user, is_assignment, tie_of
-from exomemory.text.secrets.values import MASK_START, Grade, Secret, grade, is_placeholder, is_reference
+from exomemory.text.secrets.values import Grade, Secret, grade, is_placeholder, is_reference
 
 
 class Value(NamedTuple):
@@ -66,14 +65,11 @@ _IN_CODE = (
 _ENDS = r"[\"'`」』]? ?(?:$|[\r\n.,;)}<。、）]|です|だ|でした|に(?:変更|設定|し))"
 
 
-def find(text: str, lowered: str) -> Iterator[Secret]:
-    for name in names.find(text, lowered):
-        unclosed = lowered[max(0, name.start - _REACH) : name.start].rpartition("]")[2]
-        if MASK_START in unclosed or unclosed.endswith(("[not-", "[not ")):
-            continue  # [masked:github-token] and [not-secret] name nothing
-        kind = "secret" if name.sort is Sort.KEY else "password"
-        for value in (*_after(text, name), *_before(text, name), *_below(text, name)):
-            yield Secret(value.start, value.end, kind)
+def find(text: str, name: Name) -> list[Secret]:
+    """The values that `name` gives away."""
+    kind = "secret" if name.sort is Sort.KEY else "password"
+    values = (*_after(text, name), *_before(text, name), *_below(text, name))
+    return [Secret(value.start, value.end, kind) for value in values]
 
 
 def _after(text: str, name: Name) -> Iterator[Value]:

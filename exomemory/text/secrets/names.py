@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
+from exomemory.text.secrets.values import MASK_START
+
 
 class Sort(Enum):
     PASSWORD = "password"
@@ -58,7 +60,8 @@ _ABOUT = frozenset(
     address contract""".split()  # noqa: SIM905
 )
 _PLURALS = ("password", "key", "credential")
-_QUALIFIER_CHARS = 16
+_QUALIFIER_CHARS = 16  # enough for any word in the lists above
+_MARK_CHARS = 32
 _SUFFIX = r"(?:[_-][A-Za-z0-9]{1,20}|(?<=[a-z])[A-Z][a-z]{1,20}|\d{1,2}){0,4}+"
 
 
@@ -66,8 +69,14 @@ def find(text: str, lowered: str) -> Iterator[Name]:
     for word in [word for word in _WORDS if word in lowered]:
         at = -1
         while (at := lowered.find(word, at + 1)) >= 0:
-            if name := _read(text, lowered, word, at):
+            if not _is_in_mark(lowered, at) and (name := _read(text, lowered, word, at)):
                 yield name
+
+
+def _is_in_mark(lowered: str, at: int) -> bool:
+    """`[masked:github-token]` and `[not-secret]` name nothing."""
+    unclosed = lowered[max(0, at - _MARK_CHARS) : at].rpartition("]")[2]
+    return MASK_START in unclosed or unclosed.endswith(("[not-", "[not "))
 
 
 def _read(text: str, lowered: str, word: str, start: int) -> Name | None:
