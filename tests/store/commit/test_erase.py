@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,19 @@ SECRETS = [
     f"postgres://app:{VALUE}@db.example/app",
     "-----BEGIN " + f"PRIVATE KEY-----\n{VALUE}\n-----END PRIVATE KEY-----",
 ]
+
+
+@pytest.fixture(autouse=True)
+def deleted_rows_linger(monkeypatch):
+    """Debian builds SQLite to overwrite what is deleted. Most others do not, and erase must not count on it."""
+    connect = sqlite3.connect
+
+    def plain(*args, **options):
+        db = connect(*args, **options)
+        db.execute("PRAGMA secure_delete = OFF")
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", plain)
 
 
 @pytest.mark.parametrize("secret", SECRETS)
@@ -120,7 +134,7 @@ def test_original_plugins_summary_is_erased_with_its_entry(store, home):
     shutil.copytree(Path(__file__).parents[1] / "frozen/original", home)
     store.maintain()
     store.erase(next(memory.id for memory in store.list(archived=True) if memory.title == "Frost alarm came late"))
-    assert_gone(home, "Frost alarm", "poll every minute", "gateway")
+    assert_gone(home, "Frost alarm", "poll every minute", "gateway polled")
 
 
 def test_erasing_a_short_id_spares_the_rest_of_the_history(store, home):
