@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op, Report
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
-from exomemory.recall.rendering import marks
+from exomemory.recall.rendering import description, marks
 
 _PREVIEW_LINES = 6
 _SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs", "expires")
@@ -34,6 +34,8 @@ def body(memory: Memory, *, whole: bool = False) -> None:
 def match(memory: Memory, passage: str) -> None:
     """A short memory whole, or else what it is about and the passage that matched."""
     if not passage or passage == memory.text:
+        if about := description(memory):
+            say(f"  {styled(about, bold=True)}")
         body(memory, whole=bool(passage))
         return
     about = memory.own_summary or ("" if memory.text.startswith(passage) else memory.summary)

@@ -123,11 +123,11 @@ class _Draft:
             self._label = rendering.defused(f"- [{memory.id}]" + f" ({marks})" * bool(marks))
         else:
             self._label = rendering.label(memory)
-        content = memory.content
-        self._whole = rendering.flat(rendering.safe(content)) if len(content) <= SHORT_CHARS else ""
+        chars = len(memory.content)
+        self._whole = rendering.in_full(memory) if chars <= SHORT_CHARS else ""
         # A rule that nobody has summarised may turn on its last clause.
-        self._short = SHORT_CHARS if self.standing and not memory.own_summary else SUMMARY_CHARS
-        plain = self._whole and not (memory.context or memory.own_summary)
+        self._short = chars <= (SHORT_CHARS if self.standing and not memory.own_summary else SUMMARY_CHARS)
+        plain = self._whole and not (memory.context or memory.own_summary)  # its own text is then cut, if need be
         self._gist = Gist("", self._whole) if plain else Gist.of(memory)
         self._gist_chars = len(self._gist.context) + len(": ") + len(self._gist.summary)
         about = self._gist.context + self._gist.summary[:SUMMARY_CHARS]
@@ -135,7 +135,7 @@ class _Draft:
         self._label_units, self._whole_units = units(f"{self._label} \n"), units(self._whole)
 
     def _is_whole(self, width: int, squeezed: bool) -> bool:
-        return 0 < len(self._whole) <= (width if squeezed else max(width, self._short))
+        return 0 < len(self._whole) <= width or (self._short and not squeezed)
 
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""

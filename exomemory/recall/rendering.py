@@ -63,6 +63,15 @@ def flat(text: str) -> str:
     return " ⏎ ".join(line for line in text.splitlines() if line.strip())
 
 
+def description(memory: Memory) -> str:
+    """The summary that came with a note's file, which may be all that says what a short text is about."""
+    return memory.own_summary if "summary" in memory.fixed and memory.summary not in memory.content else ""
+
+
+def in_full(memory: Memory) -> str:
+    return flat(safe(f"{description(memory)}\n{memory.content}"))
+
+
 def marks(memory: Memory, today: date | None = None) -> list[str]:
     """What a reader must know before relying on a memory, besides its kind and date."""
     found = ["pinned"] * memory.pinned + [memory.status.value] * (not memory.active)
@@ -142,7 +151,7 @@ def unfinished(text: str) -> str:
 def excerpt(memory: Memory, passage: str, room: int, head: str = "") -> Rendered:
     """A short memory whole, or else its summary and `passage`, in at most `room` units. `head` replaces its label."""
     head = head or label(memory)
-    if len(memory.text) <= SHORT_CHARS and units(text := f"{head} {flat(safe(memory.content))}") <= room:
+    if len(memory.text) <= SHORT_CHARS and units(text := f"{head} {in_full(memory)}") <= room:
         return Rendered(memory.id, text, True)
     gist, quoted = Gist.of(memory), flat(defused(_masked_passage(memory.text, passage)))
     left = room - units(f"{head} …\n  > ")

@@ -12,8 +12,8 @@ CURE = "When pg_restore stops with ERROR 42704 role reporting_ro does not exist,
 
 def test_a_failing_command_brings_its_cure_and_an_ordinary_one_nothing(claude, load):
     load(*(f"Parcel {n} left the depot" for n in range(40)), f"{FILLER}\n\n{CURE}\n\n{FILLER}")
-    claude.provide("pg_restore", "false")
     (claude.bin / "pg_restore").write_text("#!/bin/sh\necho 'ERROR 42704: role reporting_ro does not exist'\nexit 1\n")
+    (claude.bin / "pg_restore").chmod(0o755)
     options = ["--allowedTools", "Bash"]
     assert "No such file" in claude.say("Go on", ("Bash", {"command": "cat nope.txt"}), options=options)[0]
     assert "on this failure" not in claude.model.seen

@@ -76,6 +76,13 @@ def test_a_memory_that_has_ended_is_neither_shown_nor_counted(shelf):
     assert f"until {TODAY}" in chosen.text()
 
 
+def test_a_short_note_keeps_the_description_that_its_file_gave_it(shelf):
+    shelf.add(
+        memory("1230 degrees", summary="How hot to fire", fixed=("summary",)), memory("Tabs", summary="A judge's")
+    )
+    assert {line.text.partition(") ")[2] for line in brief(shelf).lines} == {"How hot to fire ⏎ 1230 degrees", "Tabs"}
+
+
 WORDS = st.text("ab <\n🙂語\x1b", min_size=1, max_size=60).filter(str.strip)
 
 
