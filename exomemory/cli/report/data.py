@@ -26,7 +26,6 @@ from exomemory.store.state.projects import ProjectNames
 
 _REWRITES = {Op.PROMOTE: "promoted", Op.SHORTEN: "shortened", Op.MERGE: "merged"}
 _ON_A_CARD = attrgetter("title", "text", "kind", "date")
-_USUAL_HOME = "~/.local/share/exomemory"
 
 
 def collect(work: Workspace) -> dict[str, Any]:
@@ -57,7 +56,7 @@ def _program(home: Path) -> str:
     if os.name == "nt":  # its two shells agree neither on quoting nor on how to set a variable
         return "exomemory"
     program = "exomemory" if shutil.which("exomemory") else f"{shlex.quote(sys.executable)} -m exomemory"
-    if home == Path(os.path.expanduser(_USUAL_HOME)):
+    if not os.environ.get("EXOMEMORY_HOME"):
         return program
     return f"EXOMEMORY_HOME={shlex.quote(str(home.absolute()))} {program}"
 

@@ -10,8 +10,8 @@ function paged(name, items, draw, place = 0) {
   const list = el(name, {}, earlier, more);
 
   function drawn(from, to) {
-    [earlier.textContent, earlier.hidden] = [say("earlier", first), !first];
-    [more.textContent, more.hidden] = [say("more", items.length - end), end >= items.length];
+    Object.assign(earlier, { textContent: say("earlier", first), hidden: !first });
+    Object.assign(more, { textContent: say("more", items.length - end), hidden: end >= items.length });
     return items.slice(from, to).map((item, offset) => {
       const node = draw(item);
       node.dataset.place = from + offset;

@@ -60,11 +60,12 @@ function memoriesView() {
     select("order", "order", named(...Object.keys(ORDERS))),
   ];
   const count = el("span.clip", { role: "status" });
-  const clear = el("button.link", { onclick: () => (setFilter({}), refresh(), search.focus()) }, say("clear"));
-  const archived = el("button.link", { onclick: () => (setFilter({ ...filter, status: "" }), refresh(), list.node.focus()) });
+  const clear = el("button.link", { onclick: () => refilter({}, search) }, say("clear"));
+  const archived = el("button.link", { onclick: () => refilter({ ...filter, status: "" }, list.node) });
   const none = el("div.none");
   const terms = (memory) => termsIn(memory, words);
-  const choose = (memory) => split.show(memory?.id ?? unknown, memory ? memoryDetail(memory, terms(memory), addressed(filter)) : nothing());
+  const choose = (memory) =>
+    memory ? split.show(memory.id, memoryDetail(memory, terms(memory), addressed(filter))) : split.show(unknown, nothing());
   const list = listBox(say("memories"), 78, (memory) => memoryRow(memory, terms(memory)), choose, (focus) => split.open(focus));
   const tools = el("div.tools", {}, search, el("div.selects", {}, selects), el("small.meta", {}, count, archived, clear));
   const side = el("div.side", {}, tools, none, list.node, el("small.keys", {}, say("keys")));
@@ -79,16 +80,26 @@ function memoriesView() {
 
   function nothing() {
     if (unknown) return el("p.quiet", {}, say("unknownMemory", unknown));
-    return el("p.quiet", {}, say(archived.hidden ? (DATA.memories.length ? "noMatch" : "empty") : "onlyArchived"));
+    if (!DATA.memories.length) return el("p.quiet", {}, say("empty"));
+    return el("p.quiet", {}, say(archived.hidden ? "noMatch" : "onlyArchived"));
+  }
+
+  /** For a button that is gone once pressed, and so must hand the focus on. */
+  function refilter(conditions, focused) {
+    setFilter(conditions);
+    refresh();
+    focused.focus();
   }
 
   function refresh(memory, missing) {
-    [words, unknown] = [searchWords(filter.query), missing];
+    words = searchWords(filter.query);
+    unknown = missing;
     const items = matching(filter);
     const inArchive = filter.status === "active" && words.length ? matching({ ...filter, status: "" }).length - items.length : 0;
     const narrowed = [filter.from && `${filter.from} – ${filter.to}`, filter.folder];
     count.textContent = [say("matches", items.length, DATA.memories.length), ...narrowed].filter(Boolean).join(" · ");
-    [archived.textContent, archived.hidden] = [say("archivedMatches", inArchive), !inArchive];
+    archived.textContent = say("archivedMatches", inArchive);
+    archived.hidden = !inArchive;
     clear.hidden = !Object.keys(addressed(filter)).length;
     none.replaceChildren(items.length ? "" : nothing());
     list.fill(items, memory, unknown);

@@ -62,7 +62,8 @@ function lineage(memory, conditions) {
 /** Where a learned memory came from: the user's own words, or Claude's account of the conversation. */
 function quotation({ origin, quote, source }, terms) {
   if (!quote && origin !== "account") return null;
-  const caption = el("figcaption", {}, say(origin === "account" ? "claudesAccount" : "yourWords"), source && [" · ", found("span", source, terms)]);
+  const whose = say(origin === "account" ? "claudesAccount" : "yourWords");
+  const caption = el("figcaption", {}, whose, source && [" · ", found("span", source, terms)]);
   return el("figure.quotation", {}, quote && found("blockquote", quote, terms), caption);
 }
 

@@ -42,7 +42,8 @@ function changeView(change) {
     before.length > 0 && side("before", paged("div", [...before.keys()], (at) => card(before[at], diff?.before?.[at]))),
     side("after", ...(results.length ? results.map(result) : [el("p.quiet", {}, say(after.length ? "toArchive" : "gone"))])),
   );
-  const header = el("header", {}, badge(op), prose("span.reason", inLanguage(reason)), el("small", {}, say("by", say(by)), " · ", el("code", {}, id)));
+  const judge = el("small", {}, say("by", say(by)), " · ", el("code", {}, id));
+  const header = el("header", {}, badge(op), prose("span.reason", inLanguage(reason)), judge);
   return el("section.change", {}, header, before.length + after.length > 0 && sides, changeCommands(change));
 }
 
@@ -51,8 +52,10 @@ function additionView(run, id) {
   const now = BY_ID.get(id);
   const then = Object.hasOwn(run.as_added, id) ? run.as_added[id] : now;
   const link = el("a", { href: href("memories", id) }, say("seeNow"));
-  const note = !now ? say("missing", id) : !then ? [say("notOnRecord", id), link] : content(then) !== content(now) && [say("editedSince"), link];
-  return el("div.change.after", {}, el("h4", {}, say("add")), then && card(then), note && el("small", {}, note));
+  const view = (...note) => el("div.change.after", {}, el("h4", {}, say("add")), then && card(then), el("small", {}, note));
+  if (!now) return view(say("missing", id));
+  if (!then) return view(say("notOnRecord", id), link);
+  return content(then) === content(now) ? view() : view(say("editedSince"), link);
 }
 
 const tally = (run) => Object.entries(run.counts).map(([op, number]) => `${say(op)} ${number.toLocaleString("en")}`).join(" · ");
@@ -102,12 +105,18 @@ function runsView() {
   const counts = Object.fromEntries([...byOp].map(([op, changes]) => [op, changes.length]));
   const waiting = DATA.proposals.length ? [{ id: "proposals", counts, changes: DATA.proposals, added: [] }] : [];
   const runs = [...waiting, ...DATA.runs];
-  let [place, shown, unknown, pause] = [START]; // `unknown` is an id in the address that no run has
+  let place = START;
+  let shown, pause;
+  let unknown; // an id in the address that no run has
 
-  const moveTo = (change) => ((place = { ...place, ...change }), split.note());
+  function moveTo(change) {
+    place = { ...place, ...change };
+    split.note();
+  }
   const entries = () => [...split.detail.querySelectorAll(".entries > * > [data-place]")];
   function choose(run) {
-    if (run !== shown) [place, shown] = [START, run];
+    if (run !== shown) place = START;
+    shown = run;
     const nothing = el("p.quiet", {}, unknown ? say("unknownRun", unknown) : say("noRuns"));
     split.show(run?.id ?? unknown, run ? runDetail(run, place, (op) => moveTo({ op, at: 0 })) : nothing);
     if (place.at) entries().find((entry) => +entry.dataset.place === place.at).scrollIntoView();

@@ -1,6 +1,7 @@
 // Finding the words of a search in a memory, and marking them.
 const PARTICLE = /^(?:\p{sc=Hiragana}{1,2}|\p{P})$/u;
 const SEGMENTER = new Intl.Segmenter("ja", { granularity: "word" });
+const FORMS = new Map(); // each character, folded: every row in sight folds its whole memory
 
 /** Width, letter case and accents make no difference. The voicing marks of kana do. */
 const folded = (text) =>
@@ -45,8 +46,11 @@ function places(text, terms) {
   // Folding changes lengths, so each place in the folded text notes where it came from.
   const [starts, ends] = [[], []];
   const plain = text.replace(/[^][\p{M}\uff9e\uff9f]*/gu, (character, at) => {
-    const form = character.length === 1 && character < "\x80" ? character.toLowerCase() : folded(character);
-    for (let count = form.length; count; count--) starts.push(at), ends.push(at + character.length);
+    const form = FORMS.get(character) ?? FORMS.set(character, folded(character)).get(character);
+    for (let count = form.length; count; count--) {
+      starts.push(at);
+      ends.push(at + character.length);
+    }
     return form;
   });
   const byTerm = terms.map((term) => {
