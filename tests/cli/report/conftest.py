@@ -28,7 +28,7 @@ def visit(browser, tmp_path):
         else:
             assert cli.main(["report", "--out", str(path)]) == 0
         pages.append(page := browser.new_page(**{"locale": "en", "offline": True} | options))
-        page.set_default_timeout(10_000)
+        page.set_default_timeout(60_000)  # laying out the longest note takes 2 s of an idle core
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda message: trouble.append(message.text))
         page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
