@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from exomemory.text.normalise import digest, first_sentence
+from exomemory.text.context import beside_summary
+from exomemory.text.normalise import digest, first_sentence, repeat_key
 
 DEFAULT_IMPORTANCE = 5
 
@@ -74,7 +75,7 @@ class Memory:
     source: str | None = None
     keywords: tuple[str, ...] = ()  # search words in both languages, from a model
     summary: str = ""  # one line: its file's description or index line, else a judge's, else its first sentence
-    fixed: tuple[str, ...] = ()  # of importance, kind and title: those a person set, which no judge overrides
+    fixed: tuple[str, ...] = ()  # of importance, kind, summary and title: those a person set, which no judge overrides
     derived: bool = False  # made by merging, shortening or promoting, so never shortened again
     files: tuple[str, ...] = ()  # `path@hash` of the repository's files that it named when it was saved
     seq: int = 0  # its place in the order of saving, across files; 0 if typed by hand
@@ -113,18 +114,42 @@ class Memory:
         return self.expires is not None and self.expires < today
 
     @property
+    def _written_title(self) -> str:
+        """A title that a person wrote may hold facts. One that the text starts with adds none."""
+        title, text = self.title, self.text
+        mid_word = title[-1:].isalnum() and text[len(title) :][:1].isalnum()
+        return title if "title" in self.fixed and (mid_word or not text.startswith(title)) else ""
+
+    @property
     def context(self) -> str:
-        """Where the text stood, such as its headings. It is shown with the memory everywhere."""
-        return self.title if "title" in self.fixed and not self.text.startswith(self.title) else ""
+        """Where the text stood, such as its headings, scope and status. It is shown with the memory everywhere."""
+        title = self._written_title
+        return beside_summary(title, self.summary, self.text) if title and "summary" in self.fixed else title
+
+    @property
+    def content(self) -> str:
+        """All that the memory says, with the whole of its context. This is what is compared and searched."""
+        return f"{title}\n{self.text}" if (title := self._written_title) else self.text
+
+    @property
+    def context_key(self) -> tuple[str, ...]:
+        """Memories that differ in this are about different things, so the rules never merge them.
+
+        What a mask hides may differ too, so a memory that holds one shares its key with no other.
+        """
+        from exomemory.text.secrets import holds_mask  # hooks have no time for this import
+
+        return (*self.stated_context, self.id if holds_mask(self.content) else "")
+
+    @property
+    def stated_context(self) -> tuple[str, str]:
+        """The title and the summary, as far as a person wrote them, in the form in which they are compared."""
+        title = repeat_key(self.title) if "title" in self.fixed else ""
+        return title, repeat_key(self.own_summary) if "summary" in self.fixed else ""
 
     @property
     def last_used(self) -> datetime.date | None:
         return max((day for day in (self.date, self.last_ref) if day), default=None)
-
-    @property
-    def content(self) -> str:
-        """All that the memory says. A title that a person wrote may hold facts; one made from the text adds none."""
-        return f"{self.context}\n{self.text}" if self.context else self.text
 
     @property
     def fingerprint(self) -> str:

@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from exomemory.memory import JudgedBy, Kind, Origin, Status
 
@@ -11,7 +12,7 @@ class Note:
     """What a person or a file said. None means "not said", and is left to a judge or a default."""
 
     text: str
-    title: str | None = None  # for a bullet, the headings that it stood under
+    title: str | None = None  # from a file, its context: see text/context.py
     kind: Kind | None = None
     importance: int | None = None
     date: datetime.date | None = None
@@ -42,3 +43,10 @@ class Note:
     def exported(self) -> bool:
         """Whether exomemory wrote it, so that what it leaves unsaid is meant."""
         return self.id is not None and self.fixed is not None
+
+
+class Contents(NamedTuple):
+    """A file that notes were read from, as it is now."""
+
+    text: str  # all that a reader sees in it, labels and index lines included
+    is_one_note: bool = False

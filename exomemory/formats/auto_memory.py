@@ -6,17 +6,19 @@ from functools import partial
 from typing import NamedTuple
 
 from exomemory.formats.blocks import bullet_mark
+from exomemory.formats.documents import document_of, is_one_note
 from exomemory.formats.folder import Folder, Markdown
 from exomemory.formats.index_lines import LINK, Pointer, Targets, index_line, is_index, pointers, target
 from exomemory.formats.markdown_file import Document
 from exomemory.formats.notefile import NoteFile
 from exomemory.formats.outline import Outline
-from exomemory.formats.passages import Passage, label
+from exomemory.formats.passages import Passage, passages
+from exomemory.formats.properties import TOPIC_TYPES
+from exomemory.formats.sections import label
 from exomemory.formats.source import Files, Outcome
-from exomemory.text.normalise import clean
+from exomemory.limits import NOTE_CHARS
 
 _INDEX = "MEMORY.md"
-_TYPES = ("user", "feedback", "project", "reference")
 
 
 class _Listing(NamedTuple):
@@ -35,7 +37,7 @@ def _find_index(folder: Folder) -> str | None:
 def is_auto_memory(folder: Folder) -> bool:
     fronts = [page.front for page in folder.pages.values() if not is_index(page)]
     typed = bool(fronts) and all(
-        front and front.text("name") and front.text("type").lower() in _TYPES for front in fronts
+        front and front.text("name") and front.text("type").lower() in TOPIC_TYPES for front in fronts
     )
     return typed or _find_index(folder) is not None
 
@@ -48,7 +50,8 @@ class AutoMemory(Markdown):
         self._index_names = [name for name, page in folder.pages.items() if is_index(page)]
         self._index_names.sort(key=lambda name: name != self._index_name)  # the index in use is the first to speak
         self._indexes = {
-            name: Outline(folder.pages[name], skip=partial(self._take, name)) for name in self._index_names
+            name: Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))
+            for name in self._index_names
         }
         documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
         super().__init__("auto-memory", folder.root, documents, folder)
@@ -62,15 +65,24 @@ class AutoMemory(Markdown):
 
     def _document(self, name: str) -> Document:
         page, listings = self._folder.pages[name], self._listings.get(name, [])
-        if not page.front:
-            return Outline(page, name_is_context=True)
-        headings = (
-            clean(label(self._folder.pages[listing.index].lines, block))
+        if not listings or not self._is_topic(name):
+            return document_of(page, self._folder.file_name(name))
+        headings = [
+            label(self._folder.pages[listing.index].lines, block)
             for listing in listings
             for block in listing.passage.context
-            if block != self._indexes[listing.index].name
-        )
-        return NoteFile(page, page.front, [listing.pointer[1:] for listing in listings], tuple(headings))
+            if block != self._indexes[listing.index].top
+        ]
+        return NoteFile(page, self._folder.file_name(name), [listing.pointer[1:] for listing in listings], headings)
+
+    def _is_topic(self, name: str) -> bool:
+        """Whether a file that an index lists is one note. Without frontmatter, a page of bullets is many."""
+        page = self._folder.pages[name]
+        if is_one_note(page):
+            return True
+        found = passages(page.lines, page.body)
+        bullets = sum(passage.bullet for passage in found)
+        return bool(found) and len(page.file.text) <= NOTE_CHARS and bullets * 2 <= max(len(found), 2)
 
     def _take(self, index: str, passage: Passage) -> bool:
         """A line that points to a note belongs to that note, even a deleted one. Any other is a note itself."""
@@ -87,9 +99,10 @@ class AutoMemory(Markdown):
         return True
 
     def _belongs(self, index: str, pointer: Pointer, name: str | None) -> bool:
+        """The words after a link to a page of many notes fit none of them, so that line stays a note."""
         if name is None:
             return self._targets.is_missing(index, pointer.target)
-        return name in self._index_names or bool(self._folder.pages[name].front) or not pointer.hook
+        return name in self._index_names or not pointer.hook or self._is_topic(name)
 
     def _render(self, outcome: Outcome) -> Files:
         files = super()._render(outcome)
@@ -112,7 +125,7 @@ class AutoMemory(Markdown):
             if memory is None:
                 removed += [listing.passage for listing in own_lines]
             elif name not in linked and not listings:
-                added.append(index_line("- ", name, document.name or stem, document.described(memory)))
+                added.append(index_line("- ", name, document.page.title or stem, document.described(memory)))
             elif index and memory.text != document.notes[0].text:
                 for _, passage, pointer, _ in own_lines:
                     mark = bullet_mark(lines[passage.start])

@@ -8,22 +8,30 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from exomemory.text.lists import BULLET, STEP
+from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bullet
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
 _RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
 _BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")
 _STEP = re.compile(rf"\s*+(?:{STEP}|\d{{1,9}}[.)]$)")
-_FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
+FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
+# Alone on its line. The tags of an HTML table, list or picture are part of the text.
+TAG = re.compile(
+    r"(?i)\s*+<(/?)(?!(?:t(?:able|head|body|[rdh])|[uo]l|li|pre|code|img|a|summary)[ >])"
+    r"([^\W\d][\w:.-]{0,63}+)(?: [^<>]{0,130}(?<!/))?>\s*$"
+)
 
 
 class Shape(Enum):
     HEADING = auto()
+    LABEL = auto()  # a line such as `【禁止事項】`
+    OPENING_TAG = auto()
+    CLOSING_TAG = auto()
     BULLET = auto()  # with all that is nested in it
     STEPS = auto()  # a whole numbered list: one step means little without the others
     PARAGRAPH = auto()
-    FIGURE = auto()  # a fence, a table or a comment
+    FIGURE = auto()  # a fence or a table
     RULE = auto()  # a line across the page, or a bullet with nothing in it
 
 
@@ -35,7 +43,7 @@ class Block(NamedTuple):
 
 
 def split(lines: Sequence[str], at: int = 0) -> Iterator[Block]:
-    """`lines` have no line ends. Every line that is not blank lands in exactly one block."""
+    """`lines` have no line ends or comments. Every line that is not blank lands in exactly one block."""
     while at < len(lines):
         if not lines[at].strip():
             at += 1
@@ -91,14 +99,16 @@ def _block(lines: Sequence[str], at: int) -> Block:
             end = _item_end(lines, following, step[0])
             following = _next_filled(lines, end)
         return Block(Shape.STEPS, at, end)
-    if fence := _FENCE.match(line):
-        closers = (i for i in range(at + 1, len(lines)) if _closes(lines[i], fence[1]))
+    if fence := FENCE.match(line):
+        closers = (i for i in range(at + 1, len(lines)) if closes(lines[i], fence[1]))
         return Block(Shape.FIGURE, at, _through(closers, lines))
-    if line.lstrip().startswith("<!--"):
-        return Block(Shape.FIGURE, at, _through((i for i in range(at, len(lines)) if "-->" in lines[i]), lines))
+    if tag := TAG.match(line):
+        return Block(Shape.CLOSING_TAG if tag[1] else Shape.OPENING_TAG, at, at + 1)
     table = line.lstrip().startswith("|")
     if not table and at + 1 < len(lines) and _UNDERLINE.match(lines[at + 1]) and line.rstrip()[-1] not in ".。":
         return Block(Shape.HEADING, at, at + 2, 1 if "=" in lines[at + 1] else 2)
+    if is_marked_label(line):
+        return Block(Shape.LABEL, at, at + 1)
     end = at + 1
     while end < len(lines) and _runs_on(lines[end]):
         end += 1
@@ -111,14 +121,23 @@ def _through(closers: Iterator[int], lines: Sequence[str]) -> int:
     return 1 + (next(i for i in reversed(range(len(lines))) if lines[i].strip()) if last is None else last)
 
 
-def _closes(line: str, fence: str) -> bool:
+def closes(line: str, fence: str) -> bool:
     bare = line.strip()
     return bare.startswith(fence) and not bare.strip(fence[0])
 
 
 def _runs_on(line: str) -> bool:
-    starts = (_HEADING, _BULLET, _STEP, _RULE, _FENCE)
-    return bool(line.strip()) and not any(start.match(line) for start in starts) and not line.startswith("<!--")
+    starts = (_HEADING, _BULLET, _STEP, _RULE, FENCE, TAG)
+    return bool(line.strip()) and not any(start.match(line) for start in starts) and not is_marked_label(line)
+
+
+def _wraps(lines: Sequence[str], at: int) -> bool:
+    """Whether a line that is not indented is the rest of the item above it."""
+    line, following = lines[at], _next_filled(lines, at + 1)
+    if not _runs_on(line) or line.lstrip().startswith("|"):
+        return False
+    above_list = following < len(lines) and (_BULLET.match(lines[following]) or _STEP.match(lines[following]))
+    return not (above_list and labels_next_bullet(lines[at - 1], line))
 
 
 def _next_filled(lines: Sequence[str], at: int) -> int:
@@ -129,7 +148,7 @@ def _next_filled(lines: Sequence[str], at: int) -> int:
 
 def _item_end(lines: Sequence[str], at: int, mark: str) -> int:
     margin = _indent(lines[at])
-    fence = opened[1] if (opened := _FENCE.match(lines[at], len(mark))) else ""
+    fence = opened[1] if (opened := FENCE.match(lines[at], len(mark))) else ""
     end = at + 1
     while (following := _next_filled(lines, end)) < len(lines):
         line = lines[following]
@@ -139,13 +158,13 @@ def _item_end(lines: Sequence[str], at: int, mark: str) -> int:
         if indent <= margin and fence:
             # Code that was pasted without its indent stays in the item, if an indented fence closes it.
             following = next((i for i in range(following, len(lines)) if fence[:3] in lines[i]), at)
-            if following == at or _indent(line := lines[following]) <= margin or not _closes(line, fence):
+            if following == at or _indent(line := lines[following]) <= margin or not closes(line, fence):
                 break
-        elif indent <= margin and (following > end or not _runs_on(line) or line.lstrip().startswith("|")):
+        elif indent <= margin and (following > end or not _wraps(lines, following)):
             break
         if fence:
-            fence = "" if _closes(line, fence) else fence
-        elif opened := _FENCE.match(line):
+            fence = "" if closes(line, fence) else fence
+        elif opened := FENCE.match(line):
             fence = opened[1]
         end = following + 1
     return end

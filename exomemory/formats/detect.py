@@ -6,81 +6,60 @@ from pathlib import Path
 
 from exomemory.errors import InputError
 from exomemory.formats.auto_memory import AutoMemory, is_auto_memory
+from exomemory.formats.documents import read_documents
+from exomemory.formats.file_name import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.formats.folder import MARKDOWN_SUFFIXES, Folder, Markdown
 from exomemory.formats.graph import Graph, is_graph
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.jsonl import JsonLines
-from exomemory.formats.markdown_file import Document, MarkdownFile
-from exomemory.formats.notefile import NoteFile
-from exomemory.formats.outline import Outline
+from exomemory.formats.markdown_file import MarkdownFile
 from exomemory.formats.source import Source
 from exomemory.formats.textfile import TextFile
+from exomemory.text.lists import BULLET
 
 _FORMATS = (
-    "a Claude Code auto-memory folder, a Markdown file such as MEMORY.md or CLAUDE.md, a Cline memory bank, "
-    "a folder of Markdown notes with frontmatter, the MCP memory server's JSONL, "
+    "a Claude Code auto-memory folder, a Markdown file such as CLAUDE.md or .cursorrules, a Cline memory bank, "
+    "a folder of Markdown files, the MCP memory server's JSONL, "
     'JSON Lines with a "text" in each record, and an exomemory store'
 )
-_MARKDOWN_LINE = re.compile(r"(?:^|[\r\n])(?:#{1,6} |[-*+] |・|---\r?\n)")
-_CLINE_FILES = {
-    "projectbrief",
-    "productcontext",
-    "activecontext",
-    "systempatterns",
-    "techcontext",
-    "progress",
-    "decisionlog",
-}
-_MANY_NOTES = {"memory", "claude", "claudelocal", "agents", *_CLINE_FILES}  # even when they have frontmatter
+_MARKDOWN_LINE = re.compile(rf"(?:^|[\r\n])(?:#{{1,6}} |{BULLET}|---\r?\n)")
 
 
-def read(path: Path) -> Source:
+def read(path: Path, *, follow_imports: bool = True) -> Source:
     """Raises InputError if `path` cannot be read or is in no known format. A bad record is only a Problem."""
     path = path.absolute()
     if os.path.isdir(path):
-        return _read_folder(Folder(path))
+        return _read_folder(Folder(path), follow_imports)
     file = TextFile(path)
     if file.binary:
         raise _unknown(path, "it is not a text file")
     suffix = path.suffix.lower()
-    if suffix in MARKDOWN_SUFFIXES:
-        return _read_markdown(file)
+    if suffix in MARKDOWN_SUFFIXES or role(path.stem) in RULE_FILES or suffix[1:] in RULE_FILES:
+        return _read_markdown(file, follow_imports)
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r"\s*+\[?\s*+\{", file.text):
         return _read_json(file)
     if suffix in ("", ".txt") and _MARKDOWN_LINE.search(file.text):
-        return _read_markdown(file)
+        return _read_markdown(file, follow_imports)
     raise _unknown(path, "it is neither Markdown nor JSON")
 
 
-def _read_folder(folder: Folder) -> Source:
-    cline = len({_role(page) for name, page in folder.pages.items() if "/" not in name} & _CLINE_FILES) >= 2
+def _read_folder(folder: Folder, follow_imports: bool) -> Source:
+    if not folder.pages:
+        raise _unknown(folder.root, str(folder.problems[0]) if folder.problems else "there is no Markdown file in it")
+    cline = len({role(page.path.stem) for name, page in folder.pages.items() if "/" not in name} & CLINE_FILES) >= 2
     if not cline and is_auto_memory(folder):
         return AutoMemory(folder)
-    if not cline and not any(page.front for page in folder.pages.values()):
-        reason = "no Markdown file in it has frontmatter (a plain one can be named by itself)"
-        raise _unknown(folder.root, str(folder.problems[0]) if folder.problems else reason)
-    documents = {name: _document(page, alone=False) for name, page in folder.pages.items()}
+    pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
+    documents = read_documents(folder.root, pages, follow=follow_imports)
     return Markdown("cline" if cline else "notes", folder.root, documents, folder)
 
 
-def _read_markdown(file: TextFile) -> Source:
+def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
     try:
-        page = MarkdownFile(file)
+        pages = {file.path.name: (MarkdownFile(file), FileName.alone(file.path))}
     except InputError as error:
         raise InputError(error.code, str(file.problem(1, error.message))) from error
-    return Markdown("markdown", file.path.parent, {file.path.name: _document(page, alone=True)})
-
-
-def _document(page: MarkdownFile, *, alone: bool) -> Document:
-    many = _role(page) in _MANY_NOTES
-    if page.front and (not many or page.front.text("name") or page.front.text("title")):
-        return NoteFile(page, page.front)
-    # Among other files, `# Staging` and `# Production` are all that tells two equal bullets apart.
-    return Outline(page, name_is_context=not (alone or many))
-
-
-def _role(page: MarkdownFile) -> str:
-    return re.sub(r"[\W_]", "", page.path.stem.lower())
+    return Markdown("markdown", file.path.parent, read_documents(file.path.parent, pages, follow=follow_imports))
 
 
 def _read_json(file: TextFile) -> Source:

@@ -1,14 +1,17 @@
 """Markdown files, alone or in a folder."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from exomemory.errors import InputError, Problem
+from exomemory.formats.file_name import FileName
 from exomemory.formats.markdown_file import Document, MarkdownFile
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.formats.textfile import TextFile, read_bytes, unreadable
+from exomemory.note import Contents
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
 
@@ -32,6 +35,11 @@ class Folder:
                 self.pages[name] = page
             elif not alias:
                 self.others.append(name)
+        self._titles = Counter(page.title or page.heading for page in self.pages.values())
+
+    def file_name(self, name: str) -> FileName:
+        title = self.pages[name].title or self.pages[name].heading
+        return FileName.in_folder(name, namesake=self._titles[title] > 1)
 
     def holds(self, name: str) -> bool:
         return os.path.exists(self.root / name)
@@ -74,6 +82,9 @@ class Markdown(Source):
         for document in documents.values():
             self.notes += document.notes
             self.problems += document.problems
+            page = document.page
+            if document.notes or not document.is_one_note:
+                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note)
 
     def _shares(self, outcome: Outcome) -> dict[str, Outcome]:
         rest = iter(outcome)

@@ -28,7 +28,8 @@ class Property(NamedTuple):
 class FrontMatter(NamedTuple):
     fields: dict[str, Any]  # strings, lists and dicts: `no` and `1.10` stay as they were typed
     entries: list[Property]
-    end: int  # the index of the line after the closing `---`
+    end: int  # the index of the line after the closing `---`, or without one after the last entry
+    closed: bool = True
 
     def text(self, key: str) -> str:
         """A field at the top level or under `metadata`; "" unless it is text."""
@@ -36,30 +37,50 @@ class FrontMatter(NamedTuple):
         value = self.fields.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
         return value.strip() if isinstance(value, str) else ""
 
-    def remarks(self) -> list[str]:
-        """Fields that mean nothing here but hold a sentence, which is content and must not be dropped."""
-        return [
-            f"{key}: {value}"
-            for key, value in self.fields.items()
-            if key not in (*_PROSE, "tags", "date", "created") and isinstance(value, str) and _SENTENCE.search(value)
-        ]
+
+NO_FRONT_MATTER = FrontMatter({}, [], 0)
 
 
 def read_front_matter(lines: Sequence[str]) -> FrontMatter | None:
     """None if the file has none. Raises InputError beyond a limit."""
-    start = next((at for at, line in enumerate(lines) if line.strip()), 0)
-    if not lines or lines[start].rstrip() != "---":
+    first = _block(lines, 0)
+    # A tool that did not recognise the frontmatter has put its own above it.
+    second = _block(lines, first.end) if first and first.closed else None
+    if not first or not second or not second.closed:
+        return first
+    return FrontMatter(first.fields | second.fields, first.entries + second.entries, second.end)
+
+
+def _block(lines: Sequence[str], at: int) -> FrontMatter | None:
+    start = next((at for at in range(at, len(lines)) if lines[at].strip()), len(lines)) + 1
+    if start > len(lines) or lines[start - 1].rstrip() != "---":
         return None
-    end = next((at for at in range(start + 1, len(lines)) if lines[at].rstrip() in ("---", "...")), None)
-    if end is None:
-        return None
-    first = next((line for line in lines[start + 1 : end] if line.strip() and not line.startswith("#")), "")
-    if not _KEY.match(first.lstrip()):
+    end = next((at for at in range(start, len(lines)) if lines[at].rstrip() in ("---", "...")), len(lines))
+    first = next((at for at in range(start, end) if lines[at].strip() and not lines[at].startswith("#")), end)
+    if first == end or not _KEY.match(lines[first].lstrip()):
         return None  # prose between two rules
-    check_length("the frontmatter", "\n".join(lines[start + 1 : end]), FRONTMATTER_CHARS)
-    inner = textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n")
-    entries = [Property(key, first + start + 1, last + start + 1) for key, first, last in _entries(inner)]
-    return FrontMatter(_fields(inner), entries, end + 1)
+    text = _text_start(lines, first, end)
+    end, closed = (end, end < len(lines)) if text is None else (text, False)
+    check_length("the frontmatter", "\n".join(lines[start:end]), FRONTMATTER_CHARS)
+    inner = textwrap.dedent("\n".join(lines[start:end])).split("\n")
+    entries = [Property(key, top + start, bottom + start) for key, top, bottom in _entries(inner)]
+    return FrontMatter(_fields(inner), entries, end + closed, closed)
+
+
+def _text_start(lines: Sequence[str], first: int, end: int) -> int | None:
+    """Where the note begins if the closing `---` was forgotten, so that the one at `end` is a rule or is missing."""
+    blank, key, listing = None, "", False
+    for at in range(first, end):
+        line = lines[at]
+        if not line.strip():
+            blank = blank or at
+        elif found := _KEY.match(line):
+            key, listing = found[1].lower(), not line[found.end() :].strip()
+        elif line[0] not in " \t#]}" and not (listing and line[0] == "-"):
+            wrapped = key in _PROSE or not _SENTENCE.search(line)  # a value that runs on without its indent
+            if blank or end == len(lines) or not wrapped:
+                return blank or at
+    return blank if end == len(lines) else None
 
 
 def field_line(key: str, value: object) -> str:

@@ -7,7 +7,7 @@ from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.record import BadRecord
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.limits import NOTE_CHARS
-from exomemory.note import Note
+from exomemory.note import Contents, Note
 from exomemory.text.normalise import clean, one_line
 
 _RECORDS_TO_SNIFF = 50  # so that broken lines at the top do not hide the format
@@ -49,6 +49,8 @@ class Graph(Source):
                 elif text := clean(text):
                     self.notes.append(Note(text, title, source=source))
                     self._places.append((index, place))
+        if not self.problems:  # a broken record's observations would seem to have left the file
+            self.contents[source] = Contents("")
 
     def _read(self, index: int) -> list[tuple[int | None, str | None, object]]:
         record = _folded(self._records.load(index))

@@ -5,16 +5,20 @@ from itertools import accumulate
 from pathlib import Path
 
 from exomemory.errors import Problem
+from exomemory.formats.comments import without_comments
 from exomemory.formats.front_matter import read_front_matter
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit, TextFile
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
 from exomemory.note import Note
+from exomemory.text.normalise import clean, one_line
+
+EXPORT_KEY = "exomemory"  # in a note that `export` wrote, whose every field means what it does in a memory
 
 
 class MarkdownFile:
-    """A Markdown file's lines and frontmatter. Raises InputError beyond a limit."""
+    """A Markdown file's frontmatter, and its lines without comments. Raises InputError beyond a limit."""
 
     def __init__(self, file: TextFile) -> None:
         self.file = file
@@ -25,9 +29,33 @@ class MarkdownFile:
         self.lines = [file.readable(line.rstrip("\r\n")) for line in raw]
         self.front = read_front_matter(self.lines)
         self.body = self.front.end if self.front else 0
+        self.problems = file.damage()
+        self._comments: dict[int, str] = {}
+        if self.front and not self.front.closed:
+            message = "the frontmatter has no closing `---` above this line, so the text is taken to start here"
+            self.problems.append(file.problem(min(self.body + 1, len(self.lines)), message))
+        if not (self.front and EXPORT_KEY in self.front.fields):
+            self.lines, self._comments, unclosed = without_comments(self.lines, self.body)
+            if unclosed is not None:
+                self.problems.append(file.problem(unclosed + 1, "this comment has no `-->`, so it is read as text"))
+
+    @property
+    def heading(self) -> str:
+        """The `# Heading` that the text starts with."""
+        first = next((line for line in self.lines[self.body :] if line.strip()), "")
+        return first[2:].strip() if first.startswith("# ") else ""
+
+    @property
+    def title(self) -> str:
+        """The name that the frontmatter gives it."""
+        return one_line(clean(self.front.text("title") or self.front.text("name"))) if self.front else ""
 
     def edit(self, start: int, end: int, text: str) -> Edit:
-        """Replaces lines by `text`, which is empty or ends with a line end."""
+        """Replaces lines by `text`, which is empty or ends with a line end. Their comments stay."""
+        comments = [f"{self._comments[at]}\n" for at in range(start, end) if at in self._comments]
+        if comments and not comments[0].startswith("<!--"):  # the end of one that began above
+            text = comments.pop(0) + text
+        text += "".join(comments)
         first, last = self._offsets[start], self._offsets[end]
         if last == len(self.file.text) and self.file.text[-1:] not in "\r\n":  # the file has no final line end
             text = text.removesuffix("\n") if start < end or not text else "\n" + text
@@ -47,10 +75,12 @@ def wording(note: Note, memory: Memory) -> str:
 class Document(ABC):
     """The notes of a page, and the page as it reads once they have changed."""
 
+    is_one_note = False
+
     def __init__(self, page: MarkdownFile) -> None:
         self.page = page
         self.notes: list[Note] = []
-        self.problems: list[Problem] = page.file.damage()
+        self.problems: list[Problem] = list(page.problems)
 
     def add(self, note: Note, index: int) -> bool:
         """Takes a note that starts at the line of that index, unless it is too long."""

@@ -1,20 +1,22 @@
-"""A Markdown file that is one note: frontmatter, then the text."""
+"""A Markdown file that is one note: a topic file, any other file with frontmatter, or a decision record."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exomemory.formats.front_matter import FrontMatter, field_line
-from exomemory.formats.markdown_file import Document, MarkdownFile, wording
+from exomemory.formats.decisions import decided_on, is_decision_record, lapsed_status, status
+from exomemory.formats.file_name import FileName
+from exomemory.formats.front_matter import NO_FRONT_MATTER, field_line
+from exomemory.formats.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
+from exomemory.formats.properties import TOPIC_TYPES, properties
 from exomemory.formats.record import BadRecord, to_note
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
+from exomemory.text.context import context_line
 from exomemory.text.normalise import clean, clip, one_line
-
-EXPORT_KEY = "exomemory"  # in a note that `export` wrote, whose every field means what it does in a memory
 
 _DESCRIPTION_CHARS = 150  # Claude Code's index lines are about this long
 _KINDS = {"user": Kind.PREFERENCE, "feedback": Kind.PREFERENCE} | {kind.value: kind for kind in Kind}
@@ -31,15 +33,17 @@ _REWRITTEN = ("id", "kind", "title", "date", "judged_by", "keywords", "summary",
 
 
 class NoteFile(Document):
-    """`listed`: what an index says of the file, which may be said nowhere else. `tags`: the headings it is under."""
+    """`listed`: the label and hook of each index line for the file. `tags`: the headings that those lines are under."""
+
+    is_one_note = True
 
     def __init__(
-        self, page: MarkdownFile, front: FrontMatter, listed: Sequence[tuple[str, str]] = (), tags: tuple[str, ...] = ()
+        self, page: MarkdownFile, name: FileName, listed: Sequence[Sequence[str]] = (), tags: Sequence[str] = ()
     ) -> None:
         super().__init__(page)
-        self._front = front
+        self._front = front = page.front or NO_FRONT_MATTER
         self._exported = EXPORT_KEY in front.fields
-        self.name = one_line(clean(front.text("title") or front.text("name")))
+        self._file_name = name
         self.description = one_line(clean(front.text("description") or front.text("summary")))
         body = clean("\n".join(page.lines[page.body :]))
         try:
@@ -49,37 +53,54 @@ class NoteFile(Document):
         else:
             self.add(note, page.body)
 
-    def _foreign(self, body: str, listed: Sequence[tuple[str, str]], tags: tuple[str, ...]) -> Note:
-        front, stem = self._front, self.page.path.stem
-        text = body or self.description or self.name
+    def _foreign(self, body: str, listed: Sequence[Sequence[str]], tags: Sequence[str]) -> Note:
+        front, page = self._front, self.page
+        conditions, others = properties(front)
+        text = body or self.description or page.title or "; ".join(others)
         if not text:
             raise BadRecord("the note has no text below its frontmatter, and no description")
         slug = one_line(clean(front.text("name")))
-        slug = slug if slug != self.name or _is_slug(slug, stem) else ""
-        title = "" if self.name == slug else self.name
-        names = (stem, self.page.path.name, slug, title)
-        remarks = (one_line(clean(remark)) for remark in front.remarks())
+        slug = slug if slug != page.title or _is_slug(slug, page.path.stem) else ""
+        names = (page.path.stem, page.path.name, slug, page.title)
         lines = [line for parts in listed if (line := _joined([part for part in parts if part not in names]))]
-        summary = _joined([self.description or next(iter(lines), ""), *remarks])
+        summary = self.description or next(iter(lines), "")
         unsaid = tuple(line for line in dict.fromkeys(lines) if line not in summary)
-        # A figure that only the description gives makes it content, which a merge must then keep.
-        figures = set(re.findall(r"\d+", f"{text} {self.name} {stem}"))
-        title = _joined([title, *(said for said in (summary, *unsaid) if set(re.findall(r"\d+", said)) - figures)])
+        # A figure that only the description or the index gives makes that content, which a merge must then keep.
+        figures = _figures(f"{text} {page.title} {page.path.stem}")
+        telling = [summary] if _figures(summary) - figures else []
+        telling += [line for line in unsaid if _figures(line) - figures - _figures(summary)]
+        record = is_decision_record(page)
+        if not front.text("status") and (stated := (status if record else lapsed_status)(_opening(body, record))):
+            conditions.insert(0, stated)
+        title = context_line(conditions, [_joined([self._name(slug, summary), *telling])], others)
         said = self._borrowed()
         kind = _KINDS.get(front.text("kind").lower()) or _KINDS.get(front.text("type").lower())
-        fixed = [name for name, value in (("importance", said.importance), ("kind", kind), ("title", title)) if value]
+        kind = kind or (Kind.DECISION if record else None)
+        given = {"importance": said.importance, "kind": kind, "summary": summary, "title": title}
         return replace(
             said,
             text=text,
             title=title or self.description or slug or None,
             kind=kind,
+            date=said.date or (decided_on(body.split("\n")) if record else None) or self._file_name.date,
             tags=tuple(dict.fromkeys(filter(None, (*said.tags, *tags, slug)))),
-            source=self.page.source,
+            source=page.source,
             summary=summary,
             keywords=unsaid,
+            fixed=tuple(name for name, value in given.items() if value),
             lasting=True,
-            fixed=tuple(fixed),
         )
+
+    def _name(self, slug: str, summary: str) -> str:
+        """The title that a person gave the note, else its file's name."""
+        name, title = self._file_name, self.page.title
+        if not title:
+            return name.label(self.page.heading)
+        if self._front.text("type").lower() in TOPIC_TYPES:
+            name = FileName("", "", None)  # Claude Code names the file after the note
+        if title == slug and summary:  # the summary says what a slug would, and is compared in its place
+            title = ""
+        return " > ".join(filter(None, (name.label() if name.namesake else name.folder, title)))
 
     def _borrowed(self) -> Note:
         note = Note("")
@@ -126,7 +147,7 @@ class NoteFile(Document):
             names = _MERGED + _REWRITTEN if rewritten else _MERGED
             stated = [name for name in names if name in self._front.fields and (rewritten or self._front.fields[name])]
             return {name: values[name] for name in stated if getattr(memory, name) != getattr(note, name)}
-        if not rewritten:
+        if not rewritten or not self.page.front:
             return {}
         fields = {}
         if note.importance not in (None, memory.importance):
@@ -147,7 +168,7 @@ class NoteFile(Document):
         return fields
 
     def _set(self, key: str, value: object) -> Edit:
-        closing = self._front.end - 1
+        closing = self._front.end - self._front.closed
         start, end = next(((e.start, e.end) for e in reversed(self._front.entries) if e.key == key), (closing, closing))
         first = self.page.lines[self._front.entries[0].start] if self._front.entries else ""
         return self.page.edit(start, end, first[: len(first) - len(first.lstrip())] + field_line(key, value))
@@ -156,6 +177,15 @@ class NoteFile(Document):
 def _is_slug(name: str, stem: str) -> bool:
     """A name that identifies the file and says nothing of its own."""
     return name == stem or bool(re.fullmatch(r"[a-z0-9_.-]+", name))
+
+
+def _figures(text: str) -> set[str]:
+    return set(re.findall(r"\d+", text))
+
+
+def _opening(body: str, whole: bool) -> list[str]:
+    """A status further down a note is that of some part of it."""
+    return (body if whole else re.split(r"(?i)\n#++ (?!status|ステータス)", body, maxsplit=1)[0]).split("\n")
 
 
 def _joined(parts: list[str]) -> str:

@@ -4,75 +4,104 @@ import datetime
 import re
 from collections.abc import Callable, Sequence
 
-from exomemory.formats.blocks import Block, bullet_margin, bullet_mark
+from exomemory.formats.blocks import Block, Shape, bullet_margin, bullet_mark
+from exomemory.formats.decisions import lapsed_status
+from exomemory.formats.file_name import CLINE_LOGS, FileName, role
+from exomemory.formats.front_matter import NO_FRONT_MATTER
 from exomemory.formats.markdown_file import Document, MarkdownFile, wording
-from exomemory.formats.passages import Passage, label, passages
+from exomemory.formats.passages import Passage, passage_of, passages
+from exomemory.formats.properties import properties
+from exomemory.formats.sections import label
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit
 from exomemory.memory import Kind
 from exomemory.note import Note
+from exomemory.text.compare.polarity import is_negated
+from exomemory.text.context import context_line
 from exomemory.text.dates import parse_date, split_date
+from exomemory.text.lists import announces, is_short_label
 from exomemory.text.normalise import TITLE_CHARS, clean, one_line
 
 _DECISION_LOGS = ("decisionlog", "decisions")
 _BRACKETED_END = re.compile(r"[(（\[](?:as of |updated:? )?([^()（）\[\]]{6,24})[)）\]]$")
 # A date that is set off from the rest dates the note. `2026-03-05 is the deadline` only mentions one.
 _SET_OFF = re.compile(r"(?:[ T][\d:]{4,8}Z?)?(?:[*\])）:：　]|\s[-–—|]\s|$)")
+_ABOUT_THE_FILE = re.compile(
+    r"(?i)\b(?:claude|agents|memory|guide(?:lines)?|instructions|notes|rules)\b|メモ|ガイド|ルール"
+)
 _YEAR = re.compile(r"\d{4}|令和")
 
 
 class Outline(Document):
-    """`name_is_context`: the file's sole H1 says what its notes are about, rather than what the file is for.
-
-    `skip` takes passages that the caller reads in a way of its own.
-    """
+    """`skip` takes passages that the caller reads in a way of its own. `above`: the context of an `@` import."""
 
     def __init__(
-        self, page: MarkdownFile, *, name_is_context: bool = False, skip: Callable[[Passage], bool] | None = None
+        self, page: MarkdownFile, name: FileName, *, skip: Callable[[Passage], bool] | None = None, above: str = ""
     ) -> None:
         super().__init__(page)
-        role = re.sub(r"[\W_]", "", page.path.stem.lower())
-        self._decisions, self._log = role in _DECISION_LOGS, role in ("progress", "activecontext")
+        self._file_name, self._role = name, role(page.path.stem)
+        self._decisions = self._role in _DECISION_LOGS
         found = passages(page.lines, page.body, decisions=self._decisions)
-        self.name = None if name_is_context else self._sole_h1(found)
-        said = [page.front.text("description"), *page.front.remarks()] if page.front else []
-        self._summary = one_line(clean(" ".join(said)))
+        self.top = self._sole_h1(found)
+        self._heading = label(page.lines, self.top) if self.top else ""
+        self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)
+        front = page.front or NO_FRONT_MATTER
+        self._properties = properties(front)
+        self._outermost = (above, name.label(self._heading), one_line(clean(front.text("description"))))
+        self._lapsed = self._lapsed_sections(found)
         self._misdated: set[int] = set()
-        self._places = [
-            passage
-            for passage in found
-            if not (skip and skip(passage)) and self.add(self._note(passage), passage.start)
-        ]
+        kept = self._without(found, skip) if skip else found
+        self._places = [each for each in kept if self.add(self._note(each), each.start)]
 
     def _sole_h1(self, found: list[Passage]) -> Block | None:
-        """It names the file. All notes share it, so it must not keep them from matching a repeat elsewhere."""
-        tops = {block for passage in found for block in passage.context if block.level == 1}
-        if len(tops) != 1 or not all(tops.intersection(p.context) or p.text.startswith("<!--") for p in found):
+        tops = {each.context[0] if each.context else None for each in found}
+        top = tops.pop() if len(tops) == 1 else None
+        if not top or top.shape is not Shape.HEADING or top.level != 1:
             return None
-        top = tops.pop()
         text = label(self.page.lines, top)
         return top if len(text) <= TITLE_CHARS and not _YEAR.search(text) else None
 
+    def _without(self, found: list[Passage], skip: Callable[[Passage], bool]) -> list[Passage]:
+        """A sentence above a list that is skipped whole has no bullet left to carry it, so it is a note itself."""
+        kept = [each for each in found if not skip(each)]
+        carried = {block for each in kept for block in each.context}
+        for context in {each.context for each in found if each.context and each.context[-1] not in carried}:
+            text = label(self.page.lines, context[-1])
+            if context[-1].shape is Shape.PARAGRAPH and not announces(text) and not is_short_label(text):
+                kept.append(passage_of(self.page.lines, context[-1], context[:-1]))
+        return sorted(kept, key=lambda each: each.start)
+
+    def _lapsed_sections(self, found: list[Passage]) -> dict[Block, str]:
+        """The headings of decisions that are not in force, each with its status."""
+        lines, lapsed = self.page.lines, {}
+        for each in found:
+            headings = [block for block in each.context if block.shape is Shape.HEADING]
+            lead_in = [label(lines, block) for block in each.context if block.shape is Shape.PARAGRAPH]
+            if headings and (stated := lapsed_status([*lead_in, *each.text.split("\n")])):
+                lapsed[headings[-1]] = stated
+            elif headings[1:] and (stated := lapsed_status([label(lines, headings[-1]), each.text])):
+                lapsed[headings[-2]] = stated
+        return lapsed
+
+    def context_of(self, passage: Passage) -> str:
+        blocks = [block for block in passage.context if block != self.top or self._top_is_context]
+        lapsed = [self._lapsed[block] for block in passage.context if block in self._lapsed][-1:]
+        labels = [*self._outermost, *(label(self.page.lines, block) for block in blocks)]
+        return context_line([*lapsed, *self._properties.conditions], labels, self._properties.others)
+
     def _note(self, passage: Passage) -> Note:
-        lines, text = self.page.lines, clean(passage.text)
-        name = clean(label(lines, self.name)) if self.name in passage.context and self.name else ""
-        labels = [said for block in passage.context if block != self.name and (said := clean(label(lines, block)))]
-        date = self._date(passage)
-        decision = self._decisions and bool(passage.bullet or labels or date)
+        context, date = self.context_of(passage), self._date(passage) or self._file_name.date
+        within = passage.bullet or any(block != self.top for block in passage.context)
+        kind = Kind.DECISION if self._decisions and (within or date) else None
         return Note(
-            text,
-            title=" > ".join(labels) or name or None,
-            kind=Kind.DECISION if decision else None,
+            clean(passage.text),
+            title=context or self._heading or None,
+            kind=kind,
             date=date,
-            tags=(name,) if name else (),
+            tags=(self._heading,) if self._heading and not self._file_name.stem else (),
             source=self.page.source,
-            summary=self._summary,
-            lasting=not date and not self._log,
-            fixed=None
-            if labels or not name
-            else ("kind",)
-            if decision
-            else (),  # the name is shown, but is not content
+            fixed=tuple(name for name, value in (("kind", kind), ("title", context)) if value),
+            lasting=not date and self._role not in CLINE_LOGS,
         )
 
     def _date(self, passage: Passage) -> datetime.date | None:
@@ -107,9 +136,9 @@ class Outline(Document):
         lines, new = self.page.lines, text.split("\n")
         mark = bullet_mark(lines[passage.start])
         if not passage.bullet:
-            trial = passages(["# Top", *new, "", "- Next"], decisions=self._decisions)
-            whole = self._decisions and trial[0].text == f"{text}\n\n- Next" and "\n#" in passage.text
-            if whole or [(found.text, len(found.context)) for found in trial] == [(text, 1), ("Next", 1)]:
+            trial = passages(["# Top", *new, "", "Next."], decisions=self._decisions)
+            whole = self._decisions and trial[0].text == f"{text}\n\nNext." and "\n#" in passage.text
+            if whole or [(found.text, len(found.context)) for found in trial] == [(text, 1), ("Next.", 1)]:
                 # Blank lines keep it from running into its neighbours.
                 above = "\n" if passage.start and not _ends_cleanly(lines[passage.start - 1]) else ""
                 below = "\n" if passage.end < len(lines) and lines[passage.end].strip() else ""
@@ -118,6 +147,11 @@ class Outline(Document):
         mark = mark if mark[-1].isspace() or not mark[-1].isascii() else f"{mark} "
         margin = " " * bullet_margin(mark)
         return "\n".join([mark + new[0], *(line and margin + line for line in new[1:])]) + "\n"
+
+
+def _names_the_file(heading: str, file_role: str) -> bool:
+    """`# Project Guide` would only lengthen every line, where `# Staging` or `# Rules we no longer follow` matters."""
+    return role(heading) == file_role or (bool(_ABOUT_THE_FILE.search(heading)) and not is_negated(heading))
 
 
 def _ends_cleanly(line: str) -> bool:

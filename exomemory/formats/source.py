@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exomemory.errors import Problem
 from exomemory.memory import Memory
-from exomemory.note import Note
+from exomemory.note import Contents, Note
 
 Outcome = Sequence[Memory | None]
 Files = dict[str, bytes | None]
@@ -18,6 +18,7 @@ class Source(ABC):
         self.root = root  # the folder, or the file's parent
         self.notes: list[Note] = []  # in input order
         self.problems: list[Problem] = []
+        self.contents: dict[str, Contents] = {}  # by `Note.source`, of the files whose changes can be followed
 
     def render(self, outcome: Outcome) -> Files:
         """Every file of the result, by its path under `root`; None for one to delete.

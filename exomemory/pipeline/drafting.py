@@ -36,7 +36,8 @@ def draft(note: Note, project: str | None, today: date | None) -> Memory:
     own_title = title_of(note.text)
     title = one_line(clean(note.title or "")) or own_title
     titled = title != own_title if note.fixed is None else "title" in note.fixed
-    given = {"importance": note.importance, "kind": note.kind, "title": titled}
+    described = note.summary and "summary" in (note.fixed or ())
+    given = {"importance": note.importance, "kind": note.kind, "summary": described, "title": titled}
     fixed = (note.fixed or ()) if note.exported else tuple(name for name, value in given.items() if value)
     project = note.project if note.scoped else project
     day = note.date if note.date or note.exported else today

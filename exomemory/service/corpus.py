@@ -22,7 +22,7 @@ class Corpus:
 
     def __init__(self, work: Workspace, path: Path) -> None:
         self.path = path
-        self.source = detect.read(path)
+        self.source = detect.read(path, follow_imports=False)  # only the files that were named may change
         if self.source.problems and not self.source.notes:
             raise InputError("bad_record", f"nothing to consolidate: {self.source.problems[0]}")
         work.notices += [Notice("bad_record", str(problem)) for problem in self.source.problems]

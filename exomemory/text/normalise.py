@@ -12,6 +12,7 @@ _LIST_MARK = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,3}[.)])\s+")
 _FIRST_SENTENCE = re.compile(r".+?(?=。|\. +[A-Z])")
 # A space beside a CJK character carries no meaning: `API を` and `APIを` are the same words.
 _LOOSE_SPACE = re.compile(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])")
+_INDENT = re.compile(r"\n([ \t\u3000]++)(?=\S)")
 # Only width is folded. Full NFKC would also turn 10² into 102.
 _WIDE_OR_NARROW = re.compile("[\uff01-\uffee]+")
 
@@ -52,7 +53,14 @@ def first_sentence(text: str, length: int = SUMMARY_CHARS) -> str:
 
 
 def repeat_key(text: str) -> str:
-    """Equal for texts that differ only in spaces, character width and end punctuation. Letter case counts."""
+    """Equal for texts that differ only in spaces, character width and end punctuation. Letter case counts.
+
+    So does the indentation of the later lines, which in YAML, code or a nested list changes the meaning.
+    """
+    if "\n" in text and len(pieces := _INDENT.split(text.strip())) > 1:
+        *earlier, last = pieces
+        indented = zip(earlier[::2], earlier[1::2], strict=True)
+        return "".join(f"{repeat_key(piece)}\n{indent}" for piece, indent in indented) + repeat_key(last)
     if text.isascii():
         key = one_line(text)
     else:

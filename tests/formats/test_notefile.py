@@ -74,7 +74,7 @@ def test_a_title_is_content_only_if_it_says_something_of_its_own(load, front, co
 
 def test_a_sentence_under_an_unknown_key_is_not_dropped(load):
     (note,) = load(note_file("originSessionId: 4f1c\nwarning: never run it twice"), "a.md").notes
-    assert note.summary == "warning: never run it twice"
+    assert (note.title, note.fixed) == ("a (warning: never run it twice)", ("title",))
 
 
 def test_a_note_that_is_all_frontmatter_is_not_lost(load):

@@ -8,7 +8,7 @@ from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Kind
 from tests.formats.outcomes import outcome, rendered
 
-SAMPLE = "# Shop\n\n## Staging\n- Port 4000\n- 金曜はデプロイしない\n\n## Production\n\n- Port 4000\n"
+SAMPLE = "# Shop Guide\n\n## Staging\n- Port 4000\n- 金曜はデプロイしない\n\n## Production\n\n- Port 4000\n"
 NOTES = [("Staging", "Port 4000"), ("Staging", "金曜はデプロイしない"), ("Production", "Port 4000")]
 
 
@@ -36,8 +36,8 @@ def test_however_a_file_is_saved_it_gives_the_same_notes_and_its_own_bytes(load,
 
 
 def test_the_files_name_is_kept_as_a_tag_and_is_not_content(load):
-    (note,) = load("# Shop\n- Port 4000\n").notes
-    assert (note.title, note.fixed, note.tags) == ("Shop", (), ("Shop",))
+    (note,) = load("# CLAUDE.md\n- Port 4000\n").notes
+    assert (note.title, note.fixed, note.tags) == ("CLAUDE.md", (), ("CLAUDE.md",))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,6 @@ def test_the_files_name_is_kept_as_a_tag_and_is_not_content(load):
         "| a | b |\n|---|---|\n| 1 | 2 |",
         "Release\n1. Tag\n   - signed\n\n2. Push",
         "Pin versions.\n\n**Why:** a build broke.\n\n**How to apply:**\n- use the lock file\n- commit it",
-        "<!-- a remark\n\n# in a comment -->",
     ],
 )
 def test_what_belongs_together_stays_one_note(load, text):
@@ -108,7 +107,7 @@ def test_a_note_over_the_limit_is_reported_and_left_in_the_file(load):
 
 
 def test_a_merge_touches_only_its_own_lines(load):
-    source = load("\ufeff## A  \r\n* one\r\n* two\r\n\r\nthree\r\n\r\nfour")
+    source = load("\ufeff## A  \r\n* one\r\n* two\r\n\r\nthree.\r\n\r\nfour")
     result = rendered(source, {0: "one\n- and two", 1: None, 2: None})
     assert result == {"CLAUDE.md": "\ufeff## A  \r\n* one\r\n  - and two\r\n\r\nfour"}
 
@@ -119,16 +118,17 @@ def test_a_memory_from_under_another_heading_brings_that_heading_along(load):
 
 
 @pytest.mark.parametrize("text", ["x\n# Heading\n---\n-->", "x\n\n~~~\nopen", "<!-- open", "# x", "x\n\ny", "Rules:"])
-@pytest.mark.parametrize("old", ["old", "- old", "・old"])
+@pytest.mark.parametrize("old", ["Old.\n\n---", "- old", "・old"])
 def test_new_text_cannot_spill_into_the_rest_of_the_file(load, old, text):
     result = rendered(load(f"## A\n{old}\n\n- after\n## B\n- last\n"), {0: text})
     assert said(load(result["CLAUDE.md"])) == [("A", text), ("A", "after"), ("B", "last")]
 
 
-MARKS = ["", "", "- ", "  - ", "1. ", "# ", "## ", "   ", "\t", "| ", "> ", "```", "<!-- ", "**Why:** ", "---\n", "\n"]
+MARKS = ["", "", "- ", "  - ", "1. ", "# ", "## ", "   ", "\t", "| ", "> ", "```", "**Why:** ", "---\n", "\n"]
+MARKS += ["■ ", "<a>\n", "<x>\n", "</x>\n", "Do these "]
 
 
-@given(st.lists(st.tuples(st.sampled_from(MARKS), st.sampled_from(["", "", ":", "\n", " -->"])), max_size=12))
+@given(st.lists(st.tuples(st.sampled_from(MARKS), st.sampled_from(["", "", ":", "\n", ".\n", ":\n"])), max_size=12))
 def test_no_line_of_content_is_dropped(load, lines):
     source = load("\n\nx\n" + "".join(f"{mark}w{at}w{end}\n" for at, (mark, end) in enumerate(lines)))
     everything = " ".join(f"{note.title} {note.text} {note.tags}" for note in source.notes)

@@ -1,0 +1,67 @@
+"""Tells whether a Markdown file is one note or many, and reads the files that it imports."""
+
+import os
+from pathlib import Path
+
+from exomemory.errors import InputError
+from exomemory.formats import includes
+from exomemory.formats.decisions import is_decision_record
+from exomemory.formats.file_name import INSTRUCTION_FILES, MANY_NOTES, FileName, role
+from exomemory.formats.markdown_file import Document, MarkdownFile
+from exomemory.formats.notefile import NoteFile
+from exomemory.formats.outline import Outline
+from exomemory.formats.passages import Passage, passage_of
+from exomemory.formats.textfile import TextFile
+
+_MOST_HOPS = 5  # Claude Code follows no more
+
+
+def is_one_note(page: MarkdownFile) -> bool:
+    if role(page.path.stem) in MANY_NOTES:
+        return bool(page.title)
+    return page.front is not None or is_decision_record(page)
+
+
+def document_of(page: MarkdownFile, name: FileName) -> Document:
+    return NoteFile(page, name) if is_one_note(page) else Outline(page, name)
+
+
+def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], *, follow: bool) -> dict[str, Document]:
+    """By their paths under `root`. With `follow`, also those that the instruction files among them import."""
+    documents: dict[str, Document] = {}
+    seen = {page.source for page, _ in pages.values()}
+
+    def add(key: str, page: MarkdownFile, name: FileName, above: str, hops: int) -> None:
+        if is_one_note(page) or not (hops or role(page.path.stem) in INSTRUCTION_FILES):
+            documents[key] = document_of(page, name)
+            return
+        found: list[tuple[Passage, str]] = []
+
+        def take(passage: Passage) -> bool:
+            # A line such as `See @rules.md:` may have become the lead-in of the passage.
+            lead_ins = [block for block in passage.context if not block.level]
+            for each in (*(passage_of(page.lines, block, ()) for block in lead_ins), passage):
+                found.extend((each, written) for written in includes.included(each.text, page.path.parent))
+            return includes.is_only_includes(passage.text, page.path.parent)
+
+        documents[key] = outline = Outline(page, name, skip=take, above=above)
+        for passage, written in dict.fromkeys(found) if follow else ():
+            try:
+                path = includes.locate(written, page.path.parent, root)
+                if (source := os.path.realpath(path)) in seen:
+                    continue
+                seen.add(source)
+                if hops == _MOST_HOPS:
+                    raise InputError("not_followed", f"it is more than {_MOST_HOPS} imports deep")
+                if (file := TextFile(path)).binary:
+                    raise InputError("not_followed", "it is not a text file")
+                imported = MarkdownFile(file)
+            except InputError as error:
+                message = f"@{written} was not imported: {error.message}"
+                outline.problems.append(page.file.problem(passage.start + 1, message))
+            else:
+                add(os.path.relpath(path, root), imported, FileName.alone(path), outline.context_of(passage), hops + 1)
+
+    for key, (page, name) in pages.items():
+        add(key, page, name, "", 0)
+    return documents

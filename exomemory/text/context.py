@@ -1,0 +1,45 @@
+"""A note's context as one line, which is stored as its title: `[status: …; paths: …] File > Heading (key: value)`."""
+
+import re
+from collections.abc import Iterable
+
+from exomemory.text.normalise import SUMMARY_CHARS
+
+_PARTS = r"(\[[^\[\]:]+: .*?\](?: |$))?(.*?)((?:^| )\([^():]+: .*\))?"
+# The start of a word, so that `fallbacks` finds `fallback`; a number; or one Japanese character.
+_WORD = r"([a-z]{3,5})[a-z]*|(\d+|[^\x00-\u309f])"
+
+
+def context_line(conditions: Iterable[str], labels: Iterable[str], properties: Iterable[str] = ()) -> str:
+    """`conditions` say whether and where the note holds. They come first, so that no shortened line loses them."""
+    first, last = "; ".join(conditions), "; ".join(properties)
+    return " ".join(filter(None, (first and f"[{first}]", " > ".join(filter(None, labels)), last and f"({last})")))
+
+
+def context_parts(line: str) -> set[str]:
+    """Each condition, label and property."""
+    first, labels, last = _split(line)
+    return {*first.strip()[1:-1].split("; "), *re.split(" > | — ", labels), *last.strip()[1:-1].split("; ")} - {""}
+
+
+def beside_summary(line: str, summary: str, text: str) -> str:
+    """`line` without the names that only reword a file's description. Conditions and properties always stay."""
+    first, labels, last = _split(line)
+    # A short text may be shown in place of its summary, so it must say the same.
+    shown = [_words(summary)] if len(text) > SUMMARY_CHARS else [_words(summary), _words(text)]
+    kept = [label for label in labels.split(" — ") if not all(_mostly_in(_words(label), words) for words in shown)]
+    return " ".join(filter(None, (first.strip(), " — ".join(kept), last.strip())))
+
+
+def _split(line: str) -> tuple[str, str, str]:
+    found = re.fullmatch(_PARTS, line, re.S) if line.startswith("[") or line.endswith(")") else None
+    return (found[1] or "", found[2], found[3] or "") if found else ("", line, "")
+
+
+def _words(text: str) -> set[str]:
+    return {stem or other for stem, other in re.findall(_WORD, text.lower())}
+
+
+def _mostly_in(words: set[str], others: set[str]) -> bool:
+    missing = words - others
+    return bool(words) and len(missing) * 2 <= len(words) and not any(map(str.isdigit, missing))
