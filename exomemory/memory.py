@@ -124,7 +124,7 @@ class Memory:
     def context(self) -> str:
         """Where the text stood, such as its headings, scope and status. It is shown with the memory everywhere."""
         title = self._written_title
-        return beside_summary(title, self.summary, self.text) if title and "summary" in self.fixed else title
+        return beside_summary(title, self.own_summary, self.text) if title and "summary" in self.fixed else title
 
     @property
     def content(self) -> str:

@@ -7,7 +7,8 @@ from exomemory.text.normalise import SUMMARY_CHARS
 
 _PARTS = r"(\[[^\[\]:]+: .*?\](?: |$))?(.*?)((?:^| )\([^():]+: .*\))?"
 # The start of a word, so that `fallbacks` finds `fallback`; a number; or one Japanese character.
-_WORD = r"([a-z]{3,5})[a-z]*|(\d+|[^\x00-\u309f])"
+_WORD = r"([a-z]{3,5})[a-z]*|(\d+|[^\x00-\x7f])"
+_LAST_HIRAGANA = "ゟ"  # particles and endings are in every sentence
 
 
 def context_line(conditions: Iterable[str], labels: Iterable[str], properties: Iterable[str] = ()) -> str:
@@ -37,7 +38,8 @@ def _split(line: str) -> tuple[str, str, str]:
 
 
 def _words(text: str) -> set[str]:
-    return {stem or other for stem, other in re.findall(_WORD, text.lower())}
+    found = re.findall(_WORD, text.lower())
+    return {stem or other for stem, other in found if stem or other.isdigit() or other > _LAST_HIRAGANA}
 
 
 def _mostly_in(words: set[str], others: set[str]) -> bool:

@@ -2,7 +2,13 @@
 
 import re
 import unicodedata
-from hashlib import blake2b
+
+from exomemory.text.not_secret import safe_cut
+
+try:  # hashlib would load OpenSSL first, which takes a hook 4 ms and is not used for this hash
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
 
 TITLE_CHARS = 60
 SUMMARY_CHARS = 200  # one line of a briefing
@@ -10,11 +16,12 @@ SUMMARY_CHARS = 200  # one line of a briefing
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LIST_MARK = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,3}[.)])\s+")
 _FIRST_SENTENCE = re.compile(r".+?(?=。|\. +[A-Z])")
+# Hooks never use the next three, so they are compiled on first use.
 # A space beside a CJK character carries no meaning: `API を` and `APIを` are the same words.
-_LOOSE_SPACE = re.compile(r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])")
-_INDENT = re.compile(r"\n([ \t\u3000]++)(?=\S)")
+_LOOSE_SPACE = r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])"
+_INDENT = r"\n([ \t\u3000]++)(?=\S)"
 # Only width is folded. Full NFKC would also turn 10² into 102.
-_WIDE_OR_NARROW = re.compile("[\uff01-\uffee]+")
+_WIDE_OR_NARROW = "[\uff01-\uffee]+"
 
 
 def clean(text: str) -> str:
@@ -32,9 +39,8 @@ def clip(text: str, length: int) -> str:
     line = one_line(text)
     if len(line) <= length:
         return line
-    head = line[: length - 1]
     space = line.rfind(" ", 0, length)
-    return (head[:space] if space > length * 2 // 3 else head).rstrip(" ,;、") + "…"
+    return line[: safe_cut(line, space if space > length * 2 // 3 else length - 1)].rstrip(" ,;、") + "…"
 
 
 def title_of(text: str) -> str:
@@ -57,15 +63,15 @@ def repeat_key(text: str) -> str:
 
     So does the indentation of the later lines, which in YAML, code or a nested list changes the meaning.
     """
-    if "\n" in text and len(pieces := _INDENT.split(text.strip())) > 1:
+    if "\n" in text and len(pieces := re.split(_INDENT, text.strip())) > 1:
         *earlier, last = pieces
         indented = zip(earlier[::2], earlier[1::2], strict=True)
         return "".join(f"{repeat_key(piece)}\n{indent}" for piece, indent in indented) + repeat_key(last)
     if text.isascii():
         key = one_line(text)
     else:
-        folded = _WIDE_OR_NARROW.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
-        key = _LOOSE_SPACE.sub("", one_line(unicodedata.normalize("NFC", folded)))
+        folded = re.sub(_WIDE_OR_NARROW, lambda run: unicodedata.normalize("NFKC", run[0]), text)
+        key = re.sub(_LOOSE_SPACE, "", one_line(unicodedata.normalize("NFC", folded)))
     bare = key.rstrip(".!。")
     # After a space or a slash a dot is part of a command or a path: `git add .`, `cd ../..`.
     return key if not bare or bare[-1] in " /\\" else bare
