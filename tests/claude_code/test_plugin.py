@@ -159,7 +159,7 @@ def test_the_first_install_works_and_memories_outlive_the_plugin(claude, export,
     claude.say("Hello")
     assert "is installing in the background" in claude.model.seen
     folder = installed(claude, __version__)
-    assert list(folder.glob("venv/lib/*/site-packages/exomemory/hooks/__pycache__/glimpse.*.pyc"))
+    assert list(folder.glob("venv/lib/*/site-packages/exomemory/hooks/__pycache__/partial_index.*.pyc"))
     assert (" -m pip install" in (folder / "install.log").read_text()) == (installer == "pip")
 
     (saved,) = claude.say("/exomemory:remember The dev port is 4000", ("remember", {"text": "The dev port is 4000"}))

@@ -46,6 +46,14 @@ def test_fields_of_any_shape_are_survived(hook, value):
     assert (FACT in context(output)) == (hook == "session-start")
 
 
+@pytest.mark.parametrize("hook", ["tool-failure", "subagent-start"])
+@pytest.mark.parametrize("value", [["x"], "\ud800\x00"], ids=["list", "bad text"])
+def test_a_failure_or_subagent_of_any_shape_is_survived(hook, value):
+    save(FACT, pin=True)
+    fields = dict.fromkeys(("agent_id", "agent_type", "error"), value) | {"tool_input": {"command": value}}
+    assert (FACT in context(fire(hook, json.dumps(fields)))) == (hook == "subagent-start")
+
+
 @pytest.mark.parametrize("hook", HOOKS)
 @pytest.mark.parametrize("stdin", ["", '{"prompt": "Postgres migrations"}'])
 def test_a_missing_store_is_not_created(home, hook, stdin):
@@ -99,13 +107,14 @@ def test_an_unknown_hook_a_bad_clock_and_a_closed_output_exit_0(home):
     os.close(writing)
 
 
-@pytest.mark.parametrize("hook", HOOKS)
+@pytest.mark.parametrize("hook", [*HOOKS, "tool-failure", "subagent-start"])
 def test_hooks_import_nothing_heavy_and_call_no_model(hook):
-    save(FACT)
+    save(FACT, pin=True)
+    stdin = event(prompt=FACT, tool_input={"command": "migrate"}, error=FACT)
     program = "import sys; from exomemory.__main__ import main; main(); print(*sys.modules, file=sys.stderr)"
     with served(model := StandIn()) as env:
         command = [sys.executable, "-c", program, "hook", hook]
-        done = subprocess.run(command, input=event(prompt=FACT), capture_output=True, text=True, env=os.environ | env)
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | env)
     assert FACT in done.stdout
     assert model.calls == 0
     modules = set(done.stderr.split())
@@ -120,6 +129,6 @@ def test_hooks_import_nothing_heavy_and_call_no_model(hook):
         "service.facade",
         "service.workspace",
         "store.store",
-        "store.indexer",
+        "store.index.indexer",
     )
     assert not modules & {f"exomemory.{name}" for name in heavy}
