@@ -77,6 +77,12 @@ def repeat_key(text: str) -> str:
     return key if not bare or bare[-1] in " /\\" else bare
 
 
+def reindents(one: str, other: str) -> bool:
+    """Whether the two share a line, but not its indent."""
+    first, second = ({line.rstrip() for line in text.split("\n")} for text in (one, other))
+    return not {line.lstrip() for line in first - second}.isdisjoint(line.lstrip() for line in second - first)
+
+
 def digest(*parts: object, size: int = 8) -> str:
     """A short, stable hash of `parts`, in hex."""
     data = "\x1f".join(map(str, parts)).encode("utf-8", "surrogatepass")
