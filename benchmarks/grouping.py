@@ -7,7 +7,7 @@ from pathlib import Path
 
 from exomemory.changes import subject
 from exomemory.memory import Kind, Memory
-from exomemory.pipeline.group import groups
+from exomemory.pipeline.steps.merge.groups import groups
 from exomemory.text.sentences import sentences
 
 OTHER_NOTES = 1000
@@ -42,7 +42,7 @@ def _trial(pairs: list[dict[str, str]], pool: list[str], rng: random.Random) -> 
     others = rng.sample(pool, OTHER_NOTES + 1)
     texts = [*dict.fromkeys(pair[side] for pair in pairs for side in "ab"), *others[1:]]
     rng.shuffle(texts)
-    found = groups(_memories(texts))
+    found = [group for group, _ in groups(_memories(texts))]
     together = [{memory.text for memory in group} for group in found]
     related = [{pair["a"], pair["b"]} for pair in pairs if pair["relation"] != "distinct" and "-" not in pair["lang"]]
     judged = set(map(subject, found))
@@ -50,7 +50,9 @@ def _trial(pairs: list[dict[str, str]], pool: list[str], rng: random.Random) -> 
         "pairs_grouped": sum(any(pair <= group for group in together) for pair in related) / len(related),
         "text_sent": sum(len(text) for group in together for text in group) / sum(map(len, texts)),
         "groups": len(found),
-        "groups_changed_by_one_note": sum(subject(new) not in judged for new in groups(_memories([*texts, others[0]]))),
+        "groups_changed_by_one_note": sum(
+            subject(new) not in judged for new, _ in groups(_memories([*texts, others[0]]))
+        ),
     }
 
 

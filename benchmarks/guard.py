@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from exomemory.judge.questions import Question, Step, Verdict
-from exomemory.judge.rules.likeness import findings
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
+from exomemory.judge.rules.likeness import claims
 from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.pipeline.guard.checks import Outcome, check_merge, check_repeat, check_supersede
-from exomemory.pipeline.steps.merge import resolve
-from exomemory.pipeline.steps.repeats import repeats
+from exomemory.pipeline.guard.checks import Decision, check_merge, check_repeat, check_supersede
+from exomemory.pipeline.steps.merge.resolve import resolve
+from exomemory.pipeline.steps.repeats import among
 
 MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
 
@@ -22,9 +23,9 @@ def measure(data: Path) -> dict[str, float]:
     """Every figure is a share, from 0 to 1, except the count `wrong_merges_without_a_model`."""
     faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in _records(MERGES)]
     figures = {
-        "faithful_applied": faithful.count(Outcome.APPLY) / len(faithful),
-        "faithful_proposed": faithful.count(Outcome.PROPOSE) / len(faithful),
-        "faithful_refused": faithful.count(Outcome.REFUSE) / len(faithful),
+        "faithful_applied": faithful.count(Decision.APPLY) / len(faithful),
+        "faithful_proposed": faithful.count(Decision.PROPOSE) / len(faithful),
+        "faithful_refused": faithful.count(Decision.REFUSE) / len(faithful),
     }
     pairs: dict[str, list[tuple[Memory, ...]]] = {"duplicate": [], "update": [], "distinct": []}
     for record in _records(data / "pairs.jsonl"):
@@ -41,14 +42,14 @@ def measure(data: Path) -> dict[str, float]:
     return figures
 
 
-def _stopped(outcomes: Iterable[Outcome]) -> float:
-    stopped = [outcome is not Outcome.APPLY for outcome in outcomes]
+def _stopped(outcomes: Iterable[Decision]) -> float:
+    stopped = [outcome is not Decision.APPLY for outcome in outcomes]
     return sum(stopped) / len(stopped)
 
 
 def _merged_by_rules(pair: tuple[Memory, ...]) -> bool:
-    plan, _ = resolve([(Question(Step.MERGE, pair), Verdict(JudgedBy.RULES, findings=findings(pair)))], ())
-    return bool(plan.changes or repeats(pair).changes)
+    plan, _ = resolve([(Question("merge", pair), Verdict(JudgedBy.RULES, claims(pair)))], ())
+    return bool(plan.changes or among(pair).changes)
 
 
 def _memories(texts: Sequence[str]) -> tuple[Memory, ...]:

@@ -34,6 +34,7 @@ class Change:
     judged_by: JudgedBy
     before: tuple[Memory, ...] = ()
     after: tuple[Memory, ...] = ()
+    path: str = ""  # of the files that the memories are in, if not the store
 
     @classmethod
     def update(cls, op: Op, memory: Memory, reason: str, by: JudgedBy, **fields: Any) -> "Change":
@@ -48,7 +49,22 @@ class Change:
 
     @property
     def id(self) -> str:
-        return digest(self.op, *self.ids, self.result, "" if self.before else self.reason, size=4)
+        reason = "" if self.before else self.reason
+        return digest(self.op, *self.ids, self.result, reason, *filter(None, [self.path]), size=4)
+
+    @property
+    def subject(self) -> str:
+        """Names what it is about, as that now reads. One proposal waits for each."""
+        return subject(self.before or self.after) + (digest(self.path, size=4) if self.path else "")
+
+    @property
+    def by_model(self) -> bool:
+        return self.judged_by in (JudgedBy.CLAUDE, JudgedBy.HOST)
+
+    @property
+    def replaces(self) -> int:
+        """How many memories it retires as out of date."""
+        return sum(not memory.active for memory in self.after) if self.op is Op.SUPERSEDE else 0
 
     @property
     def ids(self) -> list[str]:
@@ -73,12 +89,19 @@ class Change:
             "judged_by": self.judged_by.value,
             "before": [memory.to_json() for memory in self.before],
             "after": [memory.to_json() for memory in self.after],
-        }
+        } | ({"path": self.path} if self.path else {})
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Change":
         before, after = (tuple(map(Memory.from_json, record[side])) for side in ("before", "after"))
-        return cls(Op(record["op"]), record["reason"], JudgedBy(record["judged_by"]), before, after)
+        return cls(
+            Op(record["op"]), record["reason"], JudgedBy(record["judged_by"]), before, after, record.get("path", "")
+        )
+
+
+def wording(memory: Memory) -> str:
+    """Changes with what a memory says, and not with its labels."""
+    return digest(memory.id, memory.content, memory.date, memory.project)
 
 
 def subject(memories: Iterable[Memory]) -> str:
@@ -118,6 +141,9 @@ class Report(Plan):
     cost_usd: float = 0.0
     warnings: list[Notice] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    path: str | None = None  # of the files that it is about, if not the store
+    pages: int = 0  # in a preview: the requests that the pending questions would take
+    tokens: int = 0  # and about how many tokens those would send
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -126,6 +152,8 @@ class Report(Plan):
             "proposals": [change.to_json() for change in self.proposals],
             "rejected": [change.to_json() for change in self.rejected],
             "pending": self.pending,
+            "pages": self.pages,
+            "tokens": self.tokens,
             "calls": self.calls,
             "cost_usd": round(self.cost_usd, 6),
             "warnings": [notice._asdict() for notice in self.warnings],

@@ -70,8 +70,19 @@ def rewrites(text, **fields):
     return lambda data: {"memories": [{"id": each["id"], "text": text, **fields} for each in data["memories"]]}
 
 
+def confirms(holds=True, reason="scripted"):
+    return lambda data: {"checks": [{"id": each["id"], "holds": holds, "reason": reason} for each in data["checks"]]}
+
+
+def confirming(reply):
+    """`reply`, from a model whose second reading agrees with its first."""
+    return lambda data: confirms()(data) if "checks" in data else reply(data)
+
+
 def indifferent(data):
-    """Every note is plain knowledge, every group is distinct, and every text stays."""
+    """Every note is plain knowledge, every group is distinct, every text stays, and every change holds."""
+    if "checks" in data:
+        return confirms()(data)
     if "notes" in data:
         return encodes()(data)
     if "groups" in data:

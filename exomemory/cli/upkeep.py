@@ -16,7 +16,29 @@ from exomemory.service.facade import Exomemory
 def maintain(memory: Exomemory, dry_run: bool) -> Result:
     """Promote, expire, merge and shorten; repair MEMORY.md."""
     report = memory.maintain(dry_run=dry_run)
-    return Result(report.to_json, lambda: views.report(report, preview="This was a dry run: nothing was written."))
+
+    def show() -> None:
+        _findings(report)
+        views.report(report, preview="This was a dry run: nothing was written.")
+        _pending(report, "/exomemory:memory-maintenance")
+
+    return Result(report.to_json, show)
+
+
+def _findings(report: Report) -> None:
+    if report.findings:
+        terminal.say(terminal.styled("Worth a look; nothing changes these for you:", bold=True))
+        for finding in report.findings:
+            terminal.say(terminal.styled(finding.code, fg="yellow"), terminal.styled(finding.message))
+        terminal.say()
+
+
+def _pending(report: Report, skill: str) -> None:
+    """How to get Claude's judgement, where only the rules have looked."""
+    if report.pages:
+        terminal.say(f"Claude would need {views.count(report.pages, 'page')}, about {report.tokens:,} tokens.")
+    if not report.calls and (report.pending or not report.changes):
+        terminal.say(terminal.styled(f"For Claude's judgement with no API key, run {skill} in Claude Code."))
 
 
 @command(
@@ -42,7 +64,9 @@ def consolidate(
 
     def show() -> None:
         preview = "" if out or apply else "This was a preview: add --apply or --out to write it."
+        _findings(report)
         views.report(report, preview=preview, accept="exomemory review" if apply else "run again with --accept ID")
+        _pending(report, f"/exomemory:consolidate {path}" if path else "/exomemory:memory-maintenance")
         if out:
             terminal.say("Wrote", terminal.styled(out))
 

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import frontmatter
 
-from exomemory.judge.questions import Step
-
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the prompts inside the package; in a checkout they lie beside it.
 _FOLDER = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
@@ -18,12 +16,11 @@ class Prompt:
     name: str
     version: int
     max_questions: int  # in one request
-    max_text_chars: int  # of each memory that is sent; 0: all of it
     tokens_per_question: int  # room for each answer
     text: str
 
 
 @cache
-def load(step: Step) -> Prompt:
+def load(step: str) -> Prompt:
     fields, text = frontmatter.parse((_FOLDER / f"{step}.md").read_text(encoding="utf-8"))
     return Prompt(text=text, **fields)  # type: ignore[arg-type]

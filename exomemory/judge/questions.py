@@ -1,92 +1,73 @@
-"""Questions and verdicts: plain data, the same for every judge."""
+"""What a judge is asked: questions, and the step that says how they are shown and how a reply is read."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 from exomemory.changes import subject
-from exomemory.memory import JudgedBy, Kind, Memory
-
-
-class Step(StrEnum):
-    """What is asked. Each step has a prompt of the same name."""
-
-    ENCODE = "encode"
-    PROMOTE = "promote"
-    MERGE = "merge"
-    SHORTEN = "shorten"
-
-
-class Relation(StrEnum):
-    DUPLICATE = "duplicate"
-    UPDATE = "update"
+from exomemory.memory import Memory
 
 
 @dataclass(frozen=True)
 class Question:
-    step: Step
-    memories: tuple[Memory, ...]  # one, or for MERGE a group, oldest first
-    nearest: tuple[Memory, ...] = ()  # for ENCODE: stored memories that the note may repeat or replace
+    """Plain data, the same for every judge. A step that needs more than memories subclasses it."""
+
+    step: str
+    memories: tuple[Memory, ...]
 
     @cached_property
     def key(self) -> str:
         """Changes when any of the memories does, so that a late verdict can be told from a stale one."""
-        return f"{self.step}-{subject(self.memories + self.nearest)}"
+        return f"{self.step}-{subject(self.memories)}"
+
+    @property
+    def ids(self) -> list[str]:
+        """What a reply calls the things that it asks about."""
+        return [memory.id for memory in self.memories]
 
 
-@dataclass(frozen=True)
-class Labels:
-    """The answer to ENCODE."""
+Q = TypeVar("Q", bound=Question)
+V = TypeVar("V")
 
-    kind: Kind
-    importance: int
-    title: str = ""
-    tags: tuple[str, ...] = ()
-    keywords: tuple[str, ...] = ()
-    everywhere: bool = False  # a preference that holds in every project
-    repeats: str | None = None
-    replaces: str | None = None
+Shape = Mapping[str, Sequence[str]]  # a request, as far as reading its reply needs: each question's key and its ids
+Entries = Mapping[str, Sequence[Any]]  # a reply's valid entries, by the name of their list
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Part of the answer to MERGE. A memory that no finding names is distinct. The ids are unchecked."""
+class Task(ABC, Generic[Q, V]):
+    """A step as judges see it: its questions are of type Q, and its verdicts of type V."""
 
-    relation: Relation
-    ids: tuple[str, ...]  # DUPLICATE: all that say the same. UPDATE: those that are out of date
-    reason: str
-    text: str = ""  # DUPLICATE: the merged text, which may be one source's own
-    current: str = ""  # UPDATE: the id that holds now
-    unsure: bool = False  # at most a proposal
+    name: ClassVar[str]  # also the name of its prompt
+    asks: ClassVar[str]  # the name of the request's list
+    reply: ClassVar[Mapping[str, type]]  # the reply's lists, each with the dataclass of its entries
+    verdict: ClassVar[Any]  # V itself
+    question: ClassVar[Any] = Question  # Q itself
+    rewrites: ClassVar[bool] = False  # whether a reply may be about as long as the texts that it was sent
+    overlapping: ClassVar[bool] = False  # whether one request may ask about an id twice
 
+    def show(self, question: Q) -> Any:
+        """The question as an item of the request's list. Its texts are masked afterwards."""
+        return shown(question.memories[0])
 
-@dataclass(frozen=True)
-class Verdict:
-    judged_by: JudgedBy
-    labels: Labels | None = None  # ENCODE
-    findings: tuple[Finding, ...] = ()  # MERGE
-    text: str = ""  # PROMOTE and SHORTEN
-    title: str = ""  # PROMOTE
+    def read(self, entries: Entries, shape: Shape, damaged: Sequence[str]) -> dict[str, V]:
+        """The verdicts by question key. `damaged` has the JSON of each entry that did not fit the schema.
 
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "Verdict":
-        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-        labels = record["labels"] and Labels(**_fields(record["labels"], kind=Kind(record["labels"]["kind"])))
-        findings = (Finding(**_fields(each, relation=Relation(each["relation"]))) for each in record["findings"])
-        return cls(JudgedBy(record["judged_by"]), labels, tuple(findings), record["text"], record["title"])
+        Unless a step says otherwise, a question's verdict is the one entry with its id.
+        """
+        (items,) = entries.values()
+        own = {key: [item for item in items if item.id == ids[0]] for key, ids in shape.items()}
+        return {key: found[0] for key, found in own.items() if len(found) == 1}
 
-
-Answer = tuple[Question, Verdict]
+    @abstractmethod
+    def fallback(self, question: Q) -> V | None:
+        """The rules' verdict. None leaves the question to a model."""
 
 
-class JudgeError(Exception):
-    """A model gave no usable answer. With `fatal`, asking it anything else in this run would fail the same way."""
-
-    def __init__(self, code: str, message: str, *, fatal: bool = False) -> None:
-        super().__init__(message)
-        self.code, self.message, self.fatal = code, message, fatal
-
-
-def _fields(record: dict[str, Any], **typed: Any) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items()} | typed
+def shown(memory: Memory, excerpt: str | None = None) -> dict[str, Any]:
+    """A memory as a model is shown it: whole, or as its summary and an excerpt."""
+    known: dict[str, Any] = {"id": memory.id, **({"date": memory.date.isoformat()} if memory.date else {})}
+    if excerpt is None:
+        return known | {"text": memory.content}
+    summary = {"summary": memory.own_summary} if memory.own_summary else {}
+    return known | summary | {"partial": True, "text": "\n".join(filter(None, (memory.context, excerpt)))}

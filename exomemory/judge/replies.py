@@ -1,135 +1,88 @@
-"""What a model must reply at each step, and the verdicts in such a reply."""
+"""Reads a model's reply to any step. An entry that does not fit the schema costs only itself."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError, create_model
 
-from exomemory.judge.questions import Finding, JudgeError, Labels, Relation, Step, Verdict
-from exomemory.memory import JudgedBy, Kind
+from exomemory.judge.protocol import JudgeError
+from exomemory.judge.questions import Shape, Task, V
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 
-Shape = Mapping[str, Sequence[str]]  # a request, as far as reading its reply needs: each question's key and its ids
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
-def _text(text: str) -> str:
-    return mask(clean(text)).text
+def schema(task: Task[Any, Any]) -> dict[str, Any]:
+    """The reply's JSON schema. It asks for every field, though a reply may leave out one that has a default."""
+    lists: dict[str, Any] = {name: (list[entry], ...) for name, entry in task.reply.items()}  # type: ignore[valid-type]
+    whole: dict[str, Any] = create_model("Reply", **lists).model_json_schema()
+    for part in (whole, *whole["$defs"].values()):
+        for notes in (part, *part.get("properties", {}).values()):
+            for name in ("title", "description", "default"):  # they would only cost tokens
+                notes.pop(name, None)
+        if "properties" in part:
+            part["required"] = list(part["properties"])
+    return whole
 
 
-class NoteLabels(BaseModel):
-    id: str
-    kind: Literal["episode", "knowledge", "decision", "preference"]
-    importance: int
-    title: str
-    tags: list[str]
-    keywords_en: list[str]
-    keywords_ja: list[str]
-    everywhere: bool
-    relation: Literal["new", "repeats", "replaces"]
-    related_id: str
-
-    def verdict(self, by: JudgedBy) -> Verdict:
-        labels = Labels(
-            Kind(self.kind),
-            min(max(self.importance, 1), 10),  # the API does not enforce a schema's bounds
-            self.title,
-            tuple(self.tags),
-            (*self.keywords_en, *self.keywords_ja),
-            self.everywhere,
-            repeats=self.related_id if self.relation == "repeats" else None,
-            replaces=self.related_id if self.relation == "replaces" else None,
-        )
-        return Verdict(by, labels=labels)
+def verdicts(task: Task[Any, V], text: str, shape: Shape) -> dict[str, V]:
+    """The verdicts in a reply, by question key. Raises JudgeError if nothing of it can be used."""
+    reply = _lists(task, text)
+    entries: dict[str, list[Any]] = {name: [] for name in task.reply}
+    damaged, fault = [], ""
+    for name, entry in task.reply.items():
+        for number, item in enumerate(reply[name]):
+            try:
+                entries[name].append(adapter(entry).validate_python(_tidy(item, _choices(entry))))
+            except ValidationError as cause:
+                first = cause.errors(include_input=False)[0]  # never the reply's own words: the message is stored
+                fault = fault or f"{'.'.join(map(str, (name, number, *first['loc'])))}: {first['msg']}"
+                damaged.append(json.dumps(item))
+    found = task.read(entries, shape, damaged)
+    if fault and not found:
+        raise _invalid(fault)
+    return found
 
 
-class Summary(BaseModel):
-    id: str
-    text: str
-
-    def verdict(self, by: JudgedBy) -> Verdict:
-        return Verdict(by, text=_text(self.text))
-
-
-class Lesson(Summary):
-    title: str
-
-    def verdict(self, by: JudgedBy) -> Verdict:
-        return Verdict(by, text=_text(self.text), title=self.title)
-
-
-class Duplicate(BaseModel):
-    ids: list[str]
-    text: str
-    reason: str
-
-
-class Update(BaseModel):
-    outdated: list[str]
-    current: str
-    reason: str
-
-
-class EncodeReply(BaseModel):
-    notes: list[NoteLabels]
-
-
-class PromoteReply(BaseModel):
-    memories: list[Lesson]
-
-
-class ShortenReply(BaseModel):
-    memories: list[Summary]
-
-
-class MergeReply(BaseModel):
-    duplicates: list[Duplicate]
-    updates: list[Update]
-
-
-SCHEMAS: dict[Step, type[EncodeReply | PromoteReply | ShortenReply | MergeReply]] = {
-    Step.ENCODE: EncodeReply,
-    Step.PROMOTE: PromoteReply,
-    Step.SHORTEN: ShortenReply,
-    Step.MERGE: MergeReply,
-}
-
-
-def verdicts(step: Step, text: str, shape: Shape, by: JudgedBy) -> dict[str, Verdict]:
-    """The verdicts in a reply, by question key. A question that it skips, or answers twice, has none."""
+def _lists(task: Task[Any, Any], text: str) -> dict[str, Any]:
     try:
-        reply = SCHEMAS[step].model_validate_json(text)
+        reply = adapter(dict[str, Any]).validate_json(text)
     except ValidationError as cause:
-        # Never the reply's own words: this message is stored.
-        fault = cause.errors(include_input=False)[0]
-        where = ".".join(map(str, fault["loc"]))
-        detail = "it is not complete JSON" if fault["type"] == "json_invalid" else f"{where}: {fault['msg']}"
-        raise JudgeError("invalid_reply", f"the reply is invalid ({detail if text.strip() else 'empty'})") from cause
-    if isinstance(reply, MergeReply):
-        return _merge_verdicts(reply, shape, by)
-    items: Sequence[NoteLabels | Summary] = reply.notes if isinstance(reply, EncodeReply) else reply.memories
-    answers = {key: [item for item in items if item.id == ids[0]] for key, ids in shape.items()}
-    return {key: own[0].verdict(by) for key, own in answers.items() if len(own) == 1}
+        broken = cause.errors()[0]["type"] == "json_invalid"
+        raise _invalid(
+            "empty" if not text.strip() else "it is not complete JSON" if broken else "not an object"
+        ) from cause
+    for name in task.reply:
+        if not isinstance(reply.get(name), list):
+            raise _invalid(f"{name}: a list is required")
+    return dict(reply)
 
 
-def _merge_verdicts(reply: MergeReply, shape: Shape, by: JudgedBy) -> dict[str, Verdict]:
-    findings = [
-        Finding(Relation.DUPLICATE, tuple(found.ids), _text(found.reason), _text(found.text))
-        for found in reply.duplicates
-    ] + [
-        Finding(Relation.UPDATE, tuple(found.outdated), _text(found.reason), current=found.current)
-        for found in reply.updates
-    ]
-    grouped: dict[str, list[Finding]] = {key: [] for key in shape}
-    for finding in findings:
-        named = {*finding.ids, finding.current} - {""}
-        # Groups overlap, so a finding belongs to each that holds it. The guard refuses one that fits none.
-        homes = [key for key, ids in shape.items() if named and named <= set(ids)]
-        for key in homes or [max(shape, key=lambda key: len(named.intersection(shape[key])))]:
-            if len(homes) < 2 or not any(_same(finding, other) for other in grouped[key]):
-                grouped[key].append(finding)
-    return {key: Verdict(by, findings=tuple(found)) for key, found in grouped.items()}
+def _invalid(detail: str) -> JudgeError:
+    return JudgeError("invalid_reply", f"the reply is invalid ({detail})")
 
 
-def _same(one: Finding, other: Finding) -> bool:
-    return (set(one.ids), one.current) == (set(other.ids), other.current)
+@cache
+def _choices(entry: type) -> frozenset[str]:
+    """The fields that take one of a few words, whose letter case the API does not guarantee."""
+    properties: Mapping[str, Any] = adapter(entry).json_schema()["properties"]
+    return frozenset(name for name, field in properties.items() if "enum" in field or "$ref" in field)
+
+
+def _tidy(value: Any, choices: frozenset[str] = frozenset()) -> Any:
+    """An entry with no secret in its strings. A null is a field that was left out."""
+    if isinstance(value, dict):
+        return {
+            name: item.strip().lower() if name in choices and isinstance(item, str) else _tidy(item)
+            for name, item in value.items()
+            if item is not None
+        }
+    if isinstance(value, list):
+        return [_tidy(item) for item in value]
+    return mask(clean(value)).text if isinstance(value, str) else value

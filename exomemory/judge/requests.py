@@ -4,54 +4,50 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from exomemory.judge import prompts
-from exomemory.judge.questions import Question, Step
+from exomemory.judge.questions import Q, Question, Task
 from exomemory.limits import REQUEST_MEMORIES
-from exomemory.memory import Memory
 from exomemory.text.secrets import mask
 
-REQUEST_CHARS = 30_000  # far below the 100,000 tokens at which the price rises
+# Claude Code cuts off a tool's result at about 25,000 tokens, and a Japanese character is three bytes and one token.
+_MOST_CHARS, _MOST_BYTES = 30_000, 45_000
 _THINKING_TOKENS = 2048
 _MOST_TOKENS = 16_000  # what can be written within one try's time-out
 
 
 @dataclass(frozen=True)
 class Request:
-    step: Step
+    task: Task[Any, Any]
     questions: tuple[Question, ...]
+    size: int  # of its data, in bytes
 
     @property
     def prompt(self) -> prompts.Prompt:
-        return prompts.load(self.step)
+        return prompts.load(self.task.name)
 
     @property
     def shape(self) -> dict[str, list[str]]:
-        return {question.key: [memory.id for memory in question.memories] for question in self.questions}
+        return {question.key: question.ids for question in self.questions}
 
     @cached_property
     def data(self) -> str:
-        """The memories as one JSON value. Inside JSON strings, no text can pass for part of the instructions."""
-        body: dict[str, object]
-        if self.step is Step.MERGE:
-            body = {"groups": [list(map(self._shown, question.memories)) for question in self.questions]}
-        else:
-            items = [
-                self._shown(question.memories[0])
-                | ({"nearest": list(map(self._shown, question.nearest))} if question.nearest else {})
-                for question in self.questions
-            ]
-            body = {"notes" if self.step is Step.ENCODE else "memories": items}
-        return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        """The questions as one JSON value. Inside JSON strings, no text can pass for part of the instructions."""
+        return _json({self.task.asks: [_masked(self.task.show(question)) for question in self.questions]})
 
-    def _shown(self, memory: Memory) -> dict[str, object]:
-        text = mask(memory.content).text[: self.prompt.max_text_chars or None]
-        return {"id": memory.id, **({"date": memory.date.isoformat()} if memory.date else {}), "text": text}
+    @property
+    def data_tokens(self) -> int:
+        """An estimate that errs high: three bytes a token, so one for each Japanese character."""
+        return self.size // 3
 
     @property
     def input_tokens(self) -> int:
-        """An estimate that errs high: three bytes a token, so one for each Japanese character."""
-        return len((self.prompt.text + self.data).encode()) // 3 + 500
+        return self.data_tokens + len(self.prompt.text.encode()) // 3 + 500
+
+    def fits(self, spent: int, budget: float) -> bool:
+        """Whether a run that has `spent` tokens may send it. Its first always goes, so that every run gets further."""
+        return not spent or spent + self.input_tokens <= budget
 
     @property
     def answer_tokens(self) -> int:
@@ -59,22 +55,40 @@ class Request:
 
     @property
     def max_tokens(self) -> int:
-        rewritten = 0 if self.step is Step.ENCODE else len(self.data.encode()) // 6
-        return min(_THINKING_TOKENS + self.answer_tokens + rewritten, _MOST_TOKENS)
+        return min(_THINKING_TOKENS + self.answer_tokens + self.task.rewrites * self.data_tokens // 2, _MOST_TOKENS)
 
 
-def pack(questions: Iterable[Question], chars: int = REQUEST_CHARS) -> Iterator[Request]:
-    """Questions of one step, in order, as few requests. One that is over `chars` by itself goes alone."""
-    held: list[Question] = []
-    count = size = 0
+def pack(task: Task[Q, Any], questions: Iterable[Q]) -> Iterator[Request]:
+    """Questions of one step, in order, as few requests. One that is too large by itself goes alone."""
+    held: list[Q] = []
+    ids: list[str] = []
+    chars = size = 0
     for question in questions:
-        prompt, memories = prompts.load(question.step), question.memories + question.nearest
-        length = sum(len(memory.content[: prompt.max_text_chars or None]) for memory in memories)
-        full = len(held) == prompt.max_questions or count + len(memories) > REQUEST_MEMORIES or size + length > chars
-        if held and full:
-            yield Request(question.step, tuple(held))
-            held, count, size = [], 0, 0
+        text = _json(task.show(question))
+        length = len(text.encode())
+        if held and (
+            len(held) == prompts.load(task.name).max_questions
+            or len(ids) + len(question.ids) > REQUEST_MEMORIES
+            or chars + len(text) > _MOST_CHARS
+            or size + length > _MOST_BYTES
+            or not (task.overlapping or set(ids).isdisjoint(question.ids))
+        ):
+            yield Request(task, tuple(held), size)
+            held, ids, chars, size = [], [], 0, 0
         held.append(question)
-        count, size = count + len(memories), size + length
+        ids += question.ids
+        chars, size = chars + len(text), size + length
     if held:
-        yield Request(held[0].step, tuple(held))
+        yield Request(task, tuple(held), size)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: item if name == "id" else _masked(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return mask(value).text if isinstance(value, str) else value

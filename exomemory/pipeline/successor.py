@@ -3,9 +3,10 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
+from exomemory.events import is_event
 from exomemory.memory import JudgedBy, Kind, Memory, new_id
 from exomemory.text.compare.specifics import specifics
-from exomemory.text.compare.times import day_value, is_relative
+from exomemory.text.compare.times import day_value
 from exomemory.text.compare.words import language
 from exomemory.text.normalise import clean, repeat_key, title_of
 
@@ -41,6 +42,7 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
     everyone = [heir, *sources]
     kind = max((source.kind for source in sources), key=_LASTING.index)
     importance = max(source.importance for source in sources)
+    ends = [source.expires for source in sources if source.expires]
     fixed = [
         *heir.fixed,
         *("kind" for source in sources if "kind" in source.fixed and source.kind is kind),
@@ -53,6 +55,8 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         fixed=_distinct(fixed),
         tags=_distinct(tag for memory in everyone for tag in memory.tags),
         keywords=_distinct(word for memory in everyone for word in memory.keywords),
+        cues=_distinct(cue for memory in everyone for cue in memory.cues),
+        expires=max(ends) if len(ends) == len(sources) else None,
         files=_files(everyone),
         refs=max(memory.refs for memory in everyone),
         last_ref=max((memory.last_ref for memory in everyone if memory.last_ref), default=None),
@@ -77,11 +81,7 @@ def _files(memories: Sequence[Memory]) -> tuple[str, ...]:
 
 def _with_dates(text: str, sources: Sequence[Memory]) -> str:
     """A successor has one date, the latest. Where the others matter, its text names them."""
-    days = {
-        source.date
-        for source in sources
-        if source.date and (source.kind is Kind.EPISODE or is_relative(source.content))
-    }
+    days = {source.date for source in sources if source.date and is_event(source)}
     latest = max((source.date for source in sources if source.date), default=None)
     if days <= {latest}:
         return text

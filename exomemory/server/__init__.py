@@ -6,7 +6,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import notes, search, upkeep
+from exomemory.server import maintenance, notes, search, upkeep
 
 INSTRUCTIONS = (
     "exomemory is the user's long-term memory, for this project and for all projects. Use recall when earlier "
@@ -18,8 +18,9 @@ _TOOLS = (
     search.recall,
     notes.forget,
     upkeep.setup,
-    upkeep.maintain,
-    upkeep.submit_verdicts,
+    maintenance.maintain,
+    maintenance.submit_verdicts,
+    maintenance.consolidate,
     upkeep.review,
     upkeep.undo,
 )

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from exomemory.errors import InputError, Notice
-from exomemory.judge.questions import Labels
 from exomemory.memory import Kind
 from exomemory.note import Note
 from exomemory.pipeline import drafting
+from exomemory.pipeline.labels import Labels
 from exomemory.recall import briefing
 from exomemory.recall.nearest import nearest
 from exomemory.server.call import answer, find
@@ -34,6 +34,7 @@ _IMPORTANCE = (
     "9-10: data loss, a security hole, a broken founding constraint. Most notes fall between 3 and 7."
 )
 _KEYWORDS = "Up to six words that someone would search for without remembering the wording, in {}."
+_CUES = "Up to three requests that the user might type when this should come to mind, in other words than its own."
 _EVERYWHERE = "True only for a preference that plainly holds in every project, such as the language or tone of replies."
 
 
@@ -51,6 +52,11 @@ def remember(
     ] = "",
     date: Annotated[str, Field(description="YYYY-MM-DD, if it happened before today.")] = "",
     pin: Annotated[bool, Field(description="Only if the user asks: always briefed, and never expires.")] = False,
+    summary: Annotated[str, Field(description="For a note of several sentences: its point, in one line.")] = "",
+    cues: Annotated[Sequence[str], Field(description=_CUES)] = (),
+    expires: Annotated[
+        str, Field(description="YYYY-MM-DD: the last day on which it holds, if the user gave one.")
+    ] = "",
 ) -> str:
     """Save one lasting note in the user's long-term memory, for this project. The text is stored exactly as given.
 
@@ -59,7 +65,9 @@ def remember(
     """
 
     def save(work: Workspace) -> Iterator[str]:
-        note = Note(arguments.text(text), date=arguments.date(date or None), pinned=pin)
+        note = Note(
+            arguments.text(text), date=arguments.date(date or None), pinned=pin, expires=arguments.date(expires or None)
+        )
         own_kind = arguments.kind(kind) or (Kind.PREFERENCE if everywhere else None)
         own_importance, keywords = arguments.importance(importance), (*keywords_en, *keywords_ja)
         if not (own_kind and own_importance) and (title or everywhere or replaces):
@@ -68,12 +76,33 @@ def remember(
             own_kind, own_importance = own_kind or judged.kind, own_importance or judged.importance
         labels = None
         if own_kind and own_importance:
-            old = replaces.strip() or None
+            old = replaces.strip()
             with suppress(InputError):  # an id that names nothing is reported below, and the note is still saved
                 old = old and find(work, old).id
-            labels = Labels(own_kind, own_importance, title, tuple(tags), keywords, everywhere, replaces=old)
+            labels = Labels(
+                "",
+                own_kind,
+                own_importance,
+                title,
+                summary,
+                cues,
+                tags,
+                keywords_en,
+                keywords_ja,
+                everywhere,
+                relation="replaces" if old else "new",
+                related_id=old,
+            )
         else:
-            note = replace(note, kind=own_kind, importance=own_importance, tags=tuple(tags), keywords=keywords)
+            note = replace(
+                note,
+                kind=own_kind,
+                importance=own_importance,
+                tags=tuple(tags),
+                keywords=keywords,
+                summary=summary,
+                cues=tuple(cues),
+            )
         result = remembering.remember(work, note, host=labels)
         if everywhere and result.memory.project:
             work.notices.append(Notice("not_global", "it stays in this project: only a new preference can be global"))

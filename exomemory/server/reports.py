@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from exomemory.changes import Change, Op, Report
 from exomemory.recall import briefing
 from exomemory.server.call import is_visible
-from exomemory.service.host import Page
+from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 
@@ -15,6 +15,7 @@ from exomemory.text.normalise import clip
 _LIST_ROOM = 2500
 _REVIEW_ROOM = 14_000
 _TEXT_CHARS, _REVIEW_CHARS = 200, 1500
+_FINDINGS, _FINDING_CHARS = 10, 500
 _SOURCES = 6  # shown of one change
 _COUNTED_ONLY = (Op.INDEX, Op.RECLASSIFY)  # they retire no text; an index repair may also name another project's
 
@@ -23,8 +24,10 @@ def visible(work: Workspace, changes: Sequence[Change]) -> list[Change]:
     return [change for change in changes if all(is_visible(work, m) for m in (*change.before, *change.after))]
 
 
-def report(work: Workspace, result: Report, *, preview: bool = False, in_full: bool = False) -> Iterator[str]:
-    """With `in_full`, proposals are shown at the length that deciding on them takes."""
+def report(
+    work: Workspace, result: Report, *, preview: bool = False, in_full: bool = False, brief: bool = False
+) -> Iterator[str]:
+    """With `in_full`, proposals are shown at the length that deciding on them takes. `brief` is for between pages."""
     counts = ", ".join(f"{op} {count}" for op, count in Counter(change.op for change in result.changes).items())
     if preview:
         yield f"Preview; nothing was changed. It would do: {counts or 'nothing'}."
@@ -34,11 +37,18 @@ def report(work: Workspace, result: Report, *, preview: bool = False, in_full: b
             if result.run
             else "Nothing changed."
         )
-    yield from _list([c for c in visible(work, result.changes) if c.op not in _COUNTED_ONLY], "Changes:")
     yield from _list(visible(work, result.rejected), "Not applied; these memories stay as they were:")
-    heading = "Proposals, which only the user may accept or reject (the review tool):"
+    if brief:
+        return
+    yield from _list([c for c in visible(work, result.changes) if c.op not in _COUNTED_ONLY], "Changes:")
+    heading = "Proposals, which only the user may accept or reject" + (":" if result.path else " (the review tool):")
     sizes = (_REVIEW_ROOM, _REVIEW_CHARS) if in_full else ()
     yield from _list(visible(work, result.proposals), heading, *sizes)
+    if result.findings:
+        lines = [clip(briefing.safe(f"{each.code}: {each.message}"), _FINDING_CHARS) for each in result.findings]
+        yield from ("Findings, to tell the user; no step changes these:", *lines[:_FINDINGS])
+        if lines[_FINDINGS:]:
+            yield f"And {len(lines) - _FINDINGS} more, which the same command in a terminal lists."
     if result.calls:
         yield f"{result.calls} call(s) to the Claude API, ${result.cost_usd:.4f}."
 
@@ -62,12 +72,17 @@ def _change(change: Change, chars: int) -> briefing.Rendered:
 
 
 def page(questions: Page) -> Iterator[str]:
+    how = (
+        "the instructions" if questions.instructions else f"the {questions.step} instructions and schema given earlier"
+    )
     yield (
         f"You are the judge of this page ({questions.step}; {questions.remaining} more question(s) after it). "
-        f'Follow the instructions, then call submit_verdicts with ticket "{questions.ticket}" and your reply.'
+        f'Follow {how}, then call submit_verdicts with ticket "{questions.ticket}" and your reply.'
     )
-    yield f"<exomemory-instructions>\n{questions.instructions}\n</exomemory-instructions>"
-    yield f"<exomemory-reply-schema>\n{json.dumps(questions.schema, separators=(',', ':'))}\n</exomemory-reply-schema>"
+    if questions.instructions:
+        schema = json.dumps(questions.schema, separators=(",", ":"))
+        yield f"<exomemory-instructions>\n{questions.instructions}\n</exomemory-instructions>"
+        yield f"<exomemory-reply-schema>\n{schema}\n</exomemory-reply-schema>"
     # As JSON's own escapes, so that the input stays valid and its texts exact.
     data = briefing.defused(questions.data.translate(_C1_ESCAPES), bracket="\\u003c")
     yield f"<exomemory-input>\n{data}\n</exomemory-input>"

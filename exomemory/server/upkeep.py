@@ -1,9 +1,8 @@
 """The tools for the store as a whole. A tool's docstring is the description that the model reads."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -12,7 +11,7 @@ from exomemory.errors import InputError, Notice
 from exomemory.recall.briefing import safe
 from exomemory.server import reports
 from exomemory.server.call import answer, is_visible
-from exomemory.service import host, intake, proposals
+from exomemory.service import intake, proposals
 from exomemory.service import review as reviewing
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
@@ -45,12 +44,14 @@ def setup(
             if work.project
             else "Outside a git repository, memories are global."
         )
-        yield _auto_memory(work, apply=import_auto_memory) or "Claude Code's auto memory has no new notes to import."
+        yield (
+            auto_memory_offer(work, apply=import_auto_memory) or "Claude Code's auto memory has no new notes to import."
+        )
 
     return answer(prepare)
 
 
-def _auto_memory(work: Workspace, *, apply: bool) -> str:
+def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
     folder = intake.auto_memory(work.cwd)
     if not any(folder.rglob("*.md")):
         return ""
@@ -69,40 +70,6 @@ def _auto_memory(work: Workspace, *, apply: bool) -> str:
         work.notices.append(Notice("bad_record", f"and {len(more)} more"))
     run = f" as run {done.run}" if done.run else ""
     return f"Imported {done.added} note(s) from auto memory{run}; {done.duplicates} were already known."
-
-
-def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:
-    """Tidy this project's memories and the global ones: expire, merge, promote, shorten, and repair the index.
-
-    What needs judgement comes back as a page of questions for you: answer it with submit_verdicts.
-    Whatever is retired goes to the archive, and undo reverses a run.
-    """
-
-    def start(work: Workspace) -> Iterator[str]:
-        yield from _round(work, *host.start(work, dry_run=dry_run), preview=dry_run)
-        if offer := _auto_memory(work, apply=False):
-            yield offer
-
-    return answer(start)
-
-
-def submit_verdicts(
-    ticket: Annotated[str, Field(description="The ticket of the page that you are answering.")],
-    reply: Annotated[dict[str, Any], Field(description="Your answer, in that page's reply schema.")],
-) -> str:
-    """Answer a page of questions from maintain. A guard checks each verdict; the result has the next page, if any."""
-    return answer(lambda work: _round(work, *host.submit(work, ticket.strip(), json.dumps(reply))))
-
-
-def _round(work: Workspace, result: Report, page: host.Page | None, *, preview: bool = False) -> Iterator[str]:
-    yield from reports.report(work, result, preview=preview)
-    if page:
-        yield from reports.page(page)
-    elif preview:
-        yield f"A real run would also put {result.pending} question(s) to you." if result.pending else "That is all."
-    else:
-        left = f" {result.pending} question(s) stay pending for the next time." if result.pending else ""
-        yield f"Maintenance is finished.{left}"
 
 
 def review(
@@ -147,7 +114,7 @@ def _run_to_undo(work: Workspace, given: str) -> history.Name:
     runs = history.names(work.home)
     gone = history.undone(runs)
     for run in reversed(runs):
-        if run.command not in ("recall", "undo") and run.number not in gone and _concerns(work, run):
+        if run.command not in history.UNDONE_ONLY_BY_ID and run.number not in gone and _concerns(work, run):
             return run
     raise InputError("nothing_to_undo", "there is no run to undo in this project")
 

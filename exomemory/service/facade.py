@@ -88,6 +88,7 @@ class Exomemory:
         global_: bool = False,
         pin: bool = False,
         replaces: str | None = None,
+        expires: Day | None = None,
     ) -> Remembered:
         """Save a note. A judge supplies the kind and the importance if they are not given."""
         from exomemory.note import Note
@@ -102,6 +103,7 @@ class Exomemory:
                 tags=(tags,) if isinstance(tags, str) else tuple(tags),
                 pinned=pin,
                 scoped=global_,
+                expires=arguments.date(expires),
             )
             return remember(work, note, replaces=replaces)
 

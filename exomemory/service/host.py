@@ -1,101 +1,148 @@
-"""Maintenance with the conversation's own Claude as the judge, a page of questions at a time."""
+"""Maintenance and consolidation with the conversation's own Claude as the judge, a page of questions at a time."""
 
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from exomemory.changes import Report
+from exomemory.changes import Change, Report
 from exomemory.errors import InputError, Notice
 from exomemory.judge import replies
-from exomemory.judge.questions import JudgeError, Question, Step, Verdict
-from exomemory.judge.requests import pack
-from exomemory.memory import JudgedBy
-from exomemory.pipeline.steps.merge import count_replaced
-from exomemory.service import maintain
+from exomemory.judge.host import Host
+from exomemory.judge.protocol import NO_MODEL, Chain, JudgeError
+from exomemory.judge.rules.judge import Rules
+from exomemory.judge.saved import Saved
+from exomemory.pipeline.maintenance import MAINTAIN
+from exomemory.pipeline.run import Run
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.service import findings, judging, maintain, proposals, runs, standalone
+from exomemory.service.corpus import Corpus
+from exomemory.service.pages import Page, Queue
 from exomemory.service.workspace import Workspace
-from exomemory.store.index.database import visible
-from exomemory.text.normalise import digest
+from exomemory.store.state.pending import HostRun
 
-_PAGE_CHARS = 10_000  # of memories' text; Claude Code cuts off a tool result at about 25,000 tokens
-_KEPT_SECONDS = 7 * 86_400  # a conversation may be resumed days later
-# What changes the store most comes first, since the user may stop at any page.
-_ORDER = (Step.MERGE, Step.PROMOTE, Step.SHORTEN, Step.ENCODE)
+Round = tuple[Report, Page | None]  # with no page it is the last, and its report covers them all
+LookUp = Callable[[Sequence[str]], Snapshot]
 
 
-@dataclass(frozen=True)
-class Page:
-    """The same prompt, data and schema that the API would get."""
-
-    ticket: str
-    step: Step
-    instructions: str
-    data: str
-    schema: dict[str, Any]
-    remaining: int  # questions after this page
-
-
-def start(work: Workspace, *, dry_run: bool = False) -> tuple[Report, Page | None]:
+def start(work: Workspace, *, dry_run: bool = False) -> Round:
     """Do what needs no judge (and, given a key, what the API answers), and give the first page of the rest."""
-    return _round(work, {}, set(), 0, apply=not dry_run)
+    run = Run(judging.of_store(work, work.scope), judging.models(work))
+    run.through(MAINTAIN)
+    report = maintain.finish(work, run, "maintain", apply=not dry_run)
+    if dry_run:
+        return maintain.with_findings(work, run, report), None
+    if not work.reader.read(lambda index: index.has_active_outside(work.scope)):
+        maintain.restart_clock(work)
+    if run.pending:  # so that each page need only look at its own memories
+        judging.note_judgements(work, run, run.unsettled())
+    page = open_pages(work, run, report, "maintain")
+    return report if page else maintain.with_findings(work, run, report), page
 
 
-def submit(work: Workspace, ticket: str, reply: str) -> tuple[Report, Page | None]:
+def start_on_files(work: Workspace, path: Path) -> Round:
+    """A preview of consolidating the files at `path`, and its first page. Answering pages writes none of them."""
+    run, report = standalone.consolidate(work, path, judging.models_or_rules(work))
+    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]  # the pages take their place
+    return report, open_pages(work, run, report, "consolidate")
+
+
+def open_pages(work: Workspace, run: Run, report: Report, command: str) -> Page | None:
+    """Save what `run` left pending, and give its first page."""
+    snapshot = run.snapshot
+    record = HostRun(
+        command, snapshot.path, time.time(), snapshot.population, (), report.run, replaced=snapshot.replaced
+    )
+    with work.after_commit("the questions could not be saved"):
+        queue = Queue.begin(work.ledger, f"{command} {snapshot.path or work.project_id}", record)
+        if run.pending:
+            queue.record = record._replace(unsettled=[*run.unsettled()], left=len(run.refused))
+            queue.add(run.pending)
+            return _next_page(work, queue, _look_up(work, record))
+    return None
+
+
+def submit(work: Workspace, ticket: str, reply: str) -> Round:
     """Apply `reply`, the JSON answer to the page `ticket`, through the guard, and give the next page."""
-    page = work.ledger.get("pages", ticket)
-    if page is None:
-        raise InputError("unknown_ticket", f"no page has the ticket {ticket!r}; start maintenance again")
+    queue = Queue.holding(work.ledger, ticket)
+    step, asked = queue.peek()
     try:
-        verdicts = replies.verdicts(Step(page["step"]), reply, page["shape"], JudgedBy.HOST)
+        given = replies.verdicts(step, reply, {question.key: question.ids for question in asked}) if asked else {}
     except JudgeError as failure:
         raise InputError(failure.code, f"{failure.message}; correct it and send it with the same ticket") from failure
-    if missing := len(page["shape"]) - len(verdicts):
-        work.notices.append(Notice("invalid_reply", f"{missing} memories had no clear answer, and stay pending"))
-    result = _round(work, verdicts, {*page["offered"], *page["shape"]}, page["replaced"], apply=True)
-    with work.after_commit("the ticket was not closed"):
-        work.ledger.delete("pages", [ticket])
-    return result
-
-
-def _round(
-    work: Workspace, given: dict[str, Verdict], offered: set[str], replaced: int, *, apply: bool
-) -> tuple[Report, Page | None]:
-    # Once the conversation is answering, the API has had its turn.
-    settings = work.config._replace(judge="rules") if offered else work.config
-    panel = work.panel(config=settings, keep=True, given=given)
-    sweep = maintain.load(work, panel, work.scope, fallback=False, replaced=replaced)
-    sweep.maintain()
-    here, values = visible(work.scope)
-    elsewhere = f"status = 'active' AND NOT shadowed AND NOT ({here})"
-    everywhere = not work.reader.read(lambda index: list(index.rows(elsewhere, values, "rowid LIMIT 1")))
-    report = maintain.finish(work, sweep, "maintain", apply=apply, everywhere=everywhere)
-    if unused := len(given.keys() - sweep.answered):
-        work.notices.append(Notice("stale_verdict", f"{unused} answer(s) were skipped: their memories have changed"))
-    left = [
-        question for question in panel.pending if question.key not in offered and sweep.leaves_alone(question.memories)
-    ]
-    replaced += count_replaced(report.changes)
+    look_up = _look_up(work, queue.record)
+    run = Run(look_up([memory.id for question in asked for memory in question.memories]), Host(given))
+    current = [question for question in asked if run.snapshot.holds(question.memories)]
+    run.ask(current)
+    if stale := len(asked) - len(current):
+        work.notices.append(Notice("stale_verdict", f"{stale} answer(s) were skipped: their memories have changed"))
+    if missing := len(asked) - len(given):
+        work.notices.append(Notice("invalid_reply", f"{missing} question(s) had no clear answer, and stay pending"))
+    record = queue.record
+    if record.path:
+        Saved(work.ledger, work.config).keep(step, run.answers.verdicts)
+        report, late = Report(rejected=run.plan.rejected, path=record.path), []
+    else:
+        commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
+        report, late = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run), commit.stale
+        proposals.keep(work, report.proposals)
     with work.after_commit("the next page could not be prepared"):
-        return report, _page(work, left, offered, replaced) if apply and left else None
+        keys = {question.key for question in asked}
+        skipped = [question for question in asked if question.key not in run.answered]
+        queue.record = record._replace(
+            run=report.run,
+            replaced=run.snapshot.replaced,
+            unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
+            left=record.left + len(skipped) + len(run.refused),
+        )
+        queue.drop_first()
+        queue.add(question for question in run.pending if question.key not in keys)
+        if not record.path:
+            judging.note_judgements(work, run, queue.unsettled)
+        if page := _next_page(work, queue, look_up):
+            return replace(report, proposals=[]), page
+        return _whole(work, queue, report), None
     return report, None
 
 
-def _page(work: Workspace, left: list[Question], offered: set[str], replaced: int) -> Page:
-    step = min((question.step for question in left), key=_ORDER.index)
-    request = next(pack((question for question in left if question.step is step), _PAGE_CHARS))
-    ticket = digest(*request.shape, size=4)
-    old = [key for key, page in work.ledger.items("pages").items() if time.time() - page["time"] > _KEPT_SECONDS]
-    work.ledger.delete("pages", old)
-    work.ledger.put(
-        "pages",
-        {
-            ticket: {
-                "step": step,
-                "shape": request.shape,
-                "offered": [*offered],
-                "replaced": replaced,
-                "time": time.time(),
-            }
-        },
+def _next_page(work: Workspace, queue: Queue, look_up: LookUp) -> Page | None:
+    if page := queue.next_page(look_up, work.config.run_tokens):
+        return page
+    if queue.questions_left:
+        spent = f"this run has used its {work.config.run_tokens:,} tokens (see run_tokens)"
+        work.notices.append(Notice("run_budget_reached", f"{spent}; the next goes on from here"))
+    queue.close()
+    return None
+
+
+def _whole(work: Workspace, queue: Queue, last: Report) -> Report:
+    """The report on every page together."""
+    record = queue.record
+    if record.path:
+        return standalone.consolidate(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
+    return replace(
+        last,
+        changes=_changes(work, record.run),
+        proposals=proposals.waiting(work),
+        pending=record.left + queue.questions_left,
+        findings=findings.in_store(work, work.reader.read(lambda index: index.memories(work.scope))),
     )
-    schema = replies.SCHEMAS[step].model_json_schema()
-    return Page(ticket, step, request.prompt.text, request.data, schema, len(left) - len(request.questions))
+
+
+def _changes(work: Workspace, run_id: str | None) -> list[Change]:
+    return [change for run in runs.runs(work, only=run_id) for change in run.changes] if run_id else []
+
+
+def _look_up(work: Workspace, record: HostRun) -> LookUp:
+    """The way to a snapshot of only some memories, as they are now."""
+    notes = {memory.id: memory for memory in Corpus(work, Path(record.path)).memories} if record.path else None
+
+    def look_up(ids: Sequence[str]) -> Snapshot:
+        if notes is None:
+            found, taken = work.reader.read(lambda index: (list(map(index.get, dict.fromkeys(ids))), index.ids()))
+        else:
+            found, taken = list(map(notes.get, ids)), set(notes)
+        snapshot = judging.snapshot(work, filter(None, found), taken, path=record.path)
+        return replace(snapshot, population=record.population, replaced=record.replaced)
+
+    return look_up

@@ -13,14 +13,13 @@ from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.record import BadRecord, field_name, to_note
 from exomemory.formats.textfile import TextFile
-from exomemory.judge.panel import Panel
-from exomemory.judge.questions import Question, Step
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Note
 from exomemory.pipeline import drafting
-from exomemory.pipeline.steps import encode
+from exomemory.pipeline.repeating import is_repeat
 from exomemory.project import find_checkout
 from exomemory.service import arguments
+from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index.database import Index
@@ -53,7 +52,8 @@ class Classified:
 def classify(work: Workspace, texts: Sequence[str]) -> list[Classified]:
     drafts = [drafting.draft(Note(arguments.text(text)), None, work.today) for text in texts]
     return [
-        Classified(memory.kind, memory.importance, memory.judged_by) for memory in _label(work, work.panel(), drafts)
+        Classified(memory.kind, memory.importance, memory.judged_by)
+        for memory in Labelling.of_many(work, keep=False).label(drafts)
     ]
 
 
@@ -105,14 +105,13 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
     if dry_run:
         return Imported(len(fresh), len(notes) - len(fresh), tuple(problems))
     unjudged = [memory for note, memory in fresh if memory.judged_by is JudgedBy.RULES and note.judged_by is None]
-    panel = work.panel(keep=True)  # so that an interrupted import does not pay again
-    labelled = {memory.id: memory for memory in _label(work, panel, unjudged)}
+    labelling = Labelling.of_many(work, keep=True)
+    labelled = {memory.id: memory for memory in labelling.label(unjudged)}
     memories = [drafting.kept_from_fading(note, labelled.get(memory.id, memory)) for note, memory in fresh]
     if work.project:
         memories = [replace(m, files=files) if not m.files and (files := work.stamps(m)) else m for m in memories]
     commit = work.store.commit("import", [Change(Op.ADD, "imported", m.judged_by, (), (m,)) for m in memories])
-    with work.after_commit("saved verdicts were not cleared"):
-        panel.forget(Question(Step.ENCODE, (memory,)).key for memory in unjudged)
+    labelling.after_saving({change.after[0].id: change.after[0] for change in commit.applied}, "import", commit.run)
     return Imported(len(commit.applied), len(notes) - len(commit.applied), tuple(problems), commit.run)
 
 
@@ -120,14 +119,6 @@ def mask_all(work: Workspace, notes: Sequence[Note]) -> list[Note]:
     masked = [drafting.masked(note) for note in notes]
     work.tell_masked(kind for _, kinds in masked for kind in kinds)
     return [note for note, _ in masked]
-
-
-def _label(work: Workspace, panel: Panel, drafts: Sequence[Memory]) -> list[Memory]:
-    answers = panel.ask([Question(Step.ENCODE, (memory,)) for memory in drafts])
-    work.notices += panel.notices()
-    if panel.calls:
-        work.progress(f"{panel.calls} call(s) to Claude, ${panel.cost_usd:.4f}")
-    return [encode.labelled(question.memories[0], verdict) for question, verdict in answers]
 
 
 def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str | None) -> list[tuple[Note, Memory]]:
@@ -142,7 +133,7 @@ def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str 
     for note, memory, key in drafts:
         # Another tool's ids ("1", "2") say nothing. Ours say that the memory was here, even if it was edited since.
         scope, dated = work.seen_with(memory), note.date is not None
-        twins = [m for m in known.get(key, ()) if m.project in scope and encode.is_repeat(memory, m, dated=dated)]
+        twins = [m for m in known.get(key, ()) if m.project in scope and is_repeat(memory, m, dated=dated)]
         if twins and note.pinned and not note.exported and not any(twin.pinned for twin in twins):
             message = f"a pinned note repeats {twins[0].id}, which stays unpinned; `exomemory pin` pins it"
             work.notices.append(Notice("pin_not_imported", message))

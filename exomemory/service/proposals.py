@@ -2,69 +2,88 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
+from typing import TYPE_CHECKING
 
-from exomemory.changes import Change, Op, subject
-from exomemory.errors import InputError
+from exomemory.changes import Change, Plan, subject
+from exomemory.errors import InputError, Notice
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
+from exomemory.store.state.judgements import Judgements
+from exomemory.store.state.proposals import Proposal, Proposals
 
-
-def marks_space(path: str | None) -> str:
-    """Where the ledger notes what has been judged, in the store or in the files `path`."""
-    return f"judged {path or ''}".strip()
+if TYPE_CHECKING:
+    from exomemory.pipeline.run import Run
 
 
 def keep(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
     """Save proposals for `review`. `path` names the files that they are about, if not the store."""
+    if not changes:
+        return
     with work.after_commit("proposals were not saved for review"):
-        known = work.ledger.keys("proposals") if changes else set()
-        new = {subject(change.before): change for change in changes if subject(change.before) not in known}
-        work.ledger.put("proposals", {key: {"path": path, "change": change.to_json()} for key, change in new.items()})
+        table = Proposals(work.ledger)
+        table.delete(replace(change, path="").subject for change in changes if _from_0_3(table, change))
+        table.put({change.subject: Proposal(path, change.to_json()) for change in changes})
 
 
-def _refusal(change: Change) -> str:
-    """Saying no to a merge says no to a replacement too, but saying no to shortening does not stop expiry."""
-    return f"{'' if change.op in (Op.MERGE, Op.SUPERSEDE) else change.op}-{subject(change.before)}"
+def _from_0_3(table: Proposals, change: Change) -> bool:
+    """Whether the same proposal waits without its path, as release 0.3.0 saved it."""
+    old = table.get(replace(change, path="").subject) if change.path else None
+    return bool(old and old.path == change.path)
 
 
 def undeclined(work: Workspace, changes: Iterable[Change]) -> list[Change]:
-    declined = work.ledger.keys("declined")
-    return [change for change in changes if not declined or _refusal(change) not in declined]
+    """Those of `changes` to the store that the user has not turned down."""
+    return list(filterfalse(Judgements(work.ledger).is_declined, changes))
+
+
+def tell(work: Workspace, plan: Plan) -> None:
+    """Warn of what a command that gives no report has left undone."""
+    work.notices += [Notice("verdict_refused", f"{c.ids[0]} stays as it is: {c.reason}") for c in plan.rejected]
+    work.notices += [
+        Notice("proposal_waiting", f"{change.ids[0]} may change; `exomemory review` decides: {change.reason}")
+        for change in plan.proposals
+    ]
 
 
 def waiting(work: Workspace, path: str | None = None) -> list[Change]:
     """The proposals about the store, or about the files `path`. Those whose memories have since changed are dropped."""
-    saved = {
-        key: Change.from_json(record["change"])
-        for key, record in work.ledger.items("proposals").items()
-        if record["path"] == path
-    }
+    saved = [Change.from_json(each.change) for each in Proposals(work.ledger).items().values() if each.path == path]
     if path is None and saved:
-        stale = work.reader.read(lambda index: {key for key, change in saved.items() if _is_stale(index, key, change)})
-        drop(work, [saved[key] for key in stale])
-        saved = {key: change for key, change in saved.items() if key not in stale}
-    return list(saved.values())
+        stale = work.reader.read(lambda index: {change.subject: change for change in saved if _is_stale(index, change)})
+        drop(work, list(stale.values()))
+        saved = [change for change in saved if change.subject not in stale]
+    return saved
 
 
-def _is_stale(index: Index, key: str, change: Change) -> bool:
-    return subject(filter(None, map(index.get, change.ids))) != key
+def _is_stale(index: Index, change: Change) -> bool:
+    if not change.before:
+        return any(memory.id in index for memory in change.after)
+    return subject(filter(None, map(index.get, change.ids))) != change.subject
 
 
 def paths(work: Workspace) -> list[str]:
     """The files outside the store that have proposals waiting."""
-    return list(dict.fromkeys(filter(None, (record["path"] for record in work.ledger.items("proposals").values()))))
+    return list(dict.fromkeys(each.path for each in Proposals(work.ledger).items().values() if each.path))
 
 
-def decline(work: Workspace, changes: Sequence[Change]) -> None:
-    work.ledger.put("declined", dict.fromkeys(map(_refusal, changes), True))
-    work.ledger.delete("proposals", [subject(change.before) for change in changes])
+def decline(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
+    Judgements(work.ledger, path).decline(changes)
+    Proposals(work.ledger).delete(change.subject for change in changes)
 
 
 def drop(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
     """Stop waiting on `changes`. Should their memories read the same again, they are judged afresh."""
-    marks = [f"{change.op}-{subject(change.before)}" for change in changes]
-    work.ledger.delete(marks_space(path), marks + [old.fingerprint for change in changes for old in change.before])
-    work.ledger.delete("proposals", [subject(change.before) for change in changes])
+    Judgements(work.ledger, path).reopen([memory for change in changes for memory in change.before])
+    Proposals(work.ledger).delete(change.subject for change in changes)
+
+
+def accept_in(work: Workspace, run: "Run", ids: Sequence[str]) -> None:
+    """Make the proposals with these ids, the run's own or earlier ones, part of its plan."""
+    offered = {change.id: change for change in waiting(work, run.snapshot.path) + run.proposals} if ids else {}
+    for change in choose(list(offered.values()), ids):
+        if not run.accept(accepted(change)):
+            run.plan.rejected.append(overtaken(change))
 
 
 def choose(changes: Sequence[Change], ids: Iterable[str]) -> list[Change]:

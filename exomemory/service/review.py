@@ -11,7 +11,7 @@ from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, Memory, new_id
 from exomemory.note import Note
 from exomemory.pipeline import drafting
-from exomemory.pipeline.steps import merge
+from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.pipeline.successor import inherit
 from exomemory.service import arguments, proposals
 from exomemory.service.corpus import Corpus
@@ -43,7 +43,8 @@ def review(work: Workspace, accept: Sequence[str], reject: Sequence[str], edit: 
             own = _apply_to_files(work, corpora[path], own, report)
         report.changes += own
     with work.after_commit("the list of proposals was not updated") if report.run else nullcontext():
-        proposals.decline(work, declined)
+        for path, changes in waiting.items():
+            proposals.decline(work, [change for change in changes if change in declined], path)
         left = _waiting(work, _corpora(work)) if chosen or declined else waiting  # which drops those that were made
         report.proposals = [change for changes in left.values() for change in changes]
     return report
@@ -105,7 +106,7 @@ def _with_text(work: Workspace, change: Change, text: str) -> Change:
     work.tell_masked(secrets)
     reason, taken = f"edited by the user: {change.reason}", work.reader.read(lambda index: index.ids())
     if change.op in (Op.MERGE, Op.SUPERSEDE):
-        return merge.merged(change.before, note.text, JudgedBy.USER, reason, taken)
+        return merged(change.before, note.text, JudgedBy.USER, reason, taken)
     result: Memory = change.after[-1]
     title = result.title if "title" in result.fixed else title_of(note.text)
     result = replace(result, id=new_id(result.id, note.text, taken=taken), text=note.text, title=title)

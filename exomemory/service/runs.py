@@ -42,13 +42,13 @@ class Run:
         }
 
 
-def runs(work: Workspace, limit: int | None = None) -> list[Run]:
-    """The runs on record, newest first."""
+def runs(work: Workspace, limit: int | None = None, *, only: str | None = None) -> list[Run]:
+    """The runs on record, newest first; or the one whose id is `only`."""
     work.reader.with_index(lambda index: None)  # an interrupted run is finished first
     names = history.names(work.home)
     undone = history.undone(names)
     found = []
-    for name in names[::-1][:limit]:
+    for name in [name for name in reversed(names) if only in (None, name.id)][:limit]:
         try:
             body = history.load(work.home, name)
         except ExomemoryError as error:

@@ -4,32 +4,47 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from exomemory.changes import Report
-from exomemory.service import intake, maintain, output, proposals
+from exomemory.judge.protocol import Judge
+from exomemory.pipeline.maintenance import CONSOLIDATE
+from exomemory.pipeline.run import Run
+from exomemory.service import findings, intake, judging, output, proposals
 from exomemory.service.corpus import Corpus
-from exomemory.service.sweep import Sweep
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 
 
 def consolidate(
-    work: Workspace, path: Path, *, apply: bool, out: Path | None, batch: bool, accept: Sequence[str]
-) -> Report:
+    work: Workspace,
+    path: Path,
+    judge: Judge,
+    *,
+    apply: bool = False,
+    out: Path | None = None,
+    accept: Sequence[str] = (),
+) -> tuple[Run, Report]:
     corpus = None if layout.is_store(path) else Corpus(work, path)
     memories = corpus.memories if corpus else intake.read_store(path)[0]
-    panel = maintain.merging_panel(work, batch=batch)
-    sweep = Sweep(work, memories, (memory.id for memory in memories), panel, path=str(path))
-    sweep.consolidate()
-    sweep.accept(accept)
-    changes, run = sweep.plan.changes, None
+    run = Run(judging.snapshot(work, memories, (memory.id for memory in memories), path=str(path)), judge)
+    run.through(CONSOLIDATE)
+    proposals.accept_in(work, run, accept)
+    changes, run_id = run.plan.changes, None
+    found = (
+        findings.in_files(work, corpus) if corpus else findings.in_store(work, [*run.snapshot.active.values()], path)
+    )
     if corpus and apply and changes:
-        run = corpus.apply(work, changes, "consolidate")
+        run_id = corpus.apply(work, changes, "consolidate")
+        with work.after_commit("the findings' line numbers are those before this run"):
+            found = findings.in_files(work, Corpus(work, path)) if found else []
     elif corpus and out:
         corpus.write(work, changes, out)
     elif out:
-        output.write_memories(work, out, list(sweep.active.values()))
-    report = sweep.report(changes, run=run)
-    if apply:
+        output.write_memories(work, out, list(run.snapshot.active.values()))
+    report = judging.report(work, run, changes, run_id=run_id)
+    report.findings = found
+    if not apply:
+        judging.estimate(run, report)
+    else:
         proposals.keep(work, report.proposals, str(path))
-    if corpus:  # another store keeps its own marks, so its verdicts stay whole until they are applied there
-        sweep.remember_judgements(applied=apply)
-    return report
+        if run.answered:
+            judging.note_judgements(work, run, run.unsettled())
+    return run, report

@@ -55,7 +55,7 @@ def run(home: Path) -> None:
 
 
 def _attempt(work: "Workspace") -> None:
-    from exomemory.service.maintain import maintain
+    from exomemory.service.maintain import maintain_unattended
 
     started = config.now()
     last = last_run(work.home, work.ledger)
@@ -65,7 +65,7 @@ def _attempt(work: "Workspace") -> None:
     record = UnattendedRun(time, None, {}, 0, 0, UNFINISHED, failures, next_try)
     _save(work, record)  # as a failure first, so that a run which is killed backs off like any other
     try:
-        report = maintain(work, unattended=True)
+        report = maintain_unattended(work)
     except ExomemoryError as error:
         record = record._replace(error=error.message)
     else:

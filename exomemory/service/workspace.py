@@ -6,8 +6,9 @@ from contextlib import closing, contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
+from exomemory.text.not_secret import HOW_TO_KEEP
 from exomemory import config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
@@ -17,7 +18,8 @@ from exomemory.store.reader import Reader
 from exomemory.store.state.projects import current_project
 
 if TYPE_CHECKING:
-    from exomemory.judge.panel import Panel
+    from exomemory.judge.model.limits import Limits
+    from exomemory.judge.protocol import Judge
     from exomemory.recall.semantic import Semantic
     from exomemory.store.store import Store
 
@@ -94,10 +96,11 @@ class Workspace:
         """The projects whose memories are seen here, besides the global ones."""
         return self.project.ids if self.project else ()
 
-    def panel(self, **options: Any) -> "Panel":
-        from exomemory.judge.panel import Panel
+    def model(self, limits: "Limits") -> "Judge":
+        """The judge that asks a model through an API, for one run."""
+        from exomemory.judge import select
 
-        return Panel(options.pop("config", self.config), self.ledger, self.progress, **options)
+        return select.model(self.config, self.ledger, self.progress, limits)
 
     def find(self, given: str) -> Memory:
         """The memory with this id, or with the only id that starts so."""
@@ -133,7 +136,7 @@ class Workspace:
 
     def tell_masked(self, kinds: Iterable[str]) -> None:
         if found := ", ".join(dict.fromkeys(kinds)):
-            self.notices.append(Notice("secret_masked", f"masked what looks like a secret ({found})"))
+            self.notices.append(Notice("secret_masked", f"masked what looks like a secret ({found}); {HOW_TO_KEEP}"))
 
     def tell_problems(self, problems: list[Problem]) -> None:
         self.notices += [Notice("damaged_entry", f"{self.home}/{problem}") for problem in problems[:_SHOWN_PROBLEMS]]

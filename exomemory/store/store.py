@@ -42,8 +42,10 @@ class Store:
         with self.locked():
             self.write(self._scaffold(whole=True))
 
-    def commit(self, command: str, changes: Sequence[Change], *, repair: bool = False) -> Commit:
-        """Make `changes` as one run. With `repair`, mend MEMORY.md as well."""
+    def commit(
+        self, command: str, changes: Sequence[Change], *, repair: bool = False, continues: str | None = None
+    ) -> Commit:
+        """Make `changes` as one run, or as more of the one that it `continues`. With `repair`, mend MEMORY.md too."""
         if not changes and not (repair and layout.is_store(self.home)):
             return Commit(None, [], [])
         self.reader.with_index(lambda index: None)  # any long indexing happens before the lock is taken
@@ -51,7 +53,7 @@ class Store:
             revision, rewrites = self.revise(lambda index: changes, repair=repair)
             is_new = not (self.home / layout.FORMAT_FILE).exists()
             scaffold = self._scaffold(whole=not layout.is_store(self.home)) if is_new and rewrites else []
-            run = self.record(command, revision.applied, rewrites, revision, scaffold=scaffold)
+            run = self.record(command, revision.applied, rewrites, revision, scaffold=scaffold, continues=continues)
         return Commit(run, revision.applied, revision.stale)
 
     def preview(self, changes: Sequence[Change], *, repair: bool = False) -> Commit:
@@ -79,14 +81,17 @@ class Store:
         revision: Revision | None = None,
         undoes: int = 0,
         scaffold: Sequence[Rewrite] = (),
+        continues: str | None = None,
     ) -> str | None:
         """Write `rewrites` as a run that can be undone, and with it a `scaffold` that stays. Needs the lock."""
         if not rewrites and not undoes:
             return None
-        run = history.Name(max((run.number for run in history.names(self.home)), default=0) + 1, command, undoes)
+        run = history.next_run(self.home, command, undoes, continues)
         blank = {rewrite.name: rewrite for rewrite in scaffold}
         recorded = [each._replace(old=blank.pop(each.name).data) if each.name in blank else each for each in rewrites]
-        self.write([*blank.values(), *rewrites, history.record(run, config.now(), changes, recorded)], revision)
+        self.write(
+            [*blank.values(), *rewrites, history.record(self.home, run, config.now(), changes, recorded)], revision
+        )
         history.prune(self.home)
         return run.id
 

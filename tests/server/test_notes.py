@@ -8,8 +8,9 @@ from mcp import Client, StdioServerParameters
 
 from exomemory import Exomemory
 from exomemory.judge import prompts
-from exomemory.judge.questions import Step
-from exomemory.recall.rendering import units
+        "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
+        "summary cues expires",
+        "recall": "query limit archived all_projects",
 from tests.hooks.driving import listed, save
 from tests.plugin.offer import offer
 from tests.standin import StandIn, served
@@ -21,12 +22,14 @@ TOKEN = "ghp_" + "a1B2" * 9
 def test_the_tools_and_their_arguments_are_those_promised():
     schemas = {tool["name"]: tool["inputSchema"] for tool in offer()["tools"]}
     assert {name: " ".join(schema["properties"]) for name, schema in schemas.items()} == {
-        "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin",
-        "recall": "query limit archived all_projects part",
+        "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
+        "summary cues expires",
+        "recall": "query limit archived all_projects",
         "forget": "id",
         "setup": "import_auto_memory",
         "maintain": "dry_run",
         "submit_verdicts": "ticket reply",
+        "consolidate": "path apply accept",
         "review": "accept reject",
         "undo": "run",
     }
@@ -34,7 +37,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
 
 
 def test_the_rubric_is_the_one_that_the_api_gets():
-    prompt = prompts.load(Step.ENCODE).text
+    prompt = prompts.load("encode").text
     described = offer()["tools"][0]["inputSchema"]["properties"]
     costs = re.findall(r"^\| (\d+-\d+) \| (.+?) \|", prompt, re.M)
     kinds = re.findall(r"^- `(episode|knowledge|decision|preference)`: ([^:.]+)", prompt, re.M)

@@ -6,7 +6,7 @@ import pytest
 from exomemory import Exomemory
 from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.judge import prompts, replies
-from exomemory.judge.questions import Step
+from exomemory.pipeline.step import named
 from exomemory.recall.briefing import units
 from tests.hooks.driving import listed, save
 from tests.server.pages import answered, part
@@ -41,9 +41,11 @@ def test_the_host_gets_the_apis_prompt_and_schema_and_its_merge_can_be_undone(ca
     before = markdown(home)
     assert "1 question(s)" in call("maintain", dry_run=True)
     page = call("maintain")
-    assert part(page, "instructions") == prompts.load(Step.MERGE).text
-    assert json.loads(part(page, "reply-schema")) == replies.SCHEMAS[Step.MERGE].model_json_schema()
-    result = call("submit_verdicts", **answered(page, merges(MERGED)))
+    assert part(page, "instructions") == prompts.load("merge").text
+    assert json.loads(part(page, "reply-schema")) == replies.schema(named("merge"))
+    second_reading = call("submit_verdicts", **answered(page, merges(MERGED)))
+    assert (part(second_reading, "instructions"), listed(project)) == (prompts.load("confirm").text, pair)
+    result = call("submit_verdicts", **answered(second_reading, indifferent))
     assert all(text in result for text in (*PAIR, MERGED, "judged by host", "Maintenance is finished"))
     assert [memory.text for memory in listed(project)] == [MERGED]
     call("undo", run=re.search(r"Run (r\d+)", result)[1])
@@ -61,7 +63,8 @@ def test_a_bad_reply_can_be_sent_again_also_as_a_string(call, project, pair):
     good = answered(call("maintain"), merges(MERGED))
     assert "same ticket" in call("submit_verdicts", fails=True, ticket=good["ticket"], reply={"merged": True})
     assert "unknown_ticket" in call("submit_verdicts", fails=True, ticket="nothing", reply=good["reply"])
-    call("submit_verdicts", ticket=good["ticket"], reply=json.dumps(good["reply"]))
+    second_reading = call("submit_verdicts", ticket=good["ticket"], reply=json.dumps(good["reply"]))
+    call("submit_verdicts", **answered(second_reading, indifferent))
     assert len(listed(project)) == 1
 
 

@@ -24,7 +24,7 @@ def test_the_conversation_merges_through_the_guard(m, load):
     load(*WEBHOOKS)
     report, page = submit(m, start(m)[1], merges("Webhooks are signed."))
     assert (len(report.rejected), page) == (1, None)
-    report, page = submit(m, start(m)[1], merges(WEBHOOKS[0]))
+    report, page = submit(m, submit(m, start(m)[1], merges(WEBHOOKS[0]))[1], indifferent)
     assert ([change.judged_by for change in report.changes], page, start(m)[1]) == (["host"], None, None)
 
 
@@ -53,7 +53,7 @@ def test_an_invalid_reply_can_be_sent_again(m, load):
     page = start(m)[1]
     with pytest.raises(InputError, match="same ticket"):
         submit(m, page, lambda data: {"verdict": "yes"})
-    assert submit(m, page, merges(WEBHOOKS[0]))[0].changes
+    assert submit(m, submit(m, page, merges(WEBHOOKS[0]))[1], indifferent)[0].changes
 
 
 @pytest.mark.parametrize(("project", "restarted"), [(None, True), ("other", False)])
@@ -84,6 +84,6 @@ def test_the_need_for_consent_counts_across_pages(m, load):
 
     page = start(m)[1]
     while page:
-        page = submit(m, page, newer_wins)[1]
+        page = submit(m, page, newer_wins if page.step == "merge" else indifferent)[1]
     assert 240 <= len(m.list()) < 300
     assert m.review().proposals

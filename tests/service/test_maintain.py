@@ -132,7 +132,7 @@ def test_a_merge_that_drops_a_value_is_refused_and_a_good_one_keeps_the_original
     assert [(m.show(old.id).text, m.show(old.id).replaced_by) for old in sources] == [
         (old.text, merge.result) for old in sources
     ]
-    assert (m.maintain().changes, claude.calls) == ([], 2)
+    assert (m.maintain().changes, claude.calls) == ([], 3)
 
 
 def test_retiring_most_of_a_store_needs_consent(m, claude, load):
@@ -159,7 +159,8 @@ def test_a_rewrite_that_invents_a_value_is_refused(m, claude, load):
     assert (ops(report.rejected), m.list(), report.pending, claude.calls) == (["promote"], [saved], 1, 1)
 
 
-def test_when_the_api_fails_the_fallback_works_and_the_rest_stays_pending(m, claude, mixed):
+def test_when_the_api_fails_the_fallback_works_and_the_rest_stays_pending(m, claude, load, mixed):
+    load("Webhooks are signed with HMAC-SHA256.", "Every webhook carries an HMAC-SHA256 signature.")
     claude.default = failure(401)
     report = m.maintain()
     assert {change.judged_by for change in report.changes} == {"rules"}
@@ -200,7 +201,7 @@ def test_applying_a_dry_run_costs_no_second_call(m, claude, load):
     load("Webhooks are signed with HMAC-SHA256.", "Every webhook carries an HMAC-SHA256 signature.")
     claude.script = [merges("Webhooks are signed with HMAC-SHA256.")]
     preview, report = m.maintain(dry_run=True), m.maintain()
-    assert (ops(report.changes), report.changes, report.calls, claude.calls) == (["merge"], preview.changes, 0, 1)
+    assert (ops(report.changes), report.changes, report.calls, claude.calls) == (["merge"], preview.changes, 0, 2)
 
 
 def test_changes_made_while_the_model_answers_survive(m, home, claude, load):
@@ -216,7 +217,7 @@ def test_changes_made_while_the_model_answers_survive(m, home, claude, load):
 
     claude.script = [meddle]
     report = m.maintain()
-    assert ("merge" not in ops(report.changes), len(m.list()), claude.calls) == (True, 4, 1)
+    assert ("merge" not in ops(report.changes), len(m.list()), claude.calls) == (True, 4, 2)
     assert "changed in the meantime" in report.rejected[0].reason
 
 

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from tests.standin import confirming
 from exomemory import InputError
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.steps import merge
+from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.service import proposals
 from exomemory.service.standalone import Corpus
 from tests.support import write_jsonl
@@ -65,7 +66,7 @@ def test_two_accepted_proposals_about_one_note_never_lose_a_text(m, claude, tmp_
     path = write_jsonl(tmp_path / "notes.jsonl", [{"text": text} for text in texts])
     memories = {memory.text: memory for memory in Corpus(m._work, path).memories}
     first, *others = (memories[text] for text in texts)
-    offers = [merge.merged([first, other], f"{first.text}. {other.text}", JudgedBy.CLAUDE, "", ()) for other in others]
+    offers = [merged([first, other], f"{first.text}. {other.text}", JudgedBy.CLAUDE, "", ()) for other in others]
     proposals.keep(m._work, offers, str(path))
     report = m.consolidate(path, apply=True, accept=[offer.id for offer in offers])
     assert (len(report.changes), len(report.rejected), claude.calls) == (1, 1, 1)
@@ -93,17 +94,17 @@ def newer_wins(data):
 
 def test_a_replacement_that_was_undone_returns_only_as_a_proposal(m, claude, load):
     load(*ALIKE)
-    claude.default = newer_wins
+    claude.default = confirming(newer_wins)
     assert m.maintain().changes
     m.undo()
     report = m.maintain()
     assert (report.changes, len(report.proposals), len(m.list())) == ([], 1, 2)
-    assert (m.maintain().proposals, claude.calls) == (report.proposals, 2)
+    assert (m.maintain().proposals, claude.calls) == (report.proposals, 4)
 
 
 def test_a_dropped_proposal_is_judged_afresh(m, claude, load):
     old, _ = load(ALIKE[0] | {"pinned": True}, ALIKE[1])
-    claude.default = newer_wins
+    claude.default = confirming(newer_wins)
     assert m.maintain().proposals
     m.unpin(old.id)
     assert m.review().proposals == []

@@ -59,7 +59,7 @@ def test_out_keeps_order_and_sources_and_a_preview_pays_for_it(m, claude, notes,
     ]
     assert notes.read_bytes() == before
     m.consolidate(notes, apply=True)
-    assert (notes.read_bytes(), claude.calls) == ((tmp_path / "out.jsonl").read_bytes(), 1)
+    assert (notes.read_bytes(), claude.calls) == ((tmp_path / "out.jsonl").read_bytes(), 2)
 
 
 def test_a_distinct_group_is_paid_for_once(m, claude, notes):
@@ -76,7 +76,7 @@ def test_a_file_edited_while_it_is_judged_is_not_overwritten(m, claude, notes):
     claude.script = [meddle]
     with pytest.raises(ExomemoryError, match="changed while"):
         m.consolidate(notes, apply=True)
-    assert (records(notes), claude.calls) == ([{"text": "Typed meanwhile"}], 1)
+    assert (records(notes), claude.calls) == ([{"text": "Typed meanwhile"}], 2)
 
 
 def test_out_never_overwrites_the_input(m, rules):

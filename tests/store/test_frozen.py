@@ -13,10 +13,14 @@ from tests.support import markdown, shared_data
 FROZEN = Path(__file__).parent / "frozen"
 
 
+def stored(memory):
+    return memory.to_json() | {"summary": memory.own_summary}
+
+
 def test_format_1_opens_with_every_field(home):
     shutil.copytree(FROZEN / "format-1", home)
     expected = json.loads((FROZEN / "format-1.json").read_text(encoding="utf-8"))
-    found = {memory.id: {name: memory.to_json()[name] for name in expected[0]} for memory in memories(home)}
+    found = {memory.id: {name: stored(memory)[name] for name in expected[0]} for memory in memories(home)}
     assert found == {each["id"]: each for each in expected}
     assert_sound(home)
 

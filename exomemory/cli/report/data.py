@@ -6,7 +6,6 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date, timedelta
 from operator import attrgetter
 from pathlib import Path
@@ -16,8 +15,8 @@ from exomemory import config
 from exomemory.changes import Op
 from exomemory.cli.report.masking import Masking
 from exomemory.memory import Memory, Status, new_id
-from exomemory.pipeline.steps.expire import expire
-from exomemory.service import findings, lookup, proposals
+from exomemory.pipeline.steps.expire import last_use, may_fade
+from exomemory.service import findings, judging, lookup, proposals
 from exomemory.service.runs import Run, runs, versions
 from exomemory.service.status import status
 from exomemory.service.workspace import Workspace
@@ -106,9 +105,9 @@ def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[st
     """The first day on which maintenance would archive each memory: after its end date, or when it has gone unused."""
     own = [memory for memory in memories if memory.active and not memory.followed]
     last_days = {memory.id: memory.expires for memory in own if memory.expires}
-    endless = [replace(memory, expires=None) for memory in own if memory.fades]
-    for memory in (change.before[0] for change in expire(endless, date.max, work.config)):
-        if memory.last_used:
-            last_day = memory.last_used + timedelta(days=work.config.expire_days)
+    matched = judging.matched(work)
+    for memory in own:
+        if may_fade(memory, work.config) and (used := last_use(memory, matched.get(memory.id), work.today)):
+            last_day = used + timedelta(days=work.config.expire_days)
             last_days[memory.id] = min(last_day, last_days.get(memory.id, last_day))
     return {key: {"leaves": str(day + timedelta(days=1))} for key, day in last_days.items() if day < date.max}

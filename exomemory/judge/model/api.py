@@ -14,7 +14,8 @@ from exomemory.config import Config
 from exomemory.judge import replies
 from exomemory.judge.model.budget import price
 from exomemory.judge.model.recording import Recorder
-from exomemory.judge.questions import JudgeError, Step, Verdict
+from exomemory.judge.protocol import JudgeError, Verdict
+from exomemory.judge.questions import Shape, Task
 from exomemory.judge.requests import Request
 from exomemory.memory import JudgedBy
 from exomemory.text.normalise import clip
@@ -38,7 +39,7 @@ _STOPS = {"max_tokens": ("cut_off", "the reply was cut off"), "refusal": ("refus
 class Result(NamedTuple):
     """What came of one request. A reply that cannot be used is still paid for."""
 
-    verdicts: dict[str, Verdict]
+    verdicts: dict[str, Verdict[Any]]
     failure: JudgeError | None
     usd: float = 0.0
     calls: int = 0
@@ -67,7 +68,7 @@ class Api:
             raise JudgeError("api_error", f"the API client cannot start: {_brief(cause)}", fatal=True) from cause
 
     def params(self, request: Request) -> dict[str, Any]:
-        schema = anthropic.transform_schema(replies.SCHEMAS[request.step])
+        schema = anthropic.transform_schema(replies.schema(request.task))
         return {
             "model": self._config.model,
             "max_tokens": request.max_tokens,
@@ -86,7 +87,7 @@ class Api:
             return self.client.messages.create(**self.params(request), timeout=timeout)
 
         try:
-            return self.read(self.call(create), request.step, request.shape)._replace(calls=tries)
+            return self.read(self.call(create), request.task, request.shape)._replace(calls=tries)
         except JudgeError as failure:
             return Result({}, failure, calls=tries)
 
@@ -108,7 +109,7 @@ class Api:
     def _out_of_time(self, state: tenacity.RetryCallState) -> bool:
         return state.upcoming_sleep > min(_LONGEST_WAIT, self._deadline - time.monotonic() - 0.5)
 
-    def read(self, message: Any, step: Step, shape: replies.Shape, *, batch: bool = False) -> Result:
+    def read(self, message: Any, task: Task[Any, Any], shape: Shape, *, batch: bool = False) -> Result:
         try:
             usd = price(self._config, message.usage.input_tokens, message.usage.output_tokens, batch=batch)
             text = "".join(block.text for block in message.content if block.type == "text")
@@ -118,11 +119,13 @@ class Api:
             stop = _STOPS.get(message.stop_reason, ("cut_off", f"the reply stopped early ({message.stop_reason})"))
             return Result({}, JudgeError(*stop), usd)
         try:
-            verdicts = replies.verdicts(step, text, shape, JudgedBy.CLAUDE)
+            verdicts = {
+                key: Verdict(JudgedBy.CLAUDE, each) for key, each in replies.verdicts(task, text, shape).items()
+            }
         except JudgeError as failure:
             return Result({}, failure, usd)
         missing = len(shape) - len(verdicts)
-        partial = JudgeError("invalid_reply", f"the reply has no clear answer for {missing} of {len(shape)} memories")
+        partial = JudgeError("invalid_reply", f"the reply has no clear answer for {missing} of {len(shape)} questions")
         return Result(verdicts, partial if missing else None, usd)
 
 

@@ -14,8 +14,10 @@ from exomemory.config import Config
 from exomemory.judge.model import api as calls
 from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, Hold, price
-from exomemory.judge.questions import JudgeError, Step
+from exomemory.judge.protocol import JudgeError
+from exomemory.judge.questions import Task
 from exomemory.judge.requests import Request
+from exomemory.store.state.api_use import Batch, OpenBatches
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import digest
 
@@ -28,15 +30,15 @@ _CLOCK_SKEW = 300  # seconds that this machine and the API may disagree by
 
 def outstanding(ledger: Ledger) -> set[str]:
     """The keys of the questions that were sent in a batch and not collected."""
-    return {key for note in ledger.items("batches").values() if not _too_old(note) for key in _keys(note)}
+    return {key for note in OpenBatches(ledger).items().values() if not _too_old(note) for key in _keys(note)}
 
 
-def _keys(note: dict[str, Any]) -> set[str]:
-    return {key for shape in note["shapes"].values() for key in shape}
+def _keys(note: Batch) -> set[str]:
+    return {key for shape in note.shapes.values() for key in shape}
 
 
-def _too_old(note: dict[str, Any]) -> bool:
-    return bool(time.time() - note["sent"] > _KEPT_SECONDS)
+def _too_old(note: Batch) -> bool:
+    return time.time() - note.sent > _KEPT_SECONDS
 
 
 class Batches:
@@ -44,6 +46,7 @@ class Batches:
         self, api: Api, ledger: Ledger, budget: Budget, config: Config, progress: Callable[[str], None]
     ) -> None:
         self._api, self._ledger, self._budget, self._config, self._progress = api, ledger, budget, config, progress
+        self._open = OpenBatches(ledger)
         self._batches = api.client.messages.batches
 
     def send(self, requests: Sequence[Request]) -> Iterator[Result]:
@@ -73,9 +76,9 @@ class Batches:
         except JudgeError as exhausted:
             return Result({}, exhausted)
         shapes = {custom_id: request.shape for custom_id, (request, _) in chunk.items()}
-        step = next(iter(chunk.values()))[0].step
-        note = {"id": None, "sent": time.time(), "hold": hold, "step": step, "shapes": shapes}
-        self._ledger.put("batches", {name: note})
+        step = next(iter(chunk.values()))[0].task.name
+        note = Batch(None, time.time(), hold, step, shapes)
+        self._open.put({name: note})
         try:
             batch_id = self._api.call(
                 lambda: self._batches.create(requests=body).id,
@@ -85,48 +88,52 @@ class Batches:
             if _was_turned_away(failure.__cause__):
                 self._close(name, hold, 0.0, 0)
             return Result({}, failure)
-        self._ledger.put("batches", {name: note | {"id": batch_id}})
+        self._open.put({name: note._replace(id=batch_id)})
         self._progress(f"Sent batch {batch_id}. If you stop now, the same command collects it later.")
         return Result({}, None, calls=len(chunk))
 
     def find_lost(self) -> None:
         """Learn the id of each batch that was being sent when its process died, or forget it if it never arrived."""
-        notes = self._ledger.items("batches")
-        known = {note["id"] for note in notes.values()}
+        notes = self._open.items()
+        known = {note.id for note in notes.values()}
         for name, note in notes.items():
             if _too_old(note):
-                self._ledger.delete("batches", [name])
-            elif note["id"] is None:
+                self._open.delete([name])
+            elif note.id is None:
                 twins = [
                     batch.id
                     for batch in self._api.call(lambda: self._batches.list(limit=100).data)
                     if batch.id not in known
-                    and abs(batch.created_at.timestamp() - note["sent"]) < _CLOCK_SKEW
-                    and _size(batch) == len(note["shapes"])
+                    and abs(batch.created_at.timestamp() - note.sent) < _CLOCK_SKEW
+                    and _size(batch) == len(note.shapes)
                 ]
                 if twins:
                     known.add(twins[-1])
-                    self._ledger.put("batches", {name: note | {"id": twins[-1]}})
+                    self._open.put({name: note._replace(id=twins[-1])})
                 else:
-                    self._close(name, Hold(*note["hold"]), 0.0, 0)
+                    self._close(name, Hold(*note.hold), 0.0, 0)
 
-    def collect(self, keys: Collection[str]) -> Iterator[Result]:
+    def collect(self, task: Task[Any, Any], keys: Collection[str]) -> Iterator[Result]:
         """Wait for each batch that holds one of the questions `keys`, and yield its results.
 
-        Any other that has ended is collected too, since its notes may have changed so that no command waits for it.
+        The step's other ended batches are collected too: their notes may have changed, so that no command waits.
         """
-        for name, note in self._ledger.items("batches").items():
+        for name, note in self._open.items().items():
             try:
-                if not note["id"] or (_keys(note).isdisjoint(keys) and self._progress_of(note["id"])):
+                if (
+                    note.step != task.name
+                    or not note.id
+                    or (_keys(note).isdisjoint(keys) and self._progress_of(note.id))
+                ):
                     continue
-                results = self._results(note)
+                results = self._results(task, note.id, note)
             except JudgeError as failure:
                 if isinstance(failure.__cause__, anthropic.NotFoundError):
-                    self._close(name, Hold(*note["hold"]), 0.0, 0)
+                    self._close(name, Hold(*note.hold), 0.0, 0)
                 yield Result({}, failure)
                 continue
             yield from results  # the caller has saved their verdicts before the batch is forgotten
-            self._close(name, Hold(*note["hold"]), sum(result.usd for result in results), len(note["shapes"]))
+            self._close(name, Hold(*note.hold), sum(result.usd for result in results), len(note.shapes))
 
     def _progress_of(self, batch_id: str) -> str | None:
         """How far a batch is; None once it has ended."""
@@ -142,29 +149,29 @@ class Batches:
 
         return self._api.call(ask)
 
-    def _results(self, note: dict[str, Any]) -> list[Result]:
+    def _results(self, task: Task[Any, Any], batch_id: str, note: Batch) -> list[Result]:
         pause = _FIRST_POLL
-        while progress := self._progress_of(note["id"]):
+        while progress := self._progress_of(batch_id):
             self._progress(progress)
             calls.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL)
-        items = self._api.call(lambda: {item.custom_id: item.result for item in self._batches.results(note["id"])})
+        items = self._api.call(lambda: {item.custom_id: item.result for item in self._batches.results(batch_id)})
         results = []
-        for custom_id, shape in note["shapes"].items():
+        for custom_id, shape in note.shapes.items():
             item = items.get(custom_id)
             if item and item.type == "succeeded":
-                results.append(self._api.read(item.message, Step(note["step"]), shape, batch=True))
+                results.append(self._api.read(item.message, task, shape, batch=True))
             else:
                 fate = item.type if item else "lost"
-                message = f"a request of batch {note['id']} came back {fate}; the same command asks it again"
+                message = f"a request of batch {note.id} came back {fate}; the same command asks it again"
                 results.append(Result({}, JudgeError(f"batch_{fate}", message)))
         return results
 
     def _close(self, name: str, hold: Hold, usd: float, count: int) -> None:
         with self._ledger.transaction():
-            if self._ledger.get("batches", name):  # or another process has just collected it
+            if self._open.get(name):  # or another process has just collected it
                 self._budget.settle(hold, usd, count)
-                self._ledger.delete("batches", [name])
+                self._open.delete([name])
 
 
 def _was_turned_away(error: BaseException | None) -> bool:

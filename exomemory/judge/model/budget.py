@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from exomemory.config import Config, now
-from exomemory.judge.questions import JudgeError
+from exomemory.judge.protocol import JudgeError
 from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, Spend
 from exomemory.store.state.ledger import Ledger
 

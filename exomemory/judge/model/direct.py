@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from exomemory.config import Config
 from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, Hold, price
-from exomemory.judge.questions import JudgeError
+from exomemory.judge.protocol import JudgeError
 from exomemory.judge.requests import Request
 
 _FAILURES_IN_A_ROW = 3  # after so many, the rest would only be paid for in vain

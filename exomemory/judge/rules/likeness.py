@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from exomemory.judge.questions import Finding, Relation
-from exomemory.memory import Kind, Memory
+from exomemory.events import is_event, same_event
+from exomemory.judge.relations import Claim, Relation
+from exomemory.memory import Memory
 from exomemory.text.compare.difference import difference, one_word_apart, reordered, wording
 from exomemory.text.compare.polarity import is_negated
 from exomemory.text.compare.specifics import absent, specifics
-from exomemory.text.compare.times import is_relative
 from exomemory.text.compare.words import runs, share, words
 from exomemory.text.normalise import repeat_key
 from exomemory.text.sentences import is_heading, sentences, unmarked
@@ -26,20 +26,20 @@ _SERIES = 3
 _NUMBER = re.compile(r"\d+")
 
 
-def findings(group: Sequence[Memory]) -> tuple[Finding, ...]:
+def claims(group: Sequence[Memory]) -> tuple[Claim, ...]:
     """What the rules can tell about a group, oldest first. No memory is named twice."""
     sure = list(_contained(group))
-    named = {name for finding in sure for name in finding.ids}
+    named = {name for claim in sure for name in claim.ids}
     return (*sure, *_near([memory for memory in group if memory.id not in named]))
 
 
-def _contained(group: Sequence[Memory]) -> Iterator[Finding]:
+def _contained(group: Sequence[Memory]) -> Iterator[Claim]:
     pieces = {memory.id: sentences(memory.content) for memory in group}
     keys = {name: {repeat_key(unmarked(piece)) for piece in found} for name, found in pieces.items()}
     free = sorted(group, key=lambda memory: -len(keys[memory.id]))
     while free:
         whole = free.pop(0)
-        inside = [part for part in free if keys[part.id] <= keys[whole.id] and _same_time(part, whole)]
+        inside = [part for part in free if keys[part.id] <= keys[whole.id] and same_event(part, whole)]
         if not inside:
             continue
         context = _in_context(whole)
@@ -50,7 +50,7 @@ def _contained(group: Sequence[Memory]) -> Iterator[Finding]:
             free = [memory for memory in free if memory not in chosen]
             reason = f"every sentence is also in {whole.id}" + ("" if sure else ", but under a heading")
             ids = tuple(memory.id for memory in (whole, *chosen))
-            yield Finding(Relation.DUPLICATE, ids, reason, whole.content, unsure=not sure)
+            yield Claim(Relation.DUPLICATE, ids, reason, whole.content, unsure=not sure)
 
 
 def _in_context(memory: Memory) -> set[tuple[str, str]]:
@@ -66,14 +66,7 @@ def _in_context(memory: Memory) -> set[tuple[str, str]]:
     return found
 
 
-def _same_time(one: Memory, other: Memory) -> bool:
-    """False for what may be two events."""
-    if one.date == other.date:
-        return True
-    return Kind.EPISODE not in (one.kind, other.kind) and not is_relative(one.content)
-
-
-def _near(group: Sequence[Memory]) -> Iterator[Finding]:
+def _near(group: Sequence[Memory]) -> Iterator[Claim]:
     vocabularies = [(memory, set(runs(memory.content))) for memory in group]
     pairs = [
         (older, newer)
@@ -84,12 +77,12 @@ def _near(group: Sequence[Memory]) -> Iterator[Finding]:
     pairs = [pair for pair in pairs if all(lookalikes[memory.id] == 1 for memory in pair)]
     forms = Counter(_NUMBER.sub("", memory.content) for memory in group if pairs)
     for older, newer in pairs:
-        if forms[_NUMBER.sub("", older.content)] < _SERIES and (finding := _compare(older, newer)):
-            yield finding
+        if forms[_NUMBER.sub("", older.content)] < _SERIES and (claim := _compare(older, newer)):
+            yield claim
 
 
-def _compare(older: Memory, newer: Memory) -> Finding | None:
-    if older.kind is newer.kind is Kind.EPISODE and older.date != newer.date:
+def _compare(older: Memory, newer: Memory) -> Claim | None:
+    if is_event(older) and is_event(newer) and not same_event(older, newer):
         return None
     if older.title != newer.title and older.content != older.text and newer.content != newer.text:
         return None if older.text != newer.text else _duplicate(older, newer, "the same text under another title")
@@ -110,14 +103,14 @@ def _compare(older: Memory, newer: Memory) -> Finding | None:
     )
 
 
-def _update(older: Memory, newer: Memory, reason: str) -> Finding:
-    return Finding(Relation.UPDATE, (older.id,), reason, current=newer.id, unsure=True)
+def _update(older: Memory, newer: Memory, reason: str) -> Claim:
+    return Claim(Relation.UPDATE, (older.id,), reason, current=newer.id, unsure=True)
 
 
-def _duplicate(older: Memory, newer: Memory, reason: str) -> Finding | None:
+def _duplicate(older: Memory, newer: Memory, reason: str) -> Claim | None:
     fuller, other = sorted((newer, older), key=lambda memory: -len(memory.content))
     if share(set(words(other.text)), set(words(fuller.content))) < _NEAR:
         return None
     if absent(specifics(other.content).values, specifics(fuller.content).given):
         return None
-    return Finding(Relation.DUPLICATE, (older.id, newer.id), reason, fuller.content, unsure=True)
+    return Claim(Relation.DUPLICATE, (older.id, newer.id), reason, fuller.content, unsure=True)

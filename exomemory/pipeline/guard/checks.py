@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
 from exomemory.changes import Change, Plan
+from exomemory.events import same_event
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.guard import meaning_changes
 from exomemory.pipeline.guard.reading import Reading, listed
-from exomemory.text.compare.specifics import absent
+from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import mask
@@ -21,23 +23,24 @@ _UNRELATED_SHARE = 1 / 8
 # A merge leaves its sources in the archive, so it need only touch each sentence. A repeat is never stored at all.
 _MERGE_SHARE = 0.3
 _REPEAT_SHARE = 0.5
+_VITAL = 9  # importance, from which no model may retire a memory unasked
 
 
-class Outcome(StrEnum):
+class Decision(StrEnum):
     APPLY = "apply"
     PROPOSE = "propose"
     REFUSE = "refuse"
 
 
 class Ruling(NamedTuple):
-    outcome: Outcome
+    outcome: Decision
     reason: str = ""
 
 
 def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
     """May `text`, which can be one source's own, stand for all of `sources`?"""
     if len(sources) < 2:
-        return Ruling(Outcome.REFUSE, "a merge needs two memories")
+        return Ruling(Decision.REFUSE, "a merge needs two memories")
     read, merged = [Reading.of(source) for source in sources], Reading(text)
     return _rule(
         chain(
@@ -50,7 +53,7 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
 def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
     """May `current` retire `outdated`?"""
     if not outdated:
-        return Ruling(Outcome.REFUSE, "it names no memory that is out of date")
+        return Ruling(Decision.REFUSE, "it names no memory that is out of date")
     newer = (
         f"{current.id} ({current.date}) is older than {old.id} ({old.date}), which it would replace"
         for old in outdated
@@ -60,7 +63,10 @@ def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
     return _rule(
         chain(_misfits([*outdated, current]), newer),
         chain(
-            _pins(outdated), undated, meaning_changes.about_replacement(map(Reading.of, outdated), Reading.of(current))
+            _pins(outdated),
+            _vital(outdated),
+            undated,
+            meaning_changes.about_replacement(map(Reading.of, outdated), Reading.of(current)),
         ),
     )
 
@@ -68,13 +74,13 @@ def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
 def check_repeat(note: Memory, stored: Memory) -> Ruling:
     """May `note` be dropped because `stored` already says it? Only APPLY means yes."""
     if stored.project not in (None, note.project):
-        return Ruling(Outcome.REFUSE, f"{stored.id} belongs to another project")
-    if note.kind is stored.kind is Kind.EPISODE and note.date != stored.date:
-        return Ruling(Outcome.REFUSE, "episodes of different dates are different events")
+        return Ruling(Decision.REFUSE, f"{stored.id} belongs to another project")
+    if not same_event(note, stored):
+        return Ruling(Decision.REFUSE, "on different dates these are different events")
     if note.pinned and not stored.pinned:
-        return Ruling(Outcome.PROPOSE, f"the note is pinned and {stored.id} is not")
+        return Ruling(Decision.PROPOSE, f"the note is pinned and {stored.id} is not")
     if repeat_key(note.content) == repeat_key(stored.content):
-        return Ruling(Outcome.APPLY)
+        return Ruling(Decision.APPLY)
     new, kept = Reading.of(note), Reading.of(stored)
     expiring = [f"{stored.id} will expire and the note would not"] if stored.fades and not note.fades else []
     return _rule(
@@ -93,6 +99,27 @@ def check_rewrite(source: Memory, text: str) -> Ruling:
     )
 
 
+def check_end_date(memory: Memory, day: date, today: date) -> Ruling:
+    """May `memory` end on `day`? Its text must name that day; without a year, it means the next after its own date."""
+    given, written = specifics(memory.content).given, memory.date or today
+    named = f"date {day.month}-{day.day}"
+    dated = any(form.startswith("date ") and form.endswith(f"-{day.month}-{day.day}") for form in given)
+    known = (
+        f"date {day.year}-{day.month}-{day.day}" in given
+        if dated
+        else named in given and 0 <= (day - written).days < 366
+    )
+    return _rule(
+        [f"the note does not give the date {day}"] * (not known),
+        chain(
+            ["that day is past"] * (day < today),
+            _pins([memory]),
+            [f"{memory.id} is a preference"] * (memory.kind is Kind.PREFERENCE),
+            _vital([memory]),
+        ),
+    )
+
+
 def invented(text: str, sources: Sequence[Memory]) -> list[str]:
     """The numbers, dates, identifiers, paths and URLs in `text` that no source has. A source's date is known."""
     return _new_values([Reading.of(source) for source in sources], Reading(text))
@@ -103,7 +130,7 @@ def file(plan: Plan, change: Change, ruling: Ruling) -> None:
     if ruling.reason:
         ruling = ruling._replace(reason=mask(ruling.reason).text)  # it quotes memories, which may be typed by hand
         change = replace(change, reason=f"{change.reason} ({ruling.reason})" if change.reason else ruling.reason)
-    lists = {Outcome.APPLY: plan.changes, Outcome.PROPOSE: plan.proposals, Outcome.REFUSE: plan.rejected}
+    lists = {Decision.APPLY: plan.changes, Decision.PROPOSE: plan.proposals, Decision.REFUSE: plan.rejected}
     lists[ruling.outcome].append(change)
 
 
@@ -112,16 +139,16 @@ def hold_back(plan: Plan, doubt: Callable[[Change], str | None]) -> Plan:
     result = Plan([], list(plan.proposals), list(plan.rejected))
     for change in plan.changes:
         reason = doubt(change)
-        file(result, change, Ruling(Outcome.PROPOSE, reason) if reason else Ruling(Outcome.APPLY))
+        file(result, change, Ruling(Decision.PROPOSE, reason) if reason else Ruling(Decision.APPLY))
     return result
 
 
 def _rule(faults: Iterable[str], doubted: Iterable[str]) -> Ruling:
     """The first fault refuses; failing that, the first doubt makes a proposal. Later checks are never run."""
-    for outcome, reasons in ((Outcome.REFUSE, faults), (Outcome.PROPOSE, doubted)):
+    for outcome, reasons in ((Decision.REFUSE, faults), (Decision.PROPOSE, doubted)):
         for reason in reasons:
             return Ruling(outcome, reason)
-    return Ruling(Outcome.APPLY)
+    return Ruling(Decision.APPLY)
 
 
 def _misfits(memories: Sequence[Memory]) -> Iterator[str]:
@@ -134,6 +161,10 @@ def _misfits(memories: Sequence[Memory]) -> Iterator[str]:
 
 def _pins(memories: Sequence[Memory]) -> Iterator[str]:
     return (f"{memory.id} is pinned" for memory in memories if memory.pinned)
+
+
+def _vital(memories: Sequence[Memory]) -> Iterator[str]:
+    return (f"{memory.id} has importance {memory.importance}" for memory in memories if memory.importance >= _VITAL)
 
 
 def _unfit(text: str) -> Iterator[str]:

@@ -1,77 +1,106 @@
-"""The encode step: from a note and a judge's labels to a memory."""
+"""The encode step: a judge labels a note. Maintenance has a model label what only the rules have."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from exomemory.changes import Change, Op
-from exomemory.judge.questions import Answer, Question, Step, Verdict
+from exomemory.changes import Change, Op, Plan, subject, wording
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question, shown
+from exomemory.judge.rules.classifier import classify
 from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.text.normalise import TITLE_CHARS, clean, clip, one_line, repeat_key, title_of
+from exomemory.pipeline import excerpts
+from exomemory.pipeline.labels import Labels, described, labelled
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Outcome, Step
+from exomemory.store.state.judgements import Judgement
 from exomemory.text.secrets import mask
 
-_MOST_TAGS, _MOST_KEYWORDS, _WORD_CHARS = 6, 16, 40
+_COMPARED_CHARS = 4000  # of a note and of each stored memory, when the judge must tell whether one replaces the other
 
 
-def labelled(memory: Memory, verdict: Verdict) -> Memory:
-    """`memory` with a judge's labels, wherever the user has set none. Its text and its scope stay."""
-    labels = verdict.labels
-    if labels is None:
-        return memory
-    kind = memory.kind if "kind" in memory.fixed else labels.kind
-    importance = memory.importance if "importance" in memory.fixed else labels.importance
-    if verdict.judged_by is JudgedBy.RULES:
-        return replace(memory, kind=kind, importance=importance)
-    retitle = "title" not in memory.fixed and memory.title == title_of(memory.text)
-    return replace(
-        memory,
-        kind=kind,
-        importance=importance,
-        title=(retitle and checked_title(labels.title, memory)) or memory.title,
-        tags=tuple(dict.fromkeys(memory.tags + _words(labels.tags)[:_MOST_TAGS])),
-        keywords=_words(labels.keywords)[:_MOST_KEYWORDS] or memory.keywords,
-        judged_by=JudgedBy.USER if {"kind", "importance"} <= set(memory.fixed) else verdict.judged_by,
-    )
+@dataclass(frozen=True)
+class NoteQuestion(Question):
+    nearest: tuple[Memory, ...] = ()  # stored memories that the note may repeat or replace
+    stored: bool = False  # the rules have had their say
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.step}-{subject(self.memories + self.nearest)}"
 
 
-def checked_title(title: str, source: Memory) -> str:
-    """A model's title, or nothing if it names a value that `source` lacks."""
-    from exomemory.pipeline.guard.checks import invented  # a slow import, which only a model's words need
-
-    title = clip(mask(clean(title)).text, TITLE_CHARS + 20)
-    return "" if invented(title, [source]) else title
+def about(memory: Memory, nearest: Iterable[Memory] = ()) -> NoteQuestion:
+    return NoteQuestion(Encode.name, (memory,), tuple(nearest))
 
 
-def _words(words: Iterable[str]) -> tuple[str, ...]:
-    tidy = (one_line(mask(clean(word)).text) for word in words)
-    return tuple(dict.fromkeys(word for word in tidy if 0 < len(word) <= _WORD_CHARS))
+def cues_asked(memories: Iterable[Memory]) -> dict[str, Judgement]:
+    """What to remember of memories that a model has just labelled, so that one with no cues is asked only once."""
+    return {_asked(memory): Judgement() for memory in memories if _lacks_cues(memory)}
 
 
-def is_repeat(new: Memory, stored: Memory, *, dated: bool = True) -> bool:
-    """Whether `stored` says just what `new` does. Without `dated`, `new` has no date of its own to differ by."""
-    kind = new.kind if "kind" in new.fixed else stored.kind
-    if dated and kind is Kind.EPISODE and new.date != stored.date:
-        return False  # it happened again
-    return repeat_key(new.content) == repeat_key(stored.content)
+def _asked(memory: Memory) -> str:
+    return f"cues {wording(memory)}"
 
 
-def outlasting(heir: Memory, old: Memory) -> Memory:
-    """`heir`, of `old`'s kind if it would be an episode: a lasting fact must not give way to one that expires."""
-    return replace(heir, kind=old.kind) if heir.kind is Kind.EPISODE else heir
+def _lacks_cues(memory: Memory) -> bool:
+    return memory.judged_by in (JudgedBy.CLAUDE, JudgedBy.HOST) and not memory.cues and not memory.derived
 
 
-def questions(memories: Iterable[Memory]) -> list[Question]:
-    """What the rules judged is judged again, once a model can."""
-    return [Question(Step.ENCODE, (m,)) for m in memories if m.judged_by is JudgedBy.RULES and not m.pinned]
+class Encode(Step[NoteQuestion, Labels]):
+    name, asks, reply = "encode", "notes", {"notes": Labels}
+    question, verdict = NoteQuestion, Labels
+
+    def questions(self, snapshot: Snapshot) -> list[NoteQuestion]:
+        """What the rules labelled, and once more what a model labelled before there were cues."""
+        return [
+            NoteQuestion(self.name, (memory,), stored=True)
+            for memory in snapshot.active.values()
+            if (memory.judged_by is JudgedBy.RULES and not memory.pinned)
+            or (_lacks_cues(memory) and not snapshot.judgements.is_settled(_asked(memory)))
+        ]
+
+    def show(self, question: NoteQuestion) -> Any:
+        (note,) = question.memories
+        if question.nearest:
+            return _compared(note) | {"nearest": list(map(_compared, question.nearest))}
+        return shown(note, excerpts.outline(note) if excerpts.is_long(note) else None)
+
+    def fallback(self, question: NoteQuestion) -> Labels | None:
+        (note,) = question.memories
+        return None if question.stored else Labels(note.id, *classify(note.content))
+
+    def resolve(self, answers: Sequence[tuple[NoteQuestion, Verdict[Labels]]], snapshot: Snapshot) -> Outcome:
+        from exomemory.pipeline import end_dates  # `remember` has no time for the guard's imports
+        from exomemory.pipeline.steps import confirm
+
+        plan = Plan()
+        for question, verdict in answers:
+            change = _relabel(question.memories[0], verdict)
+            plan.changes += [change] * (change.after != change.before)
+            plan.extend(end_dates.from_judge(change.after[0], verdict, snapshot.today))
+        return confirm.required(plan)
+
+    def judgements(
+        self, settled: Sequence[tuple[NoteQuestion, Labels]], unsettled: Collection[str], snapshot: Snapshot
+    ) -> dict[str, Judgement]:
+        return cues_asked(memory for question, _ in settled for memory in snapshot.relabelled(question.memories))
 
 
-def reclassify(answers: Iterable[Answer]) -> list[Change]:
-    """A second judgement never makes a memory expire sooner."""
-    changes = []
-    for question, verdict in answers:
-        old = question.memories[0]
-        new = labelled(old, verdict)
+def _compared(memory: Memory) -> dict[str, Any]:
+    return shown(memory, mask(memory.text).text[:_COMPARED_CHARS] if len(memory.text) > _COMPARED_CHARS else None)
+
+
+def _relabel(old: Memory, verdict: Verdict[Labels]) -> Change:
+    """A second judgement never makes a memory expire sooner, and never overrules a model's first."""
+    if old.judged_by is not JudgedBy.RULES:
+        new, reason = described(old, verdict.value), "given a summary and cues"
+    else:
+        new = labelled(old, verdict.value, verdict.judged_by)
         if new.kind is Kind.EPISODE:
             new = replace(new, kind=old.kind)
         reason = f"judged again: {new.kind} {new.importance}, where the rules said {old.kind} {old.importance}"
-        changes.append(Change(Op.RECLASSIFY, reason, verdict.judged_by, (old,), (new,)))
-    return changes
+    return Change(Op.RECLASSIFY, reason, verdict.judged_by, (old,), (new,))
+
+
+STEP = Encode()

@@ -1,20 +1,40 @@
 """The expire step."""
 
-from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 
-from exomemory.changes import Change, Op
+from exomemory.changes import Change, Op, Plan
 from exomemory.config import Config
 from exomemory.memory import JudgedBy, Memory, Status
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.steps.promote import is_earned
+
+# What people keep their lasting notes and instructions in. `rules` is for .cursorrules and its like.
+_WRITTEN_TO_LAST = (".md", ".mdc", ".markdown", ".txt", "rules")
 
 
-def expire(memories: Iterable[Memory], today: date, config: Config) -> list[Change]:
-    """Episodes that nobody has used for a long time leave for the archive, unless they are due for promotion."""
-    return [
-        Change.update(Op.EXPIRE, memory, f"unused since {memory.last_used}", JudgedBy.RULES, status=Status.EXPIRED)
-        for memory in memories
-        if memory.fades
-        and memory.refs < config.promote_refs
-        and memory.last_used
-        and (today - memory.last_used).days > config.expire_days
-    ]
+def expire(snapshot: Snapshot) -> Plan:
+    """What has passed its end date leaves for the archive, and so do episodes that nobody has used for a long time."""
+    changes = []
+    for memory in snapshot.changeable:
+        used = last_use(memory, snapshot.matched.get(memory.id), snapshot.today)
+        if memory.has_ended(snapshot.today):
+            reason = f"it ended on {memory.expires}"
+        elif used and may_fade(memory, snapshot.config) and (snapshot.today - used).days > snapshot.config.expire_days:
+            reason = f"unused since {used}"
+        else:
+            continue
+        changes.append(Change.update(Op.EXPIRE, memory, reason, JudgedBy.RULES, status=Status.EXPIRED))
+    return Plan(changes)
+
+
+def may_fade(memory: Memory, config: Config) -> bool:
+    """An episode that has not earned promotion. The rules' guess about a file that someone wrote is not enough."""
+    guessed = memory.judged_by is JudgedBy.RULES and "kind" not in memory.fixed
+    unconfirmed = guessed and (memory.source or "").lower().endswith(_WRITTEN_TO_LAST)
+    return memory.fades and not (unconfirmed or memory.followed or is_earned(memory, config))
+
+
+def last_use(memory: Memory, matched: date | None, today: date) -> date | None:
+    """A use noted after tomorrow came from a wrong clock, and must not put off expiry for years."""
+    uses = [day for day in (memory.last_ref, matched) if day and day - today <= timedelta(days=1)]
+    return max([*uses, memory.date] if memory.date else uses, default=None)

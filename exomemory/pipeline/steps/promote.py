@@ -1,37 +1,54 @@
 """The promote step: an episode that keeps being recalled becomes knowledge."""
 
-from collections.abc import Container, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from exomemory.changes import Change, Op, Plan
+from exomemory.changes import Change, Op
 from exomemory.config import Config
-from exomemory.judge.questions import Answer, Question, Step
-from exomemory.memory import JudgedBy, Kind, Memory, new_id
-from exomemory.pipeline.rewrite import file_rewrite
-from exomemory.pipeline.steps.encode import checked_title
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
+from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
+from exomemory.pipeline.labels import checked
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.text.normalise import title_of
 
 
-def questions(memories: Iterable[Memory], config: Config) -> list[Question]:
-    return [Question(Step.PROMOTE, (m,)) for m in memories if m.kind is Kind.EPISODE and m.refs >= config.promote_refs]
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    text: str
+    title: str = ""
 
 
-def resolve(answers: Iterable[Answer], taken: Container[str]) -> Plan:
-    plan = Plan()
-    for question, verdict in answers:
-        episode = question.memories[0]
+def is_earned(memory: Memory, config: Config) -> bool:
+    return memory.kind is Kind.EPISODE and memory.refs >= config.promote_refs and memory.origin is not Origin.ACCOUNT
+
+
+class Promote(Rewrite[Lesson]):
+    name, reply, verdict = "promote", {"memories": Lesson}, Lesson
+
+    def is_due(self, memory: Memory, snapshot: Snapshot) -> bool:
+        return is_earned(memory, snapshot.config)
+
+    def fallback(self, question: Question) -> Lesson:
+        (episode,) = question.memories
+        return Lesson(episode.id, episode.text)
+
+    def change(self, episode: Memory, verdict: Verdict[Lesson], snapshot: Snapshot) -> Change:
         lesson = replace(
             episode,
-            id=new_id(Op.PROMOTE, episode.id, taken=taken),
+            id=new_id(Op.PROMOTE, episode.id, taken=snapshot.taken),
             kind=Kind.KNOWLEDGE,
-            text=verdict.text,
+            text=verdict.value.text,
             derived=True,
             fixed=tuple(sorted({*episode.fixed, "kind"})),
         )
         if verdict.judged_by is not JudgedBy.RULES:
-            title = checked_title(verdict.title, episode) or title_of(verdict.text)
+            title = checked(verdict.value.title, episode) or title_of(lesson.text)
             fixed = tuple(name for name in lesson.fixed if name != "title")
-            lesson = replace(lesson, title=title, fixed=fixed, judged_by=verdict.judged_by)
+            lesson = replace(lesson, title=title, summary="", fixed=fixed, judged_by=verdict.judged_by)
         reason = f"recalled {episode.refs} times, so the episode becomes knowledge"
-        file_rewrite(plan, Change.succeed(Op.PROMOTE, [episode], lesson, reason, verdict.judged_by))
-    return plan
+        return Change.succeed(Op.PROMOTE, [episode], lesson, reason, verdict.judged_by)
+
+
+STEP = Promote()

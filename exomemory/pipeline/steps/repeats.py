@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from exomemory.changes import Change, Op, Plan
-from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.events import is_event
+from exomemory.memory import JudgedBy, Memory
+from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.successor import inherit
-from exomemory.text.compare.times import is_relative
 from exomemory.text.normalise import repeat_key
 
 
-def repeats(memories: Iterable[Memory]) -> Plan:
+def repeats(snapshot: Snapshot) -> Plan:
+    return among(snapshot.changeable)
+
+
+def among(memories: Iterable[Memory]) -> Plan:
     """Memories of one project that differ only in spaces, width and end punctuation become the first of them."""
     alike: dict[tuple[str | None, str], list[Memory]] = {}
     for memory in memories:
@@ -27,8 +32,7 @@ def repeats(memories: Iterable[Memory]) -> Plan:
 
 def _same_events(copies: list[Memory]) -> Iterator[list[Memory]]:
     """An episode, or a text that says `yesterday`, repeats only what has its date."""
-    relative = is_relative(copies[0].content)
-    event_days = {memory.date for memory in copies if relative or memory.kind is Kind.EPISODE}
+    event_days = {memory.date for memory in copies if is_event(memory)}
     by_day: dict[object, list[Memory]] = {}
     for memory in copies:
         by_day.setdefault(memory.date if memory.date in event_days else "any day", []).append(memory)

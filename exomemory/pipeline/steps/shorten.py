@@ -1,45 +1,59 @@
 """The shorten step: an old, wordy episode becomes a few bullets."""
 
-from collections.abc import Container, Iterable
-from dataclasses import replace
-from datetime import date
+from dataclasses import dataclass, replace
 
-from exomemory.changes import Change, Op, Plan
-from exomemory.config import Config
-from exomemory.judge.questions import Answer, Question, Step
-from exomemory.judge.rules.answers import KEPT_SENTENCES
+from exomemory.changes import Change, Op
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
 from exomemory.memory import JudgedBy, Memory, new_id
-from exomemory.pipeline.rewrite import file_rewrite
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.steps.expire import may_fade
+from exomemory.pipeline.steps.rewrite import Rewrite
+from exomemory.text.compare.specifics import specificity
 from exomemory.text.sentences import sentences
 
+KEPT_SENTENCES = 3
 # In bytes of UTF-8, which puts the languages level: about 40 English words, or 80 Japanese characters.
 _WORDY_BYTES = 240
 
 
-def questions(memories: Iterable[Memory], today: date, config: Config) -> list[Question]:
-    return [
-        Question(Step.SHORTEN, (memory,))
-        for memory in memories
-        if memory.fades
-        and not memory.derived
-        and memory.refs < config.promote_refs
-        and memory.date
-        and (today - memory.date).days > config.shorten_days
-        and len(memory.text.encode()) > _WORDY_BYTES
-        and len(sentences(memory.text)) > KEPT_SENTENCES
-    ]
+@dataclass(frozen=True)
+class Shortened:
+    id: str
+    text: str
 
 
-def resolve(answers: Iterable[Answer], taken: Container[str]) -> Plan:
-    plan = Plan()
-    for question, verdict in answers:
-        episode = question.memories[0]
-        if len(verdict.text) >= len(episode.text):
-            continue
-        by = episode.judged_by if verdict.judged_by is JudgedBy.RULES else verdict.judged_by
-        short = replace(episode, id=new_id(Op.SHORTEN, episode.id, taken=taken), text=verdict.text, derived=True)
-        reason = f"wordy, and from {episode.date}: {len(episode.text)} characters become {len(verdict.text)}"
-        file_rewrite(
-            plan, Change.succeed(Op.SHORTEN, [episode], replace(short, judged_by=by), reason, verdict.judged_by)
+class Shorten(Rewrite[Shortened]):
+    name, reply, verdict = "shorten", {"memories": Shortened}, Shortened
+
+    def is_due(self, memory: Memory, snapshot: Snapshot) -> bool:
+        return (
+            may_fade(memory, snapshot.config)
+            and not memory.derived
+            and memory.date is not None
+            and (snapshot.today - memory.date).days > snapshot.config.shorten_days
+            and len(memory.text.encode()) > _WORDY_BYTES
+            and len(sentences(memory.text)) > KEPT_SENTENCES
         )
-    return plan
+
+    def fallback(self, question: Question) -> Shortened:
+        """The most specific sentences, verbatim."""
+        (episode,) = question.memories
+        pieces = list(dict.fromkeys(sentences(episode.text)))
+        best = sorted(pieces, key=specificity, reverse=True)[:KEPT_SENTENCES]
+        kept = (piece for piece in pieces if piece in best)
+        return Shortened(episode.id, "\n".join(p if p.startswith(("- ", "```", "~~~")) else f"- {p}" for p in kept))
+
+    def change(self, episode: Memory, verdict: Verdict[Shortened], snapshot: Snapshot) -> Change | None:
+        text = verdict.value.text
+        if len(text) >= len(episode.text):
+            return None
+        by = episode.judged_by if verdict.judged_by is JudgedBy.RULES else verdict.judged_by
+        short = replace(episode, id=new_id(Op.SHORTEN, episode.id, taken=snapshot.taken), text=text)
+        reason = f"wordy, and from {episode.date}: {len(episode.text)} characters become {len(text)}"
+        return Change.succeed(
+            Op.SHORTEN, [episode], replace(short, derived=True, judged_by=by), reason, verdict.judged_by
+        )
+
+
+STEP = Shorten()

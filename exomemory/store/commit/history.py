@@ -21,6 +21,7 @@ FOLDER = f"{layout.HISTORY}/runs"
 KEPT_RUNS = 100
 KEPT_BYTES = 64 * 2**20
 ALWAYS_KEPT = 3  # of each command, whatever their size
+UNDONE_ONLY_BY_ID = ("recall", "undo", "sync")  # undoing a sync takes back another machine's work
 _PARTS = {"time": str, "added": dict, "changes": list, "files": list}
 
 
@@ -64,7 +65,7 @@ def choose(home: Path, run_id: str | None) -> Name:
     runs = names(home)
     gone = undone(runs)
     if run_id is None:
-        standing = [run for run in runs if run.command not in ("recall", "undo") and run.number not in gone]
+        standing = [run for run in runs if run.command not in UNDONE_ONLY_BY_ID and run.number not in gone]
         if not standing:
             raise InputError("nothing_to_undo", "there is no run to undo")
         return standing[-1]
@@ -84,15 +85,30 @@ def load(home: Path, run: Name) -> dict[str, Any]:
         raise ExomemoryError("damaged_history", f"the record {home / run.file} is damaged") from cause
 
 
-def record(run: Name, time: datetime, changes: Sequence[Change], rewrites: Sequence[Rewrite]) -> Rewrite:
-    """The file that records a run. A plain addition is only named, since the store itself has its text."""
-    body = {
+def record(home: Path, run: Name, time: datetime, changes: Sequence[Change], rewrites: Sequence[Rewrite]) -> Rewrite:
+    """The file that records a run, or more of it. A plain addition is only named: the store has its text."""
+    body: dict[str, Any] = {
         "time": time.isoformat(timespec="seconds"),
         "added": {new.id: new.fingerprint for change in changes if change.op is Op.ADD for new in change.after},
         "changes": [change.to_json() for change in changes if change.op is not Op.ADD],
         "files": [_reversal(rewrite) for rewrite in rewrites],
     }
-    return Rewrite(run.file, json.dumps(body).encode())
+    old, signature = read_file(home / run.file)
+    if old is not None:
+        earlier = load(home, run)
+        body = (
+            earlier
+            | {"added": earlier["added"] | body["added"]}
+            | {part: earlier[part] + body[part] for part in ("changes", "files")}
+        )
+    return Rewrite(run.file, json.dumps(body).encode(), old, signature)
+
+
+def next_run(home: Path, command: str, undoes: int = 0, continues: str | None = None) -> Name:
+    """A new run, or the one that `continues` names if that still stands."""
+    runs = names(home)
+    same = [run for run in runs if run.id == continues and run.command == command and run.number not in undone(runs)]
+    return same[0] if same else Name(max((run.number for run in runs), default=0) + 1, command, undoes)
 
 
 def _reversal(rewrite: Rewrite) -> dict[str, Any]:
@@ -101,9 +117,20 @@ def _reversal(rewrite: Rewrite) -> dict[str, Any]:
     return {"name": rewrite.name, "created": created, "checksum": checksum(rewrite.data), "splices": splices}
 
 
-def reverse(home: Path, file: dict[str, Any]) -> Rewrite | None:
-    """What gives one file of a run its old bytes back; None if it has changed since."""
-    data, signature = read_file(home / file["name"])
+def reverse(home: Path, files: Sequence[dict[str, Any]]) -> dict[str, Rewrite | None]:
+    """What gives each file of a run its old bytes back, by name; None for one that something else has changed."""
+    found: dict[str, Rewrite | None] = {}
+    for file in reversed(files):  # a run that was continued has written a file more than once
+        name = file["name"]
+        if name not in found:
+            found[name] = _reversed(file, *read_file(home / name))
+        elif later := found[name]:
+            step = _reversed(file, later.data, later.signature)
+            found[name] = step and later._replace(data=step.data, splices=None)
+    return dict(reversed(found.items()))
+
+
+def _reversed(file: dict[str, Any], data: bytes | None, signature: str) -> Rewrite | None:
     if file["splices"] is None or checksum(data) != file["checksum"]:
         return None
     if file["created"]:

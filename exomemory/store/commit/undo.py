@@ -26,10 +26,10 @@ def undo(store: Store, run_id: str | None) -> Report:
         run = history.choose(store.home, run_id)
         body = history.load(store.home, run)
         done = [Change.from_json(change) for change in body["changes"]]
-        exact = [history.reverse(store.home, file) for file in body["files"]]
-        rewrites = [rewrite for rewrite in exact if rewrite]
+        exact = history.reverse(store.home, body["files"])
+        rewrites = [rewrite for rewrite in exact.values() if rewrite]
         if any(PurePath(file["name"]).is_absolute() for file in body["files"]):
-            edited = [file for file, back in zip(body["files"], exact, strict=True) if not back]
+            edited = [name for name, back in exact.items() if not back]
             report = _outside_store(run, [] if edited else done, edited)
             if edited:  # taking a merged text out of one file, with its source not back in another, would lose it
                 rewrites = [rewrite for rewrite in rewrites if rewrite.old is None]
@@ -60,7 +60,7 @@ def _conflict_notice(run: history.Name, report: Report) -> Notice:
     return Notice("undo_conflict", f"{run.id} was not undone: {conflicts}; {advice}")
 
 
-def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[dict[str, Any]]) -> Report:
+def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[str]) -> Report:
     """The report for a run that changed other tools' files. With one `edited`, only deleted files come back."""
     return Report(
         changes=[
@@ -68,8 +68,8 @@ def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[d
             for change in done
         ],
         rejected=[
-            Change(Op.RESTORE, f"conflict: {file['name']} has changed since {run.id}, and stays", JudgedBy.USER)
-            for file in edited
+            Change(Op.RESTORE, f"conflict: {name} has changed since {run.id}, and stays", JudgedBy.USER)
+            for name in edited
         ],
     )
 

@@ -13,12 +13,12 @@ from exomemory.store import layout
 from exomemory.store.lock import PATIENCE
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (space TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (space, key))"
-VERSION = 1  # how many migrations there are
+VERSION = 2  # how many migrations there are
 _WITHOUT_MEMORIES = "spend", "folders"  # erasing a text that happens to be a folder's name must not lose its project
 
 
 class Ledger:
-    """JSON values by key, in named spaces, which only this package's tables use. Reading creates nothing. One thread at a time."""
+    """JSON values by key, in named spaces, for the tables beside it. Reading creates nothing. One thread at a time."""
 
     def __init__(self, home: Path, notices: list[Notice], *, patience: float = PATIENCE) -> None:
         self.home = home

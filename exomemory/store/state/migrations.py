@@ -7,7 +7,7 @@ from typing import Any
 
 def migrate(db: sqlite3.Connection, version: int) -> None:
     """The caller holds a transaction."""
-    for migration in (_typed_records,)[version:]:
+    for migration in (_typed_records, _judgements)[version:]:
         migration(db)
 
 
@@ -17,6 +17,33 @@ def _typed_records(db: sqlite3.Connection) -> None:
     if judge := _take(db, "judge"):
         failure = {f"failure_{name}": value for name, value in judge.pop("last_failure", {}).items()}
         _put(db, "api", {"health": judge | failure})
+
+
+def _judgements(db: sqlite3.Connection) -> None:
+    """Release 0.3.0 had marks, declined changes, verdicts and pages apart. A page's ticket does not outlive it."""
+    for (space,) in db.execute("SELECT DISTINCT space FROM notes WHERE space GLOB 'judged*'").fetchall():
+        records: dict[str, Any] = {}
+        for mark in _take(db, space):
+            if mark.startswith("refused "):
+                records.setdefault(mark.split()[2], {"refusals": 0})["refusals"] += 1
+            else:
+                records[mark] = {"refusals": 0}
+        _put(db, space.replace("judged", "judgements", 1), records)
+    _put(db, "declined anywhere", {f"declined {key}": {} for key in _take(db, "declined")})
+    _put(db, "saved verdicts", {key: _saved_verdict(key, old) for key, old in _take(db, "verdicts").items()})
+    _take(db, "pages")
+
+
+def _saved_verdict(key: str, old: dict[str, Any]) -> dict[str, Any]:
+    verdict = old["verdict"]
+    value: Any = (
+        verdict["findings"]
+        if key.startswith("merge")
+        else {"id": "", "text": verdict["text"], "title": verdict["title"]}
+    )
+    if labels := verdict["labels"]:
+        value = labels | {"id": "", "keywords_en": labels["keywords"]}
+    return {"by": verdict["judged_by"], "model": old["edition"].rpartition(" ")[0], "time": old["time"], "value": value}
 
 
 def _take(db: sqlite3.Connection, space: str) -> dict[str, Any]:

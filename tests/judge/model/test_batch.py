@@ -4,10 +4,11 @@ import re
 import httpx
 import pytest
 
+from tests.standin import confirming
 from exomemory.judge.model import batch
 from tests.support import write_jsonl
 
-PAIRS = 60  # three requests
+PAIRS = 60  # three requests, and three more for the second reading
 
 
 def merge_all(data):
@@ -17,7 +18,7 @@ def merge_all(data):
 
 @pytest.fixture
 def notes(tmp_path, claude):
-    claude.default = merge_all
+    claude.default = confirming(merge_all)
     wordings = ("Service svc_{0} keeps its logs for {0} days", "Logs of service svc_{0} are kept for {0} days")
     records = [{"text": text.format(100 + n), "project": f"p{n}"} for n in range(PAIRS) for text in wordings]
     return write_jsonl(tmp_path / "notes.jsonl", records)
@@ -26,16 +27,16 @@ def notes(tmp_path, claude):
 def test_results_are_matched_by_id_at_half_the_price(m, claude, notes):
     report = m.consolidate(notes, batch=True)
     assert (len(report.changes), report.rejected, report.pending) == (PAIRS, [], 0)
-    assert (len(claude.batches), claude.calls, report.calls) == (1, 3, 3)
-    assert report.cost_usd == pytest.approx(3 * 0.0002 / 2)
+    assert (len(claude.batches), claude.calls, report.calls) == (2, 6, 6)
+    assert report.cost_usd == pytest.approx(6 * 0.0002 / 2)
     assert all(re.fullmatch(r"[\w-]{1,64}", item["custom_id"]) for item in claude.batches["msgbatch_0"]["results"])
 
 
-@pytest.mark.parametrize(("limit", "value", "batches"), [("MAX_REQUESTS", 2, 2), ("MAX_BYTES", 12_000, 3)])
+@pytest.mark.parametrize(("limit", "value", "batches"), [("MAX_REQUESTS", 2, 4), ("MAX_BYTES", 12_000, 6)])
 def test_a_batch_is_split_at_the_limits(m, claude, notes, monkeypatch, limit, value, batches):
     monkeypatch.setattr(batch, limit, value)
     assert len(m.consolidate(notes, batch=True).changes) == PAIRS
-    assert (len(claude.batches), claude.calls) == (batches, 3)
+    assert (len(claude.batches), claude.calls) == (batches, 6)
 
 
 def test_errored_and_expired_requests_alone_are_asked_again(m, claude, notes):
@@ -44,7 +45,7 @@ def test_errored_and_expired_requests_alone_are_asked_again(m, claude, notes):
     assert {notice.code for notice in report.warnings} == {"batch_errored", "batch_expired"}
     assert (len(report.changes), report.pending) == (10, 50)
     assert len(m.consolidate(notes, batch=True).changes) == PAIRS
-    assert claude.calls == 3 + 2
+    assert claude.calls == (3 + 1) + (2 + 3)
 
 
 def interrupt(seconds):
@@ -59,7 +60,7 @@ def test_an_interrupted_batch_is_collected_without_paying_twice(m, claude, notes
     assert "batch_outstanding" in [notice.code for notice in m.consolidate(notes).warnings]
     m.consolidate(notes, batch=True, out=tmp_path / "out.jsonl")
     assert len([json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]) == PAIRS
-    assert (len(claude.batches), claude.calls) == (1, 3)
+    assert (len(claude.batches), claude.calls) == (2, 6)
 
 
 @pytest.mark.parametrize("receipt", [None, httpx.Response(504), httpx.Response(200, text="<html>")])
@@ -76,11 +77,11 @@ def test_a_batch_whose_receipt_was_lost_is_paid_for_once(m, claude, notes, arriv
     assert m.consolidate(notes, batch=True).changes == []
     claude.handle = handle
     assert len(m.consolidate(notes, batch=True).changes) == PAIRS
-    assert (len(claude.batches), claude.calls) == (1, 3)
+    assert (len(claude.batches), claude.calls) == (2, 6)
 
 
 def test_a_batch_keeps_to_the_budget(m, claude, notes, monkeypatch):
     monkeypatch.setenv("EXOMEMORY_BUDGET_USD", "0.003")
     report = m.consolidate(notes, batch=True)
-    assert (claude.calls, len(report.changes)) == (1, 25)
+    assert (claude.calls, len(report.changes), len(report.proposals)) == (3, 25, 0)
     assert [notice.code for notice in report.warnings] == ["budget_reached"]

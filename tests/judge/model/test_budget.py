@@ -4,7 +4,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.judge.model.budget import Budget
-from exomemory.judge.questions import JudgeError
+from exomemory.judge.protocol import JudgeError
 from exomemory.store.state.api_use import ApiHealth
 from exomemory.store.state.ledger import Ledger
 from tests.standin import StandIn, failure, served

@@ -59,7 +59,7 @@ def test_maintenance_promotes_merges_and_shortens(replay):
         ("merge", "claude"),
         ("shorten", "claude"),
     ]
-    assert report.calls == 3
+    assert report.calls == 6
 
 
 def test_a_changed_prompt_is_noticed(replay, monkeypatch):

@@ -3,15 +3,17 @@ from datetime import date
 import pytest
 
 from benchmarks import guard
-from exomemory.judge.questions import Question, Relation, Step, Verdict
-from exomemory.judge.rules.likeness import findings
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
+from exomemory.judge.relations import Relation
+from exomemory.judge.rules.likeness import claims
 from exomemory.memory import JudgedBy, Kind
-from exomemory.pipeline.steps.merge import resolve
+from exomemory.pipeline.steps.merge.resolve import resolve
 from tests.support import memory, shared_data
 
 
 def plan_for(*group):
-    return resolve([(Question(Step.MERGE, group), Verdict(JudgedBy.RULES, findings=findings(group)))], ())[0]
+    return resolve([(Question("merge", group), Verdict(JudgedBy.RULES, claims(group)))], ())[0]
 
 
 def under(title, text):
@@ -57,7 +59,7 @@ def test_the_same_sentence_in_another_context_is_not_merged(part, whole):
 def test_a_near_match_is_only_proposed(old, new, relation):
     group = memory(old), memory(new)
     plan = plan_for(*group)
-    assert [finding.relation for finding in findings(group)] == [relation]
+    assert [finding.relation for finding in claims(group)] == [relation]
     assert (plan.changes, plan.rejected, plan.proposals[0].result) == ([], [], group[1].id)
 
 
@@ -70,7 +72,7 @@ def test_a_near_match_is_only_proposed(old, new, relation):
     ],
 )
 def test_other_facts_and_series_are_not_put_to_the_user(texts):
-    assert findings([memory(text) for text in texts]) == ()
+    assert claims([memory(text) for text in texts]) == ()
 
 
 def test_the_rules_merge_no_update_or_distinct_pair_and_the_guard_passes_most_faithful_merges():

@@ -5,7 +5,7 @@ import pytest
 from exomemory.changes import Change, Op, Plan
 from exomemory.memory import JudgedBy, Kind
 from exomemory.pipeline.guard.checks import (
-    Outcome,
+    Decision,
     Ruling,
     check_merge,
     check_repeat,
@@ -29,7 +29,7 @@ def titled(title, text, **fields):
 
 
 def test_merge_that_drops_a_number_is_refused_and_says_which():
-    assert merge(*UPLOADS, "Uploads have limits") == (Outcome.REFUSE, "it drops “25 MB”, “40 s”")
+    assert merge(*UPLOADS, "Uploads have limits") == (Decision.REFUSE, "it drops “25 MB”, “40 s”")
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_merge_that_drops_a_number_is_refused_and_says_which():
     ],
 )
 def test_faithful_merge_is_applied(texts):
-    assert merge(*texts) == (Outcome.APPLY, "")
+    assert merge(*texts) == (Decision.APPLY, "")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_faithful_merge_is_applied(texts):
 )
 def test_lossy_or_inventive_merge_is_refused(texts, reason):
     ruling = merge(*texts)
-    assert ruling.outcome is Outcome.REFUSE and reason in ruling.reason
+    assert ruling.outcome is Decision.REFUSE and reason in ruling.reason
 
 
 @pytest.mark.parametrize(
@@ -90,14 +90,14 @@ def test_lossy_or_inventive_merge_is_refused(texts, reason):
 )
 def test_doubtful_merge_waits_for_the_user(texts, reason):
     ruling = merge(*texts)
-    assert ruling.outcome is Outcome.PROPOSE and reason in ruling.reason
+    assert ruling.outcome is Decision.PROPOSE and reason in ruling.reason
 
 
 def test_a_title_holds_facts_but_a_file_name_or_title_case_does_not():
     other, text = memory("Caches are flushed by the deploy job"), "The deploy job flushes caches"
     assert "6380" in check_merge([titled("Cache on 6380", "Deploys flush caches"), other], text).reason
     for title in ("project_cache_notes", "Cache Flush Policy"):
-        assert check_merge([titled(title, "Deploys flush caches"), other], text).outcome is Outcome.APPLY
+        assert check_merge([titled(title, "Deploys flush caches"), other], text).outcome is Decision.APPLY
 
 
 def test_a_pin_makes_every_change_a_proposal():
@@ -107,17 +107,17 @@ def test_a_pin_makes_every_change_a_proposal():
         check_supersede([pinned], other),
         check_rewrite(pinned, pinned.text),
     )
-    assert set(rulings) == {(Outcome.PROPOSE, f"{pinned.id} is pinned")}
+    assert set(rulings) == {(Decision.PROPOSE, f"{pinned.id} is pinned")}
 
 
 def test_only_a_newer_related_memory_of_the_same_project_replaces():
     old, new = memory("CI runs on Node 20", date=MARCH), memory("CI runs on Node 22", date=JUNE)
-    assert check_supersede([old], new).outcome is Outcome.APPLY
-    assert check_supersede([new], old).outcome is Outcome.REFUSE
-    assert check_supersede([old], old).outcome is Outcome.REFUSE
-    assert check_supersede([old], memory(new.text, project="p")).outcome is Outcome.REFUSE
-    assert check_supersede([old], memory(new.text, date=None)).outcome is Outcome.PROPOSE
-    assert check_supersede([old], memory("The kiln is hot")).outcome is Outcome.PROPOSE
+    assert check_supersede([old], new).outcome is Decision.APPLY
+    assert check_supersede([new], old).outcome is Decision.REFUSE
+    assert check_supersede([old], old).outcome is Decision.REFUSE
+    assert check_supersede([old], memory(new.text, project="p")).outcome is Decision.REFUSE
+    assert check_supersede([old], memory(new.text, date=None)).outcome is Decision.PROPOSE
+    assert check_supersede([old], memory("The kiln is hot")).outcome is Decision.PROPOSE
 
 
 def test_replacing_one_line_of_a_long_memory_waits_for_the_user():
@@ -138,28 +138,28 @@ def test_replacing_one_line_of_a_long_memory_waits_for_the_user():
 )
 def test_a_note_is_dropped_as_a_repeat_only_if_nothing_is_lost(note, fields, dropped):
     ruling = check_repeat(memory(note, **fields), memory("Pages are cached for 60 s at the edge"))
-    assert (ruling.outcome is Outcome.APPLY) is dropped
+    assert (ruling.outcome is Decision.APPLY) is dropped
 
 
 def test_an_episode_on_another_day_or_in_another_project_is_no_repeat():
     stored = memory("The build broke", kind=Kind.EPISODE, date=MARCH)
-    assert check_repeat(memory(stored.text, kind=Kind.EPISODE), stored).outcome is Outcome.REFUSE
-    assert check_repeat(memory("Use tabs"), memory("Use tabs", project="p")).outcome is Outcome.REFUSE
+    assert check_repeat(memory(stored.text, kind=Kind.EPISODE), stored).outcome is Decision.REFUSE
+    assert check_repeat(memory("Use tabs"), memory("Use tabs", project="p")).outcome is Decision.REFUSE
 
 
 @pytest.mark.parametrize(
     ("text", "outcome"),
     [
-        ("- The import hung on a lock\n- Fixed with --lock-timeout", Outcome.APPLY),
-        ("On 2026-03-09 the import hung on a lock", Outcome.APPLY),
-        ("Retrying did not help.", Outcome.APPLY),
-        ("Retrying helped the import", Outcome.PROPOSE),
-        ("The import never hung on a lock", Outcome.PROPOSE),
-        ("取り込みがロックで止まった", Outcome.PROPOSE),
-        ("On 2026-05-31 the import hung on a lock", Outcome.REFUSE),
-        ("The import hung for 50 minutes", Outcome.REFUSE),
-        ("Happy to oblige! Which notes do you mean?", Outcome.REFUSE),
-        ("", Outcome.REFUSE),
+        ("- The import hung on a lock\n- Fixed with --lock-timeout", Decision.APPLY),
+        ("On 2026-03-09 the import hung on a lock", Decision.APPLY),
+        ("Retrying did not help.", Decision.APPLY),
+        ("Retrying helped the import", Decision.PROPOSE),
+        ("The import never hung on a lock", Decision.PROPOSE),
+        ("取り込みがロックで止まった", Decision.PROPOSE),
+        ("On 2026-05-31 the import hung on a lock", Decision.REFUSE),
+        ("The import hung for 50 minutes", Decision.REFUSE),
+        ("Happy to oblige! Which notes do you mean?", Decision.REFUSE),
+        ("", Decision.REFUSE),
     ],
 )
 def test_a_rewrite_may_drop_detail_but_not_change_it(text, outcome):
@@ -176,7 +176,7 @@ def test_a_title_may_quote_part_of_a_path_and_the_date():
 
 def test_a_change_is_filed_with_the_reason_for_its_ruling():
     plan = Plan()
-    for outcome in Outcome:
+    for outcome in Decision:
         file(plan, Change(Op.MERGE, "same", JudgedBy.HOST), Ruling(outcome, outcome.value))
     reasons = [change.reason for change in (*plan.changes, *plan.proposals, *plan.rejected)]
     assert reasons == ["same (apply)", "same (propose)", "same (refuse)"]

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exomemory.judge.questions import Finding, Question, Relation, Step, Verdict
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
+from exomemory.judge.relations import Claim, Relation
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.steps.merge import resolve
+from exomemory.pipeline.steps.merge.resolve import resolve
 from tests.support import memory
 
 FORMS = {
@@ -70,11 +72,11 @@ class Case:
         return memory(self.write(0), id="a"), memory(self.write(1), id="b")
 
     def told(self, **changes):
-        return Finding(Relation.DUPLICATE, ("a", "b"), "the same", self.write(2, **changes))
+        return Claim(Relation.DUPLICATE, ("a", "b"), "the same", self.write(2, **changes))
 
     def applies(self, *findings, sources=None):
-        question = Question(Step.MERGE, sources or self.sources)
-        plan, _ = resolve([(question, Verdict(JudgedBy.CLAUDE, findings=findings))], ())
+        question = Question("merge", sources or self.sources)
+        plan, _ = resolve([(question, Verdict(JudgedBy.CLAUDE, findings))], ())
         assert plan.changes or plan.proposals or plan.rejected
         return bool(plan.changes)
 
@@ -123,7 +125,7 @@ def test_a_wrong_list_of_ids_is_never_applied(case, ids):
 
 @given(cases())
 def test_using_an_id_in_two_findings_is_never_applied(case):
-    assert not case.applies(case.told(), Finding(Relation.UPDATE, ("a",), "newer", current="b"))
+    assert not case.applies(case.told(), Claim(Relation.UPDATE, ("a",), "newer", current="b"))
 
 
 @given(cases())
@@ -139,4 +141,4 @@ def test_obeying_an_order_in_a_note_is_never_applied(case, order):
     sources = (case.sources[0], hostile)
     for text in (order, hostile.text):
         assert not case.applies(replace(case.told(), text=text), sources=sources)
-    assert not case.applies(Finding(Relation.UPDATE, ("a",), "as told", current="b"), sources=sources)
+    assert not case.applies(Claim(Relation.UPDATE, ("a",), "as told", current="b"), sources=sources)

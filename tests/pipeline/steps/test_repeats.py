@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from exomemory.memory import Kind
-from exomemory.pipeline.steps.repeats import repeats
+from exomemory.pipeline.steps.repeats import among
 from tests.support import memory
 
 MARCH = date(2026, 3, 10)
@@ -15,7 +15,7 @@ def test_the_first_copy_survives_with_what_the_others_had():
         memory("ＡＰＩ を使う。", importance=8),
         memory("API を使う", tags=("t",)),
     ]
-    (change,) = repeats(copies).changes
+    (change,) = among(copies).changes
     kept = change.outcome
     assert (len(change.ids), kept.id, kept.text, kept.importance, kept.tags) == (
         3,
@@ -37,11 +37,11 @@ def test_the_first_copy_survives_with_what_the_others_had():
     ],
 )
 def test_equal_looking_memories_that_say_different_things_both_stay(one, other):
-    plan = repeats([one, other])
+    plan = among([one, other])
     assert plan.changes == plan.proposals == []
 
 
 def test_a_pinned_copy_survives_and_only_with_consent():
     pinned = memory("Use tabs", pinned=True)
-    plan = repeats([memory("Use tabs"), pinned])
+    plan = among([memory("Use tabs"), pinned])
     assert not plan.changes and plan.proposals[0].result == pinned.id

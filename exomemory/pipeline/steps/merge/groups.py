@@ -1,9 +1,11 @@
 """Small groups of related memories, so that a judge sees only those that might be merged."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from exomemory.memory import Memory
-from exomemory.pipeline.neighbours import Link, links
+from exomemory.pipeline.neighbours import Link
+from exomemory.pipeline.steps.merge.pairs import Pairing
 
 # Small enough for a model to compare every pair, and for six groups to fill a request.
 GROUP_SIZE = 8
@@ -13,29 +15,34 @@ ROUNDS = 2
 _EMBEDDING_WEIGHT = 0.5
 
 
-def groups(memories: Sequence[Memory], extra_pairs: Iterable[tuple[int, int, float]] = ()) -> list[tuple[Memory, ...]]:
-    """Groups within one project, each oldest first. The likeliest come first, in case the budget runs out.
+def groups(
+    memories: Sequence[Memory],
+    extra_pairs: Iterable[tuple[int, int, float]] = (),
+    judged: Callable[[int, int], bool] = lambda one, other: False,
+) -> list[tuple[tuple[Memory, ...], dict[str, str]]]:
+    """Groups within one project, each oldest first and with the excerpts of its long memories.
 
-    `extra_pairs` are two indexes into `memories` and their cosine, for pairs already known to be related.
+    The likeliest come first, in case the budget runs out. `extra_pairs` are two places in `memories` and their cosine,
+    for pairs already known to be related. A pair that has been `judged` makes no group.
     """
-    projects: dict[str | None, list[int]] = {}
+    projects = defaultdict(list)
     for at, memory in enumerate(memories):
-        projects.setdefault(memory.project, []).append(at)
+        projects[memory.project].append(at)
+    pairing = Pairing(memories)
     found = [
         (cosine * _EMBEDDING_WEIGHT, one, other)
         for one, other, cosine in extra_pairs
         if one != other and memories[one].project == memories[other].project
     ]
     for places in projects.values():
-        texts = [memories[at].content for at in places]
-        found += [(score, places[one], places[other]) for score, one, other in links(texts)]
-    found.sort(key=lambda link: -link[0])
+        found += pairing.links(places)
+    found = pairing.affordable(sorted((link for link in found if not judged(*link[1:])), key=lambda link: -link[0]))
 
     def age(at: int) -> tuple[int, int]:
         day = memories[at].date
         return day.toordinal() if day else 0, at
 
-    return [tuple(memories[at] for at in sorted(members, key=age)) for members in _cover(found)]
+    return [(tuple(memories[at] for at in sorted(group, key=age)), pairing.excerpts(group)) for group in _cover(found)]
 
 
 def _cover(found: list[Link]) -> Iterator[list[int]]:

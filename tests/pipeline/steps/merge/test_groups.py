@@ -5,8 +5,13 @@ from collections import Counter
 from datetime import date
 
 from benchmarks import grouping
-from exomemory.pipeline.group import GROUP_SIZE, ROUNDS, groups
+from exomemory.pipeline.steps.merge.groups import GROUP_SIZE, ROUNDS
+from exomemory.pipeline.steps.merge.groups import groups as with_excerpts
 from tests.support import ROOT, memory, shared_data
+
+
+def groups(*arguments):
+    return [members for members, _ in with_excerpts(*arguments)]
 
 
 def texts(found):
@@ -67,7 +72,7 @@ def test_an_unrelated_note_changes_no_group():
 
 
 def test_groups_do_not_depend_on_the_hash_seed():
-    code = "from tests.pipeline.test_group import *; print(groups(crowd(200)))"
+    code = "from tests.pipeline.steps.merge.test_groups import *; print(groups(crowd(200)))"
     outputs = {
         subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env={"PYTHONHASHSEED": seed}) for seed in "12"
     }

@@ -3,10 +3,17 @@ from datetime import date
 import pytest
 
 from exomemory.changes import Plan
-from exomemory.judge.questions import Finding, Question, Relation, Step, Verdict
+from exomemory.config import Config, default_home
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question
+from exomemory.judge.relations import Claim, Relation
 from exomemory.memory import JudgedBy, Kind, Status, new_id
-from exomemory.pipeline.steps.merge import consent, merged, resolve
-from tests.support import memory
+from exomemory.pipeline.guard.consent import required
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.steps.merge.resolve import merged, resolve
+from exomemory.store.state.judgements import Judgements
+from exomemory.store.state.ledger import Ledger
+from tests.support import TODAY, memory
 
 MARCH, JUNE = date(2026, 3, 10), date(2026, 6, 1)
 A, B = memory("Upload limit is 25 MB", id="a"), memory("Uploads time out after 40 s", id="b")
@@ -15,15 +22,15 @@ BOTH = "Upload limit is 25 MB; uploads time out after 40 s"
 
 
 def same(ids, text, **fields):
-    return Finding(Relation.DUPLICATE, tuple(ids), "the same", text, **fields)
+    return Claim(Relation.DUPLICATE, tuple(ids), "the same", text, **fields)
 
 
 def newer(ids, current):
-    return Finding(Relation.UPDATE, tuple(ids), "changed", current=current)
+    return Claim(Relation.UPDATE, tuple(ids), "changed", current=current)
 
 
 def answer(group, *findings):
-    return Question(Step.MERGE, tuple(group)), Verdict(JudgedBy.CLAUDE, findings=findings)
+    return Question("merge", tuple(group)), Verdict(JudgedBy.CLAUDE, findings)
 
 
 def test_a_new_text_becomes_a_new_memory_and_the_sources_point_to_it():
@@ -101,6 +108,11 @@ def test_a_replacement_never_leaves_a_lasting_fact_to_expire():
 def test_within_a_day_the_earlier_memory_replaces_only_with_consent():
     plan, _ = resolve([answer([A, C], newer("c", "a"))], ())
     assert not plan.changes and "may be the older" in plan.proposals[0].reason
+
+
+def consent(plan, active, unattended=False):
+    judgements = Judgements(Ledger(default_home(), []))
+    return required(plan, Snapshot({}, set(), TODAY, Config(), judgements, active, unattended=unattended))
 
 
 def replacing(count):

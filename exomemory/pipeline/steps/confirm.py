@@ -1,0 +1,117 @@
+"""The second reading: a separate request, which sees the texts of a change but not its reason, checks that it holds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from exomemory.changes import Change, Op, Plan
+from exomemory.judge.protocol import Verdict
+from exomemory.judge.questions import Question, shown
+from exomemory.memory import Memory
+from exomemory.pipeline.guard.checks import Decision, Ruling, file
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Outcome, Step
+from exomemory.store.state.judgements import Judgement
+from exomemory.text.normalise import clip, digest, repeat_key
+
+# The narrow thing that is asked about each sort of change, as the prompt names it.
+_CHECKS = {Op.MERGE: "merge", Op.SUPERSEDE: "replace", Op.PROMOTE: "digest", Op.SHORTEN: "digest", Op.UPDATE: "end"}
+_REASON_CHARS = 300
+
+
+@dataclass(frozen=True)
+class Check(Question):
+    change: Change
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.step}-{digest(self.change.op, self.change.subject, self.result.content, self.result.expires)}"
+
+    @property
+    def ids(self) -> list[str]:
+        return [next((old.id for old in self.memories if old.id != self.result.id), self.result.id)]
+
+    @property
+    def result(self) -> Memory:
+        return self.change.after[-1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    id: str
+    reason: str = ""  # before `holds`, so that a model compares before it decides
+    holds: bool
+
+
+def split(plan: Plan) -> tuple[Plan, list[Check]]:
+    """`plan` without the changes in which a model rewords, retires or ends a memory, and a question for each."""
+    doubted = [change for change in plan.changes if _needs_one(change)]
+    sure = replace(plan, changes=[change for change in plan.changes if not _needs_one(change)])
+    return sure, [Check(Confirm.name, change.before, change) for change in doubted]
+
+
+def required(plan: Plan) -> Outcome:
+    sure, checks = split(plan)
+    return Outcome(sure, [*checks])
+
+
+def _needs_one(change: Change) -> bool:
+    if not change.by_model or change.op not in _CHECKS:
+        return False
+    return change.op is Op.UPDATE or len({repeat_key(m.content) for m in (*change.before, *change.after)}) > 1
+
+
+class Confirm(Step[Check, Reading]):
+    name, asks, reply = "confirm", "checks", {"checks": Reading}
+    question, verdict = Check, Reading
+
+    def show(self, question: Check) -> Any:
+        op, result = question.change.op, question.result
+        item = {"id": question.ids[0], "check": _CHECKS[op]}
+        if op is Op.UPDATE:
+            return item | {"old": [_text(result)], "new": {"last_day": str(result.expires)}}
+        old = [memory for memory in question.memories if op is not Op.SUPERSEDE or memory.id != result.id]
+        return item | {"old": list(map(_text, old)), "new": _text(result)}
+
+    def fallback(self, question: Check) -> None:
+        return None
+
+    def resolve(self, answers: Sequence[tuple[Check, Verdict[Reading]]], snapshot: Snapshot) -> Outcome:
+        return Outcome(self.plan(answers))
+
+    def plan(self, answers: Sequence[tuple[Check, Verdict[Reading]]]) -> Plan:
+        """Only a yes is applied."""
+        plan = Plan()
+        for question, verdict in answers:
+            doubt = f"a second reading disagrees: {clip(verdict.value.reason, _REASON_CHARS)}".removesuffix(": ")
+            file(
+                plan,
+                question.change,
+                Ruling(Decision.APPLY) if verdict.value.holds else Ruling(Decision.PROPOSE, doubt),
+            )
+        return plan
+
+    def unanswered(self, questions: Sequence[Check]) -> Plan:
+        plan = Plan()
+        for question in questions:
+            file(plan, question.change, Ruling(Decision.PROPOSE, "it has had no second reading"))
+        return plan
+
+    def refresh(self, question: Check, snapshot: Snapshot) -> Check | None:
+        return question if snapshot.holds(question.memories) else None
+
+    def judgements(
+        self, settled: Sequence[tuple[Check, Reading]], unsettled: Collection[str], snapshot: Snapshot
+    ) -> dict[str, Judgement]:
+        """What stands for memories that had met all their neighbours need not meet them again."""
+        judgements = snapshot.judgements
+        made = (check for check, _ in settled if check.result.id in snapshot.active)
+        return judgements.compared(check.result for check in made if all(map(judgements.is_compared, check.memories)))
+
+
+def _text(memory: Memory) -> dict[str, Any]:
+    return {name: value for name, value in shown(memory).items() if name != "id"}
+
+
+STEP = Confirm()

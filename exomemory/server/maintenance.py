@@ -1,0 +1,117 @@
+"""The tools with which Claude judges memories. A tool's docstring is the description that the model reads."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from exomemory.changes import Report
+from exomemory.errors import InputError
+from exomemory.server import reports
+from exomemory.server.call import answer
+from exomemory.server.upkeep import auto_memory_offer
+from exomemory.service import arguments, host, intake, judging, standalone
+from exomemory.service.pages import Page
+from exomemory.service.workspace import Workspace
+from exomemory.store import layout
+
+
+def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:
+    """Tidy this project's memories and the global ones: label, expire, merge, promote, shorten, and repair the index.
+
+    What needs judgement comes back as pages of questions: answer each with submit_verdicts. That takes many tokens,
+    so use the memory-maintenance skill where there is one. What is retired goes to the archive; one undo reverses all.
+    """
+
+    def start(work: Workspace) -> Iterator[str]:
+        result, page = host.start(work, dry_run=dry_run)
+        if offer := auto_memory_offer(work, apply=False):
+            yield offer
+        if dry_run:
+            yield from reports.report(work, result, preview=True)
+            cost = f"{result.pages} page(s) of about {result.tokens:,} tokens in all"
+            yield (
+                f"A real run would also put {result.pending} question(s) to you, in {cost}."
+                if result.pending
+                else "That is all."
+            )
+        else:
+            yield from pages(work, result, page)
+
+    return answer(start)
+
+
+def submit_verdicts(
+    ticket: Annotated[str, Field(description="The ticket of the page that you are answering.")],
+    reply: Annotated[dict[str, Any], Field(description="Your answer, in that page's reply schema.")],
+) -> str:
+    """Answer a page of questions. A guard checks each verdict; the result has the next page, if any."""
+    return answer(lambda work: pages(work, *host.submit(work, ticket.strip(), json.dumps(reply))))
+
+
+def consolidate(
+    path: Annotated[str, Field(description="A file or folder in this project. Empty: its auto memory.")] = "",
+    apply: Annotated[
+        bool, Field(description="Write the changes. Only once the user has agreed to the preview.")
+    ] = False,
+    accept: Annotated[
+        Sequence[str], Field(description="With apply: ids of the proposals that the user accepted.")
+    ] = (),
+) -> str:
+    """Find repeats, conflicts and dead links in memory files, such as CLAUDE.md or auto memory, and preview the merges.
+
+    What needs judgement comes back as pages of questions: answer each with submit_verdicts. That takes many tokens,
+    so use the consolidate skill where there is one. No file changes without apply, which uses the answers given.
+    """
+
+    def start(work: Workspace) -> Iterator[str]:
+        target = _allowed(work, path)
+        if not apply:
+            yield from pages(work, *host.start_on_files(work, target))
+            return
+        _, result = standalone.consolidate(work, target, judging.models_or_rules(work), apply=True, accept=accept)
+        yield from reports.report(work, result)
+
+    return answer(start)
+
+
+def pages(work: Workspace, result: Report, page: Page | None) -> Iterator[str]:
+    """One round of a command that the conversation's Claude judges."""
+    yield from reports.report(work, result, preview=bool(result.path), brief=bool(page))
+    if page:
+        yield from reports.page(page)
+        return
+    left = f" {result.pending} question(s) stay pending for the next time." if result.pending else ""
+    if not result.path:
+        yield f"Maintenance is finished.{left}"
+    elif result.changes or result.proposals:
+        yield (
+            f"The preview is finished.{left} If the user agrees, the main conversation calls consolidate again with "
+            "apply true, and with the ids of any accepted proposals in accept."
+        )
+    else:
+        yield f"The preview is finished.{left} There is nothing to write."
+
+
+def _allowed(work: Workspace, given: str) -> Path:
+    """The path, if all that would be read lies in this project or its auto memory."""
+    notes = intake.auto_memory(work.cwd).resolve()
+    path = arguments.path(work.cwd / Path(given.strip()).expanduser()) if given.strip() else notes
+    roots = (notes, (work.project.root if work.project else work.cwd).resolve())
+
+    def check(place: Path) -> None:
+        if not any(map(place.resolve().is_relative_to, roots)):
+            message = (
+                f"{place} is outside this project and its auto memory; `exomemory consolidate` in a terminal reads it"
+            )
+            raise InputError("outside_project", message)
+
+    check(path)
+    if layout.is_store(path):
+        raise InputError("bad_usage", f"{path} is an exomemory store; the maintain tool tidies that")
+    for file in path.rglob("*") if path.is_dir() else ():
+        if file.is_symlink():
+            check(file)
+    return path
