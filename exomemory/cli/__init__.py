@@ -18,7 +18,7 @@ _SECTIONS = {
     "Upkeep": dict.fromkeys(("maintain", "consolidate", "review", "history", "undo"), "upkeep"),
     "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"sync": "sync"},
     "Health": dict.fromkeys(("status", "doctor", "report"), "health"),
-    "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup"),
+    "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup") | {"off": "switch", "on": "switch"},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

@@ -8,19 +8,22 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import Memory
-from exomemory.recall.briefing import safe
+from exomemory.recall.rendering import safe
+from exomemory.service import switch
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 
 _WARNING_CHARS = 600
 
 
-def answer(operation: Callable[[Workspace], Iterable[str]]) -> str:
+def answer(operation: Callable[[Workspace], Iterable[str]], *, even_off: bool = False) -> str:
     """The lines that `operation` gives, and its warnings. The store is opened afresh, since a server lives for days."""
     work = None
     try:
         work = Workspace(cwd=Path(os.environ.get("CLAUDE_PROJECT_DIR") or "."))
         with work.once():
+            if not even_off:
+                switch.require_on(work)
             lines = list(operation(work))
     except ExomemoryError as error:
         warnings = map(warning, work.warnings if work else ())

@@ -12,7 +12,7 @@ from exomemory.memory import Kind
 from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.pipeline.labels import Labels
-from exomemory.recall import briefing
+from exomemory.recall import rendering
 from exomemory.recall.nearest import nearest
 from exomemory.server.call import answer, find
 from exomemory.service import arguments, curate, intake
@@ -119,15 +119,15 @@ def _saved(work: Workspace, result: remembering.Remembered) -> Iterator[str]:
     verb = "Already known" if result.action == "duplicate" else "Saved"
     labels = f"{memory.kind}, importance {memory.importance}"
     yield f"{verb} as {memory.id}: {labels}, for {where} (judged by {memory.judged_by})."
-    yield briefing.entry(memory).text
+    yield rendering.entry(memory).text
     if result.replaced:
         yield "It replaced this one, which is now in the archive:"
-        yield briefing.entry(result.replaced).text
+        yield rendering.entry(result.replaced).text
     elif result.action == "added":
         near = work.reader.read(lambda index: nearest(index, memory.text, work.scope, _SIMILAR + 1))
         if others := [other for other in near if other.id != memory.id][:_SIMILAR]:
             yield "The nearest other notes follow. If the new one contradicts one, ask the user whether to forget that."
-            yield from (briefing.entry(other, _SIMILAR_CHARS).text for other in others)
+            yield from (rendering.entry(other, _SIMILAR_CHARS).text for other in others)
 
 
 def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:
@@ -135,6 +135,6 @@ def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:
 
     def archive(work: Workspace) -> list[str]:
         memory = curate.forget(work, find(work, id).id)
-        return ["Forgotten; it is now in the archive:", briefing.entry(memory).text]
+        return ["Forgotten; it is now in the archive:", rendering.entry(memory).text]
 
     return answer(archive)

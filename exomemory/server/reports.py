@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from exomemory.changes import Change, Op, Report
-from exomemory.recall import briefing
+from exomemory.recall import rendering
 from exomemory.server.call import is_visible
 from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
@@ -45,7 +45,7 @@ def report(
     sizes = (_REVIEW_ROOM, _REVIEW_CHARS) if in_full else ()
     yield from _list(visible(work, result.proposals), heading, *sizes)
     if result.findings:
-        lines = [clip(briefing.safe(f"{each.code}: {each.message}"), _FINDING_CHARS) for each in result.findings]
+        lines = [clip(rendering.safe(f"{each.code}: {each.message}"), _FINDING_CHARS) for each in result.findings]
         yield from ("Findings, to tell the user; no step changes these:", *lines[:_FINDINGS])
         if lines[_FINDINGS:]:
             yield f"And {len(lines) - _FINDINGS} more, which the same command in a terminal lists."
@@ -54,21 +54,21 @@ def report(
 
 
 def _list(changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars: int = _TEXT_CHARS) -> Iterator[str]:
-    entries = briefing.fit((_change(change, chars) for change in changes), room)
+    entries = rendering.fit((_change(change, chars) for change in changes), room)
     if changes:
-        yield from (heading, briefing.OPEN, *(entry.text for entry in entries), briefing.CLOSE)
+        yield from (heading, rendering.OPEN, *(entry.text for entry in entries), rendering.CLOSE)
     if len(entries) < len(changes):
         yield f"And {len(changes) - len(entries)} more."
 
 
-def _change(change: Change, chars: int) -> briefing.Rendered:
-    lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(briefing.safe(change.reason), 300)}"]
-    lines += [f"  was {briefing.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
+def _change(change: Change, chars: int) -> rendering.Rendered:
+    lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(rendering.safe(change.reason), 300)}"]
+    lines += [f"  was {rendering.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
     if change.before[_SOURCES:]:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
-        lines.append(f"  now {briefing.entry(change.outcome, chars).text}")
-    return briefing.Rendered(change.id, "\n".join(lines), whole=True)
+        lines.append(f"  now {rendering.entry(change.outcome, chars).text}")
+    return rendering.Rendered(change.id, "\n".join(lines), whole=True)
 
 
 def page(questions: Page) -> Iterator[str]:
@@ -84,7 +84,7 @@ def page(questions: Page) -> Iterator[str]:
         yield f"<exomemory-instructions>\n{questions.instructions}\n</exomemory-instructions>"
         yield f"<exomemory-reply-schema>\n{schema}\n</exomemory-reply-schema>"
     # As JSON's own escapes, so that the input stays valid and its texts exact.
-    data = briefing.defused(questions.data.translate(_C1_ESCAPES), bracket="\\u003c")
+    data = rendering.defused(questions.data.translate(_C1_ESCAPES), bracket="\\u003c")
     yield f"<exomemory-input>\n{data}\n</exomemory-input>"
 
 

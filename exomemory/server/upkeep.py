@@ -8,7 +8,7 @@ from pydantic import Field
 
 from exomemory.changes import Change, Report
 from exomemory.errors import InputError, Notice
-from exomemory.recall.briefing import safe
+from exomemory.recall.rendering import safe
 from exomemory.server import reports
 from exomemory.server.call import answer, is_visible
 from exomemory.service import intake, proposals
@@ -99,7 +99,7 @@ def undo(run: Annotated[str, Field(description="A run's id, such as r12. Default
         yield f"{'Undid' if result.run else 'Could not undo'} {chosen.id} ({chosen.command})."
         yield from reports.report(work, result)
 
-    return answer(reverse)
+    return answer(reverse, even_off=True)
 
 
 def _run_to_undo(work: Workspace, given: str) -> history.Name:

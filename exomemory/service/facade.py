@@ -15,7 +15,7 @@ from exomemory import config
 from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Memory
-from exomemory.service import arguments, lookup
+from exomemory.service import arguments, lookup, switch
 from exomemory.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -183,6 +183,7 @@ class Exomemory:
         from exomemory.service.curate import edit
 
         with self._operation() as work:
+            switch.require_on(work)
             return edit(work, work.find(id), text)
 
     def erase(self, id: str) -> Memory:
@@ -240,6 +241,15 @@ class Exomemory:
 
         return self._reported(lambda work: undo(work.store, run))
 
+    def off(self) -> switch.Switched:
+        """Switch memory off for this project: no briefing, recall or saving. Its memories are kept."""
+        with self._operation() as work:
+            return switch.switch(work, on=False)
+
+    def on(self) -> switch.Switched:
+        with self._operation() as work:
+            return switch.switch(work, on=True)
+
     def sync(self, url: str | None = None, *, interactive: bool = False) -> Synced:
         """Commit, merge and push a store in git. `url` sets it up; with `interactive`, git may ask for a password."""
         from exomemory.service.sync import sync
@@ -252,6 +262,8 @@ class Exomemory:
         from exomemory.service.intake import import_from
 
         with self._operation() as work:
+            if not dry_run:
+                switch.require_on(work)
             return import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
 
     def export(self, path: PathLike, *, archived: bool = True) -> int:

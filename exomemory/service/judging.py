@@ -15,6 +15,7 @@ from exomemory.memory import Memory
 from exomemory.pipeline.run import Run, by_step
 from exomemory.pipeline.snapshot import Pairs, Snapshot
 from exomemory.pipeline.step import named
+from exomemory.service import switch
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
 from exomemory.store.state.hooks import Matches
@@ -65,11 +66,13 @@ def matched(work: Workspace) -> dict[str, date]:
 
 
 def of_store(work: Workspace, projects: Sequence[str] | None, *, unattended: bool = False) -> Snapshot:
-    """The global memories and those of `projects`; with None, every project's."""
+    """The global memories and those of `projects`; with None, those of every project that is not off."""
+
+    off = switch.off_projects(work)
 
     def read(index: Index) -> tuple[list[Memory], set[str]]:
         work.tell_problems(index.problems())
-        return index.memories(projects), index.ids()
+        return [memory for memory in index.memories(projects) if memory.project not in off], index.ids()
 
     return snapshot(work, *work.reader.read(read), unattended=unattended)
 

@@ -18,7 +18,7 @@ from exomemory.pipeline import drafting
 from exomemory.pipeline.labels import Labels, labelled
 from exomemory.pipeline.repeating import is_repeat, outlasting
 from exomemory.pipeline.steps import encode
-from exomemory.service import proposals
+from exomemory.service import proposals, switch
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
@@ -40,6 +40,7 @@ class Remembered:
 
 def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: Labels | None = None) -> Remembered:
     """`replaces` is the user's word. `host` holds the labels of the conversation's Claude, which the guard checks."""
+    switch.require_on(work)
     note, secrets = drafting.masked(note)
     work.tell_masked(secrets)
     old = work.find(replaces) if replaces else None

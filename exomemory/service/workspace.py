@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from exomemory.text.not_secret import HOW_TO_KEEP
 from exomemory import config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
@@ -16,6 +15,7 @@ from exomemory.project import Project
 from exomemory.service import arguments
 from exomemory.store.reader import Reader
 from exomemory.store.state.projects import current_project
+from exomemory.text.not_secret import HOW_TO_KEEP
 
 if TYPE_CHECKING:
     from exomemory.judge.model.limits import Limits

@@ -8,9 +8,7 @@ from mcp import Client, StdioServerParameters
 
 from exomemory import Exomemory
 from exomemory.judge import prompts
-        "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
-        "summary cues expires",
-        "recall": "query limit archived all_projects",
+from exomemory.recall.rendering import units
 from tests.hooks.driving import listed, save
 from tests.plugin.offer import offer
 from tests.standin import StandIn, served
@@ -24,7 +22,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
     assert {name: " ".join(schema["properties"]) for name, schema in schemas.items()} == {
         "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
         "summary cues expires",
-        "recall": "query limit archived all_projects",
+        "recall": "query limit archived all_projects part",
         "forget": "id",
         "setup": "import_auto_memory",
         "maintain": "dry_run",

@@ -7,7 +7,7 @@ from exomemory import Exomemory
 from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.judge import prompts, replies
 from exomemory.pipeline.step import named
-from exomemory.recall.briefing import units
+from exomemory.recall.rendering import units
 from tests.hooks.driving import listed, save
 from tests.server.pages import answered, part
 from tests.standin import indifferent, merges

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from tests.standin import confirming
 from exomemory import InputError
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy
 from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.service import proposals
 from exomemory.service.standalone import Corpus
+from tests.standin import confirming
 from tests.support import write_jsonl
 
 ALIKE = [

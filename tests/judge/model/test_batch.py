@@ -4,8 +4,8 @@ import re
 import httpx
 import pytest
 
-from tests.standin import confirming
 from exomemory.judge.model import batch
+from tests.standin import confirming
 from tests.support import write_jsonl
 
 PAIRS = 60  # three requests, and three more for the second reading
@@ -83,5 +83,5 @@ def test_a_batch_whose_receipt_was_lost_is_paid_for_once(m, claude, notes, arriv
 def test_a_batch_keeps_to_the_budget(m, claude, notes, monkeypatch):
     monkeypatch.setenv("EXOMEMORY_BUDGET_USD", "0.003")
     report = m.consolidate(notes, batch=True)
-    assert (claude.calls, len(report.changes), len(report.proposals)) == (3, 25, 0)
+    assert (claude.calls, len(report.proposals)) == (1, 25)  # the second reading is past the budget too
     assert [notice.code for notice in report.warnings] == ["budget_reached"]
