@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exomemory.cli.command import Result, command
+from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count
 from exomemory.service import arguments
@@ -33,7 +34,12 @@ def status(work: Workspace) -> Result:
 def _show_status(state: dict[str, Any]) -> None:
     memories, judge, spend, upkeep = (state[name] for name in ("memories", "judge", "spend", "maintenance"))
     _row("Store", state["home"] + ("" if state["exists"] else " (not created yet)"))
-    _row("Project", state["project"] or "none: outside a repository, only global memories are seen")
+    _row(
+        "Project",
+        project_name(state["project"])
+        if state["project"]
+        else "none: outside a repository, only global memories are seen",
+    )
     if state["off"]:
         _row("", "memory is OFF here: no briefing, recall or saving until `exomemory on`", alarm=True)
     _row(

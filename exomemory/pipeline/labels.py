@@ -53,11 +53,13 @@ def labelled(memory: Memory, labels: Labels, by: JudgedBy) -> Memory:
 
 def described(memory: Memory, labels: Labels) -> Memory:
     """`memory` with only the labels that help to find it. A summary that a person wrote stays."""
+    keywords = _phrases([*labels.keywords_en, *labels.keywords_ja])[:_MOST_KEYWORDS]
+    written = memory.keywords if "summary" in memory.fixed or not keywords else ()  # a topic file's index line
     return replace(
         memory,
         summary=memory.own_summary or checked(labels.summary, memory, SUMMARY_CHARS),
         cues=_phrases(labels.cues, _CUE_CHARS)[:_MOST_CUES] or memory.cues,
-        keywords=_phrases([*labels.keywords_en, *labels.keywords_ja])[:_MOST_KEYWORDS] or memory.keywords,
+        keywords=tuple(dict.fromkeys(written + keywords)),
     )
 
 

@@ -17,6 +17,7 @@ from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
+from exomemory.store.state.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
 
 _SHOWN_PROBLEMS = 5
@@ -40,7 +41,7 @@ def setup(
             else f"Created the store at {home}."
         )
         yield (
-            f"This project is {safe(work.project.id)}."
+            f"This project is {safe(ProjectNames(work.ledger).of(work.project.id))}."
             if work.project
             else "Outside a git repository, memories are global."
         )

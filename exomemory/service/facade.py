@@ -266,12 +266,22 @@ class Exomemory:
                 switch.require_on(work)
             return import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
 
-    def export(self, path: PathLike, *, archived: bool = True) -> int:
-        """Write every project's memories to a `.jsonl` file, or else a folder of notes. Returns how many."""
+    def export(
+        self,
+        path: PathLike,
+        *,
+        archived: bool = True,
+        kind: str | None = None,
+        tag: str | None = None,
+        project: str | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
+    ) -> int:
+        """Write all projects' memories that pass the filters to a `.jsonl` file, or else a folder. Returns how many."""
         from exomemory.service import output
 
         with self._operation() as work:
             output.check_apart(arguments.path(path), self.home)
-            memories = lookup.memories(work, lookup.Filter(all_projects=True), archived=archived)
+            memories = lookup.memories(work, lookup.Filter(True, kind, tag, project, since, until), archived=archived)
             output.write_memories(work, arguments.path(path), memories)
         return len(memories)

@@ -11,6 +11,7 @@ from exomemory.service import findings, intake, judging, output, proposals
 from exomemory.service.corpus import Corpus
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
+from exomemory.text.secrets import holds_mask
 
 
 def consolidate(
@@ -24,7 +25,9 @@ def consolidate(
 ) -> tuple[Run, Report]:
     corpus = None if layout.is_store(path) else Corpus(work, path)
     memories = corpus.memories if corpus else intake.read_store(path)[0]
-    run = Run(judging.snapshot(work, memories, (memory.id for memory in memories), path=str(path)), judge)
+    # A rewording of a note with a secret would write the mask over the real value in the user's file.
+    free = [memory for memory in memories if not (corpus and holds_mask(memory.content))]
+    run = Run(judging.snapshot(work, free, (memory.id for memory in memories), path=str(path)), judge)
     run.through(CONSOLIDATE)
     proposals.accept_in(work, run, accept)
     changes, run_id = run.plan.changes, None

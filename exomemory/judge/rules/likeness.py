@@ -1,7 +1,7 @@
 """The rules' answer to a merge question. Only a memory that is wholly inside another is merged unasked."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -12,7 +12,7 @@ from exomemory.text.compare.difference import difference, one_word_apart, reorde
 from exomemory.text.compare.polarity import is_negated
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import runs, share, words
-from exomemory.text.normalise import repeat_key
+from exomemory.text.normalise import reindents, repeat_key
 from exomemory.text.sentences import is_heading, sentences, unmarked
 
 # Of the words in either of two memories, the part that is in both. Under a half they are not worth a closer look.
@@ -28,9 +28,15 @@ _NUMBER = re.compile(r"\d+")
 
 def claims(group: Sequence[Memory]) -> tuple[Claim, ...]:
     """What the rules can tell about a group, oldest first. No memory is named twice."""
-    sure = list(_contained(group))
-    named = {name for claim in sure for name in claim.ids}
-    return (*sure, *_near([memory for memory in group if memory.id not in named]))
+    by_context = defaultdict(list)
+    for memory in group:
+        by_context[memory.context_key].append(memory)
+    found: list[Claim] = []
+    for alike in by_context.values():
+        sure = list(_contained(alike))
+        named = {name for claim in sure for name in claim.ids}
+        found += [*sure, *_near([memory for memory in alike if memory.id not in named])]
+    return tuple(found)
 
 
 def _contained(group: Sequence[Memory]) -> Iterator[Claim]:
@@ -40,6 +46,7 @@ def _contained(group: Sequence[Memory]) -> Iterator[Claim]:
     while free:
         whole = free.pop(0)
         inside = [part for part in free if keys[part.id] <= keys[whole.id] and same_event(part, whole)]
+        inside = [part for part in inside if not reindents(part.text, whole.text)]
         if not inside:
             continue
         context = _in_context(whole)
@@ -54,15 +61,14 @@ def _contained(group: Sequence[Memory]) -> Iterator[Claim]:
 
 
 def _in_context(memory: Memory) -> set[tuple[str, str]]:
-    """Each sentence with the title and the heading that it stands under."""
-    title = repeat_key(memory.title) if memory.content != memory.text else ""
+    """Each sentence with the heading that it stands under."""
     heading = ""
     found = set()
     for sentence in sentences(memory.text):
         key = repeat_key(unmarked(sentence))
         if is_heading(sentence):
             heading = key
-        found.add((title + heading, key))
+        found.add((heading, key))
     return found
 
 
@@ -84,8 +90,8 @@ def _near(group: Sequence[Memory]) -> Iterator[Claim]:
 def _compare(older: Memory, newer: Memory) -> Claim | None:
     if is_event(older) and is_event(newer) and not same_event(older, newer):
         return None
-    if older.title != newer.title and older.content != older.text and newer.content != newer.text:
-        return None if older.text != newer.text else _duplicate(older, newer, "the same text under another title")
+    if reindents(older.text, newer.text):
+        return None
     old, new = wording(older.content), wording(newer.content)
     changed = one_word_apart(old, new)
     if set(words(older.content)) == set(words(newer.content)) and is_negated(older.content) != is_negated(

@@ -16,7 +16,7 @@ from exomemory.pipeline.guard.reading import Reading, listed
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import repeat_key
-from exomemory.text.secrets import mask
+from exomemory.text.secrets import holds_mask, mask
 
 # "Almost no words": under one in eight. Rewordings of one fact seldom share so little with their summary.
 _UNRELATED_SHARE = 1 / 8
@@ -46,7 +46,11 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
         chain(
             _misfits(sources), _unfit(text), _losses(read, merged), _inventions(read, merged), _strangers(read, merged)
         ),
-        chain(_pins(sources), meaning_changes.about_merge(read, merged, _MERGE_SHARE)),
+        chain(
+            _pins(sources),
+            ["they may differ in a masked value"] * (sum(holds_mask(each.content) for each in sources) > 1),
+            meaning_changes.about_merge(read, merged, _MERGE_SHARE),
+        ),
     )
 
 
@@ -79,6 +83,8 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
         return Ruling(Decision.REFUSE, "on different dates these are different events")
     if note.pinned and not stored.pinned:
         return Ruling(Decision.PROPOSE, f"the note is pinned and {stored.id} is not")
+    if holds_mask(note.content):
+        return Ruling(Decision.PROPOSE, "they may differ in a masked value")
     if repeat_key(note.content) == repeat_key(stored.content):
         return Ruling(Decision.APPLY)
     new, kept = Reading.of(note), Reading.of(stored)

@@ -15,11 +15,11 @@ def repeats(snapshot: Snapshot) -> Plan:
 
 
 def among(memories: Iterable[Memory]) -> Plan:
-    """Memories of one project that differ only in spaces, width and end punctuation become the first of them."""
-    alike: dict[tuple[str | None, str], list[Memory]] = {}
+    """Memories of one project and context that differ only in spaces, width and end punctuation become the first of them."""
+    alike: dict[tuple[str | None, ...], list[Memory]] = {}
     for memory in memories:
         if memory.active:
-            alike.setdefault((memory.project, repeat_key(memory.content)), []).append(memory)
+            alike.setdefault((memory.project, *memory.context_key, repeat_key(memory.text)), []).append(memory)
     plan = Plan()
     for copies in alike.values():
         for same in _same_events(copies) if len(copies) > 1 else ():

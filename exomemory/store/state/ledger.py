@@ -109,6 +109,7 @@ class Ledger:
         if self._db is None:
             self._db = sqlite3.connect(self.path, timeout=self._patience, isolation_level=None, check_same_thread=False)
             try:
+                self._db.execute("PRAGMA secure_delete = ON")  # deleted text must not linger; few builds default to it
                 if self._db.execute("SELECT 1 FROM sqlite_master").fetchone() and _version(self._db) < VERSION:
                     self._db = _migrated(self._db)
             except sqlite3.DatabaseError as cause:
