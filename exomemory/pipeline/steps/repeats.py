@@ -15,7 +15,7 @@ def repeats(snapshot: Snapshot) -> Plan:
 
 
 def among(memories: Iterable[Memory]) -> Plan:
-    """Memories of one project and context that differ only in spaces, width and end punctuation become the first of them."""
+    """Memories of one project and context that differ only in spaces, width and end punctuation become one."""
     alike: dict[tuple[str | None, ...], list[Memory]] = {}
     for memory in memories:
         if memory.active:
