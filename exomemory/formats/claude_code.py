@@ -50,7 +50,8 @@ def settings(folder: Path, *, trusted_only: bool = False) -> dict[str, Any]:
 def environment(folder: Path) -> dict[str, str]:
     """The variables that Claude Code runs with: this process's, and over them the `env` of the trusted settings."""
     given = as_object(settings(folder, trusted_only=True).get("env"))
-    return os.environ | {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+    texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+    return os.environ | {name: text for name, text in texts.items() if given[name] is not None}
 
 
 def auto_memory_folder(folder: Path) -> Path:

@@ -66,8 +66,9 @@ def test_settings_are_merged_key_by_key_and_managed_ones_prevail(tmp_path, manag
     write(Path.home() / ".claude/settings.json", env={"A": "user", "B": "user"}, permissions={"allow": ["x"]})
     write(tmp_path / ".claude/settings.local.json", env={"B": "local", "C": "local"}, permissions={"allow": ["x", "y"]})
     write(managed / "managed-settings.json", env={"C": "managed", "D": "managed"})
-    write(managed / "managed-settings.d/10-team.json", env={"D": 1})
+    write(managed / "managed-settings.d/10-team.json", env={"D": 1, "E": None})
     assert [environment(tmp_path)[name] for name in "ABCD"] == ["user", "local", "managed", "1"]
+    assert "E" not in environment(tmp_path)
     assert claude_code.settings(tmp_path)["permissions"] == {"allow": ["x", "y"]}
 
 
