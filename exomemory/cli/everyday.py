@@ -45,6 +45,7 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
     'remember "Migrations need the --lock-timeout flag"',
     'remember --kind preference --global "返答は日本語で、結論から書く"',
     'remember --replaces 3fa9 "CI runs on Node 22"',
+    'remember --expires 2027-01-04 "Deploys are frozen over the holidays"',
     cls=TextCommand,
 )
 @click.argument("text", nargs=-1, required=True)
@@ -54,6 +55,7 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="A tag. May be repeated.")
 @click.option("--global", "global_", is_flag=True, help="Show it in every project.")
 @click.option("--pin", is_flag=True, help="Never expire it, nor change it without consent.")
+@click.option("--expires", metavar="DATE", help="Its last day. After it no hook shows it, and maintenance archives it.")
 @click.option("--replaces", metavar="ID", help="The memory that this one makes out of date.")
 def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result:
     """Save a note. With - as TEXT, read it from standard input."""

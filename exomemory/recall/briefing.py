@@ -8,19 +8,7 @@ from typing import NamedTuple
 
 from exomemory.memory import Kind, Memory
 from exomemory.recall import rendering
-from exomemory.recall.rendering import (  # noqa: F401
-    CLOSE,
-    OPEN,
-    SHORT_CHARS,
-    Gist,
-    Rendered,
-    defused,
-    entry,
-    fit,
-    framed,
-    safe,
-    units,
-)
+from exomemory.recall.rendering import SHORT_CHARS, Gist, units
 from exomemory.store.index import briefing as stored
 from exomemory.store.index.database import Index
 from exomemory.text.normalise import SUMMARY_CHARS
