@@ -41,7 +41,6 @@ def recall(
     """
 
     def search(work: Workspace) -> Iterator[str]:
-        switch.require_on(work)
         if all_projects and not work.config.cross_project_recall:
             message = "the user's config.toml sets cross_project_recall = false; search without all_projects"
             raise InputError("cross_project_off", message)

@@ -83,7 +83,7 @@ def test_an_api_that_always_fails_is_called_within_the_cap(home, status, cap):
 
 
 def test_each_failure_doubles_the_wait_and_a_success_ends_it(home, monkeypatch):
-    def fail(work, unattended):
+    def fail(work):
         raise ExomemoryError("write_failed", "the disk is full")
 
     tried = []
