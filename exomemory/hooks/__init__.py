@@ -6,6 +6,8 @@ import os
 import sys
 from importlib import import_module
 
+from exomemory.hooks.deferred import defer_unused
+
 # `late-briefing` is the launcher's: a conversation that began during the install is briefed at its next prompt.
 _HOOKS = {  # Claude Code's event, and the module that answers it
     "session-start": ("SessionStart", "start"),
@@ -18,6 +20,7 @@ _HOOKS = {  # Claude Code's event, and the module that answers it
 
 def main(args: list[str]) -> None:
     gc.disable()  # the process is about to end, and collecting, now or at exit, would take a tenth of its time
+    defer_unused()
     try:
         _run(args[0] if args else "")
     finally:
