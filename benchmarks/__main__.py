@@ -5,14 +5,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import grouping, guard, kinds, peers, prompts, retrieval, speed
+from benchmarks import grouping, guard, kinds, masking, notes, peers, prompts, retrieval, speed, thresholds
 
 PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
+    "notes": notes.measure,
+    "notes-peers": notes.measure_peers,
+    "thresholds": thresholds.measure,
     "peers": peers.measure,
     "retrieval": retrieval.measure,
     "prompts": prompts.measure,
     "prompts-tuning": partial(prompts.measure, half=prompts.TUNING),
     "kinds": kinds.measure,
+    "masking": masking.measure,
     "guard": guard.measure,
     "grouping": grouping.measure,
     "speed": speed.measure,
@@ -23,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of evaluation data")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--model", help="also measure retrieval with this embedding model (needs the semantic extra)")
+    parser.add_argument("--model", help="measure notes and retrieval with this embedding model (semantic extra)")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part called {min(unknown)}")
@@ -31,7 +35,9 @@ def main() -> None:
         parser.error(f"{options.data} has no retrieval folder; docs/benchmarks.md says what it should hold")
     chosen = {name: PARTS[name] for name in options.parts or PARTS}
     if options.model:
-        chosen[f"retrieval with {options.model}"] = partial(retrieval.measure, model=options.model)
+        embedded = {"notes": notes.measure_model, "retrieval": retrieval.measure}
+        for name in sorted(embedded.keys() & chosen.keys()):
+            chosen[name] = partial(embedded[name], model=options.model)
     for name, measure in chosen.items():
         print(f"\n{name}", flush=True)
         for figure, value in measure(options.data).items():

@@ -3,7 +3,6 @@
 The notes and prompts, in prompts.toml, are model-written. The figures are those of the half that was held out.
 """
 
-import json
 import statistics
 import tomllib
 from collections import defaultdict
@@ -14,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.retrieval import conversations, load, store_of
+from benchmarks.retrieval import conversations, load, load_lines, store_of
 from exomemory.recall.prompt import relevant
 from exomemory.store.reader import Reader
 
@@ -35,7 +34,7 @@ def trials(notes: Sequence[str], others: Sequence[str], half: int) -> Iterator[T
     records = [{"text": text, "kind": "knowledge"} for text in (*notes, *others)]
     with store_of(records) as store, closing(Reader(store.home)) as reader:
         for prompt, wanted in prompts:
-            found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None, exclude=()))
+            found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None))
             yield Trial(prompt, wanted, [hit.memory.text for hit in found])
 
 
@@ -45,8 +44,7 @@ def stores(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:
     for start in range(0, len(notes), 3):
         yield "3 notes", (notes * 2)[start : start + 3], []
     yield "50 notes", notes, []
-    lines = (data / "kinds.jsonl").read_text(encoding="utf-8").splitlines()
-    real = [json.loads(line)["text"] for line in lines]
+    real = [note["text"] for note in load_lines(data / "kinds.jsonl")]
     yield "250 notes", notes, real
     # Chat and encyclopaedia text, on every subject: here some "unrelated" prompts do meet a memory on theirs.
     corpora = [*conversations(data).values(), load(data / "retrieval/jsquad.json")]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from exomemory import Exomemory
+from exomemory.recall import episode_log, matching
 
 Record = dict[str, Any]
 Finder = Callable[[str], Sequence[str]]  # from a question to the keys of its first ten results
@@ -26,6 +27,10 @@ class Score(NamedTuple):
 
 def load(path: Path) -> Record:
     return dict(json.loads(path.read_text(encoding="utf-8")))
+
+
+def load_lines(path: Path) -> list[Record]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def conversations(data: Path) -> dict[str, Record]:
@@ -54,7 +59,8 @@ def store_of(records: Sequence[Record], *, model: str = "none", now: str = "") -
         source = Path(folder, "notes.jsonl")
         source.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
         with Exomemory(Path(folder, "store"), cwd=folder, judge="rules") as store:
-            store.import_from(source)
+            if records:
+                store.import_from(source)
             yield store
 
 
@@ -78,10 +84,7 @@ def pooled(scores: Sequence[Score], corpora: Sequence[Record]) -> float:
 
 def _standalone(data: Path) -> Record:
     """Reworded notes as queries for their originals, among unrelated notes, ten of which were saved each day."""
-    pairs, others = (
-        [json.loads(line) for line in (data / name).read_text(encoding="utf-8").splitlines()]
-        for name in ("pairs.jsonl", "kinds.jsonl")
-    )
+    pairs, others = load_lines(data / "pairs.jsonl"), load_lines(data / "kinds.jsonl")
     texts = sorted({pair["a"] for pair in pairs} | {note["text"] for note in others}, key=lambda text: text[::-1])
     days = (date(2026, 1, 1) + timedelta(at // 10) for at in range(len(texts)))
     return {
@@ -98,6 +101,12 @@ def measure(data: Path, model: str = "none") -> dict[str, float]:
     figures |= {f"{name} recall@10": each.at_10 for name, each in zip(talks, later, strict=True)}
     fresh = [score_exomemory(each, "episode", model=model, now=each["memories"][-1]["date"]) for each in corpora]
     figures["LoCoMo recall@10, on the day of the last turn"] = pooled(fresh, corpora)
+    with (
+        patch.object(episode_log, "gains", return_value={}),
+        patch.object(matching.Matches, "labelled", return_value=set()),
+    ):
+        plain = [score_exomemory(corpus, "episode", model=model) for corpus in corpora]
+    figures["LoCoMo recall@10, without the label boost and sharing"] = pooled(plain, corpora)
     for name, corpus in (("JSQuAD", load(data / "retrieval/jsquad.json")), ("reworded notes", _standalone(data))):
         for kind, suffix in (("knowledge", ""), ("episode", ", stored as episodes")):
             result = score_exomemory(corpus, kind, model=model)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from math import fsum
 
-from exomemory.text.normalise import clip
-from exomemory.text.search.terms import terms
+from exomemory.text.search.terms import sounds, terms
 from exomemory.text.sentences import is_heading, sentences
 
 PASSAGE_CHARS = 400  # three of these, with their summaries, fit in the 2,000 characters that a prompt may get
@@ -17,24 +17,28 @@ def best_passage(text: str, worth: Mapping[str, float]) -> str:
     if len(text) <= PASSAGE_CHARS:
         return text
     spans = _spans(text)
-    held = [worth.keys() & terms(text[start:end]) for start, end in spans]
+    held = [terms_in(text[start:end], worth) for start, end in spans]
     # A term that runs through the whole note is its subject, and says little about where to look.
     spread = Counter(term for own in held for term in own)
     value = {term: worth[term] / count**0.5 for term, count in spread.items()}
     runs = [range(first, _reach(spans, first)) for first, own in enumerate(held) if own] or [range(_reach(spans, 0))]
 
+    def total(found: set[str]) -> float:
+        return fsum(map(value.__getitem__, found))  # exact, so that a set's order cannot break a tie
+
     def merit(run: range) -> tuple[float, float]:
         # Of equal runs, the one that starts on the match: what follows a symptom or a question is its answer.
-        return sum(map(value.__getitem__, sorted(set().union(*held[run.start : run.stop])))), sum(
-            map(value.__getitem__, sorted(held[run.start]))
-        )
+        return total(set().union(*held[run.start : run.stop])), total(held[run.start])
 
     run = max(runs, key=merit)
     last = run.stop - 1
     while last > run.start and not held[last] and is_heading(text[slice(*spans[last])]):
         last -= 1
-    passage = text[spans[run.start][0] : spans[last][1]]
-    return passage if len(passage) <= PASSAGE_CHARS else clip(passage, PASSAGE_CHARS)
+    return text[spans[run.start][0] : spans[last][1]]
+
+
+def terms_in(text: str, worth: Mapping[str, float]) -> set[str]:
+    return worth.keys() & (*terms(text), *sounds(text))
 
 
 def _spans(text: str) -> list[Span]:

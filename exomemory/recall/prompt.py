@@ -1,123 +1,133 @@
-"""The memories that are relevant enough to add to a prompt unasked.
+"""The memories that are worth adding unasked to a prompt or to a failed command: recall's best, above a threshold."""
 
-A memory qualifies when the words that it shares with the prompt would seldom meet by chance. Evidence is a sum of
-logarithms: each shared word adds how unlikely a memory is to hold it, and the chances that a long memory, a long
-prompt and a large store give to coincidence are taken off.
-"""
-
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Callable, Sequence
 from datetime import date
-from itertools import islice
-from math import log
+from functools import partial
+from math import inf, log
 
-from exomemory.recall.candidates import Candidates
-from exomemory.recall.overlap import Overlaps, overlaps
-from exomemory.recall.passage import best_passage
-from exomemory.recall.search import Hit
+from exomemory.memory import Memory
+from exomemory.recall.matching import Matches
+from exomemory.recall.passage import best_passage, terms_in
+from exomemory.recall.ranking import Ranking, rank
+from exomemory.recall.relevance import Query
+from exomemory.recall.search import Hit, hits, with_memories
+from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
-from exomemory.text.search.query import Term, is_everyday, is_small_talk, query_terms, shares
+from exomemory.store.index.selection import Selection
+from exomemory.text.search.query import is_small_talk, shares
 
 _MOST = 3
-_CANDIDATES = 20
-_PASSAGE_CHARS = 300
-_PASSAGE_TERMS = 40
+_RANKED = 6  # so that there are still three when some have ended
+_PART_CHARS = 600  # of a long text, parts of this size are each taken as a query
 
-# These were set on the tuning half of benchmarks/prompts.toml.
-_ENOUGH = 3.3  # one telling word in a short prompt and a small store; otherwise two
-_RUNNER_UP = 0.6  # of the best memory's evidence
-# The least share of memories that a word of each sort is taken to be in: a small store cannot tell how common it is.
-_SMALL_TALK, _EVERYDAY, _TELLING, _IDENTIFIER = 0.4, 0.1, 0.002, 0.0003
-_IDENTIFIER_CHARS = 13
-_PRIOR_MEMORIES = 100  # how many memories those shares count for, beside the store's own
-_TRUSTED_STORE, _TRUST = 500, 0.3  # a larger store can show a word to be rarer than that, by this power of its size
-_USUAL_MEMORY, _USUAL_PROMPT, _USUAL_STORE = 10, 8, 30  # words, words and memories; only more than this costs evidence
-_LONG_MEMORY, _LARGE_STORE = 1.5, 0.55  # evidence lost each time that these grow by a factor of e
-_MISSED_WORD, _MOST_MISSED = 0.4, 6  # evidence lost for each telling word of the prompt that the memory lacks
+# Thresholds, in units of `_chance`. `python -m benchmarks DATA thresholds` tries others.
+PROMPT_BAR = 0.30
+FAILURE_BAR = 0.48  # a failure is full of the project's own names, which many notes share
+# Many notes name a command. A cure also has about one rare word of the error, or else quotes the command at length.
+_OF_ERROR, _OF_COMMAND = 0.8, 4
+_RUNNER_UP = 0.6  # of the best memory's score
+_CHANCE_GROWTH = 0.2  # the power by which a coincidence improves with each thing that favours it
+_USUAL_QUERY = 15  # rare words' worth, about three sentences; a longer query meets more of every memory
+_LONE_WORD = 0.26  # of the query: one shared word is not enough among three others as rare
+_QUOTED, _QUOTED_WORDS = 0.7, 3  # a quotation has this share of the query or of the memory, and this many words
 
-
-def relevant(
-    index: Index, prompt: str, *, today: date, projects: Sequence[str] | None, exclude: Container[str] = ()
-) -> list[Hit]:
-    """Up to three active memories, the best first. One whose id is in `exclude` is not replaced by a worse one."""
-    passages = [_Passage(text) for text in _passages(prompt)]
-    terms = {term.text: term for passage in passages for term in passage.terms if not is_small_talk(term.word)}
-    if not terms:
-        return []
-    found = overlaps(index, list(terms.values()), projects)
-    coincidence = _LARGE_STORE * log(max(found.memories, _USUAL_STORE)) + log(len(passages)) / 2
-    evidence = {}
-    for overlap in islice(found.best, _CANDIDATES):
-        length = _length(overlap.terms)
-        evidence[overlap.rowid] = max(each.evidence(overlap.terms, length, found) for each in passages) - coincidence
-    bar = max(_ENOUGH, _RUNNER_UP * max(evidence.values(), default=0))
-    if not (enough := [rowid for rowid, amount in evidence.items() if amount >= bar]):
-        return []
-    ranked = Candidates(index, today, projects, False, None).among(enough)
-    ranked.sort(key=lambda each: (each.recency * each.importance * evidence[each.rowid], each.seq), reverse=True)
-    memories = index.rows_with("rowid", [each.rowid for each in ranked[:_MOST]])
-    by_rowid = {row.rowid: row.memory for row in memories if row.memory.id not in exclude}
-    best = [by_rowid[each.rowid] for each in ranked if each.rowid in by_rowid]
-    worth = dict.fromkeys(terms, 1.0)
-    return [Hit(each, 1, 1, 1, 1, passage=best_passage(each.text, worth)) for each in best if not each.has_ended(today)]
+# Folders and line numbers say where a command failed, and not how.
+_WHERE = r"(?<![\w.~/\\-])[\w.~/\\-]*[/\\]|\b\d\d?\b"
 
 
-def cures(
-    index: Index, command: str, error: str, *, today: date, projects: Sequence[str] | None, exclude: Container[str] = ()
-) -> list[Hit]:
-    """The memories that speak of a command's failure."""
-    return relevant(index, f"{command}\n{error}", today=today, projects=projects, exclude=exclude)
+def relevant(index: Index, prompt: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
+    """Up to three active memories that have not ended, the best first."""
+    return _above(PROMPT_BAR, index, _parts(prompt), today, projects)
 
 
-def _passages(prompt: str) -> list[str]:
-    """A long prompt is mostly pasted text, with the request on its first or last line. Its middle is not read."""
-    text = prompt.strip()
-    if len(text) <= _PASSAGE_CHARS:
+def cures(index: Index, command: str, error: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
+    """The same, for the memories that speak of this failure of `command`."""
+    command = re.sub(_WHERE, "", command[:_PART_CHARS])
+    queries = [f"{command}\n{re.sub(_WHERE, '', part)}" for part in _parts(error) if part]
+    return _above(FAILURE_BAR, index, queries, today, projects, partial(_describes_failure, command))
+
+
+def _parts(text: str) -> list[str]:
+    """A long text is mostly a paste or a log, with the request or the error at one end. Its middle is not read."""
+    text = text.strip()
+    if len(text) <= _PART_CHARS:
         return [text]
-    first, last = text[:_PASSAGE_CHARS].partition("\n")[0], text[-_PASSAGE_CHARS:].rpartition("\n")[2]
-    starts = range(len(first), len(text) - len(last), _PASSAGE_CHARS)
-    return [first, last, *(text[start : start + _PASSAGE_CHARS] for start in sorted({*starts[:2], *starts[-1:]}))]
+    head, tail = text[:_PART_CHARS], text[-_PART_CHARS:]
+    return list(dict.fromkeys([head.partition("\n")[0], tail.rpartition("\n")[2], head, tail]))
 
 
-class _Passage:
-    def __init__(self, text: str) -> None:
-        terms = [term for term in query_terms(text) if term.word]
-        if len(terms) > _PASSAGE_TERMS:
-            terms = sorted(terms, key=lambda term: (_least_chance(term.word), -term.share))[:_PASSAGE_TERMS]
-        self.terms: list[Term] = terms
-        self._words = shares(terms)
-        self._chances = {word: _least_chance(word) for word in self._words}
-        self._telling = {word for word, chance in self._chances.items() if chance < _EVERYDAY}
-        self._asked = sum(self._words[word] for word in self._telling)
-
-    def evidence(self, held: Container[str], length: float, found: Overlaps) -> float:
-        holders: dict[str, float] = {}
-        for term in self.terms:
-            if term.text in held:
-                count = found.holders.get(term.text, 1)
-                holders[term.word] = min(holders.get(term.word, count), count)
-        if not holders:
-            return 0.0
-        dilution = _LONG_MEMORY * log(max(length / _USUAL_MEMORY, 1)) + log(max(self._asked / _USUAL_PROMPT, 1))
-        total, missed = 0.0, self._asked
-        for word, share in shares(self.terms, held).items():
-            least = self._chances[word]
-            chance = (holders[word] - 1 + _PRIOR_MEMORIES * least) / (found.memories + _PRIOR_MEMORIES)
-            if word in self._telling:
-                least *= min(_TRUSTED_STORE / found.memories, 1) ** _TRUST
-            total += share * max(-log(max(chance, least)) - dilution, 0)
-            missed -= share * (word in self._telling)
-        return total - _MISSED_WORD * min(missed, _MOST_MISSED)
+def _above(
+    bar: float,
+    index: Index,
+    texts: Sequence[str],
+    today: date,
+    projects: Sequence[str] | None,
+    check: Callable[[Matches, int, Memory, float], bool] = lambda *_: True,
+) -> list[Hit]:
+    found: dict[str, Hit] = {}
+    for text in texts:
+        query = Query.read(text, today)
+        # Small talk adds to a score, but is never the only reason to volunteer a memory.
+        query = query._replace(terms=[t._replace(proof=0) if is_small_talk(t.word) else t for t in query.terms])
+        if len(found) == _MOST or not query.has_subject:
+            continue
+        ranking = rank(index, query, Selection(projects), today=today, limit=_RANKED)
+        matches, needed = ranking.relevance.matches, _needed(index, ranking, bar)
+        passed = [result for result in ranking.results if result.source in needed]
+        chosen = [
+            (result, memory)
+            for result, memory in with_memories(index, passed)
+            if not (memory.has_ended(today) or memory.id in found)
+            and check(matches, result.source, memory, needed[result.source])
+        ]
+        found |= {hit.memory.id: hit for hit in hits(ranking, chosen[: _MOST - len(found)])}
+    return list(found.values())
 
 
-def _length(terms: set[str]) -> float:
-    """About how many different words a memory has. A Japanese word makes some four terms."""
-    spaced = sum(map(str.isascii, terms))
-    return spaced + (len(terms) - spaced) / 4
+def _needed(index: Index, ranking: Ranking, bar: float) -> dict[int, float]:
+    """The score that a match needs, by rowid, for those whose own words reach it."""
+    matches = ranking.relevance.matches
+    scores = {result.source: matches.scores[result.source] for result in ranking.results}
+    best = max(scores.values(), default=0)
+    needed = {}
+    for rowid, score in scores.items():
+        length = fulltext.length_of(index.db, rowid)
+        is_quoted = score == best and _is_quoted(matches, rowid, length)
+        needed[rowid] = 0 if is_quoted else max(_RUNNER_UP * best, bar * _chance(matches, rowid, length))
+    return {rowid: least for rowid, least in needed.items() if scores[rowid] >= least}
 
 
-def _least_chance(word: str) -> float:
-    if is_small_talk(word):
-        return _SMALL_TALK
-    if is_everyday(word) or word.isdigit() or len(word) == 1:
-        return _EVERYDAY
-    return _IDENTIFIER if word.isascii() and len(word) >= _IDENTIFIER_CHARS else _TELLING
+def _chance(matches: Matches, rowid: int, length: int) -> float:
+    """How well a memory may match by coincidence.
+
+    That grows with its length, with the store's size, and with the part of the query that it says nothing about.
+    """
+    totals, worth, coverage = matches.totals, matches.worth, matches.coverage(rowid)
+    words = sum(shares(matches.terms, matches.held(rowid)).values())
+    if not coverage or (words <= 1 and coverage < _LONE_WORD):
+        return inf
+    asked = sum(worth[term.text] for term in matches.terms if not term.is_sound)
+    favour = max(length, totals.mean_length) * (log(totals.memories + 2) * max(asked / _USUAL_QUERY, 1)) ** 2 / coverage
+    return float(favour**_CHANCE_GROWTH)
+
+
+def _is_quoted(matches: Matches, rowid: int, length: int) -> bool:
+    """Among thousands of similar memories no word is rare, so even a quotation has a low score."""
+    terms = [term for term in matches.terms if not term.is_sound]
+    held = matches.held(rowid)
+    shared = [term for term in terms if term.text in held]
+    words = sum(shares(term for term in shared if term.proof).values())
+    return words >= _QUOTED_WORDS and len(shared) >= _QUOTED * min(len(terms), length)
+
+
+def _describes_failure(command: str, matches: Matches, rowid: int, memory: Memory, needed: float) -> bool:
+    """Whether the words of a memory's summary and best passage are enough, and are not only those of the command.
+
+    A note that holds a cure describes the failure in one place. A long note on anything has its words here and there.
+    """
+    worth = matches.worth
+    near = terms_in(f"{best_passage(memory.text, worth)}\n{fulltext.searchable(memory).lead}", worth)
+    scores = {term: matches.parts[term][rowid] for term in near & matches.held(rowid)}
+    of_error = sum(scores[term] for term in scores.keys() - terms_in(command, worth))
+    return sum(scores.values()) >= (needed if of_error >= _OF_ERROR else max(needed, _OF_COMMAND))

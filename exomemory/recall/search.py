@@ -1,31 +1,32 @@
-"""Recall: Recency × Importance × Relevance."""
+"""Recall: the memories that answer a query, each with its best passage."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from exomemory.errors import Notice
 from exomemory.memory import Memory
-from exomemory.recall import context
-from exomemory.recall.candidates import Candidate, Candidates
-from exomemory.recall.evidence import Evidence, gather
 from exomemory.recall.passage import best_passage
+from exomemory.recall.ranking import Ranking, Result, rank
+from exomemory.recall.relevance import Query
+from exomemory.store.index.candidates import Candidates
 from exomemory.store.index.database import Index
+from exomemory.store.index.selection import Selection
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic
 
-# What is left of a match, by status. A retired memory stays below its successor whatever their other factors.
-_STANDING = {"active": 1.0, "expired": 0.8, "merged": 0.5, "superseded": 0.5, "forgotten": 0.5}
-_INHERITED = 0.9  # of a retired memory's match goes to its successor
 _MOST_CLEAR = 3
 _CLEAR_RELEVANCE = 0.75
+_WEAK = 0.5  # of the best match
 _MOST_RESULTS = 2**31  # SQL's LIMIT takes no larger number
 
 
 @dataclass(frozen=True)
 class Hit:
+    """A memory that matched, and the factors of its score."""
+
     memory: Memory
     score: float
     recency: float
@@ -48,84 +49,53 @@ class Hit:
         }
 
 
-class _Result(NamedTuple):
-    candidate: Candidate
-    strength: float  # its relevance, before that is scaled to the best result's
-    source: int  # the rowid of the memory that matched
-
-
 def search(
-    index: Index,
-    query: str,
-    *,
-    today: date,
-    projects: Sequence[str] | None,
-    limit: int = 10,
-    archived: bool = False,
-    where: tuple[str, Sequence[object]] | None = None,
-    semantic: "Semantic | None" = None,
+    index: Index, text: str, selection: Selection, *, today: date, limit: int = 10, semantic: "Semantic | None" = None
 ) -> list[Hit]:
-    """The best matches first. `where` is a further SQL condition on `entries`, and its values."""
+    """The best matches first. A query that only says "recently" or "since Monday" gets the newest first."""
     limit = min(limit, _MOST_RESULTS)
-    if limit < 1 or not query.strip():
+    if limit < 1 or not text.strip():
         return []
-    candidates = Candidates(index, today, projects, archived, where)
-    evidence = gather(index, query, today, candidates, semantic, exhaustive=False)
-    best, enough = candidates.best(evidence.scores, limit)
-    if not enough and not evidence.matches.complete:  # the rarer words matched mostly outside the scope
-        evidence = gather(index, query, today, candidates, semantic, exhaustive=True)
-        best, _ = candidates.best(evidence.scores, limit)
-    pool, scores = _in_context(best, evidence, candidates)
-    return _hits(index, _results(pool, scores, candidates, limit), evidence)
+    query = Query.read(text, today)
+    if query.period and query.period.ongoing and not query.has_subject:
+        newest = Candidates(index, selection).newest(None if query.period.vague else query.period.first, limit)
+        results = [Result.of(candidate, today, 1.0, candidate.rowid) for candidate in newest]
+        return [_hit(result, memory, result.strength, {}) for result, memory in with_memories(index, results)]
+    ranking = rank(index, query, selection, today=today, limit=limit, semantic=semantic, patient=True)
+    found = hits(ranking, with_memories(index, ranking.results))
+    return sorted(found, key=lambda hit: -hit.score)  # the same order, but for rounding
 
 
-def _in_context(
-    best: list[Candidate], evidence: Evidence, candidates: Candidates
-) -> tuple[list[Candidate], dict[int, float]]:
-    own = evidence.scores
-    if not evidence.matches.parts:
-        return best, own
-    best = sorted(best, key=lambda candidate: -own[candidate.rowid])
-    places = context.places_near(best) - {candidate.seq for candidate in best}
-    pool = best + [candidate for candidate in (candidates.at(places) if places else ()) if candidate.rowid in own]
-    listed = [candidate for candidate in pool if candidate.listed]
-    gains = context.gains(listed, evidence.matches.parts.values())
-    if not gains:
-        return pool, own
-    plain = {candidate.rowid: own[candidate.rowid] for candidate in listed}
-    shared = {rowid: score + gains.get(rowid, 0) * evidence.boosts.get(rowid, 1) for rowid, score in plain.items()}
-    return pool, {candidate.rowid: own[candidate.rowid] for candidate in best} | context.keep_best_first(plain, shared)
-
-
-def _results(pool: list[Candidate], scores: dict[int, float], candidates: Candidates, limit: int) -> list[_Result]:
-    """The best memories that may be listed, each by its own match or by that of a memory which lives on in it."""
-    leads = [(candidate, scores[candidate.rowid], candidate.rowid) for candidate in pool if candidate.listed]
-    for retired in pool:
-        if retired.replaced_by and (heir := candidates.successor(retired)) and heir.listed:
-            leads.append((heir, scores[retired.rowid] * _INHERITED, retired.rowid))
-    leads.sort(
-        key=lambda lead: (lead[0].recency * lead[0].importance * _STANDING[lead[0].status] * lead[1], lead[0].seq)
-    )
-    results: dict[int, _Result] = {}
-    while leads and len(results) < limit:
-        candidate, score, source = leads.pop()
-        results.setdefault(candidate.rowid, _Result(candidate, score * _STANDING[candidate.status], source))
-    return list(results.values())
-
-
-def _hits(index: Index, ranked: list[_Result], evidence: Evidence) -> list[Hit]:
-    rows = index.rows_with("rowid", [result.candidate.rowid for result in ranked])
+def with_memories(index: Index, results: Sequence[Result]) -> list[tuple[Result, Memory]]:
+    rows = index.rows_with("rowid", [result.candidate.rowid for result in results])
     memories = {row.rowid: row.memory for row in rows}
-    strongest = max((result.strength for result in ranked), default=1)
-    hits = []
-    for place, (candidate, strength, source) in enumerate(ranked):
-        memory, relevance = memories[candidate.rowid], strength / strongest
-        clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and evidence.is_clear(source)
-        score = candidate.recency * candidate.importance * relevance
-        factors = score, candidate.recency, candidate.importance, relevance
-        passage = best_passage(memory.text, evidence.matches.rarities)
-        hits.append(Hit(memory, *factors, _warnings(memory), clear, passage, relevance < 0.5))
-    return sorted(hits, key=lambda hit: -hit.score)  # the same order, but for rounding
+    return [(result, memories[result.candidate.rowid]) for result in results]
+
+
+def hits(ranking: Ranking, chosen: Sequence[tuple[Result, Memory]]) -> list[Hit]:
+    """The `chosen` results of a ranking, as they are shown."""
+    strongest = max((result.strength for result in ranking.results), default=1)
+    best_match = max((result.match for result in ranking.results), default=1)
+    worth = ranking.relevance.matches.worth
+    found = []
+    for place, (result, memory) in enumerate(chosen):
+        relevance = result.strength / strongest
+        clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and ranking.relevance.is_clear(result.source)
+        found.append(_hit(result, memory, relevance, worth, clear=clear, weak=result.match < _WEAK * best_match))
+    return found
+
+
+def _hit(
+    result: Result,
+    memory: Memory,
+    relevance: float,
+    worth: Mapping[str, float],
+    *,
+    clear: bool = False,
+    weak: bool = False,
+) -> Hit:
+    score, passage = result.recency * result.importance * relevance, best_passage(memory.text, worth)
+    return Hit(memory, score, result.recency, result.importance, relevance, _warnings(memory), clear, passage, weak)
 
 
 def _warnings(memory: Memory) -> tuple[Notice, ...]:

@@ -1,9 +1,6 @@
 """Memories as vectors: cached per text and model, and compared with a query or with each other."""
 
-import json
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +8,9 @@ from numpy.typing import NDArray
 
 from exomemory.memory import Memory
 from exomemory.recall.encoder import Encoder, Matrix
-from exomemory.store import layout
 from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
-from exomemory.store.lock import is_busy
+from exomemory.store.index.vector_cache import VectorCache
 from exomemory.text.normalise import digest
 
 _FAINT = 0.05  # a likeness below this says nothing
@@ -28,7 +24,7 @@ _TREES = 6
 class Vectors:
     def __init__(self, encoder: Encoder, cache: Path) -> None:
         self._encoder = encoder
-        self._path = cache / f"vectors-{encoder.identity}.db"
+        self._cache = VectorCache(cache / f"vectors-{encoder.identity}.db")
         self._edition: int | None = None
         self._rowids: NDArray[np.int64] = np.zeros(0, np.int64)
         self._matrix: Matrix = np.zeros((0, encoder.width), np.float32)
@@ -54,45 +50,23 @@ class Vectors:
         """Hold a vector for each row of the index as it now is."""
         edition = fulltext.totals(index.db).edition
         if edition != self._edition:
-            # As `Memory.content`, without the cost of making each Memory.
-            query = "SELECT rowid, json_extract(record, '$.text', '$.title', '$.fixed') FROM records"
-            rows = {rowid: json.loads(fields) for rowid, fields in index.db.execute(query)}
-            texts = [
-                f"{title}\n{text}" if "title" in fixed and not text.startswith(title) else text
-                for text, title, fixed in rows.values()
-            ]
-            self._matrix = self._vectors(texts)
-            self._rowids, self._edition = np.array(list(rows), np.int64), edition
+            contents = index.contents()
+            self._matrix = self._vectors(list(contents.values()))
+            self._rowids, self._edition = np.array(list(contents), np.int64), edition
 
     def _vectors(self, texts: Sequence[str]) -> Matrix:
         keys = [digest(text) for text in texts]
         size = self._encoder.width * np.dtype(np.float16).itemsize
-        query = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?)) AND length(vector) = ?"
-        known = dict(self._run(query, [(json.dumps(keys), size)]))
+        known = self._cache.get(keys, size)
         missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
         for start in range(0, len(missing), _SAVE_EVERY):
             batch = dict(missing[start : start + _SAVE_EVERY])
             vectors = self._encoder.encode(list(batch.values())).astype(np.float16)
-            made = [(key, vector.tobytes()) for key, vector in zip(batch, vectors, strict=True)]
-            self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", made)
+            made = {key: vector.tobytes() for key, vector in zip(batch, vectors, strict=True)}
+            self._cache.put(made)
             known.update(made)
         flat = np.frombuffer(b"".join(known[key] for key in keys), np.float16)
         return flat.reshape(len(keys), self._encoder.width).astype(np.float32)
-
-    def _run(self, statement: str, values: Sequence[Sequence[object]]) -> list[tuple[str, bytes]]:
-        """Use the cache if it can be used. Without it, vectors are only made again."""
-        try:
-            layout.make_file(self._path)
-            with closing(sqlite3.connect(self._path)) as db, db:
-                db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL)")
-                return [row for given in values for row in db.execute(statement, given)]
-        except sqlite3.DatabaseError as cause:
-            if not is_busy(cause):
-                with suppress(OSError):
-                    self._path.unlink()
-            return []
-        except OSError:
-            return []
 
 
 def _leaves(matrix: Matrix, members: NDArray[np.int64], random: np.random.Generator) -> list[NDArray[np.int64]]:

@@ -8,50 +8,43 @@ from typing import NamedTuple
 from exomemory import limits
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
-from exomemory.memory import JudgedBy, Memory
+from exomemory.memory import JudgedBy, Memory, Status
+from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 from exomemory.recall.search import Hit, search
-from exomemory.service import arguments
+from exomemory.service import arguments, switch
 from exomemory.service.workspace import Workspace
-from exomemory.store.index.database import Index, visible
+from exomemory.store.index.database import Index
+from exomemory.store.index.selection import Selection
+from exomemory.store.state.projects import ProjectNames
 from exomemory.text.normalise import clean
-
-GLOBAL = "global"
 
 
 class Filter(NamedTuple):
     all_projects: bool = False
     kind: str | None = None
     tag: str | None = None
-    project: str | None = None  # part of a project's id, or `global`
+    project: str | None = None  # part of a project's id or folder name, or `global`
     since: datetime.date | str | None = None
     until: datetime.date | str | None = None
 
-    def projects(self, work: Workspace) -> Sequence[str] | None:
-        return None if self.all_projects or self.project else work.scope
-
-    def sql(self) -> tuple[str, list[object]] | None:
-        since, until = arguments.date(self.since), arguments.date(self.until)
-        tagged = "EXISTS (SELECT 1 FROM records r, json_each(r.record, '$.tags') WHERE r.rowid = entries.rowid AND {})"
-        conditions: dict[str, object] = {
-            "kind = ?": arguments.kind(self.kind),
-            tagged.format("lower(value) = lower(?)"): self.tag and clean(self.tag),
-            "instr(coalesce(project, 'global'), ?)": self.project and clean(self.project),
-            "date >= ?": since and since.toordinal(),
-            "date <= ?": until and until.toordinal(),
-        }
-        if self.project == GLOBAL:
-            conditions["project IS NULL AND ?"] = True
-        used = {condition: value for condition, value in conditions.items() if value}
-        return (" AND ".join(used), list(used.values())) if used else None
+    def selection(self, work: Workspace, statuses: Sequence[Status]) -> Selection:
+        name = clean(self.project or "")
+        return Selection(
+            None if self.all_projects or self.project else work.scope,
+            statuses,
+            arguments.kind(self.kind),
+            self.tag and clean(self.tag),
+            [name, *ProjectNames(work.ledger).ids_named(name)] if name else (),
+            arguments.date(self.since),
+            arguments.date(self.until),
+        )
 
 
 def memories(work: Workspace, only: Filter, *, archived: bool) -> list[Memory]:
-    scope, values = visible(only.projects(work))
-    extra, more = only.sql() or ("1", [])
-    where = f"{scope} AND {extra}" + ("" if archived else " AND status = 'active'")
-    found, problems = work.reader.read(lambda index: (list(index.rows(where, [*values, *more])), index.problems()))
+    selection = only.selection(work, list(Status) if archived else [Status.ACTIVE])
+    found, problems = work.reader.read(lambda index: (selection.memories(index), index.problems()))
     work.tell_problems(problems)
-    return [row.memory for row in found]
+    return found
 
 
 def recall(work: Workspace, query: str, only: Filter, *, limit: int, archived: bool, touch: bool) -> list[Hit]:
@@ -60,21 +53,15 @@ def recall(work: Workspace, query: str, only: Filter, *, limit: int, archived: b
         raise InputError("empty_text", "the query is empty; `exomemory list` shows every memory")
     if limit < 1:
         raise InputError("bad_limit", f"the number of results must be 1 or more, not {limit}")
-    today, projects, where = work.today, only.projects(work), only.sql()
+    switch.require_on(work)
+    today, selection = work.today, only.selection(work, list(Status) if archived else [Status.ACTIVE, Status.EXPIRED])
+    if selection.projects is None:
+        selection = selection._replace(projects=switch.projects_on(work))
     semantic = work.semantic if work.home.is_dir() else None  # its cache would create the store
 
     def find(index: Index) -> list[Hit]:
         work.tell_problems(index.problems())
-        return search(
-            index,
-            clean(query),
-            today=today,
-            projects=projects,
-            limit=limit,
-            archived=archived,
-            where=where,
-            semantic=semantic,
-        )
+        return search(index, clean(query), selection, today=today, limit=limit, semantic=semantic)
 
     hits = [_with_file_warnings(work, hit) for hit in work.reader.read(find)]
     return _touched(work, hits, today) if touch else hits
@@ -93,7 +80,7 @@ def _touched(work: Workspace, hits: list[Hit], today: datetime.date) -> list[Hit
     changes = [
         Change.update(Op.UPDATE, memory, "recalled", JudgedBy.USER, refs=memory.refs + 1, last_ref=today)
         for memory in (hit.memory for hit in hits if hit.clear)
-        if memory.active and not (memory.refs and memory.last_ref and memory.last_ref >= today)
+        if memory.active and not _was_counted(memory, today)
     ]
     if not changes:
         return hits
@@ -103,6 +90,14 @@ def _touched(work: Workspace, hits: list[Hit], today: datetime.date) -> list[Hit
         work.notices.append(Notice(error.code, f"this recall was not counted as a use: {error.message}"))
         return hits
     return [replace(hit, memory=used.get(hit.memory.id, hit.memory)) for hit in hits]
+
+
+def _was_counted(memory: Memory, today: datetime.date) -> bool:
+    """A last use in the future came from a wrong clock, and is replaced; unless it is this clock that is behind."""
+    if not (memory.refs and memory.last_ref and memory.last_ref >= today):
+        return False
+    is_behind = memory.date is not None and today < memory.date
+    return is_behind or (memory.last_ref - today).days <= CLOCK_SLACK_DAYS
 
 
 class Lineage(NamedTuple):

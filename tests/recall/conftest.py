@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from exomemory.changes import Change, Op
-from exomemory.memory import JudgedBy
+from exomemory.memory import JudgedBy, Status
 from exomemory.recall.search import search
+from exomemory.store.index.selection import Selection
 from exomemory.store.reader import Reader
 from exomemory.store.store import Store
 from tests.support import TODAY, memory
@@ -24,8 +25,9 @@ class Shelf:
         self.store.commit("import", [Change(Op.ADD, "", JudgedBy.USER, (), (each,)) for each in made])
         return made
 
-    def hits(self, query, **options):
-        return self.read(lambda index: search(index, query, **{"today": TODAY, "projects": []} | options))
+    def hits(self, query, *, projects=(), archived=False, kind=None, today=TODAY, **options):
+        selection = Selection(projects, list(Status) if archived else [Status.ACTIVE, Status.EXPIRED], kind)
+        return self.read(lambda index: search(index, query, selection, today=today, **options))
 
     def texts(self, query, **options):
         return [hit.memory.text for hit in self.hits(query, **options)]

@@ -29,3 +29,10 @@ def test_nothing_is_near_in_an_empty_store_or_to_a_note_without_words(shelf):
 def test_a_very_long_note_is_compared_by_its_beginning(shelf):
     shelf.add("The dev port is 4000", "Other")
     assert near(shelf, "The dev port moved. " + " ".join(f"w{n}" for n in range(12_000)))[0] == "The dev port is 4000"
+
+
+def test_a_memory_that_shares_only_a_word_can_be_left_out(shelf):
+    shelf.add("The staging database is Postgres 15", "Lunch is in the staging area behind the kitchen")
+    note = "The staging database was upgraded to Postgres 16"
+    assert len(near(shelf, note)) == 2
+    assert near(shelf, note, related_only=True) == ["The staging database is Postgres 15"]

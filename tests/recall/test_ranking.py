@@ -34,6 +34,18 @@ def test_only_unpinned_episodes_fade_and_use_refreshes_them(shelf):
     assert [hit.memory.text for hit in shelf.hits("cache") if hit.recency != 1] == ["cache old"]
 
 
+def test_a_use_dated_by_a_clock_far_ahead_does_not_keep_an_episode_fresh(shelf):
+    shelf.add(episode("cache", date=LONG_AGO, last_ref=TODAY + timedelta(3650)))
+    assert shelf.hits("cache")[0].recency < 1
+
+
+def test_a_match_far_behind_the_best_is_weak_but_an_archived_one_is_not(shelf):
+    shelf.add("Migrations need a lock timeout", "The HTTP timeout is 40 s")
+    shelf.add(memory("Migrations had no lock timeout", status=Status.FORGOTTEN))
+    hits = shelf.hits("migration lock timeout", archived=True)
+    assert [hit.memory.text for hit in hits if hit.weak] == ["The HTTP timeout is 40 s"]
+
+
 def test_age_and_importance_never_bury_the_answer(shelf):
     shelf.add(episode("The linker ran out of memory", date=LONG_AGO, importance=1), episode("Memory", importance=10))
     assert shelf.texts("linker memory")[0] == "The linker ran out of memory"
@@ -57,7 +69,7 @@ def test_a_retired_memory_leads_to_its_latest_successor_and_stays_below_it(shelf
     shelf.add(first, middle, last)
     assert shelf.texts("jenkins") == shelf.texts("node") == [last.text]
     assert shelf.texts("jenkins", archived=True) == [last.text, first.text]
-    assert shelf.texts("jenkins", where=("kind = ?", ["episode"])) == [last.text]
+    assert shelf.texts("jenkins", kind=Kind.EPISODE) == [last.text]
 
 
 def test_a_forgotten_memory_is_found_only_in_the_archive(shelf):

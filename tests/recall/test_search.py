@@ -65,6 +65,8 @@ NOTES = [
         ("set-up", "Step"),
         ("作り方は？", "図"),
         ("are", "Responses"),
+        ("パターン", "Façade"),
+        ("program", "メンバー"),
     ],
 )
 def test_a_query_finds_its_own_memory_and_no_other(shelf, query, word):
@@ -115,8 +117,11 @@ def test_any_query_is_plain_text(shelf):
 
 
 def test_titles_tags_and_search_words_lead_to_a_memory(shelf):
-    shelf.add(memory("Closes on the 25th", title="Billing", tags=("finance",), keywords=("請求",)), "Other")
-    for query in ("billing", "finance", "請求"):
+    shelf.add(
+        memory("Closes on the 25th", title="Billing", tags=("finance",), keywords=("請求",), cues=("send invoices",)),
+        "Other",
+    )
+    for query in ("billing", "finance", "請求", "invoice"):
         assert shelf.texts(query) == ["Closes on the 25th"]
 
 
@@ -135,13 +140,13 @@ def test_a_rare_memory_is_found_beneath_500_newer_ones(shelf):
     assert shelf.texts("migration lock timeout")[0] == wanted
 
 
-@pytest.mark.parametrize("crowd", [2000, 5])
-def test_scope_and_filters_apply_before_the_limit(shelf, monkeypatch, crowd):
-    monkeypatch.setattr(matching, "_CROWD", crowd)
+@pytest.mark.parametrize("postings", [2000, 5])
+def test_scope_and_filters_apply_before_the_limit(shelf, monkeypatch, postings):
+    monkeypatch.setattr(matching, "_POSTINGS", postings)
     mine = memory("Our port, among a good many other words, is 4000", project="mine", kind=Kind.DECISION)
     shelf.add(mine, *(memory(f"dev port {n}", project="other") for n in range(150)))
     assert shelf.texts("dev port", projects=["mine"], limit=1) == [mine.text]
-    assert shelf.texts("dev port", projects=None, limit=1, where=("kind = ?", ["decision"])) == [mine.text]
+    assert shelf.texts("dev port", projects=None, limit=1, kind=Kind.DECISION) == [mine.text]
     assert len(shelf.texts("dev port", projects=None, limit=10**30)) == 151
 
 
@@ -166,7 +171,45 @@ def diary(shelf):
         ("yesterday's deploy", ["Deploy was fine", "Deploy failed"]),
         ("pottery last week", []),
         ("last year", []),
+        ("since Wednesday", ["Deploy was fine"]),
+        ("what changed since last week?", ["Deploy was fine", "Deploy failed"]),
+        ("11月以降", ["Deploy was fine", "Deploy failed", "デプロイを延期"]),
+        ("pottery recently", []),
     ],
 )
 def test_a_date_in_the_query_is_understood(diary, query, texts):
     assert diary.texts(query) == texts
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "recently",
+        "What did we work on lately?",
+        "where did we leave off",
+        "最近",
+        "最近何をしたっけ",
+        "前回の続きをやろう",
+    ],
+)
+def test_recently_lists_the_newest_however_old_they_are(diary, query):
+    hits = diary.hits(query, limit=3, today=date(2027, 6, 1))
+    assert [hit.memory.text for hit in hits] == ["Deploy was fine", "Deploy failed", "デプロイを延期"]
+    assert not any(hit.weak or hit.clear for hit in hits)
+
+
+def test_recently_raises_the_newer_matches_of_other_words(shelf):
+    shelf.add(memory("Kafka lag", date=date(2026, 1, 5)), memory("Kafka lag grew", date=date(2026, 12, 18)), "Other")
+    assert (shelf.texts("kafka")[0], shelf.texts("recent kafka")) == ("Kafka lag", ["Kafka lag grew", "Kafka lag"])
+
+
+@pytest.mark.parametrize("lead", [{"summary": "On backups"}, {"cues": ("take a backup",)}, {"keywords": ("backup",)}])
+def test_what_a_memory_is_about_counts_for_more_than_a_mention(shelf, lead):
+    shelf.add(memory("Copies go to the second disk each night", **lead), "The printer is beside the backup drive")
+    assert shelf.texts("backup")[0].startswith("Copies")
+
+
+def test_a_long_note_among_one_liners_is_found_by_its_words(shelf):
+    long = " ".join(f"Shelf {n} holds jam." for n in range(300)) + " The kiln is fired on Fridays."
+    shelf.add(long, "The glaze is fired twice", *(f"Parcel {n} left" for n in range(300)))
+    assert shelf.texts("kiln fired fridays")[0] == long

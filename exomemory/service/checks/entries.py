@@ -26,7 +26,7 @@ def damage(work: Workspace, fresh: Reader) -> Iterator[Finding]:
 
 def ids(work: Workspace, fresh: Reader) -> Iterator[Finding]:
     repair = _repair(work)
-    for row, line in _located(work.home, fresh.read(lambda index: list(index.rows("shadowed OR key != id")))):
+    for row, line in _located(work.home, fresh.read(lambda index: index.with_shared_id())):
         path, own = work.home / row.file, row.memory.id
         if row.shadowed:
             message = f"this is a second copy of {own}, and is ignored"
@@ -38,7 +38,7 @@ def ids(work: Workspace, fresh: Reader) -> Iterator[Finding]:
 
 
 def lineage(work: Workspace, fresh: Reader) -> Iterator[Finding]:
-    rows, known = fresh.read(lambda index: (list(index.rows("replaced_by NOT NULL AND NOT shadowed")), index.ids()))
+    rows, known = fresh.read(lambda index: (index.with_successor(), index.ids()))
     heirs = {row.memory.id: row.memory.replaced_by or "" for row in rows}
     faults = {key: f"{heir}, which is not in the store" for key, heir in heirs.items() if heir not in known}
     faults |= {key: f"{heirs[key]}, which in turn leads back to it" for key in _loops(heirs)}

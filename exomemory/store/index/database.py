@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import Problem
-from exomemory.memory import Memory
+from exomemory.memory import Kind, Memory
 from exomemory.store import layout
 from exomemory.store.index import fulltext
 from exomemory.store.lock import PATIENCE, is_busy
 
-_VERSION = 5000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
+_VERSION = 6000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
 _SCHEMA = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
     "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled
@@ -51,6 +51,12 @@ class Row(NamedTuple):
     bare: bool
     shadowed: bool
     memory: Memory
+
+
+class Census(NamedTuple):
+    by_kind: dict[Kind, int]  # active memories, of all projects
+    here: int  # those of them that the given projects see
+    archived: int
 
 
 def visible(projects: Sequence[str] | None) -> tuple[str, tuple[str, ...]]:
@@ -153,6 +159,48 @@ class Index:
 
     def get(self, memory_id: str) -> Memory | None:
         return next((row.memory for row in self.rows("id = ? AND NOT shadowed", [memory_id])), None)
+
+    def starting_with(self, prefix: str, limit: int) -> list[Memory]:
+        """The first memories, in the order of their ids, whose id starts with `prefix`."""
+        rows = self.rows("id >= ? AND id < ? AND NOT shadowed", [prefix, f"{prefix}\x7f"], f"id LIMIT {limit:d}")
+        return [row.memory for row in rows]
+
+    def repeats(self, digest: str) -> list[Memory]:
+        """The active memories whose text has this `indexer.repeat_digest`."""
+        return [row.memory for row in self.rows("repeat = ? AND status = 'active' AND NOT shadowed", [digest])]
+
+    def with_shared_id(self) -> list[Row]:
+        """The rows that are ignored as copies, or read under another id, because an earlier entry has theirs."""
+        return list(self.rows("shadowed OR key != id"))
+
+    def with_successor(self) -> list[Row]:
+        return list(self.rows("replaced_by NOT NULL AND NOT shadowed"))
+
+    def census(self, projects: Sequence[str] | None) -> Census:
+        seen, values = visible(projects)
+        query = f"SELECT kind, status = 'active', count(*), sum({seen}) FROM entries WHERE NOT shadowed GROUP BY 1, 2"
+        by_kind, here, archived = dict.fromkeys(Kind, 0), 0, 0
+        for kind, active, number, in_scope in self.db.execute(query, values):
+            if active:
+                by_kind[Kind(kind)] = number
+                here += in_scope
+            else:
+                archived += number
+        return Census(by_kind, here, archived)
+
+    def has_others(self, projects: Sequence[str] | None) -> bool:
+        """Whether any active memory is out of sight of `projects`."""
+        census = self.census(projects)
+        return sum(census.by_kind.values()) > census.here
+
+    def contents(self) -> dict[int, str]:
+        """Each row's `Memory.content`, without the cost of making each Memory."""
+        query = "SELECT rowid, json_extract(record, '$.text', '$.title', '$.fixed') FROM records"
+        rows = ((rowid, *json.loads(fields)) for rowid, fields in self.db.execute(query))
+        return {
+            rowid: f"{title}\n{text}" if "title" in fixed and not text.startswith(title) else text
+            for rowid, text, title, fixed in rows
+        }
 
     def __contains__(self, memory_id: object) -> bool:
         return self.db.execute("SELECT 1 FROM entries WHERE id = ?", [memory_id]).fetchone() is not None

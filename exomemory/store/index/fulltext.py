@@ -11,21 +11,24 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from exomemory.memory import Memory
-from exomemory.text.search.terms import terms
+from exomemory.text.search.terms import sounds, terms
 
-VERSION = 4  # raise it when the schema or the terms change, and every index is rebuilt
+VERSION = 5  # raise it when the schema or the terms change, and every index is rebuilt
 SCHEMA = (
-    """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^'")""",
+    """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^~@'")""",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
+    "CREATE VIRTUAL TABLE search_counts USING fts5vocab(search, row)",
     "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL, edition INTEGER NOT NULL)",
     "INSERT INTO search_totals VALUES (0, 0, 0)",
     "CREATE INDEX entries_date ON entries (date)",
 )
 
-LENGTH_BITS = 12
+LENGTH_BITS = 16  # a Japanese note of 20,000 characters has some 30,000 terms
 LENGTH_MASK = 2**LENGTH_BITS - 1
 LABEL = "^"  # marks a term of the label that a memory starts with, as in `billing: retries stop at 3`
 _LABEL_CHARS = 30
+_LEAD_WEIGHT = 3  # a word that says what a memory is about counts as this many mentions in its text
+_OF_MEMORY = f"FROM search WHERE rowid BETWEEN ?1 << {LENGTH_BITS} AND (?1 << {LENGTH_BITS}) + {LENGTH_MASK}"
 
 
 class Totals(NamedTuple):
@@ -34,17 +37,31 @@ class Totals(NamedTuple):
     edition: int  # a new random number whenever a text comes or goes, so what was read under it may be kept
 
 
-def searchable(memory: Memory) -> str:
+class Count(NamedTuple):
+    holders: int
+    occurrences: int
+
+
+class Searchable(NamedTuple):
+    body: str
+    lead: str  # what it is about, and when it should come to mind
+
+
+def searchable(memory: Memory) -> Searchable:
     """The words that lead to a memory. It is indexed again only when they change."""
-    title = "" if memory.title.rstrip("…") in memory.text else memory.title
-    return "\n".join(filter(None, (memory.text, title, memory.own_summary, *memory.tags, *memory.keywords)))
+    summary, title = memory.own_summary, memory.title.rstrip("…")
+    if title in summary or (title in memory.text and memory.content == memory.text):
+        title = ""
+    lead = filter(None, (title, summary, *memory.cues, *memory.keywords))
+    return Searchable("\n".join((memory.text, *memory.tags)), "\n".join(lead))
 
 
 def _row(rowid: int, memory: Memory) -> tuple[int, str]:
-    text = searchable(memory)
-    found = terms(text)
+    body, lead = searchable(memory)
+    found = terms(body) + terms(lead) * _LEAD_WEIGHT
     key = rowid << LENGTH_BITS | min(len(found), LENGTH_MASK)
-    label, colon, _ = text[:_LABEL_CHARS].replace("：", ": ").partition(": ")
+    found += sounds(body) + sounds(lead) * _LEAD_WEIGHT
+    label, colon, _ = memory.text[:_LABEL_CHARS].replace("：", ": ").partition(": ")
     if colon:
         found += [LABEL + term for term in terms(label)]
     return key, " ".join(found)
@@ -57,8 +74,7 @@ def add(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
 
 
 def remove(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
-    query = "SELECT rowid FROM search WHERE rowid BETWEEN ?1 AND ?1 + ?2"
-    keys = sorted(key for rowid, _ in rows for (key,) in db.execute(query, [rowid << LENGTH_BITS, LENGTH_MASK]))
+    keys = sorted(key for rowid, _ in rows for (key,) in db.execute(f"SELECT rowid {_OF_MEMORY}", [rowid]))
     db.executemany("DELETE FROM search WHERE rowid = ?", ((key,) for key in keys))
     _count(db, keys, -1)
 
@@ -74,25 +90,34 @@ def totals(db: sqlite3.Connection) -> Totals:
     return Totals(memories, max(length, 1) / max(memories, 1), edition)
 
 
-def postings(db: sqlite3.Connection, term: str, limit: int = -1) -> list[int]:
-    """The keys of the memories that hold `term`, ascending, each as often as it holds it."""
+def count(db: sqlite3.Connection, term: str) -> Count:
+    return Count(*db.execute("SELECT doc, cnt FROM search_counts WHERE term = ?", [term]).fetchone() or (0, 0))
+
+
+def postings(db: sqlite3.Connection, term: str) -> list[int]:
+    """The keys of the memories that hold `term`, each as often as it holds it."""
     # One string crosses into Python several times faster than a row for each key.
-    query = "SELECT group_concat(doc) FROM (SELECT doc FROM search_terms WHERE term = ? LIMIT ?)"
-    return _keys(db.execute(query, (term, limit)).fetchone()[0])
+    return _keys(db.execute("SELECT group_concat(doc) FROM search_terms WHERE term = ?", [term]).fetchone()[0])
 
 
-def prefix_postings(db: sqlite3.Connection, prefix: str) -> list[int]:
-    """The same, for the longer terms that start with `prefix`, in no order."""
-    query = "SELECT group_concat(doc) FROM search_terms WHERE term >= ? AND term <= ?"
-    return _keys(db.execute(query, (prefix + "0", prefix + "{")).fetchone()[0])
+def prefix_postings(db: sqlite3.Connection, prefix: str, limit: int) -> list[int]:
+    """The same, for the longer terms that start with `prefix`."""
+    query = "SELECT group_concat(doc) FROM (SELECT doc FROM search_terms WHERE term >= ? AND term <= ? LIMIT ?)"
+    return _keys(db.execute(query, (prefix + "0", prefix + "{", limit)).fetchone()[0])
 
 
 def _keys(joined: str | None) -> list[int]:
     return list(json.loads(f"[{joined}]")) if joined else []
 
 
-def terms_of(db: sqlite3.Connection, key: int) -> list[str]:
-    return str(db.execute("SELECT terms FROM search WHERE rowid = ?", [key]).fetchone()[0]).split()
+def terms_of(db: sqlite3.Connection, rowid: int) -> tuple[int, list[str]]:
+    """A memory's key, and its terms."""
+    key, joined = db.execute(f"SELECT rowid, terms {_OF_MEMORY}", [rowid]).fetchone()
+    return key, joined.split()
+
+
+def length_of(db: sqlite3.Connection, rowid: int) -> int:
+    return int(db.execute(f"SELECT rowid {_OF_MEMORY}", [rowid]).fetchone()[0] & LENGTH_MASK)
 
 
 def texts_with(db: sqlite3.Connection, phrase: str, among: list[int] | None) -> Iterable[tuple[int, str]]:

@@ -1,11 +1,11 @@
-"""The span of days that a query names: "last week", "in March", 先月, 2026-03-05."""
+"""The span of days that a query names: "last week", "in March", "since Monday", "recently", 先月, 2026-03-05."""
 
 import re
 from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from exomemory.text.dates import MONTHS
+from exomemory.text.dates import DAY, MONTH, MONTHS, month_number
 
 Span = tuple[date, date]
 
@@ -15,15 +15,15 @@ class Period(NamedTuple):
     last: date
     words: str  # those of the query that name it
     rest: str  # the query without them
+    ongoing: bool = False  # it runs up to today, and the newest of it matters most
+    vague: bool = False  # "recently": `first` is a guess, and in a quiet month the newest memories are older
 
 
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_MONTH = rf"(?P<month>{MONTH.lower()})\b\.?"
+_DAY = rf"{DAY}\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_JAPANESE_WEEKDAYS = "月火水木金土日"
 _COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?\b"
@@ -45,6 +45,14 @@ _NAMED = {
     **dict.fromkeys(("last year", "去年", "昨年", "작년"), ("year", 1)),
     **dict.fromkeys(("this year", "今年", "올해"), ("year", 0)),
 }
+_RECENTLY = (
+    *("pick up where we left off", "where we left off", "leave off", "left off", "the other day", "what's new"),
+    *("last time", "last session", "previous session", "most recent", "recently", "recent", "lately", "latest"),
+    *("newest", "前回の続き", "この前の続き", "このところ", "前回", "最近", "直近", "最新", "先日", "この前", "この間"),
+    *("続きから", "さっき"),
+)
+_RECENT_DAYS = 14
+_SINCE, _ONWARDS = "since ", ("から", "以降", "以来")
 _YEARS_BACK = {"今年": 0, "去年": 1, "昨年": 1, "this year": 0, "last year": 1}
 
 
@@ -81,14 +89,16 @@ def _within(parts: dict[str, str], today: date) -> Span:
 
 
 def _weekday(parts: dict[str, str], today: date) -> Span:
-    return _back("day", (today.weekday() - _WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1, today)
+    name = parts["weekday"]
+    weekday = _WEEKDAYS.index(name) if name.isascii() else _JAPANESE_WEEKDAYS.index(name)
+    return _back("day", (today.weekday() - weekday - 1) % 7 + 1, today)
 
 
 def _calendar(parts: dict[str, str], today: date) -> Span:
     """A day, month or year. Without its year, it is the latest one that has begun."""
     if not (name := parts.get("month")):
         return date(int(parts["year"]), 1, 1), date(int(parts["year"]), 12, 31)
-    month = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1
+    month = month_number(name)
     day = int(parts.get("day") or 1)
     back = _YEARS_BACK.get(parts.get("back") or "", (month, day) > (today.month, today.day))
     year = int(parts.get("year") or today.year - back)
@@ -104,13 +114,14 @@ _FORMS: tuple[tuple[tuple[str, ...], str, Callable[[dict[str, str], date], Span]
     (MONTHS, rf"\b{_DAY} (?:of )?{_MONTH}{_IN_MONTH}?", _calendar),
     (MONTHS, rf"\b{_MONTH} {_DAY}{_IN_MONTH}?", _calendar),
     (MONTHS, rf"\b{_MONTH}{_IN_MONTH}", _calendar),
-    (MONTHS, rf"(?:\b(?:in|during|last|this|of|from|early|late|mid)[ -]|^(?=\w+$)){_MONTH}", _calendar),
+    (MONTHS, rf"(?:\b(?:in|during|last|this|of|from|early|late|mid)[ -]|(?<=since )|^(?=\w+$)){_MONTH}", _calendar),
     (("ago",), rf"\b{_COUNT} {_UNIT} ago\b", _ago),
     (("前",), rf"(?<!\d)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}前", _ago),
     (("last", "past"), rf"\b(?:(?:last|past) {_COUNT}|past|the last(?! \w+ of)) {_UNIT}", _within),
     (("過去", "直近", "ここ", "この"), rf"(?:過去|直近|ここ|この)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}", _within),
-    (_WEEKDAYS, rf"\blast (?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
-    (("19", "20"), rf"\b(?:in|during|of) {_YEAR}\b(?![.-]\d)", _calendar),
+    (_WEEKDAYS, rf"(?:\blast |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
+    (("曜",), rf"(?<!週)(?<!週の)(?P<weekday>[{_JAPANESE_WEEKDAYS}])曜日?(?={'|'.join(_ONWARDS)})", _weekday),
+    (("19", "20"), rf"(?:\b(?:in|during|of) |(?<=since )){_YEAR}\b(?![.-]\d)", _calendar),
     (("年",), rf"(?<!\d){_YEAR}年", _calendar),
 )
 
@@ -123,19 +134,34 @@ def find_period(query: str, today: date) -> Period | None:
     for cues, pattern, read in _FORMS:
         if any(cue in lower for cue in cues) and (found := re.search(pattern, lower)):
             try:
-                return _period(read(found.groupdict(), today), query, *found.span())
+                return _period(read(found.groupdict(), today), query, found.span(), today, ongoing=read is _within)
             except (ValueError, OverflowError):  # 2026-13-40 is only text
                 continue
     for phrase, (unit, count) in _NAMED.items():
-        start = lower.find(phrase)
-        end = start + len(phrase)
-        if start >= 0 and not (phrase.isascii() and (lower[start - 1 : start].isalpha() or _goes_on(lower, end))):
-            return _period(_back(unit, count, today), query, start, end)
+        if place := _place(phrase, lower):
+            return _period(_back(unit, count, today), query, place, today)
+    for phrase in _RECENTLY:
+        if place := _place(phrase, lower):
+            return _period((today - timedelta(_RECENT_DAYS), today), query, place, today)._replace(
+                ongoing=True, vague=True
+            )
     return None
 
 
-def _period(span: Span, query: str, start: int, end: int) -> Period:
-    return Period(*span, query[start:end], query[:start] + " " + query[end:].removeprefix("'s"))
+def _place(phrase: str, text: str) -> tuple[int, int] | None:
+    start = text.find(phrase)
+    end = start + len(phrase)
+    if start < 0 or (phrase.isascii() and (text[start - 1 : start].isalpha() or _goes_on(text, end))):
+        return None
+    return start, end
+
+
+def _period(span: Span, query: str, place: tuple[int, int], today: date, *, ongoing: bool = False) -> Period:
+    before, words, after = query[: place[0]], query[slice(*place)], query[place[1] :]
+    if before.lower().endswith(_SINCE) or (after.startswith(_ONWARDS) and "まで" not in after):
+        span, ongoing = (span[0], today), True
+        after = next((after.removeprefix(word) for word in _ONWARDS if after.startswith(word)), after)
+    return Period(*span, words, before + " " + after.removeprefix("'s"), ongoing)
 
 
 def _goes_on(text: str, end: int) -> bool:

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from exomemory.text.search import terms as indexed
 from exomemory.text.search import vocabulary
-from exomemory.text.search.terms import HANGUL, HIRAGANA, IDEOGRAPH, KATAKANA, WHOLE, bigrams, trigrams
+from exomemory.text.search.terms import (
+    HANGUL,
+    HIRAGANA,
+    IDEOGRAPH,
+    IN_ENGLISH,
+    IN_KATAKANA,
+    KATAKANA,
+    WHOLE,
+    bigrams,
+    trigrams,
+)
 
 # Weights, as against 1 for a word.
 _PART = 0.5  # of an identifier, a version or a compound
@@ -15,7 +25,11 @@ _LIGHT = 0.3  # `get`, `not`, and pairs of hiragana, which are mostly grammar
 _CHARACTER = 0.4  # one kanji of a longer word: 返答 and 答え share only that
 _LONE_CHARACTER = 0.8  # 鍵 is a word, but as often a lone kanji is the stem of a verb
 _ENDING = 0.6  # the pair where a word meets its ending or particle
-_KATAKANA = 0.7  # the whole word, on top of its pieces
+_KATAKANA = 1.3  # the whole word, on top of its pieces
+_UNSPACED = 0.5  # times those, since a word of a script without spaces makes several terms and is worth one word
+_SOUND = 0.7  # the same word in the other script, or another word that sounds like it
+_COMMON = 0.5  # times the weight of a word such as `fix` or `error`, which a store of a few notes cannot tell is common
+_SOUNDS_FROM_ENGLISH = 4  # with three, `kiln` finds クローン; katakana words are nearly all loans, so they need no more
 
 
 class Term(NamedTuple):
@@ -25,13 +39,17 @@ class Term(NamedTuple):
     word: str = ""  # the word of the query that it stands for, if any
     share: float = 0  # how much of a word a memory has if it has this term
 
+    @property
+    def is_sound(self) -> bool:
+        return self.text.startswith((IN_ENGLISH, IN_KATAKANA))
+
 
 def query_terms(query: str) -> list[Term]:
     """Each term once, in order. There are none in a query of stop words and symbols."""
     found: dict[str, Term] = {}
     folded = indexed.fold(query)
     for run, shape in dict.fromkeys(indexed.runs(folded)):
-        for term in _run_terms(run, shape):
+        for term in map(_discounted, _run_terms(run, shape)):
             known = found.get(term.text)
             if known is None or (term.share, term.weight) > (known.share, known.weight):
                 found[term.text] = term
@@ -57,9 +75,11 @@ def is_small_talk(word: str) -> bool:
     return word in _stems(vocabulary.CHAT_WORDS)
 
 
-def is_everyday(word: str) -> bool:
-    """Whether a `Term.word` turns up in all kinds of work."""
-    return word in _stems(vocabulary.EVERYDAY_WORDS)
+def _discounted(term: Term) -> Term:
+    word = term.word
+    is_common = is_small_talk(word) or word in _stems(vocabulary.EVERYDAY_WORDS) or word.isdigit()
+    is_common = is_common or (len(word) == 1 and word.isascii())
+    return term._replace(weight=term.weight * _COMMON) if is_common else term
 
 
 @cache
@@ -69,12 +89,23 @@ def _stems(words: str) -> frozenset[str]:
 
 def _run_terms(run: str, shape: str) -> Iterator[Term]:
     if shape[0] == KATAKANA:
-        return _katakana(indexed.katakana_word(run[: indexed.LONGEST]))
-    if shape[0] == HANGUL:
-        return _korean(run)
-    if shape[0] in (IDEOGRAPH, HIRAGANA):
-        return _japanese(run, shape)
-    return _spaced(indexed.spaced_terms(run, shape))
+        word = indexed.katakana_word(run[: indexed.LONGEST])
+        yield from _unspaced(_katakana(word))
+        if sound := indexed.sound_of(word)[1:]:
+            yield Term(IN_ENGLISH + sound, _SOUND, 1, word)
+    elif shape[0] == HANGUL:
+        yield from _unspaced(_korean(run))
+    elif shape[0] in (IDEOGRAPH, HIRAGANA):
+        yield from _unspaced(_japanese(run, shape))
+    elif terms := list(_spaced(indexed.spaced_terms(run, shape))):
+        yield from terms
+        sound = indexed.sound_of(run)[1:] if terms[0].proof and run.isascii() and run.isalpha() else ""
+        if len(sound) >= _SOUNDS_FROM_ENGLISH:
+            yield Term(IN_KATAKANA + sound, _SOUND, 1, terms[0].word)
+
+
+def _unspaced(terms: Iterable[Term]) -> Iterator[Term]:
+    return (term._replace(weight=term.weight * _UNSPACED) for term in terms)
 
 
 def _spaced(forms: list[str]) -> Iterator[Term]:
@@ -97,7 +128,7 @@ def _katakana(word: str) -> Iterator[Term]:
     pieces = trigrams(word) or [word]
     for piece in pieces:
         # Three pieces are five letters, which two words seldom share by chance.
-        yield Term(piece, 1 / len(pieces) ** 0.5, 1 / min(len(pieces), 3), word, 0.99 / len(pieces))
+        yield Term(piece, _PART / len(pieces) ** 0.5, 1 / min(len(pieces), 3), word, 0.99 / len(pieces))
     for cut in range(2, len(word) - 1):  # a compound also asks for the words that it may start and end with
         for part in (word[:cut], word[cut:]):
             yield Term(WHOLE + indexed.katakana_word(part), _PART, 1, word, len(part) / len(word) / 2)

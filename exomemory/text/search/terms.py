@@ -7,11 +7,12 @@ from functools import lru_cache
 from itertools import chain
 from operator import add
 
-import Stemmer
-
+from exomemory.text.search.loanwords import english_sound, katakana_sound
+from exomemory.text.search.stemming import english_stem
 from exomemory.text.search.vocabulary import BASE_FORMS, STOP_WORDS
 
 WHOLE = "="  # marks a whole katakana word, as against a piece of one
+IN_ENGLISH, IN_KATAKANA = "~", "@"  # mark the sound of a word that is written so
 LONGEST = 64  # characters of a word that count; a SHA-256 in hex fits
 
 IDEOGRAPH, HIRAGANA, KATAKANA, HANGUL, SPACED = "IHKGa"
@@ -32,6 +33,7 @@ _UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i
 _RUN = re.compile(r"[IH]+|K+|G+|[aA0]+(?:(?:[_']+|(?<=0)\.(?=0))[aA0]+)*(?:(?:#|\+\+)(?![aA]))?")
 _PART = re.compile(r"A+(?!a)|A?a+|0+(?:\.0+)*")
 _COMPOUND = re.compile(r"(?<![aA0_.-])[aA]++[-.][aA]++(?![-.]?[aA0_])")
+_SOUNDED = re.compile(r"[A-Z]?[a-z]{3,}|[ァ-ー]{3,}")
 _HEX = "0123456789abcdef"
 _HASH_CHARS = 7  # git's short form
 
@@ -81,8 +83,7 @@ def runs(folded: str) -> Iterator[tuple[str, str]]:
 
 def stem(word: str) -> str:
     """The stem of a lower-case word."""
-    # A stemmer must not be shared between threads, and making one costs under a microsecond.
-    return str(Stemmer.Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word)))
+    return english_stem(BASE_FORMS.get(word, word))
 
 
 def spaced_terms(run: str, shape: str) -> list[str]:
@@ -162,3 +163,16 @@ def terms(text: str) -> list[str]:
     for chunk in fold(text).split():
         found += _remembered_terms(chunk) if len(chunk) < 20 else _terms(chunk)  # long ones seldom come again
     return found
+
+
+def sounds(text: str) -> list[str]:
+    """A term for the sound of each English and katakana word of `text`, by which the other script finds it."""
+    return list(filter(None, map(sound_of, _SOUNDED.findall(fold(text)))))
+
+
+@lru_cache(maxsize=2**15)
+def sound_of(word: str) -> str:
+    word = word[:LONGEST].lower()
+    if word.isascii():
+        return "" if word in STOP_WORDS else (sound := english_sound(word)) and IN_ENGLISH + sound
+    return (sound := katakana_sound(word)) and IN_KATAKANA + sound

@@ -26,6 +26,12 @@ from tests.support import TODAY  # a Sunday
         ("on 7 May, 2023", "2023-05-07", "2023-05-07"),
         ("2026年3月5日の件", "2026-03-05", "2026-03-05"),
         ("2026-03", "2026-03-01", "2026-03-31"),
+        ("since Monday", "2026-12-14", "2026-12-20"),
+        ("since March", "2026-03-01", "2026-12-20"),
+        ("since 2026-12-01", "2026-12-01", "2026-12-20"),
+        ("水曜日から", "2026-12-16", "2026-12-20"),
+        ("先週以降の変更", "2026-12-07", "2026-12-20"),
+        ("recently", "2026-12-06", "2026-12-20"),
         ("during 2024", "2024-01-01", "2024-12-31"),
     ],
 )
@@ -35,7 +41,16 @@ def test_a_period_is_read(query, first, last):
 
 
 @pytest.mark.parametrize(
-    "query", ["it may fail", "port 2024", "last weekly report", "the last day of the month", "2026-13-40", "毎月25日"]
+    "query",
+    [
+        "it may fail",
+        "port 2024",
+        "last weekly report",
+        "the last day of the month",
+        "2026-13-40",
+        "毎月25日",
+        "毎週月曜から",
+    ],
 )
 def test_other_words_are_no_period(query):
     assert find_period(query, TODAY) is None

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exomemory.text.search.query import query_terms, shares
-from exomemory.text.search.terms import terms
+from exomemory.text.search.terms import sounds, terms
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def test_decomposed_text_has_the_same_terms(text):
 
 @given(st.text() | st.text("aAs1v._'#+ ーサバ鍵の배"))
 def test_every_term_is_one_token_for_sqlite(text):
-    for term in (*terms(text), *(term.text for term in query_terms(text))):
-        assert re.fullmatch(r"[a-z0-9#+.=\x80-\U0010ffff]+", term)
+    for term in (*terms(text), *sounds(text), *(term.text for term in query_terms(text))):
+        assert re.fullmatch(r"[a-z0-9#+.=~@\x80-\U0010ffff]+", term)
 
 
 @pytest.mark.parametrize("text", ["parseUserId in v1.2", "エラーログの保存期間", "배포는 화요일에만", "りんごを買う"])

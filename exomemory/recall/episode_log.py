@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
-from exomemory.recall.candidates import Candidate
+from exomemory.store.index.candidates import Candidate
 
 # What an episode gains of a word that it lacks, by how many places after the word's own episode it was saved.
 # An answer follows its question, so later ones gain more.

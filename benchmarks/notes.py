@@ -1,0 +1,143 @@
+"""The headline benchmark: whether real, long notes reach Claude, through import, the hooks' own text and recall.
+
+Each folder of DATA/notes is a store, once as the rules import it and once with a model's cues added.
+"""
+
+import io
+import json
+import os
+import statistics
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from itertools import product
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks import peers
+from benchmarks.retrieval import Finder, Record, load_lines, store_of
+from exomemory import Exomemory, hooks
+
+STORES = ("en", "ja")
+JUDGED = {"rules only": False, "with cues": True}
+NEEDING = ("task", "question")
+TOP = 3
+
+
+def prompts(data: Path, name: str, *types: str) -> list[Record]:
+    return [row for row in load_lines(data / "notes/prompts.jsonl") if row["store"] == name and row["type"] in types]
+
+
+def served(find: Finder, rows: Sequence[Record]) -> float:
+    """The share of prompts that get one of their notes; or, of those that need none, that get anything."""
+    found = ((set(find(row["text"])), row["relevant"]) for row in rows)
+    return statistics.fmean(bool(files.intersection(wanted) if wanted else files) for files, wanted in found)
+
+
+@contextmanager
+def folder_store(data: Path, name: str, *, cues: bool, model: str = "none") -> Iterator[Exomemory]:
+    """The cues go in by export and import, which stores them as a judge's verdict would."""
+    with store_of([], model=model) as store:
+        store.import_from(data / "notes" / name)
+        if not cues:
+            yield store
+            return
+        records = [memory.to_json() for memory in store.list()]
+    written = {row["file"]: row for row in load_lines(data / "notes/cues.jsonl") if row["store"] == name}
+    for record in records:
+        if row := written.get(file_name(record["source"])):
+            record |= {"cues": row["cues"], "keywords": record["keywords"] + row["keywords_ja"] + row["keywords_en"]}
+    with store_of(records, model=model) as store:
+        yield store
+
+
+def file_name(source: str | None) -> str:
+    return Path(source or "").name
+
+
+def _hook_text(store: Exomemory, hook: str, text: str) -> str:
+    """What a hook adds in a new conversation. A failure's text is `$ command`, then the output."""
+    event: Record = {"session_id": str(uuid.uuid4()), "cwd": str(store.home.parent), "prompt": text}
+    if hook == "tool-failure":
+        command, _, error = text.removeprefix("$ ").partition("\n")
+        event |= {"tool_name": "Bash", "tool_input": {"command": command}, "error": error}
+    stdin, stdout = io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())), io.StringIO()
+    with patch.dict(os.environ, EXOMEMORY_HOME=str(store.home)), patch("sys.stdin", stdin), redirect_stdout(stdout):
+        hooks.main([hook])
+    return str(json.loads(stdout.getvalue() or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+
+
+def _recall_figures(find: Finder, data: Path, name: str) -> dict[str, float]:
+    return {
+        "a right note in the top three": served(find, prompts(data, name, *NEEDING)),
+        "the same, asked in the other language": served(find, prompts(data, name, "cross")),
+    }
+
+
+def _top(store: Exomemory, text: str, *, weak: bool = True) -> list[str]:
+    hits = store.recall(text, limit=TOP, touch=False)
+    if failed := [notice for notice in store.warnings if notice.code == "semantic_unavailable"]:
+        raise SystemExit(failed[0].message)
+    return [file_name(hit.memory.source) for hit in hits if weak or not hit.weak]
+
+
+def _figures(store: Exomemory, data: Path, name: str) -> dict[str, float]:
+    files = {memory.id: file_name(memory.source) for memory in store.list()}
+    sizes = []
+
+    def added(hook: str, text: str) -> list[str]:
+        if context := _hook_text(store, hook, text):
+            sizes.append(len(context))
+        return [file for key, file in files.items() if key in context]
+
+    prompt, failure = partial(added, "user-prompt"), partial(added, "tool-failure")
+    return {
+        "hook gives a right note": served(prompt, prompts(data, name, *NEEDING)),
+        "prompts that need none and get any": served(prompt, prompts(data, name, "none")),
+        "failures given their cure": served(failure, prompts(data, name, "error")),
+        "ordinary failures given anything": served(failure, prompts(data, name, "error-none")),
+        "characters added, median": statistics.median(sizes),
+        **_recall_figures(partial(_top, store), data, name),
+        "in the top three and not weak": served(partial(_top, store, weak=False), prompts(data, name, *NEEDING)),
+    }
+
+
+def measure(data: Path) -> dict[str, float]:
+    figures = {}
+    for (judged, cues), name in product(JUDGED.items(), STORES):
+        with folder_store(data, name, cues=cues) as store:
+            figures |= {f"{name}, {judged}: {what}": value for what, value in _figures(store, data, name).items()}
+    return figures
+
+
+def measure_model(data: Path, model: str) -> dict[str, float]:
+    """Recall with embeddings. The hooks never use them."""
+    figures = {}
+    for (judged, cues), name in product(JUDGED.items(), STORES):
+        with folder_store(data, name, cues=cues, model=model) as store:
+            found = _recall_figures(partial(_top, store), data, name)
+        figures |= {f"{name}, {judged}: {what}": value for what, value in found.items()}
+    return figures
+
+
+def measure_peers(data: Path) -> dict[str, float]:
+    """Each peer gets the whole files, front matter included. mem0 is left out unless $MEM0_PYTHON is set."""
+    figures = {}
+    for name in STORES:
+        paths = sorted(path for path in (data / "notes" / name).glob("*.md") if path.name != "MEMORY.md")
+        corpus = {
+            "memories": [{"key": path.name, "text": path.read_text(encoding="utf-8")} for path in paths],
+            "questions": [{"question": row["text"]} for row in prompts(data, name, *NEEDING, "cross")],
+        }
+        finders = {"plain BM25": peers.plain_bm25(corpus)}
+        if python := os.environ.get("MEM0_PYTHON"):
+            finders["mem0"] = peers.run_mem0(corpus, python)[0]
+        for peer, find in finders.items():
+            found = _recall_figures(partial(_first, find), data, name)
+            figures |= {f"{name}, {peer}: {what}": value for what, value in found.items()}
+    return figures
+
+
+def _first(find: Finder, text: str) -> Sequence[str]:
+    return find(text)[:TOP]
