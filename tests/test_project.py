@@ -7,7 +7,7 @@ from exomemory import Exomemory
 from exomemory.project import normalise_remote
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.projects import ProjectNames
-from tests.support import git, repository
+from tests.support import git, repository, run
 
 
 def seen(folder):
@@ -111,3 +111,10 @@ def test_a_project_with_no_remote_goes_by_its_folders_name(tmp_path, home):
     ids = [local, uncommitted, "example.com/team/app", "commit:0123", None]
     assert list(map(names.of, ids)) == ["請求書", "empty", "example.com/team/app", "commit:0123", "global"]
     assert (names.ids_named("請求"), names.ids_named("other")) == ([local], [])
+
+
+def test_a_project_is_picked_by_its_folders_name(tmp_path, m):
+    save(repository(tmp_path / "billing"), "One")
+    save(repository(tmp_path / "shop"), "Two")
+    assert [memory.text for memory in m.list(project="billing")] == ["One"]
+    assert "billing" in run("list", "--all-projects").stdout
