@@ -62,21 +62,25 @@ def plain_bm25(corpus: Record) -> Finder:
     return find
 
 
-def score_mem0(corpus: Record, python: str) -> Score:
-    """mem0 runs in its own process, which times the searches itself and inherits no key and no setting."""
+def run_mem0(corpus: Record, python: str) -> tuple[Finder, float]:
+    """mem0's results and median milliseconds. It runs in its own process, which inherits no key and no setting."""
     from huggingface_hub import hf_hub_download
 
     files = [hf_hub_download(MEM0_MODEL, name) for name in ("tokenizer.json", "onnx/model.onnx")]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "english.txt").write_text("\n".join(STOP_WORDS), encoding="utf-8")
         settings = {"HOME": folder, "MEM0_DIR": folder, "MEM0_TELEMETRY": "False", "HF_HUB_OFFLINE": "1"}
-        command = [python, "-I", str(Path(__file__).with_name("mem0_runner.py")), folder, *files]
+        command = [os.path.abspath(python), "-I", str(Path(__file__).with_name("mem0_runner.py")), folder, *files]
         done = subprocess.run(command, input=json.dumps(corpus), stdout=subprocess.PIPE, text=True, env=settings)
     if done.returncode:
         raise SystemExit(f"mem0 failed with status {done.returncode}")
     answer = json.loads(done.stdout.splitlines()[-1])
-    result = score(lambda question: answer["results"].get(question, []), corpus["questions"])
-    return result._replace(median_ms=answer["median_ms"])
+    return lambda question: answer["results"].get(question, []), answer["median_ms"]
+
+
+def score_mem0(corpus: Record, python: str) -> Score:
+    find, median_ms = run_mem0(corpus, python)
+    return score(find, corpus["questions"])._replace(median_ms=median_ms)
 
 
 def measure(data: Path) -> dict[str, float]:
@@ -87,7 +91,7 @@ def measure(data: Path) -> dict[str, float]:
         "plain BM25": lambda corpus, kind: score(plain_bm25(corpus), corpus["questions"]),
     }
     if python := os.environ.get("MEM0_PYTHON"):
-        peers["mem0"] = lambda corpus, kind: score_mem0(corpus, os.path.abspath(python))
+        peers["mem0"] = lambda corpus, kind: score_mem0(corpus, python)
     corpora = sorted(conversations(data).values(), key=lambda corpus: len(corpus["memories"]))
     # Peer after peer on each store, so that their timings are taken close together.
     scores = [{name: run(corpus, "episode") for name, run in peers.items()} for corpus in corpora]
