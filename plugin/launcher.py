@@ -11,6 +11,11 @@ import places
 
 
 def hook(name: str) -> None:
+    if name == "consent":
+        import consent
+
+        consent.main()
+        return
     python = places.interpreter()
     if not python or python != os.environ.get("EXOMEMORY_STARTED_BY"):
         import hook_handover
