@@ -5,11 +5,10 @@ from typing import Any
 
 from exomemory import config
 from exomemory.judge.select import choose
-from exomemory.memory import Kind
 from exomemory.service import proposals, switch, unattended
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.index.database import Index, visible
+from exomemory.store.index.database import Index
 from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, OpenBatches, Spend
 from exomemory.store.state.hooks import LastBriefing, LastHookError
 
@@ -34,17 +33,9 @@ def status(work: Workspace) -> dict[str, Any]:
 
 def _counts(work: Workspace, index: Index, scope: tuple[str, ...]) -> dict[str, Any]:
     work.tell_problems(index.problems())
-    seen, values = visible(scope)
-    by_kind = dict.fromkeys((kind.value for kind in Kind), 0)
-    here = archived = 0
-    query = f"SELECT kind, status = 'active', count(*), sum({seen}) FROM entries WHERE NOT shadowed GROUP BY 1, 2"
-    for kind, active, number, in_scope in index.db.execute(query, values):
-        if active:
-            by_kind[kind] = number
-            here += in_scope
-        else:
-            archived += number
-    return {"active": sum(by_kind.values()), "by_kind": by_kind, "here": here, "archived": archived}
+    census = index.census(scope)
+    by_kind = {kind.value: number for kind, number in census.by_kind.items()}
+    return {"active": sum(by_kind.values()), "by_kind": by_kind, "here": census.here, "archived": census.archived}
 
 
 def judge(work: Workspace) -> dict[str, Any]:
