@@ -4,7 +4,10 @@ from exomemory.errors import InputError
 
 NOTE_CHARS = 100_000  # about 25 pages
 QUERY_CHARS = 10_000
-IMPORT_FILE_BYTES = 256 * 2**20  # 100,000 notes take about 30 MB
+# A whole import is held in memory, and these two keep it under 2 GB.
+IMPORT_FILE_BYTES = 64 * 2**20  # of one file, or of a folder's Markdown together
+IMPORT_NOTES = 150_000
+IMPORT_LINES = 1_000_000  # of Markdown
 FRONTMATTER_CHARS = 64_000
 JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000
 YAML_DEPTH = 20
@@ -15,3 +18,8 @@ REQUEST_MEMORIES = 50  # what one request to a model may hold
 def check_length(what: str, text: str, limit: int) -> None:
     if len(text) > limit:
         raise InputError("too_long", f"{what} has {len(text):,} characters and the limit is {limit:,}; split it")
+
+
+def check_count(path: object, count: int, what: str = "notes", limit: int = IMPORT_NOTES) -> None:
+    if count > limit:
+        raise InputError("too_long", f"{path} is over the limit of {limit:,} {what} at a time; split it")

@@ -58,6 +58,8 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Memory:
+    """One thing remembered, with its labels and what has become of it."""
+
     id: str
     kind: Kind
     title: str

@@ -1,11 +1,13 @@
 """The commands that read and write other files."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from exomemory.cli import terminal, views
 from exomemory.cli.command import Result, command
+from exomemory.cli.everyday import filters
 from exomemory.errors import InputError
 from exomemory.service import intake
 from exomemory.service.facade import Exomemory
@@ -21,8 +23,9 @@ _PATH = click.Path(path_type=Path, readable=False)  # the library has better wor
 def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: bool, dry_run: bool) -> Result:
     """Add memories from a file or folder. Twice adds nothing.
 
-    PATH may be a Claude Code auto-memory folder, a Markdown file, a Cline memory bank, a folder of notes with
-    frontmatter, the MCP memory server's file, JSON Lines or another store.
+    PATH may be a Claude Code auto-memory folder, a Markdown file or a folder of them, a Cline memory bank, the MCP
+    memory server's file, JSON Lines or another store. If a file has changed since it was imported, a changed topic
+    file replaces its memory, and lines that have left are proposed for retirement.
     """
     if bool(path) == bool(tool):
         raise click.UsageError("Give either PATH or --from.")
@@ -38,20 +41,31 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
         added = f"{'Would add' if dry_run else 'Added'} {views.count(done.added, 'memory', 'memories')}"
         problems = f", {views.count(len(done.problems), 'problem')}" if done.problems else ""
         undo = f"To undo it: exomemory undo {done.run}" if done.run else ""
-        terminal.say(f"{added}; {done.duplicates:,} already known{problems}.", undo)
+        replaced = f" and {'replace' if dry_run else 'replaced'} {done.replaced:,}" if done.replaced else ""
+        updated = f" ({done.updated:,} with new context)" if done.updated else ""
+        terminal.say(f"{added}{replaced}; {done.duplicates:,} already known{updated}{problems}.", undo)
+        if done.proposals:
+            gone = views.count(
+                len(done.proposals), "memory is no longer in its file", "memories are no longer in their files"
+            )
+            terminal.say(f"{gone}." if dry_run else f"{gone}. To retire or keep: exomemory review")
 
     return Result(done.to_json, show)
 
 
-@command("export", "export backup.jsonl", "export notes --active")
+@command("export", "export backup.jsonl", "export notes --active", "export shop.jsonl --project shop")
 @click.argument("path", type=_PATH)
 @click.option("--active", is_flag=True, help="Leave out the archive.")
-def export(memory: Exomemory, path: Path, active: bool) -> Result:
-    """Write all memories as JSON Lines or a folder of notes.
+@filters
+def export(memory: Exomemory, path: Path, active: bool, archived: bool, all_projects: bool, **only: Any) -> Result:
+    """Write memories as JSON Lines or a folder of notes.
 
     A PATH that ends in .jsonl gets JSON Lines. Any other becomes a folder of Markdown notes with frontmatter.
+    The filters are those of `list`, but every project and the archive are included without being asked for.
     """
-    written = memory.export(path, archived=not active)
+    if active and archived:
+        raise click.UsageError("Give either --active or --archived.")
+    written = memory.export(path, archived=not active, **only)
     said = f"Wrote {views.count(written, 'memory', 'memories')} to {path}."
     return Result(lambda: {"exported": written, "path": str(path)}, lambda: terminal.say(terminal.styled(said)))
 

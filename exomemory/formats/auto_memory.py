@@ -22,7 +22,7 @@ _INDEX = "MEMORY.md"
 
 
 class _Listing(NamedTuple):
-    index: str
+    index_name: str
     passage: Passage
     pointer: Pointer
     own_line: bool  # the passage is about this note alone, so it can be rewritten or removed with the note
@@ -68,10 +68,10 @@ class AutoMemory(Markdown):
         if not listings or not self._is_topic(name):
             return document_of(page, self._folder.file_name(name))
         headings = [
-            label(self._folder.pages[listing.index].lines, block)
+            label(self._folder.pages[listing.index_name].lines, block)
             for listing in listings
             for block in listing.passage.context
-            if block != self._indexes[listing.index].top
+            if block != self._indexes[listing.index_name].top
         ]
         return NoteFile(page, self._folder.file_name(name), [listing.pointer[1:] for listing in listings], headings)
 
@@ -120,7 +120,7 @@ class AutoMemory(Markdown):
             if not isinstance(document, NoteFile) or not document.notes:
                 continue
             memory, stem = shares[name][0], document.page.path.stem
-            listings = [listing for listing in self._listings.get(name, []) if listing.index == index_name]
+            listings = [listing for listing in self._listings.get(name, []) if listing.index_name == index_name]
             own_lines = [listing for listing in listings if listing.own_line]
             if memory is None:
                 removed += [listing.passage for listing in own_lines]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bullet
 
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　]+|$)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　\xa0]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
 _RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
 _BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")

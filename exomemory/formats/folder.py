@@ -11,6 +11,7 @@ from exomemory.formats.file_name import FileName
 from exomemory.formats.markdown_file import Document, MarkdownFile
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.formats.textfile import TextFile, read_bytes, unreadable
+from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_LINES, check_count
 from exomemory.note import Contents
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
@@ -27,12 +28,16 @@ class Folder:
         paths = sorted(self._walk())
         # A link to another note is not a repeat of it: retiring the real file would lose both.
         seen = {path.resolve() for path in paths if not path.is_symlink()}
+        size = lines = 0
         for path in paths:
             name = path.relative_to(root).as_posix()
             alias = path.is_symlink() and path.resolve() in seen
             seen.add(path.resolve())
             if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
                 self.pages[name] = page
+                size, lines = size + len(page.file.data), lines + len(page.lines)
+                check_count(root, size, "bytes of Markdown", IMPORT_FILE_BYTES)
+                check_count(root, lines, "lines", IMPORT_LINES)
             elif not alias:
                 self.others.append(name)
         self._titles = Counter(page.title or page.heading for page in self.pages.values())
@@ -82,6 +87,7 @@ class Markdown(Source):
         for document in documents.values():
             self.notes += document.notes
             self.problems += document.problems
+            check_count(root, len(self.notes))
             page = document.page
             if document.notes or not document.is_one_note:
                 self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note)

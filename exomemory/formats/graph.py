@@ -6,7 +6,7 @@ from typing import Any
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.record import BadRecord
 from exomemory.formats.source import Files, Outcome, Source
-from exomemory.limits import NOTE_CHARS
+from exomemory.limits import NOTE_CHARS, check_count
 from exomemory.note import Contents, Note
 from exomemory.text.normalise import clean, one_line
 
@@ -34,7 +34,7 @@ class Graph(Source):
         self._records = records
         self._places: list[tuple[int, int | None]] = []  # the record, and which of its observations
         self._entities: dict[str, int] = {}
-        self.problems += records.file.damage()
+        self.problems += records.problems
         source = str(records.file.path.resolve())
         for index, span in enumerate(records.spans):
             try:
@@ -42,6 +42,7 @@ class Graph(Source):
             except BadRecord as error:
                 self.problems.append(records.file.problem(span.line, str(error)))
                 continue
+            check_count(records.file.path, len(self.notes) + len(found))
             for place, title, text in found:
                 if not isinstance(text, str) or len(text) + len(title or "") > NOTE_CHARS:
                     message = f"an observation is not text of at most {NOTE_CHARS:,} characters"

@@ -1,18 +1,21 @@
-"""Finds the records of a JSON Lines file or a JSON array, so that each can be read, replaced or removed alone."""
+"""Finds the records of a JSON file, however it holds them, so that each can be read, replaced or removed alone."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
-from exomemory.formats.record import BadRecord
+from exomemory.formats.record import TEXT_KEYS, BadRecord
 from exomemory.formats.textfile import Edit, TextFile
-from exomemory.limits import JSON_DEPTH
+from exomemory.limits import IMPORT_NOTES, JSON_DEPTH, check_count
 
 _REMARKS = ("//", "#", "```")  # lines that a person, or a chat window, puts around JSON
-_ARRAY_START = re.compile(r'(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*+(\[)\s*+[{"\]]')
+_SKIP_REMARKS = r"(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*+"
+_ARRAY_START = re.compile(_SKIP_REMARKS + r'(\[)\s*+[{"\]]')
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
 _UP_TO_PUNCTUATION = re.compile(r'(?:[^"\[\]{},]++|"(?:[^"\\\n]++|\\.)*+"?)*+([\[\]{},]|\Z)')
+_TEXT_MEMBER = re.compile(rf'(?i)\s{{0,200}}+"(?:{"|".join(TEXT_KEYS)})"\s*+:\s*+"')
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason to refuse it
 
 
@@ -25,8 +28,16 @@ class Span(NamedTuple):
 class JsonFile:
     def __init__(self, file: TextFile) -> None:
         self.file = file
-        self._array = _array_start(file.text)
-        self.spans = list(_items(file.text, self._array) if self._array else _lines(file))
+        wrapped = _wrapped_arrays(file.text)
+        self._array, end = wrapped[0] if wrapped else (_array_start(file.text), len(file.text))
+        self.spans = list(
+            islice(_items(file.text, self._array, end) if self._array else _lines(file), IMPORT_NOTES + 1)
+        )
+        check_count(file.path, len(self.spans))
+        message = "only the first list of records in a file is read; put this one in a file of its own"
+        self.problems = file.damage() + [
+            file.problem(file.text.count("\n", 0, at) + 1, message) for at, _ in wrapped[1:]
+        ]
 
     def load(self, index: int) -> dict[str, Any]:
         """One record. Raises BadRecord."""
@@ -91,6 +102,27 @@ def _array_start(text: str) -> int:
     return found.end(1)
 
 
+def _wrapped_arrays(text: str) -> list[tuple[int, int]]:
+    """Where the lists of records start and end, in a file that is one object around them: `{"results": [...]}`."""
+    if not (start := re.match(_SKIP_REMARKS + r"\{", text)):
+        return []
+    arrays, depth, opened = [], 0, None
+    for found in _UP_TO_PUNCTUATION.finditer(text, start.end() - 1):
+        mark = found[1]
+        if depth == 1 and _TEXT_MEMBER.match(text, found.start()):
+            return []  # the object is a record itself
+        if mark == "[" and opened is None:
+            opened = found.end(), depth
+        depth += (mark in ("[", "{")) - (mark in ("]", "}"))
+        if opened and depth == opened[1]:
+            if _TEXT_MEMBER.search(text, opened[0], found.end()):
+                arrays.append((opened[0], found.end()))
+            opened = None
+        if not depth:
+            return [] if re.compile(_SKIP_REMARKS + r"\S").match(text, found.end()) else arrays
+    return []
+
+
 def _lines(file: TextFile) -> Iterator[Span]:
     """A record a line, or from a lone `{` to a lone `}`, as `jq` prints them."""
     at = 0
@@ -117,10 +149,10 @@ def _lines(file: TextFile) -> Iterator[Span]:
         yield opened
 
 
-def _items(text: str, start: int) -> Iterator[Span]:
+def _items(text: str, start: int, end: int) -> Iterator[Span]:
     """The items of an array, told apart by their brackets alone, so that one bad item spoils no other."""
     depth, line, counted = 0, 1, 0
-    for found in _UP_TO_PUNCTUATION.finditer(text, start):
+    for found in _UP_TO_PUNCTUATION.finditer(text, start, end):
         mark = found[1]
         if mark in ("[", "{"):
             depth += 1

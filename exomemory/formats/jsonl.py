@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from exomemory.formats.jsonfile import JsonFile, dump
-from exomemory.formats.record import BadRecord, field_name, to_note
+from exomemory.formats.record import BadRecord, field_name, text_key, to_note
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.memory import DEFAULT_IMPORTANCE, Memory
 from exomemory.note import Note
@@ -35,7 +35,7 @@ class JsonLines(Source):
         super().__init__("jsonl", records.file.path.parent)
         self._records = records
         self._places: list[int] = []
-        self.problems += records.file.damage()
+        self.problems += records.problems
         for index, span in enumerate(records.spans):
             try:
                 self.notes.append(to_note(records.load(index)))
@@ -80,7 +80,7 @@ def _changed_fields(note: Note, memory: Memory, importances: set[int | None], ta
 
 
 def _updated(record: dict[str, Any], memory: Memory, names: list[str]) -> dict[str, Any]:
-    keys = {field_name(key): key for key in record} | {key: key for key in record}
+    keys = {field_name(key): key for key in record} | {key: key for key in record} | {"text": text_key(record)}
     if "text" in names:
         # `type` may be another tool's field of that name.
         foreign = {"type"} if "kind" not in keys else set()

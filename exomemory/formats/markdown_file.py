@@ -1,7 +1,7 @@
 """What all Markdown files share, whether one holds many notes or is one."""
 
 from abc import ABC, abstractmethod
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 
 from exomemory.errors import Problem
@@ -9,7 +9,7 @@ from exomemory.formats.comments import without_comments
 from exomemory.formats.front_matter import read_front_matter
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit, TextFile
-from exomemory.limits import NOTE_CHARS
+from exomemory.limits import IMPORT_LINES, NOTE_CHARS, check_count
 from exomemory.memory import Memory
 from exomemory.note import Note
 from exomemory.text.normalise import clean, one_line
@@ -24,7 +24,8 @@ class MarkdownFile:
         self.file = file
         self.path: Path = file.path
         self.source = str(file.path.resolve())
-        raw = list(file.lines())
+        raw = list(islice(file.lines(), IMPORT_LINES + 1))
+        check_count("this file", len(raw), "lines", IMPORT_LINES)
         self._offsets = list(accumulate(map(len, raw), initial=0))
         self.lines = [file.readable(line.rstrip("\r\n")) for line in raw]
         self.front = read_front_matter(self.lines)
@@ -43,7 +44,7 @@ class MarkdownFile:
     def heading(self) -> str:
         """The `# Heading` that the text starts with."""
         first = next((line for line in self.lines[self.body :] if line.strip()), "")
-        return first[2:].strip() if first.startswith("# ") else ""
+        return first[2:].strip() if first[:1] == "#" and first[1:2].isspace() else ""
 
     @property
     def title(self) -> str:
@@ -90,6 +91,7 @@ class Document(ABC):
             self.problems.append(self.page.file.problem(index + 1, message))
             return False
         self.notes.append(note)
+        check_count(self.page.path, len(self.notes))
         return True
 
     @abstractmethod

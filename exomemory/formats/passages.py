@@ -71,7 +71,7 @@ def _grouped(lines: Sequence[str], body: list[Block], path: tuple[Block, ...]) -
             may_label = not joins and fits_a_label(lines, block)
             if shapes[:1] == [Shape.BULLET]:
                 if may_label:
-                    context = (*outer, block)
+                    context = (*(outer[:-1] if _ends_label(lines, block, body, outer) else outer), block)
                     continue
                 whole_list = not _AFTERTHOUGHT.match(lines[block.start]) or announces(lines[block.end - 1])
             elif may_label and shapes[:1] == [Shape.PARAGRAPH] and introduces(lines, block):
@@ -95,6 +95,13 @@ def _belongs(lines: Sequence[str], block: Block, before: Block) -> bool:
     if block.shape is Shape.PARAGRAPH:
         return before.shape is Shape.PARAGRAPH and (introduces(lines, before) or _is_short(lines, before))
     return before.shape is Shape.PARAGRAPH or (before.shape is Shape.BULLET and announces(lines[before.end - 1]))
+
+
+def _ends_label(lines: Sequence[str], lead_in: Block, body: list[Block], outer: tuple[Block, ...]) -> bool:
+    """`【禁止】`, once it has had a list, gives way to the next list's label. `In the DB:` may only narrow it."""
+    had_its_list = bool(outer) and outer[-1].shape is Shape.LABEL and body[0].shape is Shape.BULLET
+    labels = introduces(lines, lead_in) or _is_short(lines, lead_in)
+    return had_its_list and labels and not announces(lines[lead_in.end - 1])
 
 
 def _is_short(lines: Sequence[str], block: Block) -> bool:

@@ -15,6 +15,7 @@ from exomemory.note import Note
 from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import clean, clip
 
+TEXT_KEYS = ("text", "memory", "content")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
 _MOST_REFS = 2**31  # fits every integer column
@@ -97,10 +98,29 @@ def field_name(key: str) -> str:
     return key if key in _FIELDS else _SPELLINGS.get(re.sub(r"[\s_-]", "", key.lower()), key)
 
 
+def text_key(record: Mapping[str, Any]) -> str:
+    """The key that holds the record's text. Other tools call it `memory` or `content`."""
+    keys = {field_name(key.lower()): key for key in record}
+    found = (
+        keys[name] for name in TEXT_KEYS if name in keys and (name == "text" or isinstance(record[keys[name]], str))
+    )
+    return "text" if "text" in record else next(found, "text")
+
+
+def _with_other_tools_keys(record: Mapping[str, Any]) -> dict[str, Any]:
+    fields = {field_name(key): value for key, value in record.items()} | dict(record)
+    if (key := text_key(record)) in record:
+        fields["text"] = record[key]
+    made = (value for key, value in record.items() if key.lower().replace("_", "") in ("createdat", "created"))
+    if not fields.get("date") and (day := next((parse_date(value) for value in made if isinstance(value, str)), None)):
+        fields["date"] = day.isoformat()
+    return fields
+
+
 def to_note(record: Mapping[str, Any]) -> Note:
     """Raises BadRecord. A null or empty value is one that was not said, and unknown fields are passed over."""
-    if any(field_name(key) != key for key in record.keys() - _FIELDS):
-        record = {field_name(key): value for key, value in record.items()} | dict(record)
+    if not record.keys() <= _FIELDS:
+        record = _with_other_tools_keys(record)
     said = {}
     for name, value in record.items():
         if isinstance(value, str):

@@ -74,7 +74,7 @@ def _leave(lines: Sequence[str], path: list[Block], block: Block, *, empty: bool
         while path and path[-1].shape is not Shape.OPENING_TAG and not 0 < path[-1].level < block.level:
             path.pop()
     elif block.shape is Shape.LABEL:
-        marks = []  # of the labels that `path` ends with, innermost first
+        marks: list[str] = []  # of the labels that `path` ends with, innermost first
         while len(marks) < len(path) and (above := path[-1 - len(marks)]).shape is Shape.LABEL:
             marks.append(label(lines, above)[0])
         mark = label(lines, block)[0]

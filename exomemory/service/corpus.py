@@ -50,14 +50,18 @@ class Corpus:
                 standing[places.setdefault(result.id, min(places[key] for key in change.ids))] = result
         return standing
 
+    def _as_written(self, outcome: Sequence[Memory | None]) -> list[Memory | None]:
+        """With the notes' own, unmasked words wherever they did not change, so that a mask is not taken for an edit."""
+        return [
+            replace(new, text=note.text, tags=note.tags if new.tags == old.tags else new.tags)
+            if new and new.text == old.text
+            else new
+            for note, old, new in zip(self.source.notes, self.memories, outcome, strict=True)
+        ]
+
     def apply(self, work: Workspace, changes: Sequence[Change], command: str) -> str | None:
         """Change the files in place, as a run that `undo` reverses. A note that stays is not touched, secret or not."""
-        standing = [
-            replace(new, text=note.text) if new and new.text == old.text else new
-            for note, old, new in zip(self.source.notes, self.memories, self.outcome(changes), strict=True)
-        ]
-        unchanged = [replace(old, text=note.text) for note, old in zip(self.source.notes, self.memories, strict=True)]
-        before, after = self.source.render(unchanged), self.source.render(standing)
+        before, after = (self.source.render(self._as_written(self.outcome(made))) for made in ((), changes))
         rewrites = []
         with work.store.locked():
             for name, data in after.items():
@@ -75,13 +79,13 @@ class Corpus:
         if target.suffix.lower() in output.JSON_SUFFIXES and not records:
             output.write_memories(work, target, [memory for memory in standing if memory])
         elif self.path.is_dir():
-            files = self.source.render(standing).items()
+            files = self.source.render(self._as_written(standing)).items()
             output.write_folder(
                 target, {name: output.masked_file(work, data) for name, data in files if data is not None}
             )
         else:
             render = self.source.render_readable if isinstance(self.source, JsonLines) else self.source.render
-            data = render(standing)[self.path.name] or b""
+            data = render(self._as_written(standing))[self.path.name] or b""
             output.write_file(
                 target / self.path.name if target.is_dir() else target, output.masked_file(work, data, records=records)
             )

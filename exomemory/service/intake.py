@@ -1,7 +1,7 @@
 """Many notes at once: importing them, or only classifying them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,20 @@ from exomemory.errors import InputError, Notice, Problem
 from exomemory.formats import detect
 from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.jsonfile import JsonFile
-from exomemory.formats.record import BadRecord, field_name, to_note
+from exomemory.formats.record import BadRecord, text_key, to_note
 from exomemory.formats.textfile import TextFile
 from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.note import Note
+from exomemory.note import Contents, Note
 from exomemory.pipeline import drafting
-from exomemory.pipeline.repeating import is_repeat
-from exomemory.project import find_checkout
-from exomemory.service import arguments
+from exomemory.service import arguments, proposals
 from exomemory.service.labelling import Labelling
+from exomemory.service.matching import match
+from exomemory.service.reimport import Reimport, is_retirement
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.index.database import Index
-from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.reader import Reader
+
+_LEFTOVERS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,20 @@ class Imported:
     duplicates: int
     problems: tuple[Problem, ...]
     run: str | None = None
+    replaced: int = 0  # notes that have changed, and took the place of their memories
+    updated: int = 0  # of the duplicates, those whose memories gained context
+    proposals: tuple[Change, ...] = ()  # to retire the memories whose lines have left their files
 
     def to_json(self) -> dict[str, Any]:
-        problems = [problem._asdict() for problem in self.problems]
-        return {"added": self.added, "duplicates": self.duplicates, "problems": problems, "run": self.run}
+        return {
+            "added": self.added,
+            "duplicates": self.duplicates,
+            "problems": [problem._asdict() for problem in self.problems],
+            "run": self.run,
+            "replaced": self.replaced,
+            "updated": self.updated,
+            "proposals": [change.to_json() for change in self.proposals],
+        }
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,8 @@ def read_texts(path: Path) -> list[str]:
     texts = []
     for number, span in enumerate(records.spans):
         try:
-            record = {key: value for key, value in records.load(number).items() if field_name(key) == "text"}
-            texts.append(to_note(record).text)
+            record = records.load(number)
+            texts.append(to_note({"text": record[key]} if (key := text_key(record)) in record else {}).text)
         except BadRecord as error:
             raise InputError("bad_record", str(records.file.problem(span.line, str(error)))) from error
     return texts
@@ -72,8 +82,7 @@ def read_texts(path: Path) -> list[str]:
 
 def auto_memory(cwd: Path) -> Path:
     """Where Claude Code keeps this project's auto memory, if it has any."""
-    checkout = find_checkout(cwd)
-    return auto_memory_folder(checkout.main if checkout else cwd)
+    return auto_memory_folder(cwd)
 
 
 def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:
@@ -86,62 +95,74 @@ def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:
     return memories, [problem._replace(file=str(path / problem.file)) for problem in problems]
 
 
-def read_notes(path: Path) -> tuple[list[Note], list[Problem]]:
+def read_notes(path: Path) -> tuple[list[Note], list[Problem], dict[str, Contents]]:
     if not layout.is_store(path):
         source = detect.read(path)
-        return source.notes, source.problems
+        return source.notes, source.problems, source.contents
     memories, problems = read_store(path)
     shared = [field.name for field in fields(Note) if field.name not in ("scoped", "lasting")]
-    return [Note(scoped=True, **{name: getattr(memory, name) for name in shared}) for memory in memories], problems
+    notes = [Note(scoped=True, **{name: getattr(memory, name) for name in shared}) for memory in memories]
+    return notes, problems, {}
 
 
 def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
-    notes, problems = read_notes(path)
-    if problems and not notes:
+    notes, problems, contents = read_notes(path)
+    notes = mask_all(work, notes)
+    plan = work.reader.read(lambda index: match(index, work, notes, contents, path, to_global))
+    if problems and not notes and not plan.retirements:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         raise InputError("bad_record", f"nothing to import: {problems[0]}{more}")
-    notes = mask_all(work, notes)
-    fresh = work.reader.read(lambda index: _unknown(index, work, notes, None if to_global else work.project_id))
     if dry_run:
-        return Imported(len(fresh), len(notes) - len(fresh), tuple(problems))
-    unjudged = [memory for note, memory in fresh if memory.judged_by is JudgedBy.RULES and note.judged_by is None]
+        made, run = [each.change(each.draft) for each in plan.arrivals] + plan.changes, None
+    else:
+        made, run = _save(work, plan)
+    waiting = proposals.undeclined(work, plan.retirements)
+    if not dry_run:
+        _propose(work, waiting, contents)
+    _tell_leftovers(work, plan.leftovers)
+    ops = Counter(change.op for change in made)
+    added, replaced, updated = ops[Op.ADD] + ops[Op.RESTORE], ops[Op.SUPERSEDE], ops[Op.UPDATE]
+    known = len(notes) - added - replaced
+    return Imported(added, known, tuple(problems), run, replaced, updated, tuple(waiting))
+
+
+def _save(work: Workspace, plan: Reimport) -> tuple[list[Change], str | None]:
+    """The changes that were made, and their run."""
+    unjudged = [draft for note, draft, _ in plan.arrivals if draft.judged_by is JudgedBy.RULES and not note.judged_by]
     labelling = Labelling.of_many(work, keep=True)
     labelled = {memory.id: memory for memory in labelling.label(unjudged)}
-    memories = [drafting.kept_from_fading(note, labelled.get(memory.id, memory)) for note, memory in fresh]
-    if work.project:
-        memories = [replace(m, files=files) if not m.files and (files := work.stamps(m)) else m for m in memories]
-    commit = work.store.commit("import", [Change(Op.ADD, "imported", m.judged_by, (), (m,)) for m in memories])
-    labelling.after_saving({change.after[0].id: change.after[0] for change in commit.applied}, "import", commit.run)
-    return Imported(len(commit.applied), len(notes) - len(commit.applied), tuple(problems), commit.run)
+    changes = []
+    for each in plan.arrivals:
+        memory = drafting.kept_from_fading(each.note, labelled.get(each.draft.id, each.draft))
+        files = () if memory.files else work.stamps(memory)
+        changes.append(each.change(replace(memory, files=files) if files else memory))
+    commit = work.store.commit("import", changes + plan.changes)
+    labelling.after_saving({change.after[-1].id: change.after[-1] for change in commit.applied}, "import", commit.run)
+    if any(change.before for change in commit.stale):
+        work.notices.append(Notice("conflict", "some memories changed during the import, and were left; run it again"))
+    return commit.applied, commit.run
+
+
+def _propose(work: Workspace, retirements: Sequence[Change], files: Collection[str]) -> None:
+    """`retirements` take the place of any that wait about these files, whose lines may have come back."""
+    still = {change.id for change in retirements}
+    earlier = filter(is_retirement, proposals.waiting(work) if files else ())
+    if outdated := [change for change in earlier if change.before[0].source in files and change.id not in still]:
+        proposals.drop(work, outdated)
+    proposals.keep(work, retirements)
+
+
+def _tell_leftovers(work: Workspace, leftovers: Sequence[Memory]) -> None:
+    if leftovers:
+        ids = " ".join(memory.id for memory in leftovers[:_LEFTOVERS_NAMED])
+        message = (
+            f"{len(leftovers)} memories from an earlier import are only labels, comments or index lines; "
+            f"`exomemory forget ID` archives one: {ids}{' …' * (len(leftovers) > _LEFTOVERS_NAMED)}"
+        )
+        work.notices.append(Notice("not_a_note", message))
 
 
 def mask_all(work: Workspace, notes: Sequence[Note]) -> list[Note]:
     masked = [drafting.masked(note) for note in notes]
     work.tell_masked(kind for _, kinds in masked for kind in kinds)
     return [note for note, _ in masked]
-
-
-def _unknown(index: Index, work: Workspace, notes: Sequence[Note], project: str | None) -> list[tuple[Note, Memory]]:
-    """The notes that the store has never held, archive included, each as a memory with an id of its own."""
-    today = work.today
-    drafts = [(note, drafting.draft(note, project, today), repeat_digest(note.text)) for note in notes]
-    taken = index.ids()
-    known: dict[str, list[Memory]] = defaultdict(list)
-    for row in index.rows_with("repeat", {key for _, _, key in drafts}):
-        known[repeat_digest(row.memory.text)].append(row.memory)
-    fresh = []
-    for note, memory, key in drafts:
-        # Another tool's ids ("1", "2") say nothing. Ours say that the memory was here, even if it was edited since.
-        scope, dated = work.seen_with(memory), note.date is not None
-        twins = [m for m in known.get(key, ()) if m.project in scope and is_repeat(memory, m, dated=dated)]
-        if twins and note.pinned and not note.exported and not any(twin.pinned for twin in twins):
-            message = f"a pinned note repeats {twins[0].id}, which stays unpinned; `exomemory pin` pins it"
-            work.notices.append(Notice("pin_not_imported", message))
-        if twins or (memory.id in taken and (note.exported or not note.id)):
-            continue
-        memory = drafting.with_free_id(memory, taken)
-        taken.add(memory.id)
-        if not note.exported:  # an export may rightly hold a memory beside its archived repeats
-            known[key].append(memory if note.kind or not note.date else replace(memory, kind=Kind.EPISODE))
-        fresh.append((note, memory))
-    return fresh

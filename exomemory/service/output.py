@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from exomemory.formats.jsonl import to_jsonl
 from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.text.decoding import decode
+from exomemory.text.decoding import Decoded, decode
 from exomemory.text.secrets import Masked, mask
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -36,10 +37,11 @@ def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) ->
 
 
 def _masked(work: Workspace, memory: Memory) -> Memory:
-    text, title, summary = mask(memory.text), mask(memory.title), mask(memory.own_summary)
-    if kinds := text.kinds + title.kinds + summary.kinds:
+    found = [mask(said) for said in (memory.text, memory.title, memory.own_summary, memory.quote, *memory.cues)]
+    if kinds := [kind for each in found for kind in each.kinds]:
         work.tell_masked(kinds)
-        return replace(memory, text=text.text, title=title.text, summary=summary.text)
+        text, title, summary, quote, *cues = (each.text for each in found)
+        return replace(memory, text=text, title=title, summary=summary, quote=quote, cues=tuple(cues))
     return memory
 
 
@@ -51,12 +53,20 @@ def masked_file(work: Workspace, data: bytes, *, records: bool = False) -> bytes
     pieces = [_masked_record(line) for line in decoded.text.split("\n")] if records else [mask(decoded.text)]
     kinds = [kind for piece in pieces for kind in piece.kinds]
     work.tell_masked(kinds)
-    return "\n".join(piece.text for piece in pieces).encode("utf-8", "surrogateescape") if kinds else data
+    return _in_encoding_of(data, decoded, "\n".join(piece.text for piece in pieces)) if kinds else data
+
+
+def _in_encoding_of(data: bytes, decoded: Decoded, text: str) -> bytes:
+    """A mask is ASCII, so the file can keep its encoding and its byte-order mark."""
+    with suppress(UnicodeError):
+        original = decoded.text.encode(decoded.encoding, "surrogateescape")
+        if data.endswith(original):
+            return data[: len(data) - len(original)] + text.encode(decoded.encoding, "surrogateescape")
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _masked_record(line: str) -> Masked:
     """Strings are masked one by one, since a match in the raw line could run over JSON's quotes and escapes."""
-    whole = mask(line)
     kinds: list[str] = []
 
     def hide(member: re.Match[str]) -> str:
@@ -68,9 +78,11 @@ def _masked_record(line: str) -> Masked:
         return key + json.dumps(safe.text, ensure_ascii=False) if safe.kinds else member[0]
 
     try:
-        return Masked(re.sub(_MEMBER, hide, line), tuple(kinds)) if whole.kinds else whole
+        return (
+            mask(line) if line.lstrip().startswith(("#", "//")) else Masked(re.sub(_MEMBER, hide, line), tuple(kinds))
+        )
     except ValueError:
-        return whole
+        return mask(line)
 
 
 def write_file(target: Path, data: bytes) -> None:

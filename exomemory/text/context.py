@@ -7,7 +7,7 @@ from exomemory.text.normalise import SUMMARY_CHARS
 
 _PARTS = r"(\[[^\[\]:]+: .*?\](?: |$))?(.*?)((?:^| )\([^():]+: .*\))?"
 # The start of a word, so that `fallbacks` finds `fallback`; a number; or one Japanese character.
-_WORD = r"([a-z]{3,5})[a-z]*|(\d+|[^\x00-\x7f])"
+_WORD = r"([a-z]{3,4})[a-z]*|(\d+|[^\x00-\x7f])"
 _LAST_HIRAGANA = "ゟ"  # particles and endings are in every sentence
 
 
@@ -39,7 +39,7 @@ def _split(line: str) -> tuple[str, str, str]:
 
 def _words(text: str) -> set[str]:
     found = re.findall(_WORD, text.lower())
-    return {stem or other for stem, other in found if stem or other.isdigit() or other > _LAST_HIRAGANA}
+    return {stem.removesuffix("s") or other for stem, other in found if stem or other.isdigit() or other > _LAST_HIRAGANA}
 
 
 def _mostly_in(words: set[str], others: set[str]) -> bool:

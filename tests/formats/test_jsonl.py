@@ -134,3 +134,24 @@ def test_a_line_appended_in_shift_jis_is_read_reported_and_keeps_its_bytes(jsonl
 def test_no_memories_make_an_empty_file_that_reads_back(jsonl):
     source = jsonl(to_jsonl([]))
     assert (source.notes, source.problems) == ([], [])
+
+
+@pytest.mark.parametrize("key", ["memory", "Content"])
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "{}",
+        '```json\n{{"a": [{}]}}\n```',
+        '{{"count": 1, "tags": ["a"],\n"data": {{"items": [\n{}\n]}}, "next": null}}',
+    ],
+)
+def test_another_tools_export_is_read_and_written_in_its_own_shape(load, wrapper, key):
+    text = wrapper.format(f'{{"{key}": "Likes tea", "createdAt": "2026-03-05T23:00:00-08:00"}}')
+    source = load(text, "dump.json")
+    assert [(note.text, str(note.date)) for note in source.notes] == [("Likes tea", "2026-03-05")]
+    assert rendered(source, {0: "Likes green tea"}) == {"dump.json": text.replace("tea", "green tea")}
+
+
+def test_a_second_list_of_records_is_reported(load):
+    source = load('{"a": [{"text": "One"}],\n"b": [{"text": "Two"}]}', "dump.json")
+    assert ([note.text for note in source.notes], [problem.line for problem in source.problems]) == (["One"], [2])

@@ -1,11 +1,12 @@
 import datetime
+import json
 import shutil
 from dataclasses import replace
 
 import pytest
 
 from exomemory import Exomemory, InputError
-from tests.support import markdown, shared_data, write_jsonl
+from tests.support import markdown, run, shared_data, write_jsonl
 
 STORES = ("automem_loose_yaml", "automem_nested_type", "automem_top_type", "cline_bank_crlf", "cline_bank_decision_log")
 
@@ -140,3 +141,11 @@ def test_the_rules_make_an_episode_only_of_what_a_markdown_file_dates(m, tmp_pat
     assert [(x.kind, "kind" in x.fixed) for x in m.list()] == [
         (kind, False) for kind in ("knowledge", "episode", "knowledge")
     ]
+
+
+def test_export_takes_the_filters_of_list_and_without_any_writes_everything(m, load, tmp_path):
+    _, gone, _ = load({"text": "A", "project": "shop", "tags": ["x"]}, {"text": "B", "project": "shop"}, "C")
+    m.forget(gone.id)
+    for flags, texts in (("", "ABC"), ("--project shop", "AB"), ("--project shop --active", "A"), ("--tag x", "A")):
+        assert run("export", tmp_path / "out.jsonl", *flags.split()).returncode == 0
+        assert [json.loads(line)["text"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == list(texts)
