@@ -28,7 +28,8 @@ def test_memories_are_counted_by_kind_and_by_where_they_are_seen(m, load, status
     monkeypatch.chdir(repository(tmp_path / "site"))
     kinds = {"episode": 0, "knowledge": 1, "decision": 0, "preference": 1}
     assert status()["memories"] == {"active": 2, "by_kind": kinds, "here": 1, "archived": 1}
-    assert status()["project"] in status(text=True)
+    assert status()["project"].startswith("commit:")
+    assert "Project      site\n" in status(text=True)
 
 
 def test_the_judge_comes_with_its_reason(status, monkeypatch):
