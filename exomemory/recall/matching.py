@@ -19,7 +19,7 @@ _UNSEEN_MEMORIES = 300
 _OWN_LENGTH, _LONG_NOTE = 0.4, 1000
 _PREFIX = 0.4  # `postgres` finds PostgreSQL, and a short hash the long one, as this much of an occurrence
 _PREFIX_LETTERS = 6  # a shorter stem starts too many unrelated words
-_POSTINGS = 15_000  # occurrences read for one query, the rarest terms' first: a few milliseconds
+_POSTINGS = 8000  # occurrences read for one query, the rarest terms' first: a few milliseconds
 _WHOLE_PROOF = 0.99  # thirds do not quite add up
 _SMALL_TALK = 0.3  # of its rarity, in `coverage`
 
@@ -66,10 +66,10 @@ class Matches:
                 self.parts[term.text] = self._scores(term, held)
         self._add_up()
 
-    @property
-    def worth(self) -> dict[str, float]:
-        """What one mention of each term scores."""
-        return {term.text: term.weight * self.rarities[term.text] for term in self.terms}
+    def worth(self, rowid: int | None = None) -> dict[str, float]:
+        """What one mention scores, of each term, or of each that a memory holds."""
+        terms = (term for term in self.terms if rowid is None or rowid in self.parts.get(term.text, ()))
+        return {term.text: term.weight * self.rarities[term.text] for term in terms}
 
     def labelled(self) -> set[int]:
         """The memories whose label the query names."""

@@ -1,13 +1,15 @@
 """The part of a long note that answers a query."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from math import fsum
 
-from exomemory.text.search.terms import sounds, terms
+from exomemory.text.search.terms import WHOLE, fold, is_sound, words_sounding
 from exomemory.text.sentences import is_heading, sentences
 
 PASSAGE_CHARS = 400  # three of these, with their summaries, fit in the 2,000 characters that a prompt may get
+_SHORTEST_STEM = 3  # fewer letters are part of too many other words
 
 Span = tuple[int, int]
 
@@ -17,7 +19,7 @@ def best_passage(text: str, worth: Mapping[str, float]) -> str:
     if len(text) <= PASSAGE_CHARS:
         return text
     spans = _spans(text)
-    held = [terms_in(text[start:end], worth) for start, end in spans]
+    held = _held([fold(text[start:end]) for start, end in spans], worth)
     # A term that runs through the whole note is its subject, and says little about where to look.
     spread = Counter(term for own in held for term in own)
     value = {term: worth[term] / count**0.5 for term, count in spread.items()}
@@ -37,8 +39,27 @@ def best_passage(text: str, worth: Mapping[str, float]) -> str:
     return text[spans[run.start][0] : spans[last][1]]
 
 
-def terms_in(text: str, worth: Mapping[str, float]) -> set[str]:
-    return worth.keys() & (*terms(text), *sounds(text))
+def _held(parts: list[str], terms: Iterable[str]) -> list[set[str]]:
+    """The `terms` in each part, near enough. Cutting a long note into terms again would take half of a hook's time."""
+    lowered = [part.lower() for part in parts]
+    held: list[set[str]] = [set() for _ in parts]
+    for term, spelling in _spellings("\n".join(parts), list(terms)):
+        places = [at for at, part in enumerate(lowered) if spelling in part]
+        if places and len(spelling) < _SHORTEST_STEM and spelling.isascii():
+            whole = re.compile(f"(?<![a-z0-9]){re.escape(spelling)}(?![a-z0-9])")
+            places = [at for at in places if whole.search(lowered[at])]
+        for at in places:
+            held[at].add(term)
+    return held
+
+
+def _spellings(text: str, terms: list[str]) -> Iterator[tuple[str, str]]:
+    """Each term, with letters that stand in `text` wherever it does."""
+    if sounds := set(filter(is_sound, terms)):
+        yield from words_sounding(text, sounds)
+    for term in terms:
+        if not is_sound(term):  # the stemmer writes `retry` as `retri`
+            yield term, (term.removesuffix("i") if len(term) > _SHORTEST_STEM else term).removeprefix(WHOLE)
 
 
 def _spans(text: str) -> list[Span]:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
+from itertools import islice
 from math import inf, log
 
 from exomemory.memory import Memory
 from exomemory.recall.matching import Matches
-from exomemory.recall.passage import best_passage, terms_in
+from exomemory.recall.passage import best_passage
 from exomemory.recall.ranking import Ranking, rank
 from exomemory.recall.relevance import Query
 from exomemory.recall.search import Hit, hits, with_memories
@@ -16,6 +17,7 @@ from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
 from exomemory.text.search.query import is_small_talk, shares
+from exomemory.text.search.terms import terms
 
 _MOST = 3
 _RANKED = 6  # so that there are still three when some have ended
@@ -75,13 +77,13 @@ def _above(
         ranking = rank(index, query, Selection(projects), today=today, limit=_RANKED)
         matches, needed = ranking.relevance.matches, _needed(index, ranking, bar)
         passed = [result for result in ranking.results if result.source in needed]
-        chosen = [
+        chosen = (
             (result, memory)
             for result, memory in with_memories(index, passed)
             if not (memory.has_ended(today) or memory.id in found)
             and check(matches, result.source, memory, needed[result.source])
-        ]
-        found |= {hit.memory.id: hit for hit in hits(ranking, chosen[: _MOST - len(found)])}
+        )
+        found |= {hit.memory.id: hit for hit in hits(ranking, list(islice(chosen, _MOST - len(found))))}
     return list(found.values())
 
 
@@ -92,9 +94,11 @@ def _needed(index: Index, ranking: Ranking, bar: float) -> dict[int, float]:
     best = max(scores.values(), default=0)
     needed = {}
     for rowid, score in scores.items():
+        if score < _RUNNER_UP * best:
+            continue
         length = fulltext.length_of(index.db, rowid)
         is_quoted = score == best and _is_quoted(matches, rowid, length)
-        needed[rowid] = 0 if is_quoted else max(_RUNNER_UP * best, bar * _chance(matches, rowid, length))
+        needed[rowid] = 0 if is_quoted else bar * _chance(matches, rowid, length)
     return {rowid: least for rowid, least in needed.items() if scores[rowid] >= least}
 
 
@@ -103,7 +107,7 @@ def _chance(matches: Matches, rowid: int, length: int) -> float:
 
     That grows with its length, with the store's size, and with the part of the query that it says nothing about.
     """
-    totals, worth, coverage = matches.totals, matches.worth, matches.coverage(rowid)
+    totals, worth, coverage = matches.totals, matches.worth(), matches.coverage(rowid)
     words = sum(shares(matches.terms, matches.held(rowid)).values())
     if not coverage or (words <= 1 and coverage < _LONE_WORD):
         return inf
@@ -126,8 +130,8 @@ def _describes_failure(command: str, matches: Matches, rowid: int, memory: Memor
 
     A note that holds a cure describes the failure in one place. A long note on anything has its words here and there.
     """
-    worth = matches.worth
-    near = terms_in(f"{best_passage(memory.text, worth)}\n{fulltext.searchable(memory).lead}", worth)
-    scores = {term: matches.parts[term][rowid] for term in near & matches.held(rowid)}
-    of_error = sum(scores[term] for term in scores.keys() - terms_in(command, worth))
+    worth = matches.worth(rowid)
+    near = worth.keys() & terms(f"{best_passage(memory.text, worth)}\n{fulltext.searchable(memory).lead}")
+    scores = {term: matches.parts[term][rowid] for term in near}
+    of_error = sum(scores[term] for term in near.difference(terms(command)))
     return sum(scores.values()) >= (needed if of_error >= _OF_ERROR else max(needed, _OF_COMMAND))

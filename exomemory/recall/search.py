@@ -76,11 +76,11 @@ def hits(ranking: Ranking, chosen: Sequence[tuple[Result, Memory]]) -> list[Hit]
     """The `chosen` results of a ranking, as they are shown."""
     strongest = max((result.strength for result in ranking.results), default=1)
     best_match = max((result.match for result in ranking.results), default=1)
-    worth = ranking.relevance.matches.worth
     found = []
     for place, (result, memory) in enumerate(chosen):
         relevance = result.strength / strongest
         clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and ranking.relevance.is_clear(result.source)
+        worth = ranking.relevance.matches.worth(result.source)
         found.append(_hit(result, memory, relevance, worth, clear=clear, weak=result.match < _WEAK * best_match))
     return found
 

@@ -64,7 +64,7 @@ def test_a_long_note_is_added_with_the_passage_that_matched(shelf):
     assert hit.passage.startswith(MIGRATIONS)
 
 
-@pytest.mark.parametrize("postings", [15_000, 300])
+@pytest.mark.parametrize("postings", [8000, 300])
 def test_a_prompt_that_nearly_quotes_one_of_many_similar_memories_gets_it(shelf, monkeypatch, postings):
     monkeypatch.setattr(matching, "_POSTINGS", postings)
     words = ("billing search mail export audit", "reads writes drops locks scans", "orders users events carts files")

@@ -41,7 +41,7 @@ class Term(NamedTuple):
 
     @property
     def is_sound(self) -> bool:
-        return self.text.startswith((IN_ENGLISH, IN_KATAKANA))
+        return indexed.is_sound(self.text)
 
 
 def query_terms(query: str) -> list[Term]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import chain
 from operator import add
@@ -168,6 +168,15 @@ def terms(text: str) -> list[str]:
 def sounds(text: str) -> list[str]:
     """A term for the sound of each English and katakana word of `text`, by which the other script finds it."""
     return list(filter(None, map(sound_of, _SOUNDED.findall(fold(text)))))
+
+
+def is_sound(term: str) -> bool:
+    return term.startswith((IN_ENGLISH, IN_KATAKANA))
+
+
+def words_sounding(folded: str, wanted: Container[str]) -> list[tuple[str, str]]:
+    """The words of a text whose sound is `wanted`, in lower case, each after its sound."""
+    return [(sound, word.lower()) for word in set(_SOUNDED.findall(folded)) if (sound := sound_of(word)) in wanted]
 
 
 @lru_cache(maxsize=2**15)
