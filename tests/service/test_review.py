@@ -110,3 +110,17 @@ def test_a_dropped_proposal_is_judged_afresh(m, claude, load):
     assert m.review().proposals == []
     m.pin(old.id)
     assert (len(m.maintain().proposals), claude.calls) == (1, 2)
+
+
+def test_the_same_pair_in_two_files_is_two_proposals(m, tmp_path):
+    text = "- Visitors sign the book at the front desk\n- Visitors always sign the book at the front desk\n"
+    files = [tmp_path / name / "CLAUDE.md" for name in "ab"]
+    for file in files:
+        file.parent.mkdir()
+        file.write_text(text)
+    first, second = (m.consolidate(file, apply=True).proposals[0] for file in files)
+    assert [change.id for change in m.review(accept=[second.id]).proposals] == [first.id]
+    assert [file.read_text() == text for file in files] == [True, False]
+    m.review(reject=[first.id])
+    m.undo()
+    assert [len(m.consolidate(file).proposals) for file in files] == [0, 1]

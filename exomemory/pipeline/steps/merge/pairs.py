@@ -1,5 +1,6 @@
 """Which memories resemble each other. Long notes are compared passage by passage, to find a conflict deep in one."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ from exomemory.text.sentences import is_heading
 _LEAST_SIMILARITY = 0.3
 _NEAR_COPY = 0.8
 _PASSAGE_BYTES = 25  # a shorter one states no fact by itself
+_LINK = re.compile(r"\\?\[\\?\[[^]\n]*+\]\\?\]|\]\([^)\n]*+\)")  # two notes that point to a third do not say the same
 _PASSAGES_OF_A_PAIR = 2
 _BOILERPLATE = 4  # notes that hold the very same passage
 # What the weaker pairs of long notes may add to a run: this share of the notes' text, and at least one request's worth.
@@ -40,7 +42,9 @@ class Pairing:
         units = [
             (at, number, text)
             for at in places
-            for number, text in enumerate(self._passages.get(at) or [self._memories[at].text])
+            for number, text in enumerate(
+                _LINK.sub("", each) for each in self._passages.get(at) or [self._memories[at].text]
+            )
             if at not in self._passages or (len(text.encode()) >= _PASSAGE_BYTES and not is_heading(text))
         ]
         copies = Counter(text for _, _, text in units)
@@ -59,13 +63,16 @@ class Pairing:
         """`found`, strongest first, without the weakest pairs of long notes once those would send too much."""
         room = max(sum(len(self._memories[at].text) for at in self._passages) * _SHARE, _LEAST_CHARS)
         kept, seen = [], self._kept
+        introduced: set[int] = set()
         for score, one, other in found:
             long = [at for at in (one, other) if at in self._passages]
             if long and (pair := frozenset((one, other))) not in seen:
                 if room <= 0 and score < _NEAR_COPY:
                     continue
                 seen.add(pair)
-                room -= sum(len(self._memories[at].summary) + len(self._excerpt(at, (one, other))) for at in long)
+                room -= sum(len(self._excerpt(at, (one, other))) for at in long)
+                room -= sum(len(self._memories[at].summary) for at in long if at not in introduced)
+                introduced.update(long)
             elif long:
                 continue
             kept.append((score, one, other))
