@@ -9,6 +9,7 @@ from exomemory.errors import InputError, file_error
 from exomemory.text.decoding import decode
 
 JUDGES = ("auto", "claude", "rules")
+PROVIDERS = ("anthropic", "gateway", "bedrock", "vertex", "foundry")
 
 
 class Config(NamedTuple):
@@ -39,7 +40,7 @@ class Config(NamedTuple):
 
 
 MEANINGS = {
-    "judge": "auto (Claude when ANTHROPIC_API_KEY is set, else rules), claude or rules",
+    "judge": "auto (Claude when there is a key or a provider, else rules), claude or rules",
     "model": "the Claude model that judges",
     "input_usd_per_mtok": "that model's price for a million input tokens",
     "output_usd_per_mtok": "that model's price for a million output tokens",
@@ -65,7 +66,7 @@ MEANINGS = {
     "off_by_default": "keep memory off in each project until `exomemory on` is run there",
 }
 _DEFAULTS = Config._field_defaults
-_ENVIRONMENT = {"EXOMEMORY_JUDGE": "judge", "EXOMEMORY_BUDGET_USD": "budget_usd"}
+_ENVIRONMENT = {"EXOMEMORY_JUDGE": "judge", "EXOMEMORY_BUDGET_USD": "budget_usd", "EXOMEMORY_PROVIDER": "provider"}
 _EXPECTED = {bool: "true or false", int: "a whole number, 1 or more", float: "a number, 0 or more", str: "quoted text"}
 _LARGEST = 1_000_000  # keeps date arithmetic in range
 
@@ -148,6 +149,9 @@ def _checked(name: str, value: object, where: str) -> object:
     if name == "judge":
         value = str(value).lower()
         valid, expected = value in JUDGES, f"one of {', '.join(JUDGES)}"
+    elif name == "provider":
+        value = str(value).strip().lower()
+        valid, expected = value in ("", *PROVIDERS), f"one of {', '.join(PROVIDERS)}"
     elif wanted in (int, float) and isinstance(value, int | float) and not isinstance(value, bool):
         valid, expected = (wanted is int) <= value <= _LARGEST and wanted(value) == value, _EXPECTED[wanted]
     else:

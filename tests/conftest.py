@@ -11,12 +11,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+CLOUDS = ("AWS_", "GOOGLE_", "GCLOUD_", "CLOUD_ML_", "AZURE_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """The store's path. It does not exist yet, and the working directory is outside any repository."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "CLAUDE", "EXOMEMORY_", "GIT_", "NO_COLOR", "FORCE_COLOR")):
+        if name.startswith(("ANTHROPIC_", "CLAUDE", "EXOMEMORY_", "GIT_", "NO_COLOR", "FORCE_COLOR", *CLOUDS)):
             monkeypatch.delenv(name)
     for folder in ("user", "cwd"):
         (tmp_path / folder).mkdir()

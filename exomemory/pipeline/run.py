@@ -12,6 +12,7 @@ from exomemory.memory import JudgedBy
 from exomemory.pipeline.guard import consent
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Rule, Step, named
+from exomemory.store.state.judgements import Judgement
 
 
 class Run:
@@ -23,7 +24,8 @@ class Run:
         self._answered: list[tuple[Question, Verdict[Any]]] = []  # by a model
         self._unanswered: list[Question] = []
         self._again: set[str] = set()
-        self._overtaken: set[str] = set()  # ids in changes that came too late for their memories
+        self._unsettled: set[str] = set()  # ids seen only in passing, or in changes that came too late
+        self._judgements: dict[str, Judgement] = {}
 
     def through(self, steps: Iterable[Step[Any, Any] | Rule]) -> None:
         for step in steps:
@@ -53,6 +55,8 @@ class Run:
             step.unanswered([question for question in questions if question.key not in answers.verdicts])
         )
         self._again |= outcome.again
+        self._unsettled |= outcome.unsettled
+        self._judgements |= outcome.judgements
         self.take(outcome.plan)
         return outcome.follow_ups
 
@@ -62,7 +66,7 @@ class Run:
         plan = consent.required(replace(plan, changes=[c for c in plan.changes if not declined(c)]), self.snapshot)
         for change in map(self._placed, plan.changes):
             if not self.accept(change):
-                self._overtaken.update(change.ids)
+                self._unsettled.update(change.ids)
         self.plan.proposals += [self._placed(change) for change in plan.proposals if not declined(change)]
         self.plan.rejected += map(self._placed, plan.rejected)
 
@@ -95,7 +99,7 @@ class Run:
 
     def unsettled(self, stale: Sequence[Change] = ()) -> set[tuple[str, str]]:
         """The step and id of each memory whose answer was refused, or came to nothing since the memory had changed."""
-        late = self._overtaken.union(*(change.ids for change in stale))
+        late = self._unsettled.union(*(change.ids for change in stale))
         return {(name, key) for name in self._steps for key in late} | _about(self.refused)
 
     @property
@@ -117,6 +121,7 @@ class Run:
             settled = [(q, v.value) for q, v in self._answered if q.step == name and q.key not in self._again]
             judgements.put(named(name).judgements(settled, ids, self.snapshot))
         judgements.put({question.key: judgements.refused_again(question.key) for question in self.refused})
+        judgements.put(self._judgements)
         judgements.note_made(filter(consent.retires_by_model, self.plan.changes))
 
 

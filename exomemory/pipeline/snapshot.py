@@ -25,6 +25,7 @@ class Snapshot:
     unattended: bool = False
     matched: Mapping[str, date] = field(default_factory=dict)  # when a hook last matched each episode
     similar: Callable[[Sequence[Memory]], Pairs] = lambda memories: ()  # by meaning, with the semantic extra
+    stored: Callable[[], Sequence[Memory]] = lambda: ()  # all that is seen from here, the archive too, before the run
 
     @property
     def changeable(self) -> list[Memory]:

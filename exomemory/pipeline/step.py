@@ -20,6 +20,8 @@ class Outcome:
     plan: Plan = field(default_factory=Plan)
     follow_ups: list[Question] = field(default_factory=list)  # of any step, asked next
     again: set[str] = field(default_factory=set)  # keys of the questions whose answer was refused
+    unsettled: set[str] = field(default_factory=set)  # ids that the follow-ups look at only in passing
+    judgements: dict[str, Judgement] = field(default_factory=dict)  # to remember with the plan, whoever answered
 
 
 class Step(Task[Q, V]):

@@ -32,7 +32,7 @@ def start(work: Workspace, *, dry_run: bool = False) -> Round:
     report = maintain.finish(work, run, "maintain", apply=not dry_run)
     if dry_run:
         return maintain.with_findings(work, run, report), None
-    if not work.reader.read(lambda index: index.has_active_outside(work.scope)):
+    if not work.reader.read(lambda index: index.has_others(work.scope)):
         maintain.restart_clock(work)
     if run.pending:  # so that each page need only look at its own memories
         judging.note_judgements(work, run, run.unsettled())

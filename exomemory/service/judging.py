@@ -57,6 +57,7 @@ def snapshot(
         unattended=unattended,
         matched=matched(work),
         similar=similar,
+        stored=lambda: work.reader.read(lambda index: index.memories(work.scope, archived=True)),
     )
 
 

@@ -109,5 +109,7 @@ def _with_text(work: Workspace, change: Change, text: str) -> Change:
         return merged(change.before, note.text, JudgedBy.USER, reason, taken)
     result: Memory = change.after[-1]
     title = result.title if "title" in result.fixed else title_of(note.text)
-    result = replace(result, id=new_id(result.id, note.text, taken=taken), text=note.text, title=title)
+    # A proposal to add a memory waits until its id is in the store.
+    key = new_id(result.id, note.text, taken=taken) if change.before else result.id
+    result = replace(result, id=key, text=note.text, title=title)
     return Change.succeed(change.op, change.before, result, reason, JudgedBy.USER)

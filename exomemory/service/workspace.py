@@ -105,12 +105,11 @@ class Workspace:
     def find(self, given: str) -> Memory:
         """The memory with this id, or with the only id that starts so."""
         given = given.strip().encode("utf-8", "replace").decode()
-        where = "id >= ? AND id < ? AND NOT shadowed"
-        found = self.reader.read(lambda index: list(index.rows(where, [given, f"{given}\x7f"], "id LIMIT 4")))
-        if found and (found[0].memory.id == given or (len(found) == 1 and len(given) >= SHORTEST_PREFIX)):
-            return found[0].memory
+        found = self.reader.read(lambda index: index.starting_with(given, 4))
+        if found and (found[0].id == given or (len(found) == 1 and len(given) >= SHORTEST_PREFIX)):
+            return found[0]
         if found and given:
-            ids = ", ".join(row.memory.id for row in found)
+            ids = ", ".join(memory.id for memory in found)
             raise InputError("ambiguous_id", f"{given!r} is too short to name one memory ({ids}); type more of the id")
         raise InputError("unknown_id", f"no memory has the id {given!r}; `exomemory list --archived` shows the ids")
 

@@ -39,7 +39,9 @@ def _split(line: str) -> tuple[str, str, str]:
 
 def _words(text: str) -> set[str]:
     found = re.findall(_WORD, text.lower())
-    return {stem.removesuffix("s") or other for stem, other in found if stem or other.isdigit() or other > _LAST_HIRAGANA}
+    return {
+        stem.removesuffix("s") or other for stem, other in found if stem or other.isdigit() or other > _LAST_HIRAGANA
+    }
 
 
 def _mostly_in(words: set[str], others: set[str]) -> bool:

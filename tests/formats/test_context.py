@@ -48,7 +48,10 @@ def test_a_label_belongs_to_each_of_its_bullets_and_is_no_note(load, allowed, ba
         ("Avoid\n<!-- sorted -->\n- a", ["Avoid"]),
         ("# Kiln\n<app>\n- a\n</app>\n<log>\n# May\n- b\n</log>\n- c", ["Kiln > app", "Kiln > log > May", "Kiln"]),
         ("<details>\n<summary>Avoid</summary>\n\n- a\n</details>\n\n- b", ["Avoid", ""]),
-        ("## A\nStatus: 却下\n\nWe use it.\n\nIt is fast.\n## B\n- Status: 404", ["[status: 却下] A", "[status: 却下] A", "B"]),
+        (
+            "## A\nStatus: 却下\n\nWe use it.\n\nIt is fast.\n## B\n- Status: 404",
+            ["[status: 却下] A", "[status: 却下] A", "B"],
+        ),
     ],
 )
 def test_a_label_reaches_as_far_as_a_reader_takes_it(load, text, contexts):

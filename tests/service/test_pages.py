@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from exomemory import InputError
@@ -100,6 +98,5 @@ def test_erase_reaches_into_saved_pages(m, home, unlabelled):
     page = start(m)[1]
     m.erase(unlabelled[-1].id)
     assert b"svc_44" not in (home / ".history" / "ledger.db").read_bytes()
-    while page:
-        assert "svc_44" not in json.dumps(page.data)
-        page = submit(m, page, indifferent)[1]
+    with pytest.raises(InputError, match="start again"):
+        submit(m, page, indifferent)

@@ -208,10 +208,5 @@ class Index:
     def ids(self) -> set[str]:
         return {key for (key,) in self.db.execute("SELECT id FROM entries")}
 
-    def has_active_outside(self, projects: Sequence[str]) -> bool:
-        here, values = visible(projects)
-        query = f"SELECT 1 FROM entries WHERE status = 'active' AND NOT shadowed AND NOT ({here})"
-        return self.db.execute(query, values).fetchone() is not None
-
     def last_seq(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(seq), 0) FROM entries").fetchone()[0])
