@@ -14,9 +14,11 @@ from exomemory.store import layout
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
 from exomemory.store.markdown import contents, metadata
-from exomemory.store.markdown.blocks import LIST_END, NEUTRAL_HEADING, Block, ends_in_context, parts_lead_in_from_text
+from exomemory.store.markdown.blocks import Block, ends_in_context, parts_label_from_text
 from exomemory.store.markdown.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.markdown.entries import Entry, StoreFile
+from exomemory.store.markdown.labels import LIST_END, NEUTRAL_HEADING
+from exomemory.text.lists import LABEL_CHARS
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once
 _FIELDS = [field.name for field in fields(Memory)]
@@ -128,12 +130,19 @@ class Revision:
         return found
 
     def _namesakes(self, edits: Collection[str]) -> dict[str, Memory]:
-        """Memories whose ids depend on an edited one's place. Their ids are written down too, so that they stay."""
+        """Memories whose ids or titles depend on an edited one. They are written down too, so that they stay."""
         rows = [row for key in edits for row in self._rows.get(key, ())]
         names = {_name(row) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
         if names:
-            others += [row for row in self._index.rows("bare") if _name(row) in names]
+            # A paragraph too long to be only a label is a memory, and the label of the list under it as well.
+            files = {row.file for row in rows if row.bare and len(row.memory.text) > LABEL_CHARS}
+            others += [
+                row
+                for row in self._index.rows("bare")
+                if _name(row) in names
+                or (row.file in files and row.memory.kind is Kind.PREFERENCE and row.memory.context)
+            ]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)
         return {key: row.memory for key in ids if (row := self._stored(key))}
@@ -151,8 +160,9 @@ class Revision:
             new = edits[row.memory.id]
             draft.keys.setdefault(row.memory.id, None)
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
+            self._plain &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # it may bear on a label above it
             stays = new and not row.shadowed and self._file_for(new) == file
-            if block.ends_list if stays else parts_lead_in_from_text(page.text, block):
+            if block.ends_list if stays else parts_label_from_text(page.text, block):
                 draft.replace(block.start, block.start, f"{LIST_END}\n")
             if new and stays:
                 entry = page.revise(block, new)

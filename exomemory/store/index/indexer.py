@@ -42,7 +42,7 @@ def repeat_digest(text: str) -> str:
 
 
 def block_digest(page: StoreFile, entry: Entry) -> str:
-    return digest(page.text[entry.block.start : entry.block.end].rstrip())
+    return digest(entry.block.context, page.text[entry.block.start : entry.block.end].rstrip())
 
 
 def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: Callable[[], bytes]) -> None:

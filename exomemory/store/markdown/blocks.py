@@ -1,26 +1,27 @@
 """Finds where each entry of a Markdown file begins and ends."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from exomemory.store.markdown import labels
+from exomemory.store.markdown.comments import end_of_commented_entries
 from exomemory.store.markdown.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
+from exomemory.store.markdown.labels import BULLET, LIST_END, PLACEHOLDERS
+from exomemory.text import lists
 from exomemory.text.dates import parse_date
-from exomemory.text.normalise import clip
 
-BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"
-PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
+_BULLET_FOR_IDS = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"  # see `split`
 _SPECIMEN = "YYYY-MM-DD"
 _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
-NEUTRAL_HEADING = "Other Preferences"
-LIST_END = "<!-- end of list -->"  # keeps a lead-in from what follows, once the entry that did so is gone
-# These say nothing about the bullets under them. The first three are the original plugin's.
-_NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
-_CONTEXT_CHARS = 200  # every bullet of a list gets a copy, so a longer line is a memory of its own
 # A line such as `Never:` above a list, or above the place where its bullets were.
-_LEAD_IN = rf"[^\n]{{1,{_CONTEXT_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{BULLET}|{HEADING}|{LIST_END})))"
+_ANNOUNCING = rf"[^\n]{{1,{lists.LABEL_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$"
+_LEAD_IN, _LEAD_IN_FOR_IDS = (
+    rf"{_ANNOUNCING}(?=\s*+(?:\Z|^(?:{bullet}|{HEADING}|{LIST_END})))" for bullet in (BULLET, _BULLET_FOR_IDS)
+)
 # Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
 _BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
 
@@ -32,7 +33,7 @@ class Block(NamedTuple):
     end: int
     shape: str  # heading, bullet, or loose: text under no heading
     comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
-    context: str = ""  # of a bullet: the headings and the lead-in line that it stands under
+    context: str = ""  # of a preference: the headings and the labels that it stands under
     ends_list: bool = False  # of loose text: it is what keeps a lead-in from the bullets below
 
 
@@ -50,30 +51,32 @@ def written_id(comment: str) -> str | None:
     return found[1] if found else None
 
 
-def _label(line: str) -> str:
-    """A heading's or a lead-in's words, without emphasis or the colon. Empty if they are neutral."""
-    words = clip(line.strip().rstrip(":：*_ ").lstrip("*_ "), _CONTEXT_CHARS)
-    return "" if words.lower() in _NEUTRAL else words
-
-
 def ends_in_context(text: str) -> bool:
-    """Whether a bullet appended to `text` would seem to stand under a heading or a lead-in, without splitting it."""
+    """Whether a bullet typed at the end of `text` would stand under a heading or a label."""
     start = text.rfind("\n#") + 1
-    rest = text[start:]
-    heading = rest.partition("\n")[0]
+    heading = text[start:].partition("\n")[0]
     names_file = heading.startswith("# ") and not re.search("(?m)^#", text[:start])
-    if heading.startswith("#") and not names_file and _label(heading.lstrip("#")):
+    if heading.startswith("#") and not names_file and labels.words(heading.lstrip("#")):
         return True
-    colon = re.search(r"[:：][*_]{0,2}[ \t\r]*+$", rest, re.M)  # rules most files out, and much sooner
-    return bool(colon and re.search(rf"^(?![ \t#]|{BULLET}){_LEAD_IN}", rest, re.M))
+    prose = re.compile(rf"^(?![\s#]|<!--|{BULLET}).", re.M).search(text, start)  # most files have none to split
+    if not prose:
+        return False
+    (last,) = deque(split(f"{text}\n- typed\n", bullets=True, dated=True, start=start), maxlen=1)
+    return bool(last.context)
 
 
-def parts_lead_in_from_text(text: str, block: Block) -> bool:
-    """Whether, without `block`, a lead-in above it could be read together with what is below it."""
+def parts_label_from_text(text: str, block: Block) -> bool:
+    """Whether, without `block`, a label or bullet above it would read differently, or join what follows."""
     if block.shape != "bullet":
         return block.ends_list
-    prose = re.compile(rf"\s*+(?!{BULLET}|{HEADING}|<!--)\S").match(text, block.end)
-    return bool(prose) and ends_in_context(text[: block.end])
+    if labels.LABELLED.match(text, block.end):
+        return False
+    if prose := re.compile(rf"(\s*+)(?!{BULLET}|{HEADING}|<!--)\S").match(text, block.end):
+        return not prose[1] or ends_in_context(text[: block.end])
+    # A label without a colon is known only by the list under it.
+    start = text.rfind("\n#", 0, block.start) + 1
+    above = re.compile(rf"^(?![\s#]|<!--|{BULLET}|{_LEAD_IN}).", re.M).search(text, start, block.end)
+    return bool(above) and ends_in_context(text[: block.end])
 
 
 class _Splitter:
@@ -84,9 +87,10 @@ class _Splitter:
     headings.
     """
 
-    def __init__(self, text: str, bullets: bool, dated: bool) -> None:
-        self.text, self.bullets, self.dated = text, bullets, dated
-        listed = f"|(?P<bullet>{BULLET})|(?P<lead_in>{_LEAD_IN})" if bullets else ""
+    def __init__(self, text: str, bullets: bool, dated: bool, for_ids: bool) -> None:
+        self.text, self.bullets, self.dated, self.for_ids = text, bullets, dated, for_ids
+        bullet, lead_in = (_BULLET_FOR_IDS, _LEAD_IN_FOR_IDS) if for_ids else (BULLET, _LEAD_IN)
+        listed = f"|(?P<bullet>{bullet})|(?P<lead_in>{lead_in})" if bullets else ""
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
         self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
@@ -100,7 +104,7 @@ class _Splitter:
         self.level = 0  # of the open block's heading
         self.done = 0  # all before this belongs to a block, or to none
         self.categories: dict[int, str] = {}  # the headings above this point, by level
-        self.lead_in = ""
+        self.marked, self.lead_in = "", ""  # see `labels.Label`
 
     def split(self, position: int) -> Iterator[Block]:
         self.done = position
@@ -110,26 +114,52 @@ class _Splitter:
                 yield from self.heading(line)
             elif line["fence"]:
                 position = self.fences.end(line["fence"], line.end("fence"), self.next_metadata(position)) or position
+            elif end := self.commented_out(line):
+                position = end
+                yield from self.close(line.start(), position)
             elif line["metadata"] and (self.open or not self.bullets):
                 yield from self.metadata_line(line)
             elif line["comment"] or line["metadata"]:
                 position = self.comment_end(line)
-                if not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
-                    yield from self.close(line.start(), position)
                 if line[0].startswith(LIST_END):
+                    yield from self.close_at_label(line.start(), position)
                     self.lead_in = ""
+                elif not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
+                    yield from self.close(line.start(), position)
             elif line["lead_in"]:
                 if not self.open:
-                    yield from self.close(line.start(), position)
-                    self.lead_in = _label(line["lead_in"])
+                    yield from self.close_at_label(line.start(), position, marked_only=True)
+                    self.marked = "" if lists.is_marked_label(line[0]) else self.marked
+                    self.lead_in = labels.words(line["lead_in"])
             elif not self.open or "<!-- refs:" in line[0]:
                 position = self.bullet_end(line)
-                yield from self.close(line.start(), position)
+                yield from self.close_at_label(line.start(), position)
                 item = self.text[line.end("bullet") : position].strip()
                 if item and item not in PLACEHOLDERS:
-                    context = ": ".join(filter(None, (*self.categories.values(), self.lead_in)))
+                    context = ": ".join(filter(None, (*self.categories.values(), self.marked, self.lead_in)))
                     yield Block(line.start(), self.trimmed(position), "bullet", context=context)
         yield from self.close(len(self.text), len(self.text))
+
+    def commented_out(self, line: re.Match[str]) -> int | None:
+        """Where the comment on `line` ends, if it holds entries. One that holds a part of an entry is that entry's."""
+        if self.for_ids or not line[0].startswith("<!--"):
+            return None
+        heading = re.compile(r"<!--\s*+(#++)").match(self.text, line.start())
+        if self.open and not (len(heading[1]) <= self.level if heading else self.bullets and "<!-- refs:" in line[0]):
+            return None
+        return end_of_commented_entries(self.text, line.start())
+
+    def close_at_label(self, end: int, resume: int, *, marked_only: bool = False) -> Iterator[Block]:
+        """As `close`, where a list may begin: the label above it is no block, and is noted for its bullets."""
+        has_text = not (self.open or self.for_ids) and self.text[self.done : end].strip()
+        if not has_text or not (marked_only or labels.LABELLED.match(self.text, end)):
+            if not (self.open and self.open.shape == "heading" and self.text.startswith(LIST_END, end)):
+                yield from self.close(end, resume)
+            return
+        label = labels.at_end(self.text, self.done, end, marked_only=marked_only)
+        yield from self.close(label.start, resume)
+        if label.marked or label.lead_in:
+            self.marked, self.lead_in = label.marked or self.marked, label.lead_in
 
     def heading(self, line: re.Match[str]) -> Iterator[Block]:
         level, title = len(line["heading"]), line[0].lstrip("#").strip()
@@ -143,7 +173,8 @@ class _Splitter:
         if self.bullets:
             names_file = level == 1 and not self.categories
             self.categories = {above: label for above, label in self.categories.items() if above < level}
-            self.categories[level], self.lead_in = "" if described or names_file else _label(title), ""
+            self.categories[level] = "" if described or names_file else labels.words(title)
+            self.marked, self.lead_in = "", ""
 
     def metadata_line(self, line: re.Match[str]) -> Iterator[Block]:
         if self.open and not self.open.comment:
@@ -171,8 +202,11 @@ class _Splitter:
             lines = without_conflict_markers(gap).split("\n")
             if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
                 first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
-                yield Block(self.done + first_line, self.trimmed(end), "loose", ends_list=bool(self.lead_in))
+                context = "" if self.for_ids else ": ".join(filter(None, self.categories.values()))
+                yield Block(self.done + first_line, self.trimmed(end), "loose", None, context, bool(self.lead_in))
             self.lead_in = ""
+            if any(map(lists.is_marked_label, lines)):
+                self.marked = ""
         self.open, self.open_id, self.done = None, None, resume
 
     def trimmed(self, end: int) -> int:
@@ -190,9 +224,20 @@ class _Splitter:
             start, position = following.span()
             if is_empty or self.lines.match(self.text, start) or re.compile(_BREAK, re.M).match(self.text, start):
                 return start
-            if not self.text[self.text.rfind("\n", 0, start - 1) + 1 : start].strip():
+            previous = self.text[self.text.rfind("\n", 0, start - 1) + 1 : start]
+            if not previous.strip() or self.labels_next_list(previous, start):
                 return start
         return len(self.text)
+
+    def labels_next_list(self, previous: str, start: int) -> bool:
+        end = self.text.find("\n", start) + 1
+        line = self.text[start:end]
+        if self.for_ids or not end or len(line) > lists.LABEL_CHARS:
+            return False
+        if lists.is_marked_label(line):
+            return True
+        is_above_list = labels.LABELLED.match(self.text, end) and self.text[end] not in "\r\n"
+        return bool(is_above_list) and lists.labels_next_bullet(previous.partition("<!--")[0], line)
 
     def next_metadata(self, position: int) -> int:
         """Where the next entry with a metadata comment starts."""
@@ -215,10 +260,13 @@ class _Splitter:
         return self.text.find("\n", closer) + 1 or len(self.text)
 
 
-def split(text: str, *, bullets: bool, dated: bool, start: int = 0) -> Iterator[Block]:
+def split(text: str, *, bullets: bool, dated: bool, start: int = 0, for_ids: bool = False) -> Iterator[Block]:
     """The entries of a file, from `start` on.
 
     With `bullets`, each bullet is an entry and a heading is only its context. With `dated`, a heading that starts with
     a date begins an entry whatever its level.
+
+    `for_ids` splits as release 0.3.0 did, which knew fewer bullets, labels and comments. An entry with no id written in
+    it gets one from that reading, so that every release agrees on it.
     """
-    return _Splitter(text, bullets, dated).split(start)
+    return _Splitter(text, bullets, dated, for_ids).split(start)

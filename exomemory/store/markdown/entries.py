@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
 from exomemory.store import layout
 from exomemory.store.markdown import metadata, union_repair
-from exomemory.store.markdown.blocks import BULLET, Block, has_conflict, split, without_conflict_markers, written_id
+from exomemory.store.markdown.blocks import Block, has_conflict, split, without_conflict_markers, written_id
 from exomemory.store.markdown.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
+from exomemory.store.markdown.labels import BULLET
 from exomemory.store.markdown.metadata import Metadata
 from exomemory.text.dates import split_date
 from exomemory.text.normalise import clean, one_line, title_of
@@ -59,24 +60,38 @@ class StoreFile:
         self.archived = layout.is_archive(name)
         self.conflict = has_conflict(text)
 
-    def blocks(self, start: int = 0) -> Iterator[Block]:
-        return split(self.text, bullets=self.kind is Kind.PREFERENCE, dated=self.kind != Kind.KNOWLEDGE, start=start)
+    def blocks(self, start: int = 0, *, for_ids: bool = False) -> Iterator[Block]:
+        bullets, dated = self.kind is Kind.PREFERENCE, self.kind is not Kind.KNOWLEDGE
+        return split(self.text, bullets=bullets, dated=dated, start=start, for_ids=for_ids)
 
     def entries(self) -> Iterator[Entry]:
         seen: Counter[object] = Counter()
         for block in self.blocks():
-            key = written_id(self.text[slice(*block.comment)] if block.comment else self.parts(block).comment)
+            key = self._written_id(block)
             bare = key is None
-            if bare and not block.comment:
-                key = self._orphaned_id(block)
             if key is None:
-                memory = self.read(block, "")[0]
-                label = memory.title if block.shape == "heading" else memory.text
-                name = memory.date, f"{block.context}\n{label}" if block.context else label
-                key = new_id(self.name, *name, seen[name])
-                seen[name] += 1
+                key = self._orphaned_id(block) or self._made_ids.get(block.start) or self._made_id(block, seen)
             yield Entry(key, seen[key], bare, block)
             seen[key] += 1
+
+    def _written_id(self, block: Block) -> str | None:
+        return written_id(self.text[slice(*block.comment)] if block.comment else self.parts(block).comment)
+
+    @cached_property
+    def _made_ids(self) -> dict[int, str]:
+        """The ids of the entries that have none written, by where they start."""
+        seen: Counter[object] = Counter()
+        bare = (
+            block for block in self.blocks(for_ids=True) if not (self._written_id(block) or self._orphaned_id(block))
+        )
+        return {block.start: self._made_id(block, seen) for block in bare}
+
+    def _made_id(self, block: Block, seen: Counter[object]) -> str:
+        memory = self.read(block, "")[0]
+        label = memory.title if block.shape == "heading" else memory.text
+        name = memory.date, f"{block.context}\n{label}" if block.context else label
+        seen[name] += 1
+        return new_id(self.name, *name, seen[name] - 1)
 
     @cached_property
     def _written_ids(self) -> set[str | None]:
@@ -84,6 +99,8 @@ class StoreFile:
 
     def _orphaned_id(self, block: Block) -> str | None:
         """The id in the closing comment of an entry whose metadata comment was deleted."""
+        if block.comment:
+            return None
         parts = self.parts(block)
         written = None if parts.comment or block.shape == "loose" else union_repair.Written.of(parts.closing)
         if not written or not (written.had_heading(parts.heading) or written.began_with(parts.text)):
@@ -138,7 +155,7 @@ class StoreFile:
         if "judged_by" not in meta.fields:
             fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
         fields |= meta.fields
-        if block.context and text and not meta.fields.keys() & {"id", "title"}:
+        if block.context and text and _stands_where_typed(meta):
             title = _title_from(show_nul(clean(block.context)), text)
             fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), "title"}))
         fields |= {"id": key, "text": text or title, "title": title or fields.get("title") or title_of(text)}
@@ -156,11 +173,13 @@ class StoreFile:
             memory = _after_hand_edit(memory, parts, meta)
         return meta.without_outdated(memory, lambda: _is_edited(block, parts)), meta
 
-    def render(self, memory: Memory, unknown: list[str] | None = None, closing: str = "") -> str:
-        """`memory` as a new entry of this file."""
+    def render(
+        self, memory: Memory, unknown: list[str] | None = None, closing: str = "", *, titled: bool = False
+    ) -> str:
+        """`memory` as a new entry of this file. A bullet that is `titled` takes no title from the lines above it."""
         if self.kind is Kind.PREFERENCE:
             first, *rest = hide_nul(memory.text).split("\n")
-            entry = f"- {first} {self._comment(memory, unknown, headed=False)}\n"
+            entry = f"- {first} {self._comment(memory, unknown, headed=False, titled=titled)}\n"
             body = "\n".join(f"  {line}" if line else "" for line in rest)
             return f"{entry}{body}\n{closing or union_repair.closing(memory.id, '', body)}" if rest else entry
         heading, body = f"## {_heading(memory)}", escape(hide_nul(memory.text))
@@ -179,7 +198,9 @@ class StoreFile:
         old, meta = self._read(block, memory.id)
         unknown = meta.unknown if unknown is None else unknown
         if block.shape == "bullet" or (block.shape == "loose" and self.kind is Kind.PREFERENCE):
-            return self.render(memory, unknown, parts.closing)
+            was_prose = block.shape == "loose"
+            apart = "\n" * (was_prose and bool(self.text[block.end : block.end + 1].strip()))  # from a label under it
+            return self.render(memory, unknown, parts.closing, titled=was_prose or "title" in meta.fields) + apart
         shown = _read_heading(show_nul(clean(heading)), [])[1] or old.title
         retitled = (old.date, shown) != (memory.date, memory.title)
         if heading and retitled:
@@ -197,10 +218,16 @@ class StoreFile:
     def _comment(self, memory: Memory, unknown: list[str] | None, *, headed: bool, titled: bool = False) -> str:
         also: tuple[str, ...] = ("kind", "status", "replaced_by") if self.archived else ()
         if not headed:
-            also += ("date",) if memory.title == title_of(memory.text) else ("date", "title")
+            also += ("date",) if memory.title == title_of(memory.text) and not titled else ("date", "title")
         elif titled:
             also += ("title",)
         return metadata.render(memory, also, unknown)
+
+
+def _stands_where_typed(meta: Metadata) -> bool:
+    """Only then do the lines above a bullet speak of it. A title is its context, written down."""
+    placed = "id" in meta.fields and ("seq" in meta.fields or metadata.restorations(meta.unknown))
+    return not placed and "title" not in meta.fields
 
 
 def _bullet_parts(source: str) -> Parts:

@@ -9,9 +9,9 @@ from exomemory.errors import ExomemoryError
 from exomemory.memory import Kind, Memory
 from exomemory.store import layout
 from exomemory.store.markdown import contents
-from exomemory.store.markdown.blocks import LIST_END
 from exomemory.store.markdown.draft import Draft, as_bytes, read_text
 from exomemory.store.markdown.entries import StoreFile
+from exomemory.store.markdown.labels import LIST_END
 from exomemory.store.sync.fields import Outcome
 from exomemory.store.sync.memories import Decisions
 from exomemory.store.sync.sequences import merge_in_order
@@ -138,7 +138,7 @@ def _entry(name: str, outcome: Outcome, spelt_out: bool) -> str:
     if spelt_out or name != form.file:
         apart = f"{LIST_END}\n" if form.entry.block.ends_list and name == form.file else ""
         blank = "" if layout.kind_of(name) is Kind.PREFERENCE else "\n"
-        return apart + blank * spelt_out + StoreFile(name, "").render(memory, unknown)
+        return apart + blank * spelt_out + StoreFile(name, "").render(memory, unknown, titled=spelt_out)
     if memory == replace(form.memory, id=form.entry.key) and unknown in (None, form.unknown):
         return form.source
     return form.page.revise(form.entry.block, memory, unknown)

@@ -17,7 +17,7 @@ def contents(home):
         ("Never:\n- Push\n- Rebase", ["Never\nPush", "Never\nRebase"]),
         ("## Workflow\n- Test\n**Never:**\n\n- Push", ["Never\nPush", "Test"]),
         ("## Git\n### Main\n禁止：\n- Push\n## Code Style\n- Tabs", ["Git: Main: 禁止\nPush", "Tabs"]),
-        ("Never:\n- Push\n\nBe brief\n\n- Test", ["Be brief", "Never\nPush", "Test"]),
+        ("Never:\n- Push\n\nBe brief\n\n- Test", ["Be brief\nTest", "Never\nPush"]),
         ("## Python\n- Use 4 spaces\n## Go\n- Use 4 spaces", ["Go\nUse 4 spaces", "Python\nUse 4 spaces"]),
         ("## Go\n- Good names", ["Go:\nGood names"]),
         ("- Use tabs\nbut not in YAML\nor JSON\n\nBe brief", ["Be brief", "Use tabs\nbut not in YAML\nor JSON"]),
