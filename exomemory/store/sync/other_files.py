@@ -3,7 +3,7 @@
 import tomllib
 
 from exomemory import config
-from exomemory.store import layout
+from exomemory.store import layout, switches
 from exomemory.store.sync.sequences import merge_in_order
 
 _SETTINGS = "config.toml"
@@ -13,6 +13,10 @@ def merge(name: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
     """A file that both machines changed. None if the two cannot be joined."""
     if name in (layout.FORMAT_FILE, layout.LAST_MAINTENANCE):
         return max(ours, theirs, key=lambda data: layout.number_in(data) or 0)
+    if name.startswith(f"{switches.FOLDER}/"):  # its first line is `off` or `on`, and off wins
+        (ours_on, *our_ids), (theirs_on, *their_ids) = (data.splitlines() or [b""] for data in (ours, theirs))
+        ids = [each.decode(errors="replace") for each in dict.fromkeys([*our_ids, *their_ids])]
+        return switches.file_data(ids, on=ours_on == theirs_on == b"on")
     if b"\0" in ours + theirs:
         return None
     if base is None:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exomemory.memory import Kind, Memory, Status
+from exomemory.memory import Kind, Memory, Origin, Status
 from exomemory.store import layout
 from exomemory.store.markdown import contents
 from exomemory.store.markdown.draft import read_text, untangle
@@ -37,6 +37,10 @@ MEMORY = st.builds(
     date=st.none() | st.dates(datetime.date(1, 1, 1)),
     source=st.none() | ANYTHING.filter(bool),
     summary=st.just("") | LINE,
+    cues=st.lists(LINE, max_size=2).map(tuple),
+    expires=st.none() | st.dates(),
+    origin=st.sampled_from(Origin),
+    quote=st.just("") | TEXT,
 )
 
 
