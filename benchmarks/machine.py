@@ -37,8 +37,9 @@ class Machine:
         return "\n".join((self.home / name).read_text(encoding="utf-8") for name in layout.scan(self.home))
 
     def work(self) -> None:
-        """Do one thing. It is mostly done to the newest memories, so that the machines often touch the same one."""
-        found = sorted(self.memories(), key=lambda memory: int(re.findall(r"n(\d+)y", memory.text)[0]))[-4:]
+        """Do one thing. Only the oldest and newest memories are changed, so that both machines often pick one."""
+        found = sorted(self.memories(), key=lambda memory: int(re.findall(r"n(\d+)y", memory.text)[0]))
+        found = found[:3] * 2 + found[-2:]
         alone = [
             self.remember,
             self.remember,

@@ -102,7 +102,7 @@ class Simulation:
                 with mock.patch.dict(os.environ, EXOMEMORY_NOW=today.isoformat(), EXOMEMORY_EMBEDDING_MODEL="none"):
                     machine = self._machines[step % 2]
                     machine.store.init()
-                    for _ in range(self._chance.randint(2, 6)):
+                    for _ in range(self._chance.randint(4, 12)):
                         machine.work()
                     merge, diverged = self._sync(machine)
                 faults += merge.faults

@@ -14,6 +14,7 @@ class ErasedText:
         wholes = {
             text for memory in memories for text in (memory.text, memory.title, memory.summary, memory.quote) if text
         }
+        wholes |= {cue for memory in memories for cue in memory.cues if len(cue.encode()) >= _TELLING_CHARS}
         lines = {line.strip() for text in wholes for line in text.split("\n")}
         telling = {line for line in lines if len(line.encode()) >= _TELLING_CHARS}
         self._in_text = telling | wholes | {f"id: {key} " for key in self.ids}

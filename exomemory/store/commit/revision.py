@@ -16,7 +16,7 @@ from exomemory.store.index.database import Index, Row
 from exomemory.store.markdown import contents, metadata
 from exomemory.store.markdown.blocks import Block, ends_in_context, parts_label_from_text
 from exomemory.store.markdown.draft import Draft, Rewrite, checksum, read_file
-from exomemory.store.markdown.entries import Entry, StoreFile
+from exomemory.store.markdown.entries import Entry, Past, StoreFile
 from exomemory.store.markdown.labels import LIST_END, NEUTRAL_HEADING
 from exomemory.text.lists import LABEL_CHARS
 
@@ -215,16 +215,15 @@ class Revision:
             everything = {row.memory.id: (row.file, row.memory) for row in rows if row.memory.id not in edits}
             everything |= {key: place for key, new in edits.items() if (place := placed(new))}
         if pairs or repair:
-            self.applied += contents.update(self._draft(layout.CONTENTS), pairs, everything, self._outdated_summary)
+            self.applied += contents.update(self._draft(layout.CONTENTS), pairs, everything, self._past)
 
-    def _outdated_summary(self, memory: Memory) -> str:
-        """The summary that the entry had before its text was edited by hand."""
+    def _past(self, memory: Memory) -> Past:
         self._load([memory.id])
         if not (row := self._stored(memory.id)):
-            return ""
+            return Past()
         page = StoreFile(row.file, self._draft(row.file).text)
         block = page.find(row.key)
-        return metadata.outdated_summary(page.unknown(block)) if block else ""
+        return page.past(block) if block else Past()
 
     def update_index(self, signatures: dict[str, str]) -> None:
         """Spare the next command from reading whole files, where the entries were as a commit writes them."""

@@ -4,17 +4,20 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
 from exomemory.store.markdown.draft import Draft
+from exomemory.store.markdown.entries import Past
 from exomemory.store.markdown.escaping import hide_nul, show_nul
 from exomemory.text.normalise import clean, clip, one_line, title_of
 from exomemory.text.secrets import mask
 
 _SUMMARY_CHARS = 80
+_ALIKE = 0.6  # the share of characters in common from which difflib calls two texts a close match
 _LINE = r"(?m)^[-*+•][ \xa0]++\[((?:\\.|[^\\\n])*?)\]\(([^()\n]*+)\)(.*)\n?"
 _ID = r"<!-- id: ([\w-]+) -->\s*$"
 _MARKUP = re.compile(r"[\\\[\]<`*]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
@@ -23,7 +26,7 @@ _IN_LINK = {" ": "%20", "(": "%28", ")": "%29", "#": "%23", "<": "%3C", "\n": "%
 _MOST_COMPARISONS = 250_000  # of reworded lines with entries; a store of the original plugin needs a few hundred
 
 Placed = tuple[str, Memory]  # a memory and the file that holds it
-Outdated = Callable[[Memory], str]  # gives the summary that a memory had before its text was edited by hand
+PastOf = Callable[[Memory], Past]
 
 
 class Line(NamedTuple):
@@ -53,7 +56,7 @@ class Line(NamedTuple):
 def lines(text: str) -> Iterator[Line]:
     for found in re.finditer(_LINE, text):
         marker = re.search(_ID, found[3])
-        title = show_nul(_ESCAPED.sub(r"\1", found[1]) if "\\" in found[1] else found[1])
+        title = _unescaped(found[1])
         tail = found[3][: marker.start()] if marker else found[3]
         file = found[2].partition("#")[0].removeprefix("./")
         for character, code in _IN_LINK.items() if "%" in file else ():
@@ -65,10 +68,18 @@ def _plain(text: str) -> str:
     return hide_nul(_MARKUP.sub(r"\\\g<0>", text))
 
 
-def _tail(memory: Memory) -> str:
+def _unescaped(text: str) -> str:
+    """The inverse of `_plain`."""
+    return show_nul(_ESCAPED.sub(r"\1", text) if "\\" in text else text)
+
+
+def _opening(memory: Memory) -> str:
     # Masked before it is clipped, which could leave half of a secret that was typed by hand.
-    opening = mask(memory.text[: _SUMMARY_CHARS * 4]).text
-    summary = memory.own_summary or clip(opening.removeprefix("- "), _SUMMARY_CHARS)
+    return clip(mask(memory.text[: _SUMMARY_CHARS * 4]).text.removeprefix("- "), _SUMMARY_CHARS)
+
+
+def _tail(memory: Memory) -> str:
+    summary = mask(memory.own_summary).text if memory.own_summary else _opening(memory)
     said = (
         not memory.own_summary and summary.startswith(memory.title.rstrip("…")) and len(summary) < len(memory.title) + 3
     )
@@ -88,17 +99,21 @@ def render(file: str, memory: Memory, tail: str | None = None) -> str:
     return f"- [{_plain(_title(memory))}]({link}){_tail(memory) if tail is None else tail} <!-- id: {memory.id} -->\n"
 
 
-def tail_by_hand(line: Line, memory: Memory, outdated: Outdated) -> str | None:
+def tail_by_hand(line: Line, memory: Memory, past_of: PastOf) -> str | None:
     """The summary and tags on a memory's line if a person wrote them, and they are not left from an earlier text."""
     if not line.id or not line.tail or line.tail == _tail(memory):
         return None
-    said = _ESCAPED.sub(r"\1", line.summary)
-    opening = _ESCAPED.sub(r"\1", line._replace(tail=_tail(replace(memory, summary=""))).summary)
-    was_opening = said.startswith(line.title.rstrip("…")) and not (opening and said.startswith(opening))
-    same_tags = tuple(_ESCAPED.sub(r"\1", tag) for tag in line.tags) == memory.tags
-    if said in ("", opening, memory.own_summary) or was_opening or said == one_line(outdated(memory)):
-        return None if same_tags or not line.tags else _tail(replace(memory, tags=line.tags))
-    return line.tail
+    said, opening = _unescaped(line.summary), one_line(_opening(memory))
+    if said not in ("", opening, memory.own_summary):
+        past = past_of(memory)
+        if line.tail == _tail(replace(memory, summary=past.summary)):
+            return None
+        is_edited = past.is_edited or line.title != _title(memory)
+        alike = said.startswith(line.title.rstrip("…")) or SequenceMatcher(None, said, opening).ratio() > _ALIKE
+        if said != one_line(past.summary) and not (is_edited and alike and not said.startswith(opening)):
+            return line.tail
+    tags = tuple(map(_unescaped, line.tags))
+    return None if " ".join(tags) in ("", one_line(" ".join(memory.tags))) else _tail(replace(memory, tags=tags))
 
 
 def _words(text: str) -> set[str]:
@@ -175,7 +190,7 @@ def update(
     draft: Draft,
     edits: Sequence[tuple[Placed | None, Placed | None]],
     everything: Mapping[str, Placed] | None,
-    outdated: Outdated,
+    past_of: PastOf,
 ) -> list[Change]:
     """Keep MEMORY.md in step with `edits`, each the active memory before and after.
 
@@ -188,9 +203,9 @@ def update(
         own = table.of(*old) if old else []
         gone.update(own)
         if new:
-            by_hand = tail_by_hand(own[0], old[1], outdated) if old and own else None
+            by_hand = tail_by_hand(own[0], old[1], past_of) if old and own else None
             added[new[1].id] = new[0], render(*new, by_hand)
-    repairs = _repair(table, everything, gone, added, outdated) if everything is not None else []
+    repairs = _repair(table, everything, gone, added, past_of) if everything is not None else []
     for line in gone:
         draft.replace(line.start, line.end, "")
     insert(draft, added.values())
@@ -198,9 +213,10 @@ def update(
     return repairs
 
 
-def _is_current(line: Line, file: str, memory: Memory, outdated: Outdated) -> bool:
-    tail = tail_by_hand(line, memory, outdated) or _tail(memory)
-    return (line.file, line.title, line.tail) == (file, _title(memory), tail)
+def _is_current(line: Line, file: str, memory: Memory, past_of: PastOf) -> bool:
+    if (line.file, line.title) != (file, _title(memory)):
+        return False
+    return line.tail == _tail(memory) or line.tail == tail_by_hand(line, memory, past_of)
 
 
 def _repair(
@@ -208,20 +224,20 @@ def _repair(
     everything: Mapping[str, Placed],
     gone: set[Line],
     added: dict[str, tuple[str, str]],
-    outdated: Outdated,
+    past_of: PastOf,
 ) -> list[Change]:
     reasons = []
     alive: set[Line] = set()
     unmatched_preference = False
     for file, memory in everything.values():
         own = [line for line in table.of(file, memory) if line not in gone]
-        current = [line for line in own if not line.id or _is_current(line, file, memory, outdated)]
+        current = [line for line in own if not line.id or _is_current(line, file, memory, past_of)]
         alive.update({(line.title, line.file, line.tail, line.id): line for line in reversed(current)}.values())
         alive.update(line for line in current if not line.id)
         unmatched_preference |= memory.kind is Kind.PREFERENCE and memory.judged_by == "user" and not memory.own_summary
         if not current and memory.id not in added:
             gone.update(own)
-            added[memory.id] = file, render(file, memory, tail_by_hand(own[0], memory, outdated) if own else None)
+            added[memory.id] = file, render(file, memory, tail_by_hand(own[0], memory, past_of) if own else None)
             reasons.append(f"{'updated' if own else 'added'} the line for “{_title(memory)}” ({memory.id})")
     for line in table.lines:
         # An unmarked line about a preference may be the only summary of one that shares no word with it.

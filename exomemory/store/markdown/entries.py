@@ -51,6 +51,13 @@ class Parts(NamedTuple):
         return f"{found[0]}\n" if found else ""
 
 
+class Past(NamedTuple):
+    """What an entry tells of its earlier text."""
+
+    is_edited: bool = False
+    summary: str = ""  # the one that it had before it was edited by hand
+
+
 class StoreFile:
     """One Markdown file of the store, as text."""
 
@@ -144,6 +151,9 @@ class StoreFile:
         """The metadata that is no field of the memory, which has to go wherever the entry goes."""
         return self._read(block, "")[1].unknown
 
+    def past(self, block: Block) -> Past:
+        return Past(_is_edited(block, self.parts(block)), metadata.outdated_summary(self.unknown(block)))
+
     def _read(self, block: Block, key: str) -> tuple[Memory, Metadata]:
         parts = self.parts(block)
         meta = Metadata(clean(parts.comment))
@@ -171,7 +181,7 @@ class StoreFile:
         memory = Memory(**fields)
         if title and text and "title" not in memory.fixed and title != title_of(text):
             memory = _after_hand_edit(memory, parts, meta)
-        return meta.without_outdated(memory, lambda: _is_edited(block, parts)), meta
+        return meta.without_outdated(memory, lambda: block.shape == "bullet" or _is_edited(block, parts)), meta
 
     def render(
         self, memory: Memory, unknown: list[str] | None = None, closing: str = "", *, titled: bool = False
@@ -254,9 +264,11 @@ def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
 
 
 def _is_edited(block: Block, parts: Parts) -> bool:
-    """Whether the text has changed since it was saved. A bullet's first line has no checksum, so it may have."""
+    """Whether the text has changed since it was saved. Of a bullet's first line there is no telling."""
     written = union_repair.Written.of(parts.closing)
-    return block.shape == "bullet" or not (written and written.had_text(parts.text))
+    return bool(
+        written and not written.had_text(parts.text.partition("\n")[2] if block.shape == "bullet" else parts.text)
+    )
 
 
 def _title_from(context: str, text: str) -> str:

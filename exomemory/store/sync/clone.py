@@ -31,6 +31,9 @@ class Clone:
         """Commit what has changed, and conclude a merge that was interrupted."""
         with self._store.locked():
             if not layout.is_store(self._home):
+                if layout.FORMAT_FILE in self._git.tree(self._git.commit_named("HEAD")):
+                    cure = "run `git checkout HEAD .` there to get them back; syncing now would delete them everywhere"
+                    raise ExomemoryError("store_emptied", f"the files of {self._home} are gone; {cure}")
                 return  # it is about to take the remote's files
             self._check_resolved()
             ignored = (layout.read(self._home / ".gitignore") or b"").decode(errors="replace").split()

@@ -142,14 +142,18 @@ def _overruled(old: Memory | None, mine: Memory, other: Memory, merged: Memory) 
     """The fields that a person set on both machines."""
     return [
         Conflict(
-            f"the {name} of “{merged.title}” ({merged.id}) was set to {getattr(mine, name)} here and to "
-            f"{getattr(other, name)} on the other machine; {getattr(merged, name)} is kept",
+            f"the {name} of “{merged.title}” ({merged.id}) was set to {_shown(mine, name)} here and to "
+            f"{_shown(other, name)} on the other machine; {_shown(merged, name)} is kept",
             (merged.id,),
         )
         for name in _WORTH_TELLING
         if _clash(old, mine, other, name)
         and (name in mine.fixed and name in other.fixed if name in ("kind", "importance") else old or name != "date")
     ]
+
+
+def _shown(memory: Memory, name: str) -> object:
+    return getattr(memory, name) or ("global" if name == "project" else "none")
 
 
 def _retired_unawares(old: Memory | None, mine: Memory, other: Memory, merged: Memory) -> list[Conflict]:

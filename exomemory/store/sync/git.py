@@ -14,10 +14,16 @@ from exomemory.store import layout
 from exomemory.text.normalise import clip
 
 _SECONDS = 300  # for a first fetch over a slow line; with nobody to press Ctrl-C, a dead one must not hang for ever
-_MESSAGE_CHARS = 400
+_MESSAGE_CHARS = 600  # enough for git's advice on a lock file that a kill left behind
 # A git hook that runs exomemory hands these down, and they would point git at that repository instead.
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-_NO_QUESTIONS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+_NO_QUESTIONS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "0",
+    "GPG_TTY": "",
+}
 _ANONYMOUS = ("-c", "user.name=exomemory", "-c", "user.email=exomemory@localhost")
 LOCAL_FOLDERS = (layout.CACHE, layout.HISTORY)
 

@@ -105,7 +105,7 @@ class Pages:
         tails: dict[str, str | None] = {}
         for side, lines in zip(self._sides[1:], sides, strict=True):
             for key in active.keys() & lines.keys() & side.versions.keys():
-                tail = contents.tail_by_hand(lines[key], side.memories[key], side.outdated_summary)
+                tail = contents.tail_by_hand(lines[key], side.memories[key], side.past)
                 is_new = key not in base or lines[key].tail != base[key].tail
                 if key not in tails or (is_new and (tail or tails[key] == (key in base and base[key].tail))):
                     tails[key] = tail
@@ -118,7 +118,7 @@ class Pages:
                 files = {lines[piece.id].file for lines in sides if piece.id in lines} - {placed[0]}
                 parts += piece.space, contents.render(min(files, default=placed[0]), placed[1], tails.get(piece.id))
         draft = Draft(layout.CONTENTS, as_bytes("".join(parts)))
-        contents.update(draft, [], active, result.outdated_summary)
+        contents.update(draft, [], active, result.past)
         return _encoded(plain_text(draft.finish().data or b""), versions[1:])
 
 

@@ -74,7 +74,7 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
         if merged.files.get(name) != found.get(name, (None,))[0]
     ]
     removed = [memory.id for memory in decisions.removed]
-    changes = list(_changes(ours, merged, set(removed)))
+    changes = list(_changes(ours, merged, set(removed), decisions.conflicts))
     beside = [*settings, store.replacement(merge_head, f"{commit}\n".encode())]
     run = store.record("sync", changes, rewrites, scaffold=beside)
     if not rewrites:
@@ -126,9 +126,10 @@ def _other_files(
     return rewrites, conflicts
 
 
-def _changes(before: Snapshot, after: Snapshot, removed: set[str]) -> Iterator[Change]:
+def _changes(before: Snapshot, after: Snapshot, removed: set[str], conflicts: list[Conflict]) -> Iterator[Change]:
+    reasons = {key: conflict.message for conflict in conflicts for key in conflict.ids}
     for key in before.memories | after.memories:
         old, new = before.memories.get(key), after.memories.get(key)
         if old != new and key not in removed:
             op = Op.UPDATE if old and new else Op.ADD if new else Op.REMOVE
-            yield Change(op, _REASON, JudgedBy.USER, (old,) if old else (), (new,) if new else ())
+            yield Change(op, reasons.get(key, _REASON), JudgedBy.USER, (old,) if old else (), (new,) if new else ())

@@ -13,7 +13,7 @@ from exomemory.store.index.database import Row
 from exomemory.store.markdown import metadata
 from exomemory.store.markdown.blocks import has_conflict
 from exomemory.store.markdown.draft import read_text, untangle
-from exomemory.store.markdown.entries import Entry, StoreFile
+from exomemory.store.markdown.entries import Entry, Past, StoreFile
 
 Files = Mapping[str, bytes]  # by their names in the store
 
@@ -77,8 +77,9 @@ class Snapshot:
     def memories(self) -> dict[str, Memory]:
         return {key: version.memory for key, version in self.versions.items()}
 
-    def outdated_summary(self, memory: Memory) -> str:
-        return metadata.outdated_summary(self.versions[memory.id].unknown)
+    def past(self, memory: Memory) -> Past:
+        version = self.versions[memory.id]
+        return version.page.past(version.entry.block)
 
     def pieces(self, name: str) -> list[Piece]:
         """The file from top to bottom, without the spare copies of entries."""

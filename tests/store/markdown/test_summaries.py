@@ -70,3 +70,17 @@ def test_summary_that_release_0_3_wrote_lapses_when_an_edit_takes_its_number_awa
     assert store.show(saved.id).summary == DESCRIBED["summary"]
     edit(path, "listens on 5433", "listens on 6000")
     assert store.show(saved.id).own_summary == ""
+
+
+def test_line_made_from_the_text_follows_a_hand_edit_and_one_that_was_typed_stays(store, home):
+    for name in ("Staging", "Production"):
+        store.remember(f"{name} needs the bastion. Its database listens on 5433", kind="knowledge")
+    edit(
+        home / "MEMORY.md",
+        "— Production needs the bastion. Its database listens on 5433",
+        "— Production needs the bastion, alas",
+    )
+    edit(home / KNOWLEDGE, "listens on 5433", "listens on 6000")
+    store.maintain()
+    listed = (home / "MEMORY.md").read_text()
+    assert "listens on 6000" in listed and "5433" not in listed and "alas" in listed

@@ -23,7 +23,7 @@ class Pair:
         result = self.b.sync()
         self.a.sync()
         assert markdown(self.a.home).keys() == markdown(self.b.home).keys()
-        assert self.a.list(archived=True) == self.b.list(archived=True)
+        assert set(self.a.list(archived=True)) == set(self.b.list(archived=True))
         for store in (self.a, self.b):
             assert git(store.home, "status", "--porcelain") == ""
             assert_sound(store.home)

@@ -7,6 +7,10 @@ from pathlib import Path
 import pytest
 
 from exomemory import ExomemoryError
+from exomemory.changes import Change, Op
+from exomemory.memory import JudgedBy, Status
+from exomemory.service import proposals
+from exomemory.service.workspace import Workspace
 from exomemory.store.sync.git import Repository
 from exomemory.store.sync.remote import Remote
 from tests.store.probes import KNOWLEDGE, append, assert_sound, memories, texts
@@ -128,11 +132,15 @@ def test_newer_format_conflict_markers_and_untracked_memories_stop_it(pair):
 
 
 def test_waiting_proposals_are_named(pair):
-    pinned = pair.a.remember("CI runs on Node 20", kind="knowledge", pin=True).memory
-    pair.a.remember("CI runs on Node 22", kind="knowledge", replaces=pinned.id)
-    assert len(pair.a.review().proposals) == 1
+    saved = pair.a.remember("CI runs on Node 20", kind="knowledge").memory
+    with Workspace(pair.a.home).once() as work:
+        proposals.keep(work, [Change.update(Op.EXPIRE, saved, "old", JudgedBy.RULES, status=Status.EXPIRED)])
     pair.share()
     assert [notice.code for notice in pair.a.warnings] == ["proposals_waiting"]
+    pair.b.edit(saved.id, "CI runs on Node 22")
+    pair.b.sync()
+    pair.a.sync()
+    assert [notice.code for notice in pair.a.warnings] == ["proposals_lapsed"]
 
 
 @pytest.mark.parametrize("command", ["fetch", "cat-file", "the merge's commit", "push"])
@@ -162,3 +170,10 @@ def test_sync_that_is_cut_short_is_finished_by_the_next_and_counts_nothing_twice
 def test_clone_with_no_git_on_the_path_says_so(pair, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert shutil.which("git") is None and failure(pair.a.sync, pair.url).code == "no_git"
+
+
+def test_store_whose_files_were_deleted_does_not_empty_the_other_machine(pair):
+    pair.a.remember("Kept")
+    pair.share()
+    git(pair.b.home, "rm", "-r", ".")
+    assert failure(pair.b.sync).code == "store_emptied"
