@@ -21,14 +21,14 @@ MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
 
 def measure(data: Path) -> dict[str, float]:
     """Every figure is a share, from 0 to 1, except the count `wrong_merges_without_a_model`."""
-    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in _records(MERGES)]
+    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in records(MERGES)]
     figures = {
         "faithful_applied": faithful.count(Decision.APPLY) / len(faithful),
         "faithful_proposed": faithful.count(Decision.PROPOSE) / len(faithful),
         "faithful_refused": faithful.count(Decision.REFUSE) / len(faithful),
     }
     pairs: dict[str, list[tuple[Memory, ...]]] = {"duplicate": [], "update": [], "distinct": []}
-    for record in _records(data / "pairs.jsonl"):
+    for record in records(data / "pairs.jsonl"):
         pairs[record["relation"]].append(_memories([record["a"], record["b"]]))
     for relation, found in pairs.items():
         # The judge calls each pair a duplicate, and keeps the first text, the second, or both joined.
@@ -56,5 +56,5 @@ def _memories(texts: Sequence[str]) -> tuple[Memory, ...]:
     return tuple(Memory(f"m{number}", Kind.KNOWLEDGE, "", text) for number, text in enumerate(texts))
 
 
-def _records(path: Path) -> list[dict[str, Any]]:
+def records(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
