@@ -4,9 +4,9 @@ from exomemory.errors import InputError
 
 NOTE_CHARS = 100_000  # about 25 pages
 QUERY_CHARS = 10_000
-# A whole import is held in memory, and these two keep it under 2 GB.
-IMPORT_FILE_BYTES = 64 * 2**20  # of one file, or of a folder's Markdown together
-IMPORT_NOTES = 150_000
+# A whole import is held in memory, and these keep it under 2 GB: it takes about 10 KB a note and 18 bytes a byte.
+IMPORT_FILE_BYTES = 32 * 2**20  # of one file, or of a folder's Markdown together
+IMPORT_NOTES = 100_000
 IMPORT_LINES = 1_000_000  # of Markdown
 FRONTMATTER_CHARS = 64_000
 JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000

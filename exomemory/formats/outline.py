@@ -151,7 +151,7 @@ class Outline(Document):
 
 def _names_the_file(heading: str, file_role: str) -> bool:
     """`# Project Guide` would only lengthen every line, where `# Staging` or `# Rules we no longer follow` matters."""
-    return role(heading) == file_role or (bool(_ABOUT_THE_FILE.search(heading)) and not is_negated(heading))
+    return (file_role in role(heading) or bool(_ABOUT_THE_FILE.search(heading))) and not is_negated(heading)
 
 
 def _ends_cleanly(line: str) -> bool:

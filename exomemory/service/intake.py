@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -106,6 +107,12 @@ def read_notes(path: Path) -> tuple[list[Note], list[Problem], dict[str, Content
 
 
 def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
+    with suppress(MemoryError):  # the error is raised outside, once what was read has been freed
+        return _import(work, path, dry_run=dry_run, to_global=to_global)
+    raise InputError("too_long", f"{path} does not fit in this machine's free memory; split it")
+
+
+def _import(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
     notes, problems, contents = read_notes(path)
     notes = mask_all(work, notes)
     plan = work.reader.read(lambda index: match(index, work, notes, contents, path, to_global))

@@ -3,23 +3,18 @@
 The file is the truth about its own notes, except where the user has since edited or forgotten a memory.
 """
 
-import re
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from exomemory.changes import Change, Op
-from exomemory.memory import JudgedBy, Memory, Status, new_id
+from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Contents, Note
 from exomemory.pipeline.drafting import kept_from_fading
+from exomemory.service.pairing import fills_masks, line_keys, only_gains, pair
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
-from exomemory.text.secrets import holds_mask, mask
-
-_COMMENT = re.compile(r"(?s)<!--(?:(?!<!--).)*?-->")
-_MARKS = re.compile(r"[\s#*+•・●◦▪‣–-]*+")
-_MASK = re.compile(r"\[masked:[\w-]*+\]?")
+from exomemory.text.secrets import mask
 
 
 class Arrival(NamedTuple):
@@ -47,7 +42,7 @@ class Reimport:
     def loses_nothing(self) -> bool:
         """Whether all that the memories say is still said afterwards."""
         replacements = ((each.draft, old) for each in self.arrivals for old in each.replaces)
-        whole = all(_fills_masks(new, old) or _takes_in(new, old) for new, old in replacements)
+        whole = all(fills_masks(new, old) or _takes_in(new, old) for new, old in replacements)
         return whole and not self.retirements and all(change.op is Op.UPDATE for change in self.changes)
 
     def extend(self, other: "Reimport") -> None:
@@ -61,7 +56,7 @@ def reimport(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Cont
     """`notes` are all that one file now holds, masked. `earlier` came from it: oldest first, archive included."""
     if not earlier:
         return Reimport(list(notes))
-    pairs = _paired(notes, earlier)
+    pairs = pair([each[:2] for each in notes], earlier)
     by_id, paired = {memory.id: memory for memory in earlier}, {memory.id for memory in pairs.values()}
     result, standing = Reimport(), dict[int, Memory]()
     for at, (note, draft, _) in enumerate(notes):
@@ -95,86 +90,19 @@ def is_retirement(change: Change) -> bool:
     return change.op is Op.FORGET and change.after[0].status is Status.SUPERSEDED
 
 
-def _paired(notes: Sequence[Arrival], earlier: Sequence[Memory]) -> dict[int, Memory]:
-    """For each note, by position, the memory that it became. Equal notes take equal memories in turn."""
-    pairs: dict[int, Memory] = {}
-    free = {memory.id: memory for memory in sorted(earlier, key=lambda memory: not memory.active)}
-    stored = {memory.id: _lines(mask(memory.text).text) for memory in earlier}
-    read = [_lines(each.draft.text) for each in notes]
-
-    def waiting() -> Iterator[tuple[int, Arrival]]:
-        return ((at, each) for at, each in enumerate(notes) if at not in pairs)
-
-    def pair_by(key: Callable[[Memory], Hashable], fits: Callable[[Arrival, Memory], bool]) -> None:
-        alike: dict[Hashable, deque[Memory]] = defaultdict(deque)
-        for memory in free.values():
-            alike[stored[memory.id], key(memory)].append(memory)
-        for at, each in waiting():
-            queue = alike.get((read[at], key(each.draft)), deque())
-            if old := next((memory for memory in queue if fits(each, memory)), None):
-                queue.remove(old)
-                pairs[at] = free.pop(old.id)
-
-    pair_by(lambda memory: (memory.stated_context, repeat_key(memory.text)), _same_day)
-    pair_by(lambda memory: memory.stated_context, _same_day)
-    pair_by(lambda _: None, lambda each, old: _only_gains(each.draft, old) and _same_day(each, old, or_undated=True))
-    pair_by(lambda _: None, lambda each, old: old.active and _same_day(each, old))  # moved under another heading
-    masked = [memory for memory in free.values() if holds_mask(memory.text)]
-    projects = {memory.project for memory in free.values()}
-    for at, each in waiting() if free else ():
-        edited = (free[key] for key in _first_ids(each, projects) if key in free)
-        unmasked = (old for old in masked if old.id in free and _fills_masks(each.draft, old))
-        if old := next(edited, None) or next(unmasked, None):
-            pairs[at] = free.pop(old.id)
-    return pairs
-
-
-def _same_day(each: Arrival, old: Memory, *, or_undated: bool = False) -> bool:
-    """`or_undated`: `old` may have been read before its file's name dated it, and so has the day of that import."""
-    day = each.note.date
-    return day in (None, old.date) or (or_undated and old.stated_context[0] != each.draft.stated_context[0])
-
-
-def _only_gains(draft: Memory, old: Memory) -> bool:
-    """Whether `draft` has all the context that `old` has."""
-    parts, said = context_parts(draft.title), " ".join((draft.text, draft.summary, *draft.keywords, *draft.tags))
-    return "title" not in old.fixed or all(part in parts or part in said for part in context_parts(old.title))
-
-
-def _first_ids(each: Arrival, projects: set[str | None]) -> Iterator[str]:
-    """The ids that the note may have been given, with as much of its context as was read then. An edit keeps the id."""
-    labels = each.draft.title.split(" > ")
-    titles = [" > ".join(labels[start:end]) for end in range(len(labels), 0, -1) for start in range(end)]
-    for project in {each.draft.project, *projects}:
-        for title in (*titles, False):
-            yield from (new_id(project, title, each.draft.text, day) for day in {each.note.date, None})
-
-
-def _fills_masks(draft: Memory, old: Memory) -> bool:
-    """Whether `old` is `draft` with values masked that are no longer taken for secrets."""
-    if not holds_mask(old.text):
-        return False
-    first, *middle, last = _MASK.split(old.text)
-    at = len(first) if draft.text.startswith(first) else -1
-    for piece in middle:
-        found = draft.text.find(piece, at) if at >= 0 else -1
-        at = found + len(piece) if found >= 0 else -1
-    return at >= 0 and draft.text.endswith(last, at) and _only_gains(draft, old)
-
-
 def _takes_in(draft: Memory, old: Memory) -> bool:
-    return set(_lines(old.text)) <= set(_lines(draft.text)) and _only_gains(draft, old)
+    return set(line_keys(old.text)) <= set(line_keys(draft.text)) and only_gains(draft, old)
 
 
 def _says_the_same(draft: Memory, old: Memory) -> bool:
-    return repeat_key(draft.text) == repeat_key(old.text) and _only_gains(draft, old)
+    return repeat_key(draft.text) == repeat_key(old.text) and only_gains(draft, old)
 
 
 def _was_edited(draft: Memory, old: Memory) -> bool:
     """Whether the user gave `old` another text or title, while its note stayed as it was."""
-    if draft.text != old.text and _lines(mask(old.text).text) != _lines(draft.text):
-        return not _fills_masks(draft, old)
-    same_note = old.id == draft.id and "title" in draft.fixed and not _only_gains(draft, old)
+    if draft.text != old.text and line_keys(mask(old.text).text) != line_keys(draft.text):
+        return not fills_masks(draft, old)
+    same_note = old.id == draft.id and "title" in draft.fixed and not only_gains(draft, old)
     return same_note and not context_parts(draft.title) <= context_parts(old.title)
 
 
@@ -235,11 +163,11 @@ def _replacement(olds: Sequence[Memory], new: Memory) -> Change:
 
 def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents, result: Reimport) -> None:
     """Each memory that no note accounts for has left the file, is now part of another note, or is no note any more."""
-    in_notes = {line for each in notes for line in _lines(each.draft.text)}
-    in_file = in_notes.union(_lines(mask(contents.text).text))
-    holders = {line: at for at, each in enumerate(result.arrivals) for line in _lines(each.draft.text)}
+    in_notes = {line for each in notes for line in line_keys(each.draft.text)}
+    in_file = in_notes.union(line_keys(mask(contents.text).text))
+    holders = {line: at for at, each in enumerate(result.arrivals) for line in line_keys(each.draft.text)}
     for old in unpaired:
-        lines = _lines(mask(old.text).text)
+        lines = line_keys(mask(old.text).text)
         at = next((holders[line] for line in lines if line in holders), None)
         arrival = None if at is None else result.arrivals[at]
         if at is not None and arrival and in_file.issuperset(lines) and _regroups(arrival.draft, old, lines):
@@ -253,10 +181,4 @@ def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents
 
 def _regroups(draft: Memory, old: Memory, lines: tuple[str, ...]) -> bool:
     """The same line under another heading, or on another day, is another note."""
-    return lines != _lines(draft.text) and _only_gains(draft, old)
-
-
-def _lines(text: str) -> tuple[str, ...]:
-    """What each line says, whatever its indent, its mark and its comments."""
-    lines = (_COMMENT.sub("", text) if "<!--" in text else text).split("\n")
-    return tuple(filter(None, (repeat_key(_MARKS.sub("", line, count=1)) for line in lines)))
+    return lines != line_keys(draft.text) and only_gains(draft, old)

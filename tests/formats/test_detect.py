@@ -5,6 +5,7 @@ import pytest
 from exomemory.errors import InputError
 from exomemory.formats import textfile
 from exomemory.formats.detect import read
+from exomemory.limits import IMPORT_NOTES
 from tests.formats.outcomes import outcome, rendered
 from tests.support import shared_data
 
@@ -82,3 +83,14 @@ def test_a_real_store_loses_no_word_on_the_way_in_and_no_byte_on_the_way_out(nam
     for data in files.values():
         body = re.sub(r"(?s)\A---\n.*?\n---\n|\A# [^\n]* index\n|\]\(\w+\.md\)", " ", data.decode())
         assert [word for word in re.findall(r"\w+", body) if word not in everything] == []
+
+
+def test_a_folder_is_held_to_the_limit_of_a_file(load, monkeypatch):
+    monkeypatch.setattr("exomemory.formats.folder.IMPORT_FILE_BYTES", 10)
+    with pytest.raises(InputError, match="over the limit of 10 bytes"):
+        load({"a.md": "- six b", "b.md": "- six c"})
+
+
+def test_too_many_records_are_refused_before_any_is_parsed(load):
+    with pytest.raises(InputError, match="100,000 notes"):
+        load("{}\n" * (IMPORT_NOTES + 1), "a.jsonl")
