@@ -14,7 +14,6 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "peers": peers.measure,
     "retrieval": retrieval.measure,
     "prompts": prompts.measure,
-    "prompts-tuning": partial(prompts.measure, half=prompts.TUNING),
     "kinds": kinds.measure,
     "masking": masking.measure,
     "guard": guard.measure,

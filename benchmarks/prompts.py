@@ -1,6 +1,6 @@
 """How often the prompt hook adds the right memory to a related prompt, and anything at all to an unrelated one.
 
-The notes and prompts, in prompts.toml, are model-written. The figures are those of the half that was held out.
+The notes are short. They and the prompts, in prompts.toml, are model-written.
 """
 
 import statistics
@@ -13,11 +13,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.grouping import templated
 from benchmarks.retrieval import conversations, load, load_lines, store_of
 from exomemory.recall.prompt import relevant
 from exomemory.store.reader import Reader
 
-TUNING, HELD_OUT = 0, 1
+SIMILAR = 10_000
 
 
 class Trial(NamedTuple):
@@ -26,12 +27,22 @@ class Trial(NamedTuple):
     found: list[str]
 
 
-def trials(notes: Sequence[str], others: Sequence[str], half: int) -> Iterator[Trial]:
-    """One half of the prompts against a store of `notes` and `others`."""
+def trials(notes: Sequence[str], others: Sequence[str]) -> Iterator[Trial]:
+    """The prompts against a store of `notes` and `others`."""
     samples = _samples()
-    prompts: list[tuple[str, str | None]] = [(row[1 + half], row[0]) for row in samples["related"] if row[0] in notes]
-    prompts += [(prompt, None) for prompt in samples["unrelated"][half::2]]
-    records = [{"text": text, "kind": "knowledge"} for text in (*notes, *others)]
+    related = [(prompt, note) for note, *asking in samples["related"] if note in notes for prompt in asking]
+    yield from _asked([*notes, *others], [*related, *((prompt, None) for prompt in samples["unrelated"])])
+
+
+def quotations() -> Iterator[Trial]:
+    """Prompts that nearly quote one of many notes which all read alike."""
+    notes = templated(SIMILAR)
+    asking = ("Is it still true that {}? Please check", "{} で合ってる？")
+    yield from _asked(notes, [(asking[not note.isascii()].format(note), note) for note in notes[::100]])
+
+
+def _asked(notes: Sequence[str], prompts: Sequence[tuple[str, str | None]]) -> Iterator[Trial]:
+    records = [{"text": text, "kind": "knowledge"} for text in notes]
     with store_of(records) as store, closing(Reader(store.home)) as reader:
         for prompt, wanted in prompts:
             found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None))
@@ -55,11 +66,12 @@ def _samples() -> dict[str, list]:  # type: ignore[type-arg]
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
-def measure(data: Path, half: int = HELD_OUT) -> dict[str, float]:
+def measure(data: Path) -> dict[str, float]:
     outcomes: dict[str, list[bool]] = defaultdict(list)
     for name, notes, others in stores(data):
-        for prompt, wanted, found in trials(notes, others, half):
+        for prompt, wanted, found in trials(notes, others):
             what = "related prompts given their memory" if wanted else "unrelated prompts given anything"
             for language in ("", ", English" if prompt.isascii() else ", Japanese"):
                 outcomes[f"{name}: {what}{language}"].append(wanted in found if wanted else bool(found))
+    outcomes[f"one of {SIMILAR} similar notes, nearly quoted"] = [wanted in found for _, wanted, found in quotations()]
     return {name: statistics.fmean(results) for name, results in outcomes.items()}

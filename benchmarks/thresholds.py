@@ -40,8 +40,8 @@ def _for_failure(text: str, index: Index) -> list[Hit]:
 
 
 THRESHOLDS = (
-    Threshold("PROMPT_BAR", [step / 100 for step in range(24, 37)], _for_prompt, NEEDING, "none"),
-    Threshold("FAILURE_BAR", [step / 100 for step in range(36, 70, 3)], _for_failure, ("error",), "error-none"),
+    Threshold("PROMPT_BAR", [step / 100 for step in range(24, 34)], _for_prompt, NEEDING, "none"),
+    Threshold("FAILURE_BAR", [step / 100 for step in range(33, 60, 3)], _for_failure, ("error",), "error-none"),
 )
 
 

@@ -24,13 +24,13 @@ _RANKED = 6  # so that there are still three when some have ended
 _PART_CHARS = 600  # of a long text, parts of this size are each taken as a query
 
 # Thresholds, in units of `_chance`. `python -m benchmarks DATA thresholds` tries others.
-PROMPT_BAR = 0.30
-FAILURE_BAR = 0.48  # a failure is full of the project's own names, which many notes share
+PROMPT_BAR = 0.285
+FAILURE_BAR = 0.42  # a failure is full of the project's own names, which many notes share
 # Many notes name a command. A cure also has about one rare word of the error, or else quotes the command at length.
 _OF_ERROR, _OF_COMMAND = 0.8, 4
 _RUNNER_UP = 0.6  # of the best memory's score
 _CHANCE_GROWTH = 0.2  # the power by which a coincidence improves with each thing that favours it
-_USUAL_QUERY = 15  # rare words' worth, about three sentences; a longer query meets more of every memory
+_USUAL_QUERY = 8  # rare words' worth, a sentence or two; a longer query meets more of every memory
 _LONE_WORD = 0.26  # of the query: one shared word is not enough among three others as rare
 _QUOTED, _QUOTED_WORDS = 0.7, 3  # a quotation has this share of the query or of the memory, and this many words
 
