@@ -23,6 +23,7 @@ _RECENT = 1.3  # the same for "recently", which names no days for certain
 _NAMES_PERIOD = 0.5  # for one that only has the period's words in its text
 _CLEAR_COVERAGE = 0.5
 _CLEAR_LIKENESS = 0.65
+_SLIGHT_COVERAGE = 0.25
 _SAME_MEANING = 1.5  # counts as this many rare words, so it decides short queries and leaves exact quotations alone
 # The likeness that is a match with no word in common. It grows with the store, as the best chance likeness does.
 _ALIKE, _ALIKE_GROWTH = 0.25, 0.02
@@ -69,6 +70,12 @@ class Relevance(NamedTuple):
     def is_clear(self, rowid: int) -> bool:
         """Whether the memory answers most of the query, rather than a word of it."""
         return self.matches.coverage(rowid) > _CLEAR_COVERAGE + 1e-6 or self.likeness.get(rowid, 0) >= _CLEAR_LIKENESS
+
+    def is_slight(self, rowid: int) -> bool:
+        """Whether the memory has less than one rare word's worth of the query, and that is little of it."""
+        if not self.matches.terms or self.likeness.get(rowid, 0) >= _ALIKE:
+            return False
+        return self.scores[rowid] < 1 and self.matches.coverage(rowid) < _SLIGHT_COVERAGE
 
 
 def relevance(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_CLEAR = 3
 _CLEAR_RELEVANCE = 0.75
-_WEAK = 0.5  # of the best match
+_FAR_BEHIND = 0.5  # of the best match
 _MOST_RESULTS = 2**31  # SQL's LIMIT takes no larger number
 
 
@@ -35,7 +35,7 @@ class Hit:
     warnings: tuple[Notice, ...] = ()
     clear: bool = False  # a match so good that finding it counts as using it
     passage: str = ""  # the part of the text that matched best; all of a short text
-    weak: bool = False  # far behind the best result, and not worth a place in Claude's context
+    weak: bool = False  # far behind the best result or slight in itself, so not worth a place in Claude's context
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -76,12 +76,13 @@ def hits(ranking: Ranking, chosen: Sequence[tuple[Result, Memory]]) -> list[Hit]
     """The `chosen` results of a ranking, as they are shown."""
     strongest = max((result.strength for result in ranking.results), default=1)
     best_match = max((result.match for result in ranking.results), default=1)
+    matches = ranking.relevance.matches
     found = []
     for place, (result, memory) in enumerate(chosen):
         relevance = result.strength / strongest
         clear = place < _MOST_CLEAR and relevance >= _CLEAR_RELEVANCE and ranking.relevance.is_clear(result.source)
-        worth = ranking.relevance.matches.worth(result.source)
-        found.append(_hit(result, memory, relevance, worth, clear=clear, weak=result.match < _WEAK * best_match))
+        weak = result.match < _FAR_BEHIND * best_match or ranking.relevance.is_slight(result.source)
+        found.append(_hit(result, memory, relevance, matches.worth(result.source), clear=clear, weak=weak))
     return found
 
 

@@ -46,6 +46,11 @@ def test_a_match_far_behind_the_best_is_weak_but_an_archived_one_is_not(shelf):
     assert [hit.memory.text for hit in hits if hit.weak] == ["The HTTP timeout is 40 s"]
 
 
+def test_even_the_best_match_is_weak_if_it_shares_only_a_common_word(shelf):
+    shelf.add("Write the changelog last", "Other")
+    assert [hit.weak for query in ("write a haiku about rain", "write") for hit in shelf.hits(query)] == [True, False]
+
+
 def test_age_and_importance_never_bury_the_answer(shelf):
     shelf.add(episode("The linker ran out of memory", date=LONG_AGO, importance=1), episode("Memory", importance=10))
     assert shelf.texts("linker memory")[0] == "The linker ran out of memory"
