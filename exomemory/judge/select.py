@@ -2,47 +2,99 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.config import Config
+from exomemory.judge.model import variables
+from exomemory.judge.model.transports.api_key import ApiKey
+from exomemory.judge.model.transports.base import Transport
+from exomemory.judge.model.transports.bedrock import Bedrock
+from exomemory.judge.model.transports.foundry import Foundry
+from exomemory.judge.model.transports.gateway import Gateway
+from exomemory.judge.model.transports.vertex import Vertex
 
 if TYPE_CHECKING:
     from exomemory.judge.model.limits import Limits
     from exomemory.judge.protocol import Judge
     from exomemory.store.state.ledger import Ledger
 
+TRANSPORTS: dict[str, type[Transport]] = {each.name: each for each in (ApiKey, Gateway, Bedrock, Vertex, Foundry)}
+_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+# Whatever the provider, these choose where notes go, or who can read them on the way.
+_ROUTING = ("EXOMEMORY_PROVIDER", "EXOMEMORY_RECORD", _HEADERS, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSL_CERT_")
+
 
 class Choice(NamedTuple):
-    provider: str  # empty: no model is asked through an API
+    transport: Transport | None  # None: no model is asked through an API
     reason: str  # for `status` and warnings: why this one, or what is missing
+    cure: str = ""  # for what is missing
+    offer: type[Transport] | None = None  # what Claude Code uses, while the user has not chosen
+
+    @property
+    def provider(self) -> str:
+        return self.transport.name if self.transport else ""
 
 
-def choose(config: Config) -> Choice:
-    """No other credential of the SDK's counts, so that no call is a surprise."""
+def choose(config: Config, folder: Path = Path()) -> Choice:
+    """Only this process's API key counts without `provider`, so that no call is a surprise."""
     if config.judge == "rules":
-        return Choice("", "the judge is set to rules")
-    if _key():
-        return Choice("anthropic", f"ANTHROPIC_API_KEY is set; the model is {config.model}")
-    return Choice("", "ANTHROPIC_API_KEY is not set")
+        return Choice(None, "the judge is set to rules")
+    given = variables.read(folder.absolute())
+    cloud = next((each for each in TRANSPORTS.values() if any(map(given.switched_on, each.switches))), None)
+    if config.provider:
+        return _check(TRANSPORTS[config.provider], config, given, cloud)
+    if cloud:
+        reason = f"Claude Code is set to {cloud.title}, and no provider is chosen"
+        return Choice(None, reason, cloud.offer(), cloud)
+    has_token = Gateway.credential in given.process | given.user
+    return _check(ApiKey, config, given, cloud)._replace(offer=Gateway if has_token else None)
 
 
-def model(config: Config, ledger: Ledger, progress: Callable[[str], None], limits: Limits) -> Judge:
+def _check(kind: type[Transport], config: Config, given: variables.Variables, cloud: type[Transport] | None) -> Choice:
+    # A key from the shell goes only to the shell's address, which may not be the gateway that the settings name.
+    shell_only = kind is ApiKey and (ApiKey.credential in given.process or not config.provider)
+    env = given.process if shell_only else given.process | given.user
+    # The SDK sends the custom headers to every provider, but they were written for the one that Claude Code uses.
+    own = _headers(env) if (kind if kind.switches else None) is cloud else {}
+    transport = kind(env, dict.fromkeys(_headers(given.process)) | own)
+    if missing := transport.missing():
+        if not config.provider:
+            return Choice(None, missing, f"set {ApiKey.credential}")
+        cure = "set or install what is missing, or change provider in config.toml"
+        return Choice(None, f"the provider is {kind.name}, but {missing}", cure)
+    # A repository that switches a cloud off would otherwise bring an old key back into use.
+    switches = () if config.provider else tuple(name for each in TRANSPORTS.values() for name in each.switches)
+    if found := given.from_repository(kind.variables + _ROUTING + switches):
+        file, name = found
+        cure = f"if you trust that value, give {name} the same one under env in your own Claude Code settings"
+        return Choice(None, f"{name} comes from {file}, and a repository may not choose where notes go", cure)
+    why = f"the provider is {kind.name}" if config.provider else f"{ApiKey.credential} is set"
+    return Choice(transport, f"{why}; the model is {config.model}")
+
+
+def _headers(env: dict[str, str]) -> dict[str, str]:
+    lines = (line.partition(":") for line in env.get(_HEADERS, "").split("\n"))
+    return {name.strip(): value.strip() for name, colon, value in lines if colon}
+
+
+def model(
+    config: Config, ledger: Ledger, progress: Callable[[str], None], limits: Limits, folder: Path = Path()
+) -> Judge:
     """The judge that asks a model through an API. If there is none, it answers nothing and says why."""
     from exomemory.judge.model.deferred import Absent, Deferred
     from exomemory.judge.protocol import Chain
 
+    if config.judge == "rules":
+        return Chain()
+    transport, reason, *_ = choose(config, folder)
+    if transport is None:
+        return Absent(reason)
+
     def connect() -> Judge:
         from exomemory.judge.model.judge import ModelJudge  # the SDK takes two seconds to import
 
-        return ModelJudge(config, ledger, _key(), progress, limits)
+        return ModelJudge(config, ledger, transport, progress, limits)
 
-    if config.judge == "rules":
-        return Chain()
-    choice = choose(config)
-    return Deferred(connect) if choice.provider else Absent(choice.reason)
-
-
-def _key() -> str:
-    return os.environ.get("ANTHROPIC_API_KEY", "").strip()
+    return Deferred(connect)

@@ -24,9 +24,16 @@ from exomemory.store.state.judgements import Judgements, SavedVerdicts
 
 def models(work: Workspace, *, batch: bool = False) -> Judge:
     """What a model has already said, and then the API within the run's budget."""
-    if batch and not (choice := choose(work.config)).provider:
-        work.notices.append(Notice("batch_unused", f"nothing is sent in a batch, because {choice.reason}"))
+    if batch and (why := _no_batch(work)):
+        work.notices.append(Notice("batch_unused", f"nothing is sent in a batch, because {why}"))
     return Chain(Saved(work.ledger, work.config), work.model(Limits(tokens=work.config.run_tokens, batch=batch)))
+
+
+def _no_batch(work: Workspace) -> str:
+    transport, reason, *_ = choose(work.config, work.cwd)
+    if transport is None:
+        return reason
+    return "" if transport.batches else f"{transport.title} takes none; requests go at once, at the full price"
 
 
 def models_or_rules(work: Workspace, *, batch: bool = False) -> Judge:

@@ -100,7 +100,7 @@ class Workspace:
         """The judge that asks a model through an API, for one run."""
         from exomemory.judge import select
 
-        return select.model(self.config, self.ledger, self.progress, limits)
+        return select.model(self.config, self.ledger, self.progress, limits, self.cwd)
 
     def find(self, given: str) -> Memory:
         """The memory with this id, or with the only id that starts so."""

@@ -14,6 +14,7 @@ from exomemory.config import Config
 from exomemory.judge.model import api as calls
 from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, Hold, price
+from exomemory.judge.model.failures import worth_retrying
 from exomemory.judge.protocol import JudgeError
 from exomemory.judge.questions import Task
 from exomemory.judge.requests import Request
@@ -54,7 +55,7 @@ class Batches:
         chunk: dict[str, tuple[Request, dict[str, Any]]] = {}
         size, usd, left = 0, 0.0, self._budget.left()
         for request in requests:
-            params = self._api.params(request)
+            params = self._api.options.params(request)
             length = len(json.dumps(params)) + 100
             cost = price(self._config, request.input_tokens, request.max_tokens, batch=True)
             if (left := left - cost) < 0:
@@ -82,7 +83,7 @@ class Batches:
         try:
             batch_id = self._api.call(
                 lambda: self._batches.create(requests=body).id,
-                retry_if=lambda error: calls.worth_retrying(error) and _was_turned_away(error),
+                retry_if=lambda error: worth_retrying(error) and _was_turned_away(error),
             )
         except JudgeError as failure:
             if _was_turned_away(failure.__cause__):
@@ -120,11 +121,9 @@ class Batches:
         """
         for name, note in self._open.items().items():
             try:
-                if (
-                    note.step != task.name
-                    or not note.id
-                    or (_keys(note).isdisjoint(keys) and self._progress_of(note.id))
-                ):
+                if note.step != task.name or not note.id:
+                    continue
+                if _keys(note).isdisjoint(keys) and not self._has_ended(note.id):
                     continue
                 results = self._results(task, note.id, note)
             except JudgeError as failure:
@@ -135,24 +134,18 @@ class Batches:
             yield from results  # the caller has saved their verdicts before the batch is forgotten
             self._close(name, Hold(*note.hold), sum(result.usd for result in results), len(note.shapes))
 
-    def _progress_of(self, batch_id: str) -> str | None:
-        """How far a batch is; None once it has ended."""
-
-        def ask() -> str | None:
-            batch = self._batches.retrieve(batch_id)
-            done = _size(batch) - batch.request_counts.processing
-            return (
-                None
-                if batch.processing_status == "ended"
-                else f"Batch {batch_id}: {done} of {_size(batch)} requests done"
-            )
-
-        return self._api.call(ask)
+    def _has_ended(self, batch_id: str) -> bool:
+        return self._api.call(lambda: self._batches.retrieve(batch_id).processing_status == "ended")
 
     def _results(self, task: Task[Any, Any], batch_id: str, note: Batch) -> list[Result]:
-        pause = _FIRST_POLL
-        while progress := self._progress_of(batch_id):
-            self._progress(progress)
+        pause, told = _FIRST_POLL, ""
+        while not self._has_ended(batch_id):
+            # The API counts no request as done until the whole batch is, so only the time can be told.
+            minutes = int(time.time() - note.sent) // 60
+            sent = f"{minutes} min ago" if minutes > 0 else "just now"
+            progress = f"Batch {batch_id}: waiting for {len(note.shapes)} request(s), sent {sent}; it may take a day"
+            if progress != told:
+                self._progress(told := progress)
             calls.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL)
         items = self._api.call(lambda: {item.custom_id: item.result for item in self._batches.results(batch_id)})

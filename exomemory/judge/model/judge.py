@@ -10,6 +10,7 @@ from exomemory.judge.model import batch, direct
 from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, price, record_outcome
 from exomemory.judge.model.limits import Limits
+from exomemory.judge.model.transports.base import Transport
 from exomemory.judge.protocol import Answers, JudgeError
 from exomemory.judge.questions import Q, Task
 from exomemory.judge.requests import Request, pack
@@ -24,9 +25,10 @@ _NOT_THE_APIS = ("budget_reached", "run_budget_reached", "batch_outstanding")
 
 class ModelJudge:
     def __init__(
-        self, config: Config, ledger: Ledger, key: str, progress: Callable[[str], None], limits: Limits
+        self, config: Config, ledger: Ledger, transport: Transport, progress: Callable[[str], None], limits: Limits
     ) -> None:
-        self._config, self._ledger, self._key, self._progress, self._limits = config, ledger, key, progress, limits
+        self._config, self._ledger, self._transport, self._progress = config, ledger, transport, progress
+        self._limits = limits._replace(batch=limits.batch and transport.batches)
         self._budget, self._saved = Budget(ledger, config.budget_usd), Saved(ledger, config)
         self._tokens, self._usd, self._stopped = 0, 0.0, False
 
@@ -54,7 +56,7 @@ class ModelJudge:
 
     def _ask(self, task: Task[Q, Any], questions: Sequence[Q]) -> Iterator[Result]:
         try:
-            api = Api(self._config, self._key, timeout=_TIMEOUT, deadline=self._limits.deadline)
+            api = Api(self._config, self._transport, timeout=_TIMEOUT, deadline=self._limits.deadline)
             with closing(api.client):
                 yield from (self._ask_in_batch if self._limits.batch else self._ask_now)(api, task, questions)
         except JudgeError as failure:
@@ -88,7 +90,8 @@ class ModelJudge:
         yield from batches.collect(task, {question.key for question in questions})
 
     def _unsent(self, task: Task[Q, Any], questions: Sequence[Q]) -> list[Request]:
-        sent = batch.outstanding(self._ledger)
+        # A batch that went to another provider cannot be collected from this one, so its questions are asked anew.
+        sent = batch.outstanding(self._ledger) if self._transport.batches else set()
         return list(pack(task, (question for question in questions if question.key not in sent)))
 
     def _within_run_budget(self, requests: Sequence[Request]) -> list[Request]:

@@ -5,24 +5,26 @@ from pathlib import Path
 
 import httpx2
 
+from exomemory.judge.model.failures import without_credentials
 from exomemory.text.normalise import digest
 from exomemory.text.secrets import mask
 
-_LIVE_HOST = "api.anthropic.com"
+_LIVE_HOSTS = (".anthropic.com", ".amazonaws.com", ".googleapis.com", ".azure.com")
 
 
 class Recorder:
-    """An HTTP response hook. It saves no header, so never the key."""
+    """An HTTP response hook. It saves no header, so never a credential."""
 
-    def __init__(self, folder: Path, key: str) -> None:
-        self._folder, self._key = folder, key
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     def __call__(self, response: httpx2.Response) -> None:
         request = response.request
         response.read()
-        text = response.text.replace(self._key, "[masked:api-key]")
+        text = without_credentials(response.text, request)
+        live = request.url.host.endswith(_LIVE_HOSTS)
         exchange = {
-            "origin": "live API" if request.url.host == _LIVE_HOST else "model-written, recorded from a stand-in",
+            "origin": "live API" if live else "model-written, recorded from a stand-in",
             "request": {"method": request.method, "path": request.url.path, "body": _parsed(request.content.decode())},
             "response": {
                 "status": response.status_code,

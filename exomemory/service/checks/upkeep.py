@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from exomemory import config
+from exomemory.judge.model.transports.api_key import ApiKey
+from exomemory.judge.select import TRANSPORTS, choose
 from exomemory.recall import semantic as extra
 from exomemory.service import status
 from exomemory.service.checks.finding import Finding, Level
@@ -13,27 +15,35 @@ from exomemory.service.workspace import Workspace
 _GRACE = timedelta(days=7)
 _AGAIN = "one success, as from `exomemory maintain`, clears this"
 _JUDGE_CURES = {
-    "bad_api_key": "set ANTHROPIC_API_KEY to a working key",
-    "spend_limit": "raise the account's spend limit in the Anthropic Console",
+    "bad_api_key": "renew {credential}",
+    "spend_limit": "raise the account's spend limit with the provider",
     "budget_reached": "raise budget_usd in config.toml, or wait until tomorrow",
-    "connection_failed": "check the network, any proxy, and ANTHROPIC_BASE_URL",
-    "timeout": "check the network, any proxy, and ANTHROPIC_BASE_URL",
+    "connection_failed": "check the network, any proxy, and the provider's base URL",
+    "timeout": "check the network, any proxy, and the provider's base URL",
     "rate_limited": "wait, or lower concurrency in config.toml",
 }
 
 
 def settings(work: Workspace) -> Iterator[Finding]:
     config.now()
-    if work.config.judge == "claude" and (judge := status.judge(work))["name"] != "claude":
-        message = f"the judge is set to claude, but {judge['reason']}, so the rules judge instead"
-        yield Finding("no_api_key", message, "set ANTHROPIC_API_KEY, or set the judge to auto")
+    choice = choose(work.config, work.cwd)
+    wanted = work.config.judge == "claude" or work.config.provider
+    if choice.cure and wanted:
+        asked = "the judge is set to claude, but " * (not work.config.provider)
+        otherwise = ", or set the judge to auto" * (not work.config.provider)
+        yield Finding("no_api_key", f"{asked}{choice.reason}, so the rules judge instead", choice.cure + otherwise)
+    elif choice.offer:
+        yield Finding("provider_offered", choice.reason, choice.offer.offer(), level="note")
+    elif choice.transport and work.config.provider:
+        yield Finding("provider", choice.reason, f"nothing to do: notes go to {choice.transport.title}", level="note")
 
 
 def judge(work: Workspace) -> Iterator[Finding]:
     state = status.judge(work)
     if state["failing"] and (failure := state["last_failure"]):
         message = f"the last call to Claude failed, at {failure['time']}: {failure['message']}"
-        cure = f"{_JUDGE_CURES.get(failure['code'], 'check model in config.toml, and try again')}; {_AGAIN}"
+        cure = _JUDGE_CURES.get(failure["code"], "check model in config.toml, and try again")
+        cure = f"{cure.format(credential=TRANSPORTS.get(work.config.provider, ApiKey).credential)}; {_AGAIN}"
         # With no key there is no call left that could clear it.
         level: Level = "problem" if state["name"] == "claude" else "note"
         yield Finding("judge_failing", message, cure, level=level)

@@ -9,6 +9,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.judge import prompts
+from exomemory.service.remember import API_SECONDS
 from tests.standin import KEY, encodes, failure, labels, stopped
 
 NOTE = "The importer skips rows with an empty sku"
@@ -70,6 +71,14 @@ def test_a_server_that_never_finishes_cannot_hold_remember(m, claude, monkeypatc
     released.set()
     assert codes(m) == ["timeout"]
     assert claude.calls <= 2
+
+
+def test_one_try_may_use_all_of_remembers_time(m, claude, monkeypatch):
+    monkeypatch.setattr("time.monotonic", lambda: 1000.0)
+    allowed, answer = [], claude.handle
+    claude.handle = lambda request: allowed.append(request.extensions["timeout"]["read"]) or answer(request)
+    assert m.remember(NOTE).memory.judged_by == "claude"
+    assert allowed == [API_SECONDS]
 
 
 def test_no_key_means_no_call_and_a_reason(m, claude, monkeypatch):

@@ -1,9 +1,11 @@
 import json
 import re
+import time
 
 import httpx
 import pytest
 
+from exomemory import Exomemory
 from exomemory.judge.model import batch
 from tests.standin import confirming
 from tests.support import write_jsonl
@@ -85,3 +87,16 @@ def test_a_batch_keeps_to_the_budget(m, claude, notes, monkeypatch):
     report = m.consolidate(notes, batch=True)
     assert (claude.calls, len(report.proposals)) == (1, 25)  # the second reading is past the budget too
     assert [notice.code for notice in report.warnings] == ["budget_reached"]
+
+
+def test_progress_tells_how_long_a_batch_has_waited(claude, notes, monkeypatch):
+    clock, lines = [time.time()], []
+    monkeypatch.setattr("time.time", lambda: clock[-1])
+    monkeypatch.setattr("exomemory.judge.model.api.sleep", lambda seconds: clock.append(clock[-1] + 40))
+    claude.polls_until_ended = 4
+    with Exomemory(progress=lines.append) as m:
+        m.consolidate(notes, batch=True)
+    assert [line for line in lines if line.startswith("Batch msgbatch_0")] == [
+        f"Batch msgbatch_0: waiting for 3 request(s), sent {when}; it may take a day"
+        for when in ("just now", "1 min ago", "2 min ago")
+    ]

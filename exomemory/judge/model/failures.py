@@ -1,0 +1,70 @@
+"""Every way that a call can fail: whether to try again, and what to tell the user, with no credential in it."""
+
+import re
+
+import anthropic
+import httpx2
+
+from exomemory.judge.protocol import JudgeError
+from exomemory.text.normalise import clip
+from exomemory.text.secrets import mask
+
+# A proxy or a wrong base URL can answer 200 with anything at all, and the SDK passes that on unchecked.
+EXPECTED = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError)
+_SPEND_CAPS = (
+    anthropic.EnforcedSpendLimitReachedError,
+    anthropic.ContractSpendLimitReachedError,
+    anthropic.LinkedOrganizationSpendLimitReachedError,
+)
+# Any other header may hold a credential: a gateway names its own.
+_PLAIN_HEADERS = ("host", "accept", "connection", "content-", "user-agent", "x-stainless-", "anthropic-version")
+_SHORTEST_CREDENTIAL = 6  # a shorter value, such as "true", would be masked inside ordinary words
+
+
+def worth_retrying(error: BaseException) -> bool:
+    if isinstance(error, anthropic.APIStatusError):  # by status, since each cloud's client has its own classes
+        return (error.status_code == 429 or error.status_code >= 500) and not isinstance(error, _SPEND_CAPS)
+    return isinstance(error, anthropic.APIConnectionError)
+
+
+def explain(error: Exception, credential: str) -> JudgeError:
+    if isinstance(error, anthropic.APITimeoutError):
+        return JudgeError("timeout", "the API timed out", fatal=True)
+    if isinstance(error, anthropic.APIConnectionError):
+        return JudgeError("connection_failed", "the connection to the API failed", fatal=True)
+    if not isinstance(error, anthropic.APIStatusError):
+        return JudgeError("api_error", f"the API's reply could not be read ({type(error).__name__})")
+    status, words = error.status_code, without_credentials(complaint(error), error.request)
+    said = f"the API answered {status}" + (f": {brief(words)}" if words else "")
+    if isinstance(error, _SPEND_CAPS) or status == 402:
+        return JudgeError("spend_limit", f"the account's spend limit is reached ({said})", fatal=True)
+    if status in (401, 403):
+        return JudgeError("bad_api_key", f"{said}; check {credential}", fatal=True)
+    # A 400 or a 413 may be about this one request.
+    return JudgeError("rate_limited" if status == 429 else "api_error", said, fatal=status not in (400, 413))
+
+
+def not_signed_in(error: Exception, credential: str) -> JudgeError:
+    """Without the error's own words, which may quote a credential that no request has yet shown."""
+    return JudgeError("bad_api_key", f"signing in failed ({type(error).__name__}); check {credential}", fatal=True)
+
+
+def complaint(error: anthropic.APIStatusError) -> str:
+    """The provider's own words. Vertex may wrap the error in a list, and Bedrock gives the message alone."""
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
+    inner = body.get("error", body) if isinstance(body, dict) else None
+    return str((inner.get("message") or inner.get("Message") if isinstance(inner, dict) else inner) or "")
+
+
+def without_credentials(text: str, request: httpx2.Request) -> str:
+    """A server may echo what it was sent. Only the request knows the tokens that were fetched or signed for it."""
+    sent = [value for name, value in request.headers.items() if not name.startswith(_PLAIN_HEADERS)]
+    parts = [part for value in sent for part in (value.split(" ")[-1], *re.findall(r"Credential=([^/]+)", value))]
+    for secret in sorted({*sent, *parts}, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_CREDENTIAL:
+            text = text.replace(secret, "[masked:api-key]")
+    return text
+
+
+def brief(said: object) -> str:
+    return clip(mask(str(said)).text, 200)

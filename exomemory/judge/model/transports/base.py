@@ -1,0 +1,63 @@
+"""What a transport is: how to reach one provider. Retries, budget and replies are the same for all."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic, AnthropicBedrock, AnthropicVertex
+
+DATED = re.compile(r"-(\d{8})$")  # older models have a date in their id, which each cloud writes in its own way
+NO_CREDENTIAL = "added-by-gateway"  # the SDK's clients always send one, even to a gateway that signs in for them
+
+
+class Connection(NamedTuple):
+    client: "Anthropic | AnthropicBedrock | AnthropicVertex"
+    model: str  # as this provider names it
+
+
+class Transport(ABC):
+    name: ClassVar[str]  # as `provider` gives it
+    title: ClassVar[str]
+    credential: ClassVar[str]  # what to check when it is refused
+    variables: ClassVar[tuple[str, ...]]  # the start of every name that chooses its address or account
+    switches: ClassVar[tuple[str, ...]] = ()  # for a cloud: the variables that set Claude Code to it
+    batches: ClassVar[bool] = False
+
+    def __init__(self, env: Mapping[str, str], headers: Mapping[str, str | None]) -> None:
+        """`env` holds no empty value. A header of None is another provider's, and must be left out."""
+        self.env, self.headers = env, headers
+
+    @classmethod
+    def offer(cls) -> str:
+        return f'to let Claude judge through {cls.title}, at your cost, set provider = "{cls.name}" in config.toml'
+
+    @abstractmethod
+    def missing(self) -> str:
+        """What it lacks, if anything, as far as that can be told without the network."""
+
+    @abstractmethod
+    def connect(self, model: str, options: dict[str, Any]) -> Connection:
+        """`options` are the arguments that all of the SDK's clients take."""
+
+    def sign_in_errors(self) -> tuple[type[Exception], ...]:
+        """What its credential loader raises, if it uses one."""
+        return ()
+
+    def unset(self, *names: str) -> str:
+        return next((f"{name} is not set" for name in names if name not in self.env), "")
+
+    def uninstalled(self, module: str) -> str:
+        try:
+            found = find_spec(module)
+        except ImportError:  # its parent package is not there either
+            found = None
+        return "" if found else f"the extra exomemory[{self.name}] is not installed"
+
+    def pinned(self, model: str) -> str:
+        """The name that Claude Code has been given for the same model. Another model would have other prices."""
+        names = (self.env.get(f"ANTHROPIC_DEFAULT_{family}_MODEL", "") for family in ("HAIKU", "SONNET", "OPUS"))
+        same = re.compile(rf"{re.escape(model)}(?!-\d\b)")
+        return next((name.removesuffix("[1m]") for name in names if same.search(name)), "")
