@@ -104,7 +104,7 @@ def _figures(store: Exomemory, data: Path, name: str) -> dict[str, float]:
 
 
 def measure(data: Path) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for (judged, cues), name in product(JUDGED.items(), STORES):
         with folder_store(data, name, cues=cues) as store:
             figures |= {f"{name}, {judged}: {what}": value for what, value in _figures(store, data, name).items()}
@@ -113,7 +113,7 @@ def measure(data: Path) -> dict[str, float]:
 
 def measure_model(data: Path, model: str) -> dict[str, float]:
     """Recall with embeddings. The hooks never use them."""
-    figures = {}
+    figures: dict[str, float] = {}
     for (judged, cues), name in product(JUDGED.items(), STORES):
         with folder_store(data, name, cues=cues, model=model) as store:
             found = _recall_figures(partial(_top, store), data, name)
@@ -123,7 +123,7 @@ def measure_model(data: Path, model: str) -> dict[str, float]:
 
 def measure_peers(data: Path) -> dict[str, float]:
     """Each peer gets the whole files, front matter included. mem0 is left out unless $MEM0_PYTHON is set."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name in STORES:
         paths = sorted(path for path in (data / "notes" / name).glob("*.md") if path.name != "MEMORY.md")
         corpus = {

@@ -34,8 +34,8 @@ _USUAL_QUERY = 8  # rare words' worth, a sentence or two; a longer query meets m
 _LONE_WORD = 0.26  # of the query: one shared word is not enough among three others as rare
 _QUOTED, _QUOTED_WORDS = 0.7, 3  # a quotation has this share of the query or of the memory, and this many words
 
-# Folders and line numbers say where a command failed, and not how.
-_WHERE = r"(?<![\w.~/\\-])[\w.~/\\-]*[/\\]|\b\d\d?\b"
+_PATH = r"(?<![\w.~/\\-])[\w.~/\\-]*[/\\]([\w.-]*)"
+_LINE_NUMBER = r"\b\d\d?\b"  # a longer one may be a status or an error's code
 
 
 def relevant(index: Index, prompt: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
@@ -45,9 +45,15 @@ def relevant(index: Index, prompt: str, *, today: date, projects: Sequence[str] 
 
 def cures(index: Index, command: str, error: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
     """The same, for the memories that speak of this failure of `command`."""
-    command = re.sub(_WHERE, "", command[:_PART_CHARS])
-    queries = [f"{command}\n{re.sub(_WHERE, '', part)}" for part in _parts(error) if part]
+    command = _without_places(command[:_PART_CHARS])
+    queries = [f"{command}\n{_without_places(part)}" for part in _parts(error) if part]
     return _above(FAILURE_BAR, index, queries, today, projects, partial(_describes_failure, command))
+
+
+def _without_places(text: str) -> str:
+    """Folders, file types and line numbers say where a command failed, and not how."""
+    named = re.sub(_PATH, lambda path: path[1].rpartition(".")[0] or path[1], text)
+    return re.sub(_LINE_NUMBER, "", named)
 
 
 def _parts(text: str) -> list[str]:
