@@ -52,7 +52,8 @@ def test_every_command_prints_the_json_that_it_promises(ask, home, tmp_path):
     path = write_jsonl(tmp_path / "in.jsonl", [{"text": "Always run the tests", "kind": "not a kind"}])
     assert set(ask("classify", path)["results"][0]) == {"kind", "importance", "judged_by"}
     assert ask("export", path)["exported"] == 1
-    assert ask("import", path) == {"added": 0, "duplicates": 1, "problems": [], "run": None, "warnings": []}
+    unchanged = {"added": 0, "replaced": 0, "updated": 0, "proposals": [], "problems": [], "run": None, "warnings": []}
+    assert ask("import", path) == unchanged | {"duplicates": 1}
     assert ask("erase", key, "--yes")["memory"]["id"] == key
     assert ask("list", "--archived")["memories"] == []
 
