@@ -6,7 +6,8 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import maintenance, notes, search, upkeep
+from exomemory.server import maintenance, notes, search, update, upkeep
+from exomemory.server.leniency import LenientServer
 
 INSTRUCTIONS = (
     "exomemory is the user's long-term memory, for this project and for all projects. Use recall when earlier "
@@ -17,6 +18,7 @@ INSTRUCTIONS = (
 _TOOLS = (
     notes.remember,
     search.recall,
+    update.update,
     notes.forget,
     upkeep.setup,
     maintenance.maintain,
@@ -28,7 +30,7 @@ _TOOLS = (
 
 
 def build() -> MCPServer:
-    server: MCPServer = MCPServer("exomemory", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = LenientServer("exomemory", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     # Nothing here destroys: what is retired goes to the archive, and every run can be undone.
     for tool in _TOOLS:
         # recall only counts a use, and without this hint plan mode refuses it.

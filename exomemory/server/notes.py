@@ -7,19 +7,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from exomemory.changes import Op
 from exomemory.errors import InputError, Notice
-from exomemory.memory import Kind
+from exomemory.memory import Kind, Memory
 from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.pipeline.labels import Labels
 from exomemory.recall import rendering
 from exomemory.recall.nearest import nearest
+from exomemory.server import reports
 from exomemory.server.call import answer, find
-from exomemory.service import arguments, curate, intake
+from exomemory.service import arguments, curate, intake, proposals
 from exomemory.service import remember as remembering
 from exomemory.service.workspace import Workspace
 
-_SIMILAR, _SIMILAR_CHARS = 2, 200
+_NEIGHBOURS, _NEIGHBOUR_CHARS = 2, 200
 
 # The rubric of prompts/encode.md, in short. A test keeps the two in step.
 _KIND = (
@@ -106,9 +108,11 @@ def remember(
         result = remembering.remember(work, note, host=labels)
         if everywhere and result.memory.project:
             work.notices.append(Notice("not_global", "it stays in this project: only a new preference can be global"))
-        if replaces and result.action == "duplicate":
-            work.notices.append(Notice("verdict_refused", "a known text replaces nothing; use forget for the old one"))
         yield from _saved(work, result)
+        if result.action == "added" and not replaces:
+            yield from _neighbours(work, result.memory)
+        elif replaces:
+            yield from _waiting(work, result.memory)
 
     return answer(save)
 
@@ -120,14 +124,32 @@ def _saved(work: Workspace, result: remembering.Remembered) -> Iterator[str]:
     labels = f"{memory.kind}, importance {memory.importance}"
     yield f"{verb} as {memory.id}: {labels}, for {where} (judged by {memory.judged_by})."
     yield rendering.entry(memory).text
+    if not work.project:
+        yield "This server runs outside any git repository, so it saves globally. Tell the user."
     if result.replaced:
         yield "It replaced this one, which is now in the archive:"
         yield rendering.entry(result.replaced).text
-    elif result.action == "added":
-        near = work.reader.read(lambda index: nearest(index, memory.text, work.scope, _SIMILAR + 1))
-        if others := [other for other in near if other.id != memory.id][:_SIMILAR]:
-            yield "The nearest other notes follow. If the new one contradicts one, ask the user whether to forget that."
-            yield from (rendering.entry(other, _SIMILAR_CHARS).text for other in others)
+
+
+def _neighbours(work: Workspace, memory: Memory) -> Iterator[str]:
+    near = work.reader.read(lambda index: nearest(index, memory.text, work.scope, _NEIGHBOURS + 1, related_only=True))
+    others = [other for other in near if other.id != memory.id][:_NEIGHBOURS]
+    if others:
+        yield (
+            "These notes are on the same subject. If one cannot be true any more, call remember again with the same "
+            "arguments and its id as replaces. If only a part of it is wrong, correct that with update."
+        )
+    for other in others:
+        yield rendering.entry(other, _NEIGHBOUR_CHARS).text
+        if other.followed:
+            yield f"  It follows {rendering.safe(str(other.source))}, and only that file can correct it."
+
+
+def _waiting(work: Workspace, memory: Memory) -> Iterator[str]:
+    for change in proposals.waiting(work):
+        if change.op is Op.SUPERSEDE and change.result == memory.id:
+            yield reports.ASK_FIRST
+            yield reports.described(change)
 
 
 def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from exomemory.changes import Change, Op, Report
+from exomemory.memory import Memory
 from exomemory.recall import rendering
 from exomemory.server.call import is_visible
 from exomemory.service.pages import Page
@@ -18,6 +19,7 @@ _TEXT_CHARS, _REVIEW_CHARS = 200, 1500
 _FINDINGS, _FINDING_CHARS = 10, 500
 _SOURCES = 6  # shown of one change
 _COUNTED_ONLY = (Op.INDEX, Op.RECLASSIFY)  # they retire no text; an index repair may also name another project's
+ASK_FIRST = "This change is only a proposal so far. Show it to the user, and on their word pass its id to review."
 
 
 def visible(work: Workspace, changes: Sequence[Change]) -> list[Change]:
@@ -61,6 +63,11 @@ def _list(changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars
         yield f"And {len(changes) - len(entries)} more."
 
 
+def described(change: Change) -> str:
+    """One change by itself."""
+    return "\n".join([rendering.OPEN, _change(change, _TEXT_CHARS).text, rendering.CLOSE])
+
+
 def _change(change: Change, chars: int) -> rendering.Rendered:
     lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(rendering.safe(change.reason), 300)}"]
     lines += [f"  was {rendering.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
@@ -68,7 +75,16 @@ def _change(change: Change, chars: int) -> rendering.Rendered:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
         lines.append(f"  now {rendering.entry(change.outcome, chars).text}")
+    if change.op is Op.UPDATE and (facts := _unlabelled(*change.before, *change.after)):
+        lines.append(f"  with {facts}")
     return rendering.Rendered(change.id, "\n".join(lines), whole=True)
+
+
+def _unlabelled(old: Memory, new: Memory) -> str:
+    """What an update changes that a memory's label does not show."""
+    facts = [f"importance {new.importance} (was {old.importance})"] * (new.importance != old.importance)
+    facts += [f"scope: {'this project only' if new.project else 'all projects'}"] * (new.project != old.project)
+    return ", ".join(facts)
 
 
 def page(questions: Page) -> Iterator[str]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from exomemory.changes import Change, Plan, subject
+from exomemory.changes import Change, Op, Plan, subject
 from exomemory.errors import InputError, Notice
 from exomemory.service.workspace import Workspace
+from exomemory.store.commit.revision import differences
 from exomemory.store.index.database import Index
 from exomemory.store.state.judgements import Judgements
 from exomemory.store.state.proposals import Proposal, Proposals
@@ -59,7 +60,13 @@ def waiting(work: Workspace, path: str | None = None) -> list[Change]:
 def _is_stale(index: Index, change: Change) -> bool:
     if not change.before:
         return any(memory.id in index for memory in change.after)
-    return subject(filter(None, map(index.get, change.ids))) != change.subject
+    now = list(filter(None, map(index.get, change.ids)))
+    if subject(now) != change.subject:
+        return True
+    # An importance or an end date is no part of the subject, so the subject cannot tell that such a change was made.
+    return change.op is Op.UPDATE and all(
+        getattr(now[0], name) == value for name, value in differences(change.before[0], change.after[0]).items()
+    )
 
 
 def paths(work: Workspace) -> list[str]:

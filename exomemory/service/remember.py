@@ -12,13 +12,13 @@ from exomemory.judge.host import Host
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.protocol import Chain, Verdict
 from exomemory.judge.select import choose
-from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.pipeline.labels import Labels, labelled
 from exomemory.pipeline.repeating import is_repeat, outlasting
 from exomemory.pipeline.steps import encode
-from exomemory.service import proposals, switch
+from exomemory.service import curate, proposals, switch
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
@@ -45,6 +45,7 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     work.tell_masked(secrets)
     old = work.find(replaces) if replaces else None
     if old:  # the new memory takes the old one's project and pin
+        curate.require_own(old, "replaced")
         note = replace(
             note, pinned=note.pinned or old.pinned, scoped=True, project=note.project if note.scoped else old.project
         )
@@ -55,6 +56,8 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
             raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
         if twin := work.reader.read(lambda index: _twin(index, work, memory)):
             plan, result = _again(memory, twin, old)
+            if host and host.related not in ("", twin.id):
+                plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
         else:
             new = _label(work, memory, judged().verdict, old, may_widen=not note.scoped)
             if work.reader.read(lambda index: _twin(index, work, memory)):
@@ -72,8 +75,18 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
 
 def _twin(index: Index, work: Workspace, memory: Memory) -> Memory | None:
     scope = work.seen_with(memory)
-    alike = (row.memory for row in index.rows("repeat = ? AND NOT shadowed", [repeat_digest(memory.text)]))
-    return next((m for m in alike if m.active and m.project in scope and is_repeat(memory, m)), None)
+    alike = index.repeats(repeat_digest(memory.text))
+    return next((m for m in alike if m.project in scope and _stands_for(m, memory)), None)
+
+
+def _stands_for(stored: Memory, memory: Memory) -> bool:
+    """Whether `stored` says the same, and its origin lets it take what the user has set on `memory`."""
+    barred = (
+        (stored.origin is Origin.REPOSITORY and memory.pinned)
+        or (stored.followed and memory.expires)
+        or stored.origin is Origin.ACCOUNT
+    )
+    return not barred and is_repeat(memory, stored)
 
 
 def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Remembered]:
@@ -92,6 +105,40 @@ def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Reme
     return Plan(changes), Remembered("duplicate", updated)
 
 
+def _again_in_place_of(
+    work: Workspace, named: str, memory: Memory, twin: Memory, again: Plan
+) -> tuple[Plan, Remembered]:
+    """Claude saved the note, was shown what it contradicts, and now names that. `again` is the plan without this."""
+    known = again.changes[0].after[0] if again.changes else twin
+    if not (other := _replaceable(work, named, _named(work, named))):
+        return again, Remembered("duplicate", known)
+    from exomemory.pipeline import relate
+
+    # It has just been said again, so it is as new as the note, however long it has been known.
+    plan = relate.as_replacement(replace(known, date=memory.date), other, JudgedBy.HOST)
+    proposals.tell(work, plan)
+    if plan.changes:
+        return Plan([replace(plan.changes[0], before=(other, twin))]), Remembered("replaced", known, other)
+    waiting = [replace(change, before=(other, known)) for change in plan.proposals]
+    return Plan(again.changes, waiting), Remembered("duplicate", known)
+
+
+def _named(work: Workspace, memory_id: str) -> list[Memory]:
+    """The memory with this id, if it is seen here."""
+    named = work.reader.read(lambda index: index.get(memory_id))
+    return [named] if named and named.project in (None, *work.scope) else []
+
+
+def _replaceable(work: Workspace, named: str, shown: Sequence[Memory]) -> Memory | None:
+    """The memory that a verdict names, as it is now, if the judge was shown it and it is still active."""
+    other = work.reader.read(lambda index: index.get(named)) if any(each.id == named for each in shown) else None
+    if other and other.active:
+        return other
+    message = f"no active memory here has the id {named[:80]!r}; nothing is replaced"
+    work.notices.append(Notice("verdict_refused", message))
+    return None
+
+
 class _Judged(NamedTuple):
     verdict: Verdict[Labels] | None  # None: the user has labelled it, and there is no model to add anything
     shown: Sequence[Memory]  # the stored memories that the verdict may name
@@ -101,8 +148,7 @@ class _Judged(NamedTuple):
 def _judged(work: Workspace, memory: Memory, host: Labels | None) -> _Judged:
     shown: list[Memory] = []
     if host:
-        named = work.reader.read(lambda index: index.get(host.related))
-        shown = [named] if named and named.project in (None, *work.scope) else []
+        shown = _named(work, host.related)
     elif choose(work.config).provider:
         from exomemory.recall.nearest import nearest
 
@@ -136,13 +182,7 @@ def _first_time(
 ) -> tuple[Plan, Remembered]:
     """A plan with one change, which saves `new` whatever the guard makes of the verdict."""
     added = Change(Op.ADD, "remembered", verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
-    if not (verdict and (named := verdict.value.related)):
-        return Plan([added]), Remembered("added", new)
-    other = work.reader.read(lambda index: index.get(named)) if any(each.id == named for each in shown) else None
-    if not (other and other.active):
-        work.notices.append(
-            Notice("verdict_refused", f"no active memory here has the id {named[:80]!r}; nothing is replaced")
-        )
+    if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
         return Plan([added]), Remembered("added", new)
     from exomemory.pipeline import relate  # the guard is slow to import, and the rules never need it
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from exomemory.changes import Change, Op, Report, subject
 from exomemory.errors import InputError, Notice
-from exomemory.memory import JudgedBy, Memory, new_id
+from exomemory.memory import JudgedBy, new_id
 from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.pipeline.successor import inherit
-from exomemory.service import arguments, proposals
+from exomemory.service import arguments, curate, proposals
 from exomemory.service.corpus import Corpus
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
-from exomemory.text.normalise import title_of
+from exomemory.store.markdown.metadata import undescribed
 
 
 def review(work: Workspace, accept: Sequence[str], reject: Sequence[str], edit: Mapping[str, str]) -> Report:
@@ -56,9 +56,10 @@ def _up_to_date(index: Index, changes: Sequence[Change]) -> list[Change]:
     for change in changes:
         sources = list(filter(None, map(index.get, change.ids)))
         if change.op is Op.MERGE and change.outcome and subject(sources) == subject(change.before):
-            change = Change.succeed(
-                Op.MERGE, sources, inherit(change.outcome, sources), change.reason, change.judged_by
-            )
+            heir = inherit(change.outcome, sources)
+            if change.judged_by is JudgedBy.USER and heir.id not in change.ids:
+                heir = undescribed(heir)  # the sources' summaries and cues may not fit the user's own text
+            change = Change.succeed(Op.MERGE, sources, heir, change.reason, change.judged_by)
         fresh.append(change)
     return fresh
 
@@ -107,9 +108,8 @@ def _with_text(work: Workspace, change: Change, text: str) -> Change:
     reason, taken = f"edited by the user: {change.reason}", work.reader.read(lambda index: index.ids())
     if change.op in (Op.MERGE, Op.SUPERSEDE):
         return merged(change.before, note.text, JudgedBy.USER, reason, taken)
-    result: Memory = change.after[-1]
-    title = result.title if "title" in result.fixed else title_of(note.text)
-    # A proposal to add a memory waits until its id is in the store.
-    key = new_id(result.id, note.text, taken=taken) if change.before else result.id
-    result = replace(result, id=key, text=note.text, title=title)
+    result = curate.reworded(work, change.after[-1], note.text)
+    # An update keeps its memory's id, and a proposal to add a memory waits until its id is in the store.
+    if change.before and change.op is not Op.UPDATE:
+        result = replace(result, id=new_id(result.id, note.text, taken=taken))
     return Change.succeed(change.op, change.before, result, reason, JudgedBy.USER)

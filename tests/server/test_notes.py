@@ -12,7 +12,7 @@ from exomemory.recall.rendering import units
 from tests.hooks.driving import listed, save
 from tests.plugin.offer import offer
 from tests.standin import StandIn, served
-from tests.support import repository, write_jsonl
+from tests.support import markdown, repository, write_jsonl
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -23,6 +23,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
         "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
         "summary cues expires",
         "recall": "query limit archived all_projects part",
+        "update": "id text kind importance pin everywhere expires",
         "forget": "id",
         "setup": "import_auto_memory",
         "maintain": "dry_run",
@@ -105,9 +106,41 @@ def test_a_replacement_goes_through_the_guard(call, project):
     assert len(listed(project)) == 4
 
 
-def test_the_host_is_shown_what_a_note_may_contradict(call):
-    old = save("CI runs on Node 20")
-    assert old.id in call("remember", text="CI runs on Node 22")
+@pytest.mark.parametrize("labels", [{}, {"kind": "decision", "importance": 7}])
+@pytest.mark.parametrize(
+    ("before", "now"),
+    [("CI runs on Node 20", "CI runs on Node 22"), ("請求の締め日は毎月20日", "請求の締め日は毎月25日")],
+)
+def test_a_conflicting_note_is_offered_for_replacement_and_the_offer_works(call, home, before, now, labels):
+    old, unrelated = save(before, date="2026-03-01"), save("The backup runs on Sundays, 毎月の点検の前に")
+    offered = call("remember", text=now, **labels)
+    assert (old.id in offered, "replaces" in offered) == (True, True)
+    assert (unrelated.id in offered, "forget" in offered) == (False, False)
+    saved = markdown(home)
+    assert "It replaced this one" in call("remember", text=now, replaces=old.id, **labels)
+    assert sorted(memory.text for memory in listed()) == sorted([unrelated.text, now])
+    call("undo")
+    assert markdown(home) == saved
+
+
+def test_a_fact_that_is_said_again_can_replace_a_later_one(call):
+    first, second = save("CI runs on Node 20", date="2026-01-01"), save("CI runs on Node 22", date="2026-03-01")
+    call("remember", text=first.text, replaces=second.id)
+    assert [memory.id for memory in listed()] == [first.id]
+
+
+def test_replacing_a_pinned_note_with_a_known_one_waits_for_consent(call):
+    old, new = save("CI runs on Node 20", pin=True), save("CI runs on Node 22")
+    result = call("remember", text=new.text, replaces=old.id)
+    assert listed() == [old, new]
+    call("review", accept=re.findall(r"^supersede (\w+)", result, re.M))
+    assert [memory.id for memory in listed()] == [new.id]
+
+
+def test_a_server_outside_any_repository_says_that_it_saves_globally(call, request):
+    assert "saves globally" in call("remember", text="The dev port is 4000")
+    request.getfixturevalue("project")
+    assert "saves globally" not in call("remember", text="Use tabs in Makefiles")
 
 
 @pytest.mark.parametrize(
