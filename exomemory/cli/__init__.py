@@ -16,7 +16,7 @@ _SECTIONS = {
     "Every day": {"remember": "everyday", "recall": "everyday", "list": "everyday", "show": "everyday"},
     "One memory": dict.fromkeys(("edit", "pin", "unpin", "move", "forget", "restore", "erase"), "curate"),
     "Upkeep": dict.fromkeys(("maintain", "consolidate", "review", "history", "undo"), "upkeep"),
-    "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"sync": "sync"},
+    "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"learn": "learn", "sync": "sync"},
     "Health": dict.fromkeys(("status", "doctor", "report"), "health"),
     "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup") | {"off": "switch", "on": "switch"},
 }

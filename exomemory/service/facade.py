@@ -201,6 +201,15 @@ class Exomemory:
 
         return self._reported(lambda work: maintain(work, dry_run=dry_run))
 
+    def learn(self, path: PathLike | None = None, *, dry_run: bool = False, estimate: bool = False) -> Report:
+        """Learn from this project's past conversations, or from the transcripts at `path`. `estimate` sends nothing."""
+        from exomemory.service import learn
+
+        source = arguments.path(path) if path else None
+        return self._reported(
+            lambda work: learn.estimate(work, source) if estimate else learn.learn(work, source, dry_run=dry_run)
+        )
+
     def consolidate(
         self,
         path: PathLike | None = None,
