@@ -5,7 +5,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import grouping, guard, kinds, masking, notes, peers, prompts, retrieval, speed, thresholds
+from benchmarks import (
+    grouping,
+    guard,
+    kinds,
+    maintenance,
+    masking,
+    notes,
+    peers,
+    prompts,
+    retrieval,
+    speed,
+    sync,
+    thresholds,
+)
 
 PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "notes": notes.measure,
@@ -18,6 +31,8 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "masking": masking.measure,
     "guard": guard.measure,
     "grouping": grouping.measure,
+    "maintenance": maintenance.measure,
+    "sync": sync.measure,
     "speed": speed.measure,
 }
 

@@ -25,7 +25,7 @@ _PART_CHARS = 600  # of a long text, parts of this size are each taken as a quer
 
 # Thresholds, in units of `_chance`. `python -m benchmarks DATA thresholds` tries others.
 PROMPT_BAR = 0.285
-FAILURE_BAR = 0.42  # a failure is full of the project's own names, which many notes share
+FAILURE_BAR = 0.45  # a failure is full of the project's own names, which many notes share
 # Many notes name a command. A cure also has about one rare word of the error, or else quotes the command at length.
 _OF_ERROR, _OF_COMMAND = 0.8, 4
 _RUNNER_UP = 0.6  # of the best memory's score
@@ -73,6 +73,7 @@ def _above(
     projects: Sequence[str] | None,
     check: Callable[[Matches, int, Memory, float], bool] = lambda *_: True,
 ) -> list[Hit]:
+    """`check` is a further test of a match, by its rowid, its memory and the score that it needed."""
     found: dict[str, Hit] = {}
     for text in texts:
         query = Query.read(text, today)
@@ -124,11 +125,11 @@ def _chance(matches: Matches, rowid: int, length: int) -> float:
 
 def _is_quoted(matches: Matches, rowid: int, length: int) -> bool:
     """Among thousands of similar memories no word is rare, so even a quotation has a low score."""
-    terms = [term for term in matches.terms if not term.is_sound]
+    asked = [term for term in matches.terms if not term.is_sound]
     held = matches.held(rowid)
-    shared = [term for term in terms if term.text in held]
+    shared = [term for term in asked if term.text in held]
     words = sum(shares(term for term in shared if term.proof).values())
-    return words >= _QUOTED_WORDS and len(shared) >= _QUOTED * min(len(terms), length)
+    return words >= _QUOTED_WORDS and len(shared) >= _QUOTED * min(len(asked), length)
 
 
 def _describes_failure(command: str, matches: Matches, rowid: int, memory: Memory, needed: float) -> bool:
