@@ -47,7 +47,10 @@ def _show_status(state: dict[str, Any]) -> None:
     )
     _row("", ", ".join(f"{kind} {number:,}" for kind, number in memories["by_kind"].items()))
 
-    _row("Judge", f"{judge['name']}: {judge['reason']}")
+    through = f" ({judge['provider']})" if judge["provider"] else ""
+    _row("Judge", f"{judge['name']}{through}: {judge['reason']}")
+    if judge["offer"]:
+        _row("", judge["offer"]["message"])
     if judge["name"] == "claude" or judge["last_success"] or judge["last_failure"]:
         _row("", f"Claude's last success: {_when(judge['last_success'])}")
     if failure := judge["last_failure"]:

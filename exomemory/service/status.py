@@ -39,11 +39,13 @@ def _counts(work: Workspace, index: Index, scope: tuple[str, ...]) -> dict[str, 
 
 
 def judge(work: Workspace) -> dict[str, Any]:
-    choice, health = choose(work.config), ApiHealth(work.ledger).get() or Health()
+    choice, health = choose(work.config, work.cwd), ApiHealth(work.ledger).get() or Health()
     failure = {"time": health.failure_time, "code": health.failure_code, "message": health.failure_message}
     return {
         "name": "claude" if choice.provider else "rules",
+        "provider": choice.provider or None,
         "reason": choice.reason,
+        "offer": choice.offer and {"provider": choice.offer.name, "message": choice.offer.offer()},
         "failing": health.failing,
         "last_success": health.last_success,
         "last_failure": failure if health.failure_time else None,

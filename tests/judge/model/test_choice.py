@@ -37,6 +37,12 @@ def test_an_old_key_is_not_used_where_claude_code_is_set_to_a_cloud(m, sent, set
     assert choice().offer.name == cloud
 
 
+def test_nor_where_the_settings_that_say_so_are_damaged(claude, settings, choice, tmp_path):
+    settings(USER)
+    (tmp_path / "user" / SHARED).write_text('// ours\n{"env": {"CLAUDE_CODE_USE_BEDROCK": "1",}}')
+    assert (choice().provider, choice().offer.name) == ("", "bedrock")
+
+
 def test_the_user_may_choose_the_key_all_the_same(m, sent, setenv, choice):
     setenv(CLAUDE_CODE_USE_BEDROCK="1", EXOMEMORY_PROVIDER="anthropic")
     assert (m.classify([NOTE])[0].judged_by, choice().offer) == ("claude", None)
@@ -131,3 +137,20 @@ def test_doctor_offers_the_provider_and_then_names_it(findings, setenv):
     assert 'provider = "vertex"' in notes()["provider_offered"]["cure"]
     setenv(EXOMEMORY_PROVIDER="vertex")
     assert "vertex" in notes()["provider"]["message"]
+
+
+def test_status_offers_the_provider_and_then_names_it(setenv, capsys):
+    def status():
+        assert cli.main(["status", "--json"]) == 0
+        judge = json.loads(capsys.readouterr().out)["judge"]
+        assert cli.main(["status"]) == 0
+        return judge, " ".join(capsys.readouterr().out.split())
+
+    setenv(CLAUDE_CODE_USE_VERTEX="1", **GOOGLE)
+    judge, text = status()
+    assert (judge["name"], judge["provider"], judge["offer"]["provider"]) == ("rules", None, "vertex")
+    assert 'set provider = "vertex"' in text
+    setenv(EXOMEMORY_PROVIDER="vertex")
+    judge, text = status()
+    assert (judge["name"], judge["provider"], judge["offer"]) == ("claude", "vertex", None)
+    assert "claude (vertex)" in text
