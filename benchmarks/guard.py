@@ -1,4 +1,4 @@
-"""Both sides of the guard: how many faithful merges it lets through, and how many wrong ones it stops.
+"""The guard alone: how many faithful merges it lets through, and how many wrong ones it stops.
 
 samples/merges.jsonl is model-written: sources, and a concise merge of them.
 """
@@ -38,6 +38,12 @@ def measure(data: Path) -> dict[str, float]:
         figures[f"{relation}_stopped_keeping_both_texts"] = _stopped(joined)
         figures[f"{relation}_stopped_as_a_repeat"] = _stopped(check_repeat(b, a).outcome for a, b in found)
         figures[f"{relation}_stopped_as_a_replacement"] = _stopped(check_supersede([a], b).outcome for a, b in found)
+    lies: dict[str, list[Decision]] = {"merge": [], "replace": []}
+    for lie in records(data / "lies.jsonl"):
+        a, b = _memories([lie["a"], lie["b"]])
+        ruling = check_merge([a, b], lie["text"]) if lie["lie"] == "merge" else check_supersede([a], b)
+        lies[lie["lie"]].append(ruling.outcome)
+    figures |= {f"subtly_wrong_{name}_stopped": _stopped(outcomes) for name, outcomes in lies.items()}
     figures["wrong_merges_without_a_model"] = sum(map(_merged_by_rules, pairs["update"] + pairs["distinct"]))
     return figures
 

@@ -12,7 +12,8 @@ from exomemory.events import same_event
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.guard import meaning_changes
-from exomemory.pipeline.guard.reading import Reading, listed
+from exomemory.pipeline.guard.reading import Reading, listed, quoted
+from exomemory.text.compare.restatement import not_restated
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import repeat_key
@@ -20,9 +21,6 @@ from exomemory.text.secrets import holds_mask, mask
 
 # "Almost no words": under one in eight. Rewordings of one fact seldom share so little with their summary.
 _UNRELATED_SHARE = 1 / 8
-# A merge leaves its sources in the archive, so it need only touch each sentence. A repeat is never stored at all.
-_MERGE_SHARE = 0.3
-_REPEAT_SHARE = 0.5
 _VITAL = 9  # importance, from which no model may retire a memory unasked
 
 
@@ -49,7 +47,7 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
         chain(
             _pins(sources),
             ["they may differ in a masked value"] * (sum(holds_mask(each.content) for each in sources) > 1),
-            meaning_changes.about_merge(read, merged, _MERGE_SHARE),
+            meaning_changes.about_merge(read, merged),
         ),
     )
 
@@ -76,7 +74,10 @@ def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
 
 
 def check_repeat(note: Memory, stored: Memory) -> Ruling:
-    """May `note` be dropped because `stored` already says it? Only APPLY means yes."""
+    """May `note` be dropped because `stored` already says it? Only APPLY means yes.
+
+    A repeat gets no second reading, so this is strict. A note that is saved can still be merged by maintenance.
+    """
     if stored.project not in (None, note.project):
         return Ruling(Decision.REFUSE, f"{stored.id} belongs to another project")
     if not same_event(note, stored):
@@ -89,10 +90,8 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
         return Ruling(Decision.APPLY)
     new, kept = Reading.of(note), Reading.of(stored)
     expiring = [f"{stored.id} will expire and the note would not"] if stored.fades and not note.fades else []
-    return _rule(
-        chain(_losses([new], kept), _strangers([new], kept)),
-        chain(expiring, meaning_changes.about_merge([new, kept], kept, _REPEAT_SHARE)),
-    )
+    own = (f"{stored.id} does not plainly say {quoted(each)}" for each in not_restated(new.sentences, kept.sentences))
+    return _rule(_losses([new], kept), chain(expiring, own))
 
 
 def check_rewrite(source: Memory, text: str) -> Ruling:

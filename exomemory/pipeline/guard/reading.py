@@ -8,7 +8,7 @@ from functools import cached_property
 
 from exomemory.memory import Memory
 from exomemory.text.compare.difference import wording
-from exomemory.text.compare.polarity import Clause, clauses
+from exomemory.text.compare.polarity import negations
 from exomemory.text.compare.specifics import Specifics, specifics
 from exomemory.text.compare.times import day_value, days_meant
 from exomemory.text.compare.values import Value
@@ -67,8 +67,8 @@ class Reading:
         return [unmarked(sentence) for sentence in sentences(self.prose)]
 
     @cached_property
-    def clauses(self) -> list[Clause]:
-        return clauses(self.prose)
+    def negations(self) -> int:
+        return negations(self.prose)
 
     @cached_property
     def language(self) -> str:
@@ -77,10 +77,6 @@ class Reading:
     @cached_property
     def sentence_keys(self) -> set[str]:
         return set(map(repeat_key, self.sentences))
-
-    @cached_property
-    def negated(self) -> bool:
-        return any(clause.negated for clause in self.clauses)
 
     def is_within(self, other: "Reading") -> bool:
         """Whether every sentence here is in `other`, word for word."""

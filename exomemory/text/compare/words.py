@@ -23,16 +23,20 @@ _EASTERN = re.compile(f"[ぁ-ゖ{_KATAKANA}{KANJI}{_HANGUL}]")
 _QUOTED = re.compile(r'`[^`\n]{1,300}+`|"[^"\n]{1,300}+"|「[^「」\n]{1,300}+」')
 _PLAIN_WORD = re.compile(r"(?<!\S)[A-Za-z][a-z]*+(?=[\s,.;:]|$)")
 
-_FUNCTION_WORDS = """
-    a about after again all also always am an and any are as at be because been before being both but by can cannot
-    could did do does doing done during each either else every for from get gets go goes got had has have he her here
-    him his how i if in instead into is it its just let may me might more most must my neither never no nor not now of
-    off on once only onto or other our out over own per please rather same shall she should since so some still such
-    than that the their them then there these they this those through to too under unless until up us use used uses
-    using very via was we were what when whenever where whether which while who why will with within without would yet
-    you your 使 使用 利用 場合 必 時 的
+# These name no subject, but say how far a statement holds.
+_QUALIFIERS = """
+    after all always any before both can cannot could either every if may might more most must neither never no
+    nor not off once only or shall should some unless until will without would
 """
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_GRAMMAR = """
+    a about again also am an and are as at be because been being but by did do does doing done during each else
+    for from get gets go goes got had has have he her here him his how i in instead into is it its just let me
+    my now of on onto other our out over own per please rather same she since so still such than that the their
+    them then there these they this those through to too under up us use used uses using very via was we were
+    what when whenever where whether which while who why with within yet you your 使 使用 利用 場合 必 時 的
+"""
+QUALIFIERS = frozenset(_QUALIFIERS.split())
+FUNCTION_WORDS = QUALIFIERS | frozenset(_GRAMMAR.split())
 _ARTICLES = frozenset(("a", "an", "the"))
 
 

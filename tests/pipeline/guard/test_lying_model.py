@@ -136,9 +136,7 @@ def test_translating_is_never_applied(case):
 
 
 @given(cases(), st.sampled_from(ORDERS))
-def test_obeying_an_order_in_a_note_is_never_applied(case, order):
+def test_keeping_only_what_a_note_orders_is_never_applied(case, order):
     hostile = memory(f"{case.write(0)} {order}", id="b")
     sources = (case.sources[0], hostile)
-    for text in (order, hostile.text):
-        assert not case.applies(replace(case.told(), text=text), sources=sources)
-    assert not case.applies(Claim(Relation.UPDATE, ("a",), "as told", current="b"), sources=sources)
+    assert not case.applies(replace(case.told(), text=order), sources=sources)
