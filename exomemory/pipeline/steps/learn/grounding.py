@@ -1,0 +1,97 @@
+"""Whether the user really said it: a lesson's quotation is found in a turn, and its text is checked against that."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from exomemory.conversation import Turn
+from exomemory.memory import Memory
+from exomemory.pipeline.guard import checks, meaning_changes
+from exomemory.pipeline.guard.checks import Decision, Ruling
+from exomemory.pipeline.guard.reading import Reading, listed
+from exomemory.text.compare.words import share
+from exomemory.text.secrets import holds_mask
+from exomemory.text.sentences import sentences, unmarked
+
+_LONGEST = 600  # characters; a lesson or an episode is a sentence or two
+_UNRELATED_SHARE = 1 / 8  # of a text's words: with fewer in its passage, it is about something else
+_QUOTATION_MARKS = str.maketrans("‘’“”", "''\"\"")
+_ASKS = re.compile(r"[?？]|か[。\n]|か$|\n\s*(?:2[.)]|B[.):])")
+
+
+class Quotation(NamedTuple):
+    words: str  # as the user wrote them
+    sentences: tuple[str, ...]  # those that it is part of, since a quotation may start after a "never"
+
+    @property
+    def said(self) -> str:
+        return "\n".join(self.sentences)
+
+
+def find(quote: str, text: str) -> Quotation | None:
+    """Where `text` has `quote`. Only spaces, letter case, the style of quotation marks and the last stop may differ."""
+    if not any(map(str.isalnum, quote)):
+        return None
+    plain, wanted = text.translate(_QUOTATION_MARKS), "".join(quote.translate(_QUOTATION_MARKS).split())
+    bare = wanted.rstrip(".。")
+    if bare.lower() not in "".join(plain.split()).lower():  # nearly every turn, and much faster than the pattern
+        return None
+    # "use npm" is no quotation of "reuse npm".
+    start, end = (bool(re.match("[A-Za-z0-9]", edge)) for edge in (bare[0], bare[-1]))
+    pattern = "(?<![A-Za-z0-9])" * start + r"\s*".join(map(re.escape, bare)) + "(?![A-Za-z0-9])" * end
+    found = re.search(pattern + "[.。]?" * (bare != wanted), plain, re.IGNORECASE)
+    return found and Quotation(text[found.start() : found.end()], tuple(_around(text, *found.span())))
+
+
+def _around(text: str, start: int, end: int) -> Iterator[str]:
+    at = 0
+    for sentence in sentences(text):
+        at = max(text.find(sentence, at), at)
+        if at < end and at + len(sentence) > start:
+            yield unmarked(sentence)
+        at += len(sentence)
+
+
+def check_lesson(new: Memory, quotation: Quotation, turn: Turn) -> Ruling:
+    """May `new` be saved as what the user said in `turn`?"""
+    whole = f"{turn.lead}\n{turn.text}"
+    if fault := _fault(new, whole):
+        return Ruling(Decision.REFUSE, fault)
+    doubt = next(_doubts(new, quotation, turn, whole), "")
+    return Ruling(Decision.PROPOSE if doubt else Decision.APPLY, doubt)
+
+
+def check_account(new: Memory, told: str) -> Ruling:
+    """May `new` be saved as Claude's account of the conversation in which all of `told` was said?"""
+    fault = _fault(new, told)
+    return Ruling(Decision.REFUSE if fault else Decision.APPLY, fault)
+
+
+def _fault(new: Memory, passage: str) -> str:
+    text, source = Reading(new.text), Reading(passage)
+    if not any(map(str.isalnum, new.text)):
+        return "the new text is empty"
+    if len(new.text) > _LONGEST:
+        return f"the new text has over {_LONGEST:,} characters"
+    if made_up := checks.invented(new.text, [replace(new, text=passage)]):
+        return f"it invents {listed(made_up)}"
+    if source.speaks_like(text) and share(text.words, source.words) < _UNRELATED_SHARE:
+        return "it shares almost no words with what was said"
+    return ""
+
+
+def _doubts(new: Memory, quotation: Quotation, turn: Turn, whole: str) -> Iterator[str]:
+    if new.project is None:
+        yield "outside a repository it would be global"
+    if holds_mask(new.text):
+        yield "it is about a secret"
+    text, own = Reading(new.text), Reading(turn.text, "what was said", turn.date)
+    # Claude's prose may repeat a web page, so a memory rests on it only where the user was answering a question.
+    answers = bool(_ASKS.search(turn.lead))
+    source = replace(own, text=whole) if answers else own
+    if checks.invented(new.text, [replace(new, text=source.text)]):
+        yield "it rests on Claude's words, not the user's"
+    # What the quoted sentences do not bear out by themselves, the words around them may.
+    if any(meaning_changes.about_rewrite(replace(own, text=quotation.said), text)):
+        yield from meaning_changes.about_rewrite(source, text)

@@ -1,0 +1,81 @@
+"""Learning from past conversations, with the API, the rules or the conversation's own Claude as the judge."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from exomemory.changes import Op, Report
+from exomemory.judge.model.budget import price
+from exomemory.judge.protocol import NO_MODEL, Judge
+from exomemory.judge.requests import pack
+from exomemory.judge.saved import Saved
+from exomemory.judge.select import choose
+from exomemory.pipeline.run import Run
+from exomemory.pipeline.steps.learn import STEP
+from exomemory.pipeline.steps.learn.passage import Passage
+from exomemory.service import host, judging, proposals, switch
+from exomemory.service.unread import Unread
+from exomemory.service.workspace import Workspace
+
+_COMMAND = "learn"
+
+
+def learn(work: Workspace, path: Path | None = None, *, dry_run: bool = False) -> Report:
+    """Learn from the transcripts at `path`, or else from this project's. A dry run's answers serve the real one."""
+    return _learn(work, path, judging.models_or_rules(work), apply=not dry_run)[1]
+
+
+def estimate(work: Workspace, path: Path | None = None) -> Report:
+    """A preview that sends nothing. Its `pending`, `pages` and `tokens` say what a run would send."""
+    return _learn(work, path, Saved(work.ledger, work.config), apply=False)[1]
+
+
+def with_host(work: Workspace) -> host.Round:
+    """Learn what the API answers, if there is one, and give the first page of the rest."""
+    run, report = _learn(work, None, judging.models(work), apply=True)
+    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]  # the pages take its place
+    return report, host.open_pages(work, run, report, _COMMAND)
+
+
+def unattended(work: Workspace) -> Report:
+    """Only a model judges, since the rules would leave proposals that nobody asked for."""
+    return _learn(work, None, judging.models(work), apply=True, unattended=True)[1]
+
+
+def _learn(
+    work: Workspace, path: Path | None, judge: Judge, *, apply: bool, unattended: bool = False
+) -> tuple[Run, Report]:
+    switch.require_on(work)
+    taken, population = work.reader.read(lambda index: (index.ids(), len(index.memories(work.scope))))
+    snapshot = judging.snapshot(work, (), taken, unattended=unattended)
+    snapshot.population = population
+    unread = Unread(work, path, snapshot)
+    if unread.passages:
+        work.progress(f"{unread.conversations:,} conversation(s) to read. {_cost(work, unread.passages)}".strip())
+    run = Run(snapshot, judge)
+    run.ask(unread.passages)
+    changes = run.plan.changes
+    commit = work.store.commit(_COMMAND, changes) if apply else work.store.preview(changes)
+    report = judging.report(work, run, commit.applied, commit.stale, commit.run)
+    judging.estimate(run, report)
+    if apply:
+        proposals.keep(work, report.proposals)
+        if unread.passages:
+            judging.note_judgements(work, run, run.unsettled(commit.stale))
+        unread.note()
+        with work.after_commit("the earlier proposals could not be read"):
+            learned = (change for change in proposals.waiting(work) if change.op is Op.ADD)
+            earlier = [change for change in learned if change.after[0].project in (None, *work.scope)]
+            report.proposals = list({change.subject: change for change in report.proposals + earlier}.values())
+    return run, report
+
+
+def _cost(work: Workspace, passages: Sequence[Passage]) -> str:
+    """What the API would be sent and paid, if there is one."""
+    if not choose(work.config).provider:
+        return ""
+    paid = Saved(work.ledger, work.config).answer(STEP, passages).verdicts
+    requests = list(pack(STEP, [passage for passage in passages if passage.key not in paid]))
+    tokens = sum(request.input_tokens for request in requests)
+    # Answers seldom take more than half of the room that they are given.
+    usd = sum(price(work.config, request.input_tokens, request.answer_tokens / 2) for request in requests)
+    return f"Estimate: {len(requests):,} request(s), about {tokens:,} tokens and ${usd:.4f}."
