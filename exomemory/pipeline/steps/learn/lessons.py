@@ -29,7 +29,7 @@ class Lessons:
     def take(self, lesson: Lesson, passages: Sequence[Passage], by: JudgedBy) -> None:
         """`passages` are those that the judge was shown when it gave `lesson`."""
         # Of two turns with the same words, the one that the judge named; failing that, the later.
-        likeliest = sorted(passages[::-1], key=lambda passage: lesson.id not in passage.ids)
+        likeliest = sorted(passages, key=lambda passage: (lesson.id in passage.ids, passage.turn.date), reverse=True)
         found = ((each, grounding.find(lesson.quote, each.turn.text)) for each in likeliest)
         quoting = [
             (each, words) for each, words in found if words and (lesson.kind is Kind.EPISODE or not each.is_report)
