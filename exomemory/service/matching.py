@@ -11,7 +11,7 @@ from exomemory.events import same_event
 from exomemory.memory import Kind, Memory
 from exomemory.note import Contents, Note
 from exomemory.pipeline import drafting
-from exomemory.service.reimport import Arrival, Reimport, reimport
+from exomemory.pipeline.reimport import Arrival, Reimport, reimport
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
