@@ -33,6 +33,17 @@ def _name(row: Row) -> tuple[str, str]:
     return row.file, row.memory.text if row.memory.kind is Kind.PREFERENCE else row.memory.title
 
 
+def _may_label_others(row: Row) -> bool:
+    is_typed = row.memory.kind is Kind.PREFERENCE and row.memory.active and not row.memory.seq
+    return is_typed and bool(row.memory.context or len(row.memory.text) > LABEL_CHARS)
+
+
+def _labels(row: Row, other: Row) -> bool:
+    """Whether the title of `other` may rest on `row`: a paragraph too long to be only a label, or an earlier bullet."""
+    context = other.memory.context if other.file == row.file else ""
+    return bool(context) and (len(row.memory.text) > LABEL_CHARS or context.startswith(f"{row.memory.context}: "))
+
+
 class Revision:
     """Changes laid over the store as it is now. Those that were planned on an outdated memory are skipped."""
 
@@ -134,15 +145,10 @@ class Revision:
         rows = [row for key in edits for row in self._rows.get(key, ())]
         names = {_name(row) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
-        if names:
-            # A paragraph too long to be only a label is a memory, and the label of the list under it as well.
-            files = {row.file for row in rows if row.bare and len(row.memory.text) > LABEL_CHARS}
-            others += [
-                row
-                for row in self._index.rows("bare")
-                if _name(row) in names
-                or (row.file in files and row.memory.kind is Kind.PREFERENCE and row.memory.context)
-            ]
+        labelling = [row for row in rows if _may_label_others(row)]
+        if names or labelling:
+            bare = self._index.rows("bare")
+            others += [row for row in bare if _name(row) in names or any(_labels(each, row) for each in labelling)]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)
         return {key: row.memory for key in ids if (row := self._stored(key))}

@@ -105,6 +105,7 @@ class _Splitter:
         self.done = 0  # all before this belongs to a block, or to none
         self.categories: dict[int, str] = {}  # the headings above this point, by level
         self.marked, self.lead_in = "", ""  # see `labels.Label`
+        self.announced = ""  # the last lead-in that ended in a colon
 
     def split(self, position: int) -> Iterator[Block]:
         self.done = position
@@ -130,7 +131,7 @@ class _Splitter:
                 if not self.open:
                     yield from self.close_at_label(line.start(), position, marked_only=True)
                     self.marked = "" if lists.is_marked_label(line[0]) else self.marked
-                    self.lead_in = labels.words(line["lead_in"])
+                    self.lead_in = self.announced = labels.words(line["lead_in"])
             elif not self.open or "<!-- refs:" in line[0]:
                 position = self.bullet_end(line)
                 yield from self.close_at_label(line.start(), position)
@@ -157,9 +158,13 @@ class _Splitter:
                 yield from self.close(end, resume)
             return
         label = labels.at_end(self.text, self.done, end, marked_only=marked_only)
+        # A line between two bullets may be a wrapped one after all, so it does not end what `Never:` began.
+        is_inside_list = label.start == self.done and not label.marked and self.line_above(self.done).strip()
+        announced = self.announced if is_inside_list and self.lead_in.startswith(self.announced) else ""
         yield from self.close(label.start, resume)
         if label.marked or label.lead_in:
-            self.marked, self.lead_in = label.marked or self.marked, label.lead_in
+            self.marked = label.marked or self.marked
+            self.lead_in = ": ".join(filter(None, (announced, label.lead_in)))
 
     def heading(self, line: re.Match[str]) -> Iterator[Block]:
         level, title = len(line["heading"]), line[0].lstrip("#").strip()
@@ -224,10 +229,13 @@ class _Splitter:
             start, position = following.span()
             if is_empty or self.lines.match(self.text, start) or re.compile(_BREAK, re.M).match(self.text, start):
                 return start
-            previous = self.text[self.text.rfind("\n", 0, start - 1) + 1 : start]
+            previous = self.line_above(start)
             if not previous.strip() or self.labels_next_list(previous, start):
                 return start
         return len(self.text)
+
+    def line_above(self, start: int) -> str:
+        return self.text[self.text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
 
     def labels_next_list(self, previous: str, start: int) -> bool:
         end = self.text.find("\n", start) + 1

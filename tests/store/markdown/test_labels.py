@@ -23,6 +23,7 @@ def contents(home, archived=False):
         ("Be brief.\nAvoid these.\n- Emoji\n\nSign commits", ["Avoid these.\nEmoji", "Be brief.", "Sign commits"]),
         ("## Never\nForce push to main", ["Never\nForce push to main"]),
         ("Be brief.\nAvoid these.\n\n- Emoji", ["Avoid these.\nEmoji", "Be brief."]),
+        ("禁止：\r\n- 上書き\r\n本番では特に\r\n- 削除", ["禁止\n上書き", "禁止: 本番では特に\n削除"]),
         ("■ 返答は短く\n■ 敬語は不要", ["■ 返答は短く\n■ 敬語は不要"]),
         (f"{LONG}\n- Push", ["So never do these.\nPush", LONG]),
     ],
