@@ -17,8 +17,8 @@ _PROGRAM = "import sys; sys.path.append(sys.argv[1]); from exomemory.hooks.backg
 _WINDOWS_DETACHED = 0x08000000 | 0x00000200  # CREATE_NO_WINDOW, CREATE_NEW_PROCESS_GROUP
 
 
-def start(home: Path, job: str) -> bool:
-    """Start `job`, which is `index` or `maintain`, unless it has been claimed. Whether this call started it."""
+def start(home: Path, job: str, *arguments: str) -> bool:
+    """Start `job`, one of those in `work`, unless it has been claimed. Whether this call started it."""
     claim = _claim(home, job)
     try:
         with Lock(home, f"{job}.lock").hold(patience=0):
@@ -34,7 +34,7 @@ def start(home: Path, job: str) -> bool:
     # -P, and the store as working folder: nothing is imported from the user's project.
     flags = ["-P", "-E"] if sys.flags.ignore_environment else ["-P"]
     subprocess.Popen(
-        [sys.executable, *flags, "-c", _PROGRAM, str(Path(__file__).parents[2]), str(home), job],
+        [sys.executable, *flags, "-c", _PROGRAM, str(Path(__file__).parents[2]), str(home), job, *arguments],
         cwd=home,
         env=os.environ | {"EXOMEMORY_HOME": str(home)},
         stdin=subprocess.DEVNULL,
@@ -46,7 +46,7 @@ def start(home: Path, job: str) -> bool:
     return True
 
 
-def work(folder: str, job: str) -> None:
+def work(folder: str, job: str, *arguments: str) -> None:
     """The detached process."""
     from exomemory.hooks import faults
     from exomemory.service import unattended
@@ -55,6 +55,10 @@ def work(folder: str, job: str) -> None:
     try:
         if job == "maintain":
             unattended.run(home)
+        elif job == "learn":
+            from exomemory.service import learn
+
+            learn.in_background(home, Path(*arguments))
         else:
             with closing(Reader(home)) as reader:
                 reader.with_index(lambda index: None)

@@ -143,12 +143,12 @@ class HookContext:
             return faults.record(self.name, error)
         return ""
 
-    def in_background(self, job: str) -> bool:
+    def in_background(self, job: str, *arguments: str) -> bool:
         """Start `job` unless it is under way. Whether this call started it."""
         from exomemory.hooks import background
 
         try:
-            return background.start(self.home, job)
+            return background.start(self.home, job, *arguments)
         except (ExomemoryError, OSError) as error:
             faults.record(self.name, f"could not start the background job {job}: {error}")
             return False

@@ -1,6 +1,6 @@
 """SessionStart: the briefing."""
 
-from exomemory.hooks import status_lines
+from exomemory.hooks import learning, status_lines
 from exomemory.hooks.auto_memory import already_loaded
 from exomemory.hooks.conversation import given, text_digest, without
 from exomemory.hooks.hook_context import HookContext
@@ -29,12 +29,13 @@ _INDEXING = "The store is still being indexed, so these are only its latest and 
 def context(hook: HookContext) -> str:
     head = [_TITLE, *[_AUTO_REMEMBER] * hook.config.auto_remember]
     if not hook.has_store:
-        return "\n".join([*head, _NO_STORE])
+        return "\n".join([*head, _NO_STORE, *learning.lines(hook)])
     layout.check_format(hook.home)
     source = hook.field("source")
     # After compact and clear the conversation has lost what it was given before.
     earlier = Conversation() if source in ("compact", "clear") else hook.conversation()
     status, notes = status_lines.lines(hook)
+    status += learning.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))
     chosen, complete = _choose(hook, room)
     if source == "resume" and earlier.briefed:

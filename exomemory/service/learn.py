@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from exomemory import config
 from exomemory.changes import Op, Report
+from exomemory.errors import ExomemoryError
 from exomemory.judge.model.budget import price
 from exomemory.judge.protocol import NO_MODEL, Judge
 from exomemory.judge.requests import pack
@@ -15,8 +17,10 @@ from exomemory.pipeline.steps.learn.passage import Passage
 from exomemory.service import host, judging, proposals, switch
 from exomemory.service.unread import Unread
 from exomemory.service.workspace import Workspace
+from exomemory.store.state.learning import BackgroundRun, BackgroundRuns
 
 _COMMAND = "learn"
+_ROUTINE = ("lines_skipped", "verdict_refused")  # warnings that are not worth a line of the briefing
 
 
 def learn(work: Workspace, path: Path | None = None, *, dry_run: bool = False) -> Report:
@@ -36,9 +40,19 @@ def with_host(work: Workspace) -> host.Round:
     return report, host.open_pages(work, run, report, _COMMAND)
 
 
-def unattended(work: Workspace) -> Report:
-    """Only a model judges, since the rules would leave proposals that nobody asked for."""
-    return _learn(work, None, judging.models(work), apply=True, unattended=True)[1]
+def in_background(home: Path, folder: Path) -> None:
+    """Learn for `auto_learn`, and leave the outcome for the next briefing. The rules would only pile up proposals."""
+    with Workspace(home, folder).once() as work:
+        outcome = BackgroundRun(config.now().timestamp())
+        try:
+            report = _learn(work, None, judging.models(work), apply=True, unattended=True)[1]
+        except ExomemoryError as error:
+            outcome = outcome._replace(trouble=error.message)
+        else:
+            added = sum(change.op is Op.ADD for change in report.changes)
+            troubles = (notice.message for notice in work.warnings if notice.code not in _ROUTINE)
+            outcome = BackgroundRun(outcome.time, report.run, added, report.cost_usd, next(troubles, ""))
+        BackgroundRuns(work.ledger).put({work.project_id or str(folder): outcome})
 
 
 def _learn(
@@ -71,7 +85,7 @@ def _learn(
 
 def _cost(work: Workspace, passages: Sequence[Passage]) -> str:
     """What the API would be sent and paid, if there is one."""
-    if not choose(work.config).provider:
+    if not choose(work.config, work.cwd).provider:
         return ""
     paid = Saved(work.ledger, work.config).answer(STEP, passages).verdicts
     requests = list(pack(STEP, [passage for passage in passages if passage.key not in paid]))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.memory import Memory
-from exomemory.store.state.judgements import Judgement, Judgements
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.table import Table
 from exomemory.text.normalise import digest, repeat_key
@@ -31,6 +30,17 @@ class ReadFiles(Table[ReadFile]):
         stat = file.stat()
         return [stat.st_size, stat.st_mtime_ns]
 
+    def is_finished(self, project: str | None, file: Path) -> bool:
+        """A quick guess for a hook: questions are put in order, so it looks only at the last."""
+        read = self.get(self.key(project, file))
+        if not read or read.version != self.version(file):
+            return False
+        if not read.open:
+            return True
+        from exomemory.store.state.judgements import Judgements  # hooks seldom need this import
+
+        return Judgements(self._ledger).get(read.open[-1]) is not None
+
 
 class Offer(NamedTuple):
     time: float  # Unix time
@@ -38,9 +48,24 @@ class Offer(NamedTuple):
 
 
 class Offers(Table[Offer]):
-    """By project: when the briefing last offered to learn, or started it in the background."""
+    """By project: when the briefing last offered to learn."""
 
     name, record = "learning offers", Offer
+
+
+class BackgroundRun(NamedTuple):
+    time: float  # Unix time
+    run: str | None = None
+    added: int = 0
+    cost_usd: float = 0.0
+    trouble: str = ""
+    told: bool = False  # by a briefing
+
+
+class BackgroundRuns(Table[BackgroundRun]):
+    """By project: how learning last went in the background."""
+
+    name, record = "background learning", BackgroundRun
 
 
 def marks(fate: str, projects: Iterable[str | None], text: str) -> list[str]:
@@ -50,5 +75,7 @@ def marks(fate: str, projects: Iterable[str | None], text: str) -> list[str]:
 
 def note_erased(ledger: Ledger, memories: Iterable[Memory]) -> None:
     """A transcript may still hold what an erased memory said, and it must not be learned from there."""
+    from exomemory.store.state.judgements import Judgement, Judgements
+
     keys = (key for memory in memories for key in marks("erased", [memory.project], memory.text))
     Judgements(ledger).put(dict.fromkeys(keys, Judgement()))
