@@ -36,7 +36,8 @@ def groups(
     ]
     for places in projects.values():
         found += pairing.links(places)
-    found = pairing.affordable(sorted((link for link in found if not judged(*link[1:])), key=lambda link: -link[0]))
+    found = sorted((link for link in found if not judged(*link[1:])), key=lambda link: -link[0])
+    found = pairing.affordable(found, is_new=lambda at: not judged(at, at))
 
     def age(at: int) -> tuple[int, int]:
         day = memories[at].date

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from exomemory.memory import Memory
 from exomemory.pipeline import excerpts
@@ -16,8 +16,8 @@ _PASSAGE_BYTES = 25  # a shorter one states no fact by itself
 _LINK = re.compile(r"\\?\[\\?\[[^]\n]*+\]\\?\]|\]\([^)\n]*+\)")  # two notes that point to a third do not say the same
 _PASSAGES_OF_A_PAIR = 2
 _BOILERPLATE = 4  # notes that hold the very same passage
-# What the weaker pairs of long notes may add to a run: this share of the notes' text, and at least one request's worth.
-_SHARE, _LEAST_CHARS = 1 / 3, 20_000
+# What the weaker pairs of long notes may add to a run: this share of the new notes' text, or what fits a request.
+_SHARE, _LEAST_BYTES = 1 / 3, 18_000
 
 
 class Pairing:
@@ -59,9 +59,11 @@ class Pairing:
                         self._matches[pair].append(number)
         return found
 
-    def affordable(self, found: Sequence[Link]) -> list[Link]:
+    def affordable(self, found: Sequence[Link], is_new: Callable[[int], bool]) -> list[Link]:
         """`found`, strongest first, without the weakest pairs of long notes once those would send too much."""
-        room = max(sum(len(self._memories[at].text) for at in self._passages) * _SHARE, _LEAST_CHARS)
+        room = max(
+            sum(len(self._memories[at].text.encode()) for at in self._passages if is_new(at)) * _SHARE, _LEAST_BYTES
+        )
         kept, seen = [], self._kept
         introduced: set[int] = set()
         for score, one, other in found:
@@ -70,8 +72,8 @@ class Pairing:
                 if room <= 0 and score < _NEAR_COPY:
                     continue
                 seen.add(pair)
-                room -= sum(len(self._excerpt(at, (one, other))) for at in long)
-                room -= sum(len(self._memories[at].summary) for at in long if at not in introduced)
+                room -= sum(len(self._excerpt(at, (one, other)).encode()) for at in long)
+                room -= sum(len(self._memories[at].summary.encode()) for at in long if at not in introduced)
                 introduced.update(long)
             elif long:
                 continue
