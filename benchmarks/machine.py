@@ -93,7 +93,8 @@ class Machine:
         line, before = memory.text.partition("\n")[0], {each.id for each in self.memories()}
         mark = "- " if memory.active and memory.kind is Kind.PREFERENCE else "\n"
         self._change_entry(memory, mark + line, mark + _SERIAL.sub(self._serial(), line))
-        self.former_ids |= {each.id: memory.id for each in self.memories() if each.id not in before}
+        first_id = self.former_ids.get(memory.id, memory.id)
+        self.former_ids |= {each.id: first_id for each in self.memories() if each.id not in before}
 
     def recall(self, memory: Memory) -> None:
         self.store.recall(memory.text.split()[1])

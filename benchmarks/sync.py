@@ -114,7 +114,7 @@ class Simulation:
                 machine.store.close()
 
     def _key(self, memory_id: str) -> str:
-        return self._key(self._former_ids[memory_id]) if memory_id in self._former_ids else memory_id
+        return self._former_ids.get(memory_id, memory_id)
 
     def _state(self, machine: Machine) -> State:
         lines = [line for line in machine.markdown().split("\n") if "| restored: " in line]
