@@ -12,7 +12,7 @@ from exomemory.memory import Kind, Memory
 from exomemory.store import layout
 from exomemory.store.index import fulltext, shared_ids
 from exomemory.store.index.database import Index
-from exomemory.store.markdown import contents, metadata
+from exomemory.store.markdown import adoption, contents, metadata
 from exomemory.store.markdown.blocks import has_conflict
 from exomemory.store.markdown.draft import read_text, untangle
 from exomemory.store.markdown.entries import Entry, StoreFile
@@ -96,7 +96,7 @@ def _take_page(
     adopted: dict[str, Memory] = {}
     if unmarked:
         rivals = entries if page.kind is Kind.PREFERENCE else [entry for entry in entries if entry.bare]
-        adopted = contents.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
+        adopted = adoption.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
     keys, gone = set(), []
     line, counted = 1, 0
     for start in range(0, len(entries), _CHUNK):

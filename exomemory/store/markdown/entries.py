@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,10 +12,10 @@ from exomemory.store import layout
 from exomemory.store.markdown import metadata, union_repair
 from exomemory.store.markdown.blocks import Block, has_conflict, split, without_conflict_markers, written_id
 from exomemory.store.markdown.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
+from exomemory.store.markdown.headings import heading_of, read_heading
 from exomemory.store.markdown.labels import BULLET
 from exomemory.store.markdown.metadata import Metadata
-from exomemory.text.dates import split_date
-from exomemory.text.normalise import clean, one_line, title_of
+from exomemory.text.normalise import clean, title_of
 
 # For entries typed by hand, in the order of the original plugin, which weighed episodes below the rest.
 _IMPORTANCE = {Kind.EPISODE: 5, Kind.KNOWLEDGE: 7, Kind.DECISION: 7, Kind.PREFERENCE: 7}
@@ -24,7 +23,6 @@ _COMMENT_GONE = (
     "this entry's metadata comment is gone, so it is read as global and unpinned; "
     "put the comment back, or delete its `<!-- end: … -->` line to accept that"
 )
-_AFTER_DATE = r"(?:\]|\*\*)?(?: ?[(（][月火水木金土日A-Za-z]{1,9}[)）])?(?:[:：]| +[-–—|] | +[:：]| |$)"
 
 
 class Entry(NamedTuple):
@@ -158,7 +156,7 @@ class StoreFile:
         parts = self.parts(block)
         meta = Metadata(clean(parts.comment))
         text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
-        day, title = _read_heading(show_nul(clean(parts.heading)), meta.faults)
+        day, title = read_heading(show_nul(clean(parts.heading)), meta.faults)
         if not parts.comment and self._orphaned_id(block):
             meta.faults.append(_COMMENT_GONE)
         fields: dict[str, Any] = {"kind": self.kind, "importance": _IMPORTANCE[self.kind]}
@@ -192,7 +190,7 @@ class StoreFile:
             entry = f"- {first} {self._comment(memory, unknown, headed=False, titled=titled)}\n"
             body = "\n".join(f"  {line}" if line else "" for line in rest)
             return f"{entry}{body}\n{closing or union_repair.closing(memory.id, '', body)}" if rest else entry
-        heading, body = f"## {_heading(memory)}", escape(hide_nul(memory.text))
+        heading, body = f"## {heading_of(memory)}", escape(hide_nul(memory.text))
         comment = self._comment(memory, unknown, headed=True)
         return f"{heading}\n{comment}\n{body}\n{union_repair.closing(memory.id, heading, body)}"
 
@@ -211,10 +209,10 @@ class StoreFile:
             was_prose = block.shape == "loose"
             apart = "\n" * (was_prose and bool(self.text[block.end : block.end + 1].strip()))  # from a label under it
             return self.render(memory, unknown, parts.closing, titled=was_prose or "title" in meta.fields) + apart
-        shown = _read_heading(show_nul(clean(heading)), [])[1] or old.title
+        shown = read_heading(show_nul(clean(heading)), [])[1] or old.title
         retitled = (old.date, shown) != (memory.date, memory.title)
         if heading and retitled:
-            heading = f"{'#' * (len(heading) - len(heading.lstrip('#')))} {_heading(memory)}"
+            heading = f"{'#' * (len(heading) - len(heading.lstrip('#')))} {heading_of(memory)}"
         if old.text != memory.text or (retitled and not parts.text.strip()):
             body = f"{escape(hide_nul(memory.text))}\n{parts.closing}"
         # A heading that a command changed no longer has its checksum, and must not be taken for a hand edit.
@@ -255,7 +253,7 @@ def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
     written = union_repair.Written.of(parts.closing)
     if not written or written.key != meta.fields.get("id"):
         return memory
-    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {_heading(memory)}")
+    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {heading_of(memory)}")
     if not as_written and memory.title != meta.fields.get("title"):
         return replace(memory, fixed=tuple(sorted((*memory.fixed, "title"))))
     if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
@@ -278,27 +276,3 @@ def _title_from(context: str, text: str) -> str:
 
 def _dedent(text: str) -> str:
     return re.sub(r"(?m)^(?: {1,2}|\t)", "", text)
-
-
-def _read_heading(heading: str, faults: list[str]) -> tuple[date | None, str]:
-    title = one_line(heading.lstrip("#"))
-    if title.startswith("\\"):
-        return None, title[1:]
-    try:
-        day, rest = split_date(title.lstrip("[*"))
-    except ValueError as fault:
-        faults.append(f"{fault}; the entry is read as undated")
-        return None, title
-    if day is None:
-        return None, title
-    separator = re.match(_AFTER_DATE, rest)
-    return day, (rest[separator.end() :] if separator else rest).strip()
-
-
-def _heading(memory: Memory) -> str:
-    title = hide_nul(memory.title)
-    if memory.date:
-        return f"{memory.date}: {title}"
-    faults: list[str] = []
-    misread = _read_heading(f"# {memory.title}", faults) != (None, memory.title) or faults
-    return f"\\{title}" if misread else title
