@@ -47,7 +47,8 @@ class AutoMemory(Markdown):
         self._folder, self._targets = folder, Targets(folder)
         self._index_name = _find_index(folder)
         self._listings: dict[str, list[_Listing]] = defaultdict(list)
-        self._index_names = [name for name, page in folder.pages.items() if is_index(page)]
+        # MEMORY.md counts even with no link in it, or a new index would be written over its notes.
+        self._index_names = [name for name, page in folder.pages.items() if is_index(page) or name == self._index_name]
         self._index_names.sort(key=lambda name: name != self._index_name)  # the index in use is the first to speak
         self._indexes = {
             name: Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))

@@ -22,6 +22,11 @@ def test_content_in_the_index_is_a_note_and_a_pointer_belongs_to_its_file(load):
     assert source.notes[TABS].source == str((source.root / "tabs.md").resolve())
 
 
+def test_an_index_with_notes_and_no_links_keeps_its_other_notes(load):
+    source = load({"MEMORY.md": "# Memory\n\n- Use tabs\n- The port is 4000\n- Use tabs\n"})
+    assert rendered(source, {2: None}) == {"MEMORY.md": "# Memory\n\n- Use tabs\n- The port is 4000\n"}
+
+
 def test_a_retired_note_leaves_the_folder_and_the_index(load):
     expected = FOLDER | {"indent.md": None, "MEMORY.md": INDEX.replace("- [Indent](indent.md) — Tabs\n", "")}
     assert rendered(load(FOLDER), {INDENT: None}) == expected
