@@ -2,20 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from exomemory.changes import Report
 from exomemory.errors import InputError
-from exomemory.server import reports
+from exomemory.server import reach, reports
 from exomemory.server.call import answer
 from exomemory.server.upkeep import auto_memory_offer
-from exomemory.service import arguments, host, intake, judging, standalone
+from exomemory.service import host, judging, standalone
 from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
-from exomemory.store import layout
 
 
 def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:
@@ -67,7 +65,9 @@ def consolidate(
     """
 
     def start(work: Workspace) -> Iterator[str]:
-        target = _allowed(work, path)
+        target = reach.notes_at(work, path)
+        if accept and not apply:
+            raise InputError("bad_usage", "accept counts only together with apply")
         if not apply:
             yield from pages(work, *host.start_on_files(work, target))
             return
@@ -85,7 +85,7 @@ def pages(work: Workspace, result: Report, page: Page | None) -> Iterator[str]:
         return
     left = f" {result.pending} question(s) stay pending for the next time." if result.pending else ""
     if not result.path:
-        yield f"Maintenance is finished.{left}"
+        yield f"The run is finished.{left}"
     elif result.changes or result.proposals:
         yield (
             f"The preview is finished.{left} If the user agrees, the main conversation calls consolidate again with "
@@ -93,25 +93,3 @@ def pages(work: Workspace, result: Report, page: Page | None) -> Iterator[str]:
         )
     else:
         yield f"The preview is finished.{left} There is nothing to write."
-
-
-def _allowed(work: Workspace, given: str) -> Path:
-    """The path, if all that would be read lies in this project or its auto memory."""
-    notes = intake.auto_memory(work.cwd).resolve()
-    path = arguments.path(work.cwd / Path(given.strip()).expanduser()) if given.strip() else notes
-    roots = (notes, (work.project.root if work.project else work.cwd).resolve())
-
-    def check(place: Path) -> None:
-        if not any(map(place.resolve().is_relative_to, roots)):
-            message = (
-                f"{place} is outside this project and its auto memory; `exomemory consolidate` in a terminal reads it"
-            )
-            raise InputError("outside_project", message)
-
-    check(path)
-    if layout.is_store(path):
-        raise InputError("bad_usage", f"{path} is an exomemory store; the maintain tool tidies that")
-    for file in path.rglob("*") if path.is_dir() else ():
-        if file.is_symlink():
-            check(file)
-    return path

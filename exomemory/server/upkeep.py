@@ -1,7 +1,7 @@
 """The tools for the store as a whole. A tool's docstring is the description that the model reads."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +9,7 @@ from pydantic import Field
 from exomemory.changes import Change, Report
 from exomemory.errors import InputError, Notice
 from exomemory.recall.rendering import safe
-from exomemory.server import reports
+from exomemory.server import reach, reports
 from exomemory.server.call import answer, is_visible
 from exomemory.service import intake, proposals
 from exomemory.service import review as reviewing
@@ -70,7 +70,9 @@ def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
     if more := done.problems[_SHOWN_PROBLEMS:]:
         work.notices.append(Notice("bad_record", f"and {len(more)} more"))
     run = f" as run {done.run}" if done.run else ""
-    return f"Imported {done.added} note(s) from auto memory{run}; {done.duplicates} were already known."
+    changed = f" {done.replaced} replaced an older version." * bool(done.replaced)
+    gone = f" {len(done.proposals)} left their files; the review tool can retire them." * bool(done.proposals)
+    return f"Imported {done.added} note(s) from auto memory{run}; {done.duplicates} were already known.{changed}{gone}"
 
 
 def review(
@@ -92,7 +94,7 @@ def review(
 
 
 def undo(run: Annotated[str, Field(description="A run's id, such as r12. Default: the last change here.")] = "") -> str:
-    """Reverse a run (a remember, forget, import, review or maintenance), when the user asks. Later edits are kept."""
+    """Reverse a run (any call that changed memories or files), when the user asks. Later edits are kept."""
 
     def reverse(work: Workspace) -> Iterator[str]:
         chosen = _run_to_undo(work, run.strip())
@@ -122,8 +124,8 @@ def _run_to_undo(work: Workspace, given: str) -> history.Name:
 
 def _concerns(work: Workspace, run: history.Name) -> bool:
     body = history.load(work.home, run)
-    if any(PurePath(file["name"]).is_absolute() for file in body["files"]):
-        return False  # it changed another tool's files
+    if outside := [path for file in body["files"] if (path := Path(file["name"])).is_absolute()]:
+        return all(reach.within(work, path) for path in outside)  # it changed another tool's files
     memories = [row.memory for row in work.reader.read(lambda index: index.rows_with("id", body["added"]))]
     for change in map(Change.from_json, body["changes"]):
         memories += [*change.before, *change.after]

@@ -46,7 +46,7 @@ def test_the_host_gets_the_apis_prompt_and_schema_and_its_merge_can_be_undone(ca
     second_reading = call("submit_verdicts", **answered(page, merges(MERGED)))
     assert (part(second_reading, "instructions"), listed(project)) == (prompts.load("confirm").text, pair)
     result = call("submit_verdicts", **answered(second_reading, indifferent))
-    assert all(text in result for text in (*PAIR, MERGED, "judged by host", "Maintenance is finished"))
+    assert all(text in result for text in (*PAIR, MERGED, "judged by host", "The run is finished"))
     assert [memory.text for memory in listed(project)] == [MERGED]
     call("undo", run=re.search(r"Run (r\d+)", result)[1])
     assert markdown(home) == before
