@@ -6,7 +6,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import maintenance, notes, search, update, upkeep
+from exomemory.server import learning, maintenance, notes, search, update, upkeep
 from exomemory.server.leniency import LenientServer
 
 INSTRUCTIONS = (
@@ -24,9 +24,14 @@ _TOOLS = (
     maintenance.maintain,
     maintenance.submit_verdicts,
     maintenance.consolidate,
+    learning.learn,
     upkeep.review,
     upkeep.undo,
 )
+_PAGED = (maintenance.maintain, maintenance.submit_verdicts, maintenance.consolidate, learning.learn)
+# Past 50,000 characters Claude Code gives a file's path in place of a result, and the judge cannot read files.
+# Pages are smaller than that, but one question about very long notes is not split. This is the most that it allows.
+_WHOLE_RESULTS = {"anthropic/maxResultSizeChars": 500_000}
 
 
 def build() -> MCPServer:
@@ -35,7 +40,8 @@ def build() -> MCPServer:
     for tool in _TOOLS:
         # recall only counts a use, and without this hint plan mode refuses it.
         hints = ToolAnnotations(read_only_hint=tool is search.recall, destructive_hint=False, open_world_hint=False)
-        server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints, structured_output=False)
+        meta = _WHOLE_RESULTS if tool in _PAGED else None
+        server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints, meta=meta, structured_output=False)
     return server
 
 

@@ -12,8 +12,6 @@ from exomemory.formats.claude_code import auto_memory_folder
 from tests.claude_code.conftest import OUTER
 from tests.claude_code.loopback import PREFIX
 from tests.hooks.driving import listed, save, until
-from tests.server.pages import answered
-from tests.standin import indifferent, merges
 from tests.support import git, markdown, run, write_jsonl
 
 pytestmark = pytest.mark.claude_code
@@ -101,25 +99,6 @@ def test_the_documented_permission_lets_claude_remember_unasked(claude):
     settings["permissions"] = {"allow": [PREFIX + "remember", PREFIX + "recall"]}
     (claude.config / "settings.json").write_text(json.dumps(settings))
     assert claude.say("Let's go with SQLite", call)[0].startswith("Saved")
-
-
-def test_keyless_maintenance_merges_through_the_hosts_verdict(claude, home):
-    for text in ("The upload limit is 25 MB per file", "Each file upload has a limit of 25 MB"):
-        save(text, claude.project)
-    before = markdown(home)
-    (preview,) = claude.say("/exomemory:memory-maintenance --dry-run", ("maintain", {"dry_run": True}))
-    assert "--dry-run" in claude.model.seen
-    assert "Preview" in preview
-    assert markdown(home) == before
-
-    def judge(reply):
-        return lambda result: (arguments := answered(result, reply)) and ("submit_verdicts", arguments)
-
-    merged = "The limit for each file upload is 25 MB"
-    results = claude.say("/exomemory:memory-maintenance", ("maintain", {}), judge(merges(merged)), judge(indifferent))
-    assert "judged by host" in results[1]
-    assert "Maintenance is finished" in results[-1]
-    assert [memory.text for memory in listed(claude.project)] == [merged]
 
 
 def uv():

@@ -21,7 +21,7 @@ def test_the_launcher_offers_what_the_server_does():
     assert json.loads(FILE.read_text(encoding="utf-8")) == offer(), "run `python -m tests.plugin.offer`"
 
 
-@pytest.mark.parametrize("name", ["memory-setup", "remember", "recall", "memory-maintenance"])
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "plugin" / "skills").iterdir()))
 def test_a_skill_may_use_the_tools_that_it_names_and_no_shell(name):
     skill = frontmatter.load(ROOT / "plugin" / "skills" / name / "SKILL.md")
     (server,) = MANIFEST["mcpServers"]
@@ -30,3 +30,11 @@ def test_a_skill_may_use_the_tools_that_it_names_and_no_shell(name):
     assert skill["name"] == name
     assert allowed == tools.intersection(re.findall(r"`(\w+)`", skill.content)) - {"undo"}
     assert "!`" not in skill.content
+
+
+def test_the_judge_has_the_tools_of_the_forked_skills_and_no_other():
+    agent = frontmatter.load(ROOT / "plugin" / "agents" / "judge.md")
+    skills = map(frontmatter.load, ROOT.glob("plugin/skills/*/SKILL.md"))
+    forked = [skill for skill in skills if skill.get("context") == "fork"]
+    assert {(skill["agent"], skill["model"]) for skill in forked} == {("exomemory:judge", "haiku")}
+    assert set(agent["tools"].split(", ")) == {tool for skill in forked for tool in skill["allowed-tools"].split()}

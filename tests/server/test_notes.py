@@ -29,6 +29,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
         "maintain": "dry_run",
         "submit_verdicts": "ticket reply",
         "consolidate": "path apply accept",
+        "learn": "dry_run",
         "review": "accept reject",
         "undo": "run",
     }
