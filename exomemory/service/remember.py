@@ -149,7 +149,7 @@ def _judged(work: Workspace, memory: Memory, host: Labels | None) -> _Judged:
     shown: list[Memory] = []
     if host:
         shown = _named(work, host.related)
-    elif choose(work.config).provider:
+    elif choose(work.config, work.cwd).provider:
         from exomemory.recall.nearest import nearest
 
         shown = work.reader.read(lambda index: nearest(index, memory.text, work.scope))
