@@ -14,14 +14,14 @@ from exomemory.note import Note
 from exomemory.pipeline import drafting
 from exomemory.pipeline.labels import Labels
 from exomemory.recall import rendering
-from exomemory.recall.nearest import nearest
+from exomemory.recall.same_subject import same_subject
 from exomemory.server import reports
 from exomemory.server.call import answer, find
 from exomemory.service import arguments, curate, intake, proposals
 from exomemory.service import remember as remembering
 from exomemory.service.workspace import Workspace
 
-_NEIGHBOURS, _NEIGHBOUR_CHARS = 2, 200
+_NEIGHBOURS, _NEIGHBOUR_ROOM = 2, 400
 
 # The rubric of prompts/encode.md, in short. A test keeps the two in step.
 _KIND = (
@@ -132,15 +132,14 @@ def _saved(work: Workspace, result: remembering.Remembered) -> Iterator[str]:
 
 
 def _neighbours(work: Workspace, memory: Memory) -> Iterator[str]:
-    near = work.reader.read(lambda index: nearest(index, memory.text, work.scope, _NEIGHBOURS + 1, related_only=True))
-    others = [other for other in near if other.id != memory.id][:_NEIGHBOURS]
+    others = work.reader.read(lambda index: same_subject(index, memory, work.scope))[:_NEIGHBOURS]
     if others:
         yield (
             "These notes are on the same subject. If one cannot be true any more, call remember again with the same "
             "arguments and its id as replaces. If only a part of it is wrong, correct that with update."
         )
-    for other in others:
-        yield rendering.entry(other, _NEIGHBOUR_CHARS).text
+    for other, sentence in others:
+        yield rendering.excerpt(other, sentence, _NEIGHBOUR_ROOM).text
         if other.followed:
             yield f"  It follows {rendering.safe(str(other.source))}, and only that file can correct it."
 

@@ -11,12 +11,14 @@ from exomemory.server.call import is_visible
 from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
+from exomemory.text.sentences import sentences
 
 # In UTF-16 units. Three lists and a page together stay under what Claude Code accepts from a tool.
 _LIST_ROOM = 2500
 _REVIEW_ROOM = 14_000
 _TEXT_CHARS, _REVIEW_CHARS = 200, 1500
 _FINDINGS, _FINDING_CHARS = 10, 500
+_DIFFERENCE_CHARS = 600
 _SOURCES = 6  # shown of one change
 _COUNTED_ONLY = (Op.INDEX, Op.RECLASSIFY)  # they retire no text; an index repair may also name another project's
 ASK_FIRST = "This change is only a proposal so far. Show it to the user, and on their word pass its id to review."
@@ -75,16 +77,22 @@ def _change(change: Change, chars: int) -> rendering.Rendered:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
         lines.append(f"  now {rendering.entry(change.outcome, chars).text}")
-    if change.op is Op.UPDATE and (facts := _unlabelled(*change.before, *change.after)):
-        lines.append(f"  with {facts}")
+    if change.op is Op.UPDATE and len(change.before) == len(change.after) == 1:
+        lines += _unseen(change.before[0], change.after[0], chars)
     return rendering.Rendered(change.id, "\n".join(lines), whole=True)
 
 
-def _unlabelled(old: Memory, new: Memory) -> str:
-    """What an update changes that a memory's label does not show."""
-    facts = [f"importance {new.importance} (was {old.importance})"] * (new.importance != old.importance)
-    facts += [f"scope: {'this project only' if new.project else 'all projects'}"] * (new.project != old.project)
-    return ", ".join(facts)
+def _unseen(old: Memory, new: Memory, chars: int) -> Iterator[str]:
+    """What an update changes that neither a memory's label nor its first `chars` show."""
+    if new.importance != old.importance:
+        yield f"  importance {new.importance} (was {old.importance})"
+    if new.project != old.project:
+        yield f"  for {'this project only' if new.project else 'all projects'}"
+    if max(len(old.content), len(new.content)) > chars:
+        before, after = sentences(old.text), sentences(new.text)
+        for verb, own, others in (("removes", before, set(after)), ("adds", after, set(before))):
+            if changed := " ".join(sentence for sentence in own if sentence not in others):
+                yield f"  {verb}: {clip(rendering.flat(rendering.safe(changed)), _DIFFERENCE_CHARS)}"
 
 
 def page(questions: Page) -> Iterator[str]:

@@ -124,6 +124,14 @@ def test_a_conflicting_note_is_offered_for_replacement_and_the_offer_works(call,
     assert markdown(home) == saved
 
 
+def test_a_long_note_is_offered_by_its_sentence_and_not_for_words_that_lie_apart(call):
+    filler = "The team went through the backlog. " * 10
+    apart = save(f"The staging cluster is slow. {filler}Our database is large. {filler}The port of Kobe is busy.")
+    close = save(f"Notes on the move. {filler}The staging database listens on port 5433. {filler}")
+    offered = call("remember", text="The staging database is on port 6432")
+    assert (close.id in offered, "port 5433" in offered, apart.id in offered) == (True, True, False)
+
+
 def test_a_fact_that_is_said_again_can_replace_a_later_one(call):
     first, second = save("CI runs on Node 20", date="2026-01-01"), save("CI runs on Node 22", date="2026-03-01")
     call("remember", text=first.text, replaces=second.id)

@@ -40,6 +40,12 @@ def test_a_new_text_keeps_the_id_and_the_old_one_in_history_and_one_undo_reverse
     assert markdown(home) == before
 
 
+def test_a_change_deep_in_a_long_note_is_shown(call):
+    opening = "".join(f"Runner {n} has its own cache. " for n in range(30))
+    result = call("update", id=save(opening + OLD, pin=True).id, text=opening + NEW)
+    assert f"removes: {OLD}\n  adds: {NEW}" in result
+
+
 def test_the_scope_goes_both_ways(call, project):
     old = save(OLD, project)
     assert "all projects" in call("update", id=old.id, everywhere=True)

@@ -1,0 +1,43 @@
+"""The stored statements that a new note may contradict. They are shown in a conversation, so few and close."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from exomemory.memory import Memory
+from exomemory.recall.nearest import nearest
+from exomemory.store.index.database import Index
+from exomemory.text.compare.words import share, words
+from exomemory.text.sentences import is_heading, sentences
+
+_CANDIDATES = 5
+_OPENING = 3  # sentences of the new note; what follows them is detail
+# A long note holds most words somewhere, so this share of a new sentence's must meet in one of its own.
+_IN_ONE_SENTENCE = 0.6
+# Or the new note holds this share of the whole stored one, which may be just a subject and its value.
+_OF_WHOLE_NOTE = 0.5
+
+
+class Statement(NamedTuple):
+    memory: Memory
+    sentence: str
+
+
+def same_subject(index: Index, new: Memory, projects: Sequence[str]) -> list[Statement]:
+    """For each other memory that speaks of what `new` does, the sentence that does. The closest comes first."""
+    claims = [found for sentence in sentences(new.text)[:_OPENING] if len(found := _subject(sentence)) > 1] or [
+        _subject(new.text)
+    ]
+    scored = []
+    for other in nearest(index, new.text, projects, _CANDIDATES + 1, related_only=True):
+        own = [sentence for sentence in sentences(other.text) if not is_heading(sentence)] + [other.summary]
+        pairs = ((share(claim, _subject(sentence)), sentence) for sentence in own for claim in claims if claim)
+        score, sentence = max(pairs, key=lambda pair: pair[0], default=(0.0, ""))
+        covered = share(_subject(other.text), set().union(*claims))
+        if other.id != new.id and (score >= _IN_ONE_SENTENCE or covered >= _OF_WHOLE_NOTE):
+            scored.append((score, Statement(other, sentence)))
+    return [statement for _, statement in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def _subject(sentence: str) -> set[str]:
+    """Without numbers, which are what a correction changes."""
+    return {word for word in words(sentence) if not word.isdigit()}
