@@ -21,7 +21,7 @@ def not_restated(sentences: Sequence[str], known: Sequence[str]) -> Iterator[str
         # A value may be written in another way, and a particle of one letter may change.
         needed = {term for term in terms if len(term) > 1 or not is_grammar(term)}
         needed = needed.difference(*(_places(value.shown) for value in values))
-        if not any(
+        if not terms or not any(
             needed <= places.keys()
             and _strength(sentence) == _strength(other)
             and not absent(values, specifics(other).given)

@@ -153,6 +153,7 @@ def test_a_note_is_dropped_as_a_repeat_only_if_nothing_is_lost(note, fields, dro
         ("生成ファイルはレビューを省いてよい", "生成ファイルはレビューを省く", False),
         ("検証環境では通知を有効にする", "通知は検証環境では無効にする", False),
         ("Keep logs for 9 days", "ログは 9 日残す", False),
+        ("Keep logs for 9 days", "Let them do it", False),
     ],
 )
 def test_a_repeat_has_no_word_of_its_own_and_none_that_changed_sides(stored, note, dropped):
