@@ -22,7 +22,8 @@ _REFUSAL = "The user doesn't want to proceed"
 _REFUSAL_REASON = re.compile(r"(?s)(?:reason for the rejection|the user said):(.*?)(?:\n\nNote: The user|\Z)")
 _FENCED = re.compile(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
 _SNIPPET_CHARS = 300  # a longer block of code is a paste
-_MASKED_CHARS = 8000  # beyond what is kept of a text, so that no cut parts a private key from its first line
+# How much is masked beyond what is kept of a text, so that no cut parts a secret from the start that gives it away.
+_TOKEN_CHARS, _KEY_CHARS = 2000, 8000
 
 
 def blocks(content: object) -> list[dict[str, Any]]:
@@ -66,7 +67,8 @@ def answers(record: dict[str, Any]) -> dict[str, str]:
 def excerpt(text: str, head: int, tail: int) -> str:
     """The first `head` and last `tail` characters of `text`, without secrets or long blocks of code."""
     text = _FENCED.sub(lambda block: block[0] if len(block[0]) <= _SNIPPET_CHARS else GAP, clean(text))
-    return _ends(mask(_ends(text, head + _MASKED_CHARS, tail + _MASKED_CHARS)).text, head, tail)
+    margin = _KEY_CHARS if "PRIVATE KEY" in text else _TOKEN_CHARS
+    return _ends(mask(_ends(text, head and head + margin, tail and tail + margin)).text, head, tail)
 
 
 def _ends(text: str, head: int, tail: int) -> str:

@@ -16,6 +16,7 @@ from exomemory.text.sentences import sentences, unmarked
 
 _LONGEST = 600  # characters; a lesson or an episode is a sentence or two
 _UNRELATED_SHARE = 1 / 8  # of a text's words: with fewer in its passage, it is about something else
+_LISTENER = "Claude"  # the user's "you", which a memory may name
 _QUOTATION_MARKS = str.maketrans("‘’“”", "''\"\"")
 _ASKS = re.compile(r"[?？]|か[。\n]|か$|\n\s*(?:2[.)]|B[.):])")
 
@@ -89,7 +90,7 @@ def _doubts(new: Memory, quotation: Quotation, turn: Turn, whole: str) -> Iterat
     text, own = Reading(new.text), Reading(turn.text, "what was said", turn.date)
     # Claude's prose may repeat a web page, so a memory rests on it only where the user was answering a question.
     answers = bool(_ASKS.search(turn.lead))
-    source = replace(own, text=whole) if answers else own
+    source = replace(own, text=f"{whole if answers else turn.text}\n{_LISTENER}")
     if checks.invented(new.text, [replace(new, text=source.text)]):
         yield "it rests on Claude's words, not the user's"
     # What the quoted sentences do not bear out by themselves, the words around them may.
