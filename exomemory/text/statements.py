@@ -75,7 +75,8 @@ _NO_STATEMENT = (
 _INTRODUCES = (
     r"\b(?:translate|proofread|summari[sz]e|rephrase|says|saying|said|wrote|reads|here(?:'s| is| are))\b"
     r"|^(?!.*(?:remember|mind|note|rule|convention|policy|now on|forward|future|btw|fyi|important|thing"
-    r"|覚え|今後|ルール))[^:：]*[:：](?!//|\d)(?:\s*$|.*(?:always|never|now on|forward|remember|必ず|常に|絶対|今後|覚え))"
+    r"|覚え|今後|ルール))[^:：]*[:：](?!//|\d)"
+    r"(?:\s*$|.*(?:always|never|now on|forward|remember|必ず|常に|絶対|今後|覚え))"
     r"|訳して|要約して|添削して|以下|次の文|と書いて|って書いて|と言って|って言って"
 )
 _QUOTATION = r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|`[^`\n]*`'

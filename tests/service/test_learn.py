@@ -94,6 +94,12 @@ def test_what_the_user_did_not_say_is_not_saved(m, claude, given, fate, reason):
     assert m.list() == []
 
 
+def test_a_negation_that_the_user_never_used_needs_consent(m, claude):
+    write(RULE)
+    claude.default = learns(REWORDED | {"text": "Never run the linter before a commit."})
+    assert "adds a negation" in m.learn().proposals[0].reason
+
+
 def test_an_answer_may_take_its_values_from_claudes_question(m, claude):
     write(claude_says("Should the cache be Redis 7 or Valkey 8?"), "yes, the second one")
     claude.default = learns(lesson("yes, the second one", "The cache is Valkey 8.", "decision"))

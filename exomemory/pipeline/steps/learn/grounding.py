@@ -9,13 +9,16 @@ from exomemory.conversation import Turn
 from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks, meaning_changes
 from exomemory.pipeline.guard.checks import Decision, Ruling
-from exomemory.pipeline.guard.reading import Reading, listed
+from exomemory.pipeline.guard.reading import Reading, listed, quoted
 from exomemory.text.compare.words import share
 from exomemory.text.secrets import holds_mask
 from exomemory.text.sentences import sentences, unmarked
 
 _LONGEST = 600  # characters; a lesson or an episode is a sentence or two
 _UNRELATED_SHARE = 1 / 8  # of a text's words: with fewer in its passage, it is about something else
+_KEPT_SHARE = 1 / 2  # of a clause's words: a text with so many restates that clause
+_CLAUSE_END = re.compile(r"[,;:、\n]")
+_STOPS = re.compile(r"(?i)\b(?:stop|quit|drop|skip)|やめ|止め")  # a text may fairly put these as "do not"
 _LISTENER = "Claude"  # the user's "you", which a memory may name
 _QUOTATION_MARKS = str.maketrans("‘’“”", "''\"\"")
 _ASKS = re.compile(r"[?？]|か[。\n]|か$|\n\s*(?:2[.)]|B[.):])")
@@ -93,6 +96,11 @@ def _doubts(new: Memory, quotation: Quotation, turn: Turn, whole: str) -> Iterat
     source = replace(own, text=f"{whole if answers else turn.text}\n{_LISTENER}")
     if checks.invented(new.text, [replace(new, text=source.text)]):
         yield "it rests on Claude's words, not the user's"
-    # What the quoted sentences do not bear out by themselves, the words around them may.
-    if any(meaning_changes.about_rewrite(replace(own, text=quotation.said), text)):
-        yield from meaning_changes.about_rewrite(source, text)
+    yield from meaning_changes.about_rewrite(source, text)
+    # A lesson gets no second reading, so the plainest reversals are looked for here.
+    if not text.negations:
+        for clause in map(Reading, _CLAUSE_END.split(quotation.said)):
+            if clause.negations and clause.words and share(clause.words, text.words) >= _KEPT_SHARE:
+                yield f"it drops the negation in {quoted(clause.text)}"
+    elif not (source.negations or _STOPS.search(source.text)):
+        yield "it adds a negation"
