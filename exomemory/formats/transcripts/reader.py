@@ -89,7 +89,7 @@ class _Reader:
             self._end_work()
 
     def _results(self, record: dict[str, Any], content: object) -> None:
-        for result in (block for block in words.blocks(content) if block.get("type") == "tool_result"):
+        for result in words.blocks(content, "tool_result"):
             call = str(result.get("tool_use_id"))
             tool, saved = self._tools.pop(call, ""), self._saving.pop(call, "")
             if not result.get("is_error"):
@@ -108,7 +108,7 @@ class _Reader:
         if record.get("isApiErrorMessage") or as_object(record.get("message")).get("model") == "<synthetic>":
             return
         self._prose = "\n".join(words.texts(content)).strip() or self._prose
-        for call in (block for block in words.blocks(content) if block.get("type") == "tool_use"):
+        for call in words.blocks(content, "tool_use"):
             key, tool, text = str(call.get("id")), str(call.get("name")), as_object(call.get("input")).get("text")
             self._tools[key] = tool
             if "exomemory" in tool and tool.endswith(("__remember", "__update")) and isinstance(text, str):

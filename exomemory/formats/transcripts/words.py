@@ -23,19 +23,20 @@ _REFUSAL_REASON = re.compile(r"(?s)(?:reason for the rejection|the user said):(.
 _FENCED = re.compile(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
 _SNIPPET_CHARS = 300  # a longer block of code is a paste
 # How much is masked beyond what is kept of a text, so that no cut parts a secret from the start that gives it away.
-_TOKEN_CHARS, _KEY_CHARS = 2000, 8000
+_MARGIN_CHARS, _KEY_MARGIN_CHARS = 200, 8000
+_LONG_WORD = 60  # characters; a line of a private key has 64
 
 
-def blocks(content: object) -> list[dict[str, Any]]:
-    """A message's content, which is a text or a list of blocks."""
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+def blocks(content: object, kind: str) -> list[dict[str, Any]]:
+    """The blocks of one type in a message's content."""
+    found = content if isinstance(content, list) else ()
+    return [block for block in found if isinstance(block, dict) and block.get("type") == kind]
 
 
 def texts(content: object) -> list[str]:
-    found = (block.get("text") for block in blocks(content) if block.get("type") == "text")
-    return [text for text in found if isinstance(text, str)]
+    if isinstance(content, str):
+        return [content]
+    return [block["text"] for block in blocks(content, "text") if isinstance(block.get("text"), str)]
 
 
 def typed(content: object) -> str:
@@ -66,8 +67,12 @@ def answers(record: dict[str, Any]) -> dict[str, str]:
 
 def excerpt(text: str, head: int, tail: int) -> str:
     """The first `head` and last `tail` characters of `text`, without secrets or long blocks of code."""
-    text = _FENCED.sub(lambda block: block[0] if len(block[0]) <= _SNIPPET_CHARS else GAP, clean(text))
-    margin = _KEY_CHARS if "PRIVATE KEY" in text else _TOKEN_CHARS
+    if not (text := clean(text)):
+        return ""
+    if "```" in text or "~~~" in text:
+        text = _FENCED.sub(lambda block: block[0] if len(block[0]) <= _SNIPPET_CHARS else GAP, text)
+    text = _ends(text, head + _KEY_MARGIN_CHARS, tail + _KEY_MARGIN_CHARS)
+    margin = _KEY_MARGIN_CHARS if max(map(len, text.split())) >= _LONG_WORD else _MARGIN_CHARS
     return _ends(mask(_ends(text, head and head + margin, tail and tail + margin)).text, head, tail)
 
 

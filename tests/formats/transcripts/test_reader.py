@@ -97,6 +97,12 @@ def test_pastes_are_cut_and_no_cut_lays_a_secret_bare():
     assert "gH9" not in text
 
 
+def test_a_private_key_that_starts_in_the_cut_is_still_masked():
+    body = ("Zm9vQmFy" * 8 + "\n") * 50
+    (text,) = said("word " * 4000 + f"\n-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\nIs it valid?")
+    assert "Zm9v" not in text
+
+
 def test_bad_lines_are_counted_and_cost_only_themselves():
     path = write("First", *tool("Read", "x " * 600_000), {"type": "novelty"}, {"type": ["odd"]}, user({"odd": 1}))
     with path.open("ab") as file:

@@ -48,6 +48,8 @@ class Past:
 
         A model that never sees them cannot bring them back in other words. `waiting` has the proposals' subjects.
         """
+        if not self._snapshot.judgements.known:
+            return turn
         text = turn.text
         for sentence in statements(text):
             proposed = self._marked("proposed", sentence)

@@ -1,6 +1,7 @@
 """How a conversation is put to a judge, and what follows from its answers."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from exomemory.conversation import Conversation, Turn
@@ -35,10 +36,11 @@ class Learn(Step[Passage, Reply]):
         past = Past(snapshot, projects)
 
         def unread(turn: Turn, *, is_report: bool = False) -> list[Passage]:
-            if any(map(snapshot.judgements.is_settled, Passage(NAME, (), turn, tuple(projects)).keys)):
+            passage = Passage(NAME, (), turn, tuple(projects), is_report)
+            if any(map(snapshot.judgements.is_settled, passage.keys)):
                 return []
-            turn = past.undecided(turn, waiting)
-            return [Passage(NAME, (), turn, tuple(projects), is_report)] * any(map(str.isalnum, turn.text))
+            left = past.undecided(turn, waiting)
+            return [passage if left == turn else replace(passage, turn=left)] * any(map(str.isalnum, left.text))
 
         found = [passage for turn in conversation.turns for passage in unread(turn)]
         if projects:  # elsewhere an episode would be global, and it is not worth asking the user about
