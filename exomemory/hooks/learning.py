@@ -72,10 +72,9 @@ def _offer(hook: HookContext, key: str) -> str:
 def _has_unread(hook: HookContext, places: Places, before: float = float("inf")) -> bool:
     """Whether a model has yet to read another conversation of this project, which last changed `before` then."""
     read, own = ReadFiles(hook.ledger), Path(hook.field("transcript_path")).name
-    for file in places.candidates():
+    project = hook.scope[0] if hook.scope else None
+    for file in places.candidates(before):
         with suppress(OSError):  # `learn` names a file that cannot be read
-            stat = file.stat()
-            is_due = stat.st_size and stat.st_mtime < before and file.name != own
-            if is_due and not read.is_finished(hook.scope[0] if hook.scope else None, file) and places.owns(file):
+            if file.name != own and not read.is_finished(project, file) and places.owns(file):
                 return True
     return False

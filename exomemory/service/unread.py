@@ -44,7 +44,10 @@ class Unread:
 
     def _files(self, path: Path | None) -> list[Path]:
         if path is None:
-            return list(self._of_project())
+            try:
+                return list(self._of_project())
+            except OSError as cause:
+                raise file_error("read", cause.filename, cause) from cause
         if path.is_dir():
             return places.in_folder(path)
         if not path.is_file():

@@ -31,15 +31,23 @@ class Places:
                 with suppress(OSError, ValueError):
                     yield (pointer.parent / pointer.read_text(encoding="utf-8").strip()).resolve().parent
 
-    def candidates(self) -> list[Path]:
-        """The files that may be the project's. `app/web` and `app-web` have one slug, so only `owns` can tell."""
+    def candidates(self, before: float = float("inf")) -> Iterator[Path]:
+        """The files that may be the project's, are not empty, and last changed `before` that Unix time.
+
+        `app/web` and `app-web` have one slug, so only `owns` can tell whose they are.
+        """
         folders = set(self._own)
         if self._checkout:
             projects = claude_code.config_folder() / "projects"
             starts = tuple(f"{folder.name}-"[:_UNHASHED_CHARS] for folder in self._own)
             with suppress(FileNotFoundError, NotADirectoryError):
                 folders.update(projects / name for name in os.listdir(projects) if name.startswith(starts))
-        return [file for folder in sorted(folders) for file in in_folder(folder, "*.jsonl")]
+        for folder in sorted(folders):
+            # With pathlib, listing 200 files takes a tenth of the start hook's time.
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+                files = [entry for entry in entries if _is_transcript(entry.name) and entry.is_file()]
+                names = [file.name for file in files if file.stat().st_size and file.stat().st_mtime < before]
+                yield from (folder / name for name in sorted(names))
 
     def owns(self, file: Path) -> bool:
         """Whether the conversation began in this project. Raises OSError if `file` cannot be read."""
@@ -61,7 +69,12 @@ class Places:
         return days if isinstance(days, int | float) and days > 0 else _KEPT_DAYS
 
 
-def in_folder(folder: Path, pattern: str = "**/*.jsonl") -> list[Path]:
-    """The transcripts in `folder`. A subagent's is left out: its "user" is Claude."""
-    found = (file for file in folder.glob(pattern) if not file.name.startswith("agent-"))
+def in_folder(folder: Path) -> list[Path]:
+    """The transcripts in `folder` and its subfolders."""
+    found = (file for file in folder.rglob("*") if _is_transcript(file.name))
     return sorted(file for file in found if "subagents" not in file.relative_to(folder).parts and file.is_file())
+
+
+def _is_transcript(name: str) -> bool:
+    """A subagent's file does not count: its "user" is Claude."""
+    return name.endswith(".jsonl") and not name.startswith("agent-")
