@@ -44,6 +44,7 @@ class Task(ABC, Generic[Q, V]):
     verdict: ClassVar[Any]  # V itself
     question: ClassVar[Any] = Question  # Q itself
     rewrites: ClassVar[bool] = False  # whether a reply may be about as long as the texts that it was sent
+    concludes: ClassVar[bool] = False  # whether it is asked even past a run's budget, or paid answers would be wasted
     overlapping: ClassVar[bool] = False  # whether one request may ask about an id twice
 
     def show(self, question: Q) -> Any:

@@ -47,7 +47,7 @@ class Request:
 
     def fits(self, spent: int, budget: float) -> bool:
         """Whether a run that has `spent` tokens may send it. Its first always goes, so that every run gets further."""
-        return not spent or spent + self.input_tokens <= budget
+        return not spent or self.task.concludes or spent + self.input_tokens <= budget
 
     @property
     def answer_tokens(self) -> int:

@@ -86,6 +86,8 @@ def submit(work: Workspace, ticket: str, reply: str) -> Round:
         commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
         report, late = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run), commit.stale
         proposals.keep(work, report.proposals)
+        if step.concludes:
+            proposals.fulfilled(work, commit.applied)
     with work.after_commit("the next page could not be prepared"):
         keys = {question.key for question in asked}
         skipped = [question for question in asked if question.key not in run.answered]

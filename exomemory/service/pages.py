@@ -85,6 +85,9 @@ class Queue:
             questions = tuple(filter(None, (step.refresh(question, snapshot) for question in saved)))
             request = Request(step, questions, sum(part.size for part in pack(step, questions)))
             if questions and not request.fits(self.record.tokens, budget):
+                self._waiting.sort(key=lambda page: not named(page.step).concludes)
+                if named(self._waiting[0].step).concludes:
+                    continue
                 break
             self.drop_first()
             if questions:

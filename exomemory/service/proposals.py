@@ -79,6 +79,12 @@ def decline(work: Workspace, changes: Sequence[Change], path: str | None = None)
     Proposals(work.ledger).delete(change.subject for change in changes)
 
 
+def fulfilled(work: Workspace, changes: Sequence[Change]) -> None:
+    """Stop waiting on `changes`, which a second reading has let through. What was judged about them stands."""
+    with work.after_commit("the proposals were not brought up to date"):
+        Proposals(work.ledger).delete(change.subject for change in changes)
+
+
 def drop(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
     """Stop waiting on `changes`. Should their memories read the same again, they are judged afresh."""
     Judgements(work.ledger, path).reopen([memory for change in changes for memory in change.before])

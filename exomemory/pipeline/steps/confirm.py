@@ -9,7 +9,7 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.judge.protocol import Verdict
 from exomemory.judge.questions import Question, shown
 from exomemory.memory import Memory
-from exomemory.pipeline.guard.checks import Decision, Ruling, file
+from exomemory.pipeline.guard.checks import Decision, Ruling, file, hold_back
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
 from exomemory.store.state.judgements import Judgement
@@ -65,6 +65,7 @@ def _needs_one(change: Change) -> bool:
 class Confirm(Step[Check, Reading]):
     name, asks, reply = "confirm", "checks", {"checks": Reading}
     question, verdict = Check, Reading
+    concludes = True
 
     def show(self, question: Check) -> Any:
         op, result = question.change.op, question.result
@@ -78,7 +79,14 @@ class Confirm(Step[Check, Reading]):
         return None
 
     def resolve(self, answers: Sequence[tuple[Check, Verdict[Reading]]], snapshot: Snapshot) -> Outcome:
-        return Outcome(self.plan(answers))
+        def raised(change: Change) -> str | None:
+            """The guard saw the importance that a memory had before this page was answered."""
+            now = ((old, snapshot.active.get(old.id, old)) for old in change.before)
+            return next(
+                (f"{old.id} has since become more important" for old, m in now if m.importance > old.importance), None
+            )
+
+        return Outcome(hold_back(self.plan(answers), raised))
 
     def plan(self, answers: Sequence[tuple[Check, Verdict[Reading]]]) -> Plan:
         """Only a yes is applied."""
@@ -106,7 +114,9 @@ class Confirm(Step[Check, Reading]):
     ) -> dict[str, Judgement]:
         """What stands for memories that had met all their neighbours need not meet them again."""
         judgements = snapshot.judgements
-        made = (check for check, _ in settled if check.result.id in snapshot.active)
+        made = (
+            check for check, _ in settled if check.result.id in snapshot.active and check.result.id not in unsettled
+        )
         return judgements.compared(check.result for check in made if all(map(judgements.is_compared, check.memories)))
 
 

@@ -66,7 +66,9 @@ class Merge(Step[Group, Claims]):
         return [shown(memory, question.excerpts.get(memory.id)) for memory in question.memories]
 
     def read(self, entries: Entries, shape: Shape, damaged: Sequence[str]) -> dict[str, Claims]:
-        claims = [Claim(Relation.DUPLICATE, tuple(each.ids), each.reason, each.text) for each in entries["duplicates"]]
+        # A pair may be shown twice, as excerpts and whole. Of its two claims, the one with the full text counts.
+        duplicates = sorted(entries["duplicates"], key=lambda each: -len(each.text))
+        claims = [Claim(Relation.DUPLICATE, tuple(each.ids), each.reason, each.text) for each in duplicates]
         claims += [Claim(Relation.UPDATE, tuple(u.outdated), u.reason, current=u.current) for u in entries["updates"]]
         grouped: dict[str, list[Claim]] = {key: [] for key in shape}
         for claim in claims:
