@@ -1,5 +1,6 @@
 """The memory that stands for several: what it takes over from each of them."""
 
+import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
@@ -22,10 +23,22 @@ def author_of(text: str, sources: Sequence[Memory]) -> Memory | None:
     return max(candidates, key=lambda source: source.pinned, default=None)
 
 
+def shared_title(sources: Sequence[Memory]) -> str:
+    """The context that a person gave all of `sources`. Their successor inherits it, so its text need not repeat it."""
+    titles = {source.title if "title" in source.fixed else "" for source in sources}
+    return titles.pop() if len(titles) == 1 else ""
+
+
+def under(title: str, text: str) -> str:
+    """`text` without `title`, which a judge may have put before it."""
+    return re.sub(rf"\A{re.escape(title)}(?:\n|: )\s*", "", text) if title else text
+
+
 def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: Container[str]) -> Memory:
     """The source whose text `text` is, or else a new memory, with all that the sources had earned."""
     author = author_of(text, sources)
-    written = author.content if author else clean(text)
+    title = shared_title(sources)
+    written = under(title, author.content if author else clean(text))
     dated = _with_dates(written, sources)
     if author and dated == written:
         return inherit(author, sources)
@@ -34,6 +47,8 @@ def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: 
     new = Memory(
         memory_id, first.kind, title_of(written), dated, first.importance, project=first.project, judged_by=judged_by
     )
+    if title:
+        new = replace(new, title=title, fixed=("title",))
     return inherit(replace(new, derived=True), sources)
 
 

@@ -13,6 +13,7 @@ from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.guard import meaning_changes
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
+from exomemory.pipeline.successor import shared_title, under
 from exomemory.text.compare.restatement import not_restated
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import share
@@ -39,15 +40,23 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
     """May `text`, which can be one source's own, stand for all of `sources`?"""
     if len(sources) < 2:
         return Ruling(Decision.REFUSE, "a merge needs two memories")
-    read, merged = [Reading.of(source) for source in sources], Reading(text)
+    title = shared_title(sources)
+    read = [Reading(source.text, source.id, source.date) if title else Reading.of(source) for source in sources]
+    merged = Reading(under(title, text))
+    # A context that they share need not be repeated, but may be drawn on.
+    known = [*read, Reading(title)]
     return _rule(
         chain(
-            _misfits(sources), _unfit(text), _losses(read, merged), _inventions(read, merged), _strangers(read, merged)
+            _misfits(sources),
+            _unfit(merged.text),
+            _losses(read, merged),
+            _inventions(known, merged),
+            _strangers(read, merged),
         ),
         chain(
             _pins(sources),
             ["they may differ in a masked value"] * (sum(holds_mask(each.content) for each in sources) > 1),
-            meaning_changes.about_merge(read, merged),
+            meaning_changes.about_merge(read, merged, known),
         ),
     )
 

@@ -21,7 +21,8 @@ _MERGE_GROUNDING = 0.5
 _REWRITE_GROUNDING = 0.25
 
 
-def about_merge(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+def about_merge(sources: Sequence[Reading], new: Reading, known: Sequence[Reading]) -> Iterator[str]:
+    """`known` has all that `new` may draw on."""
     reworded = [source for source in sources if not source.is_within(new)]
     yield from _languages(reworded, new)
     yield from _lookalikes(sources)
@@ -32,9 +33,9 @@ def about_merge(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
             yield f"it drops {listed(lost)}"
         for sentence in _foreign(source, new.words, _MERGE_SHARE):
             yield f"it leaves out {quoted(sentence)}"
-    if new.negations > sum(source.negations for source in sources):
+    if new.negations > sum(text.negations for text in known):
         yield "it adds a negation"
-    yield from _additions(sources, new, _MERGE_GROUNDING)
+    yield from _additions(known, new, _MERGE_GROUNDING)
 
 
 def about_rewrite(source: Reading, new: Reading) -> Iterator[str]:

@@ -40,7 +40,8 @@ class Reading:
         body = self.text.removeprefix(self.title)
         if _FILE_NAME.fullmatch(self.title):
             return body.strip()
-        return (self.title.lower() if self.title.istitle() and " " in self.title else self.title) + body
+        title = self.title.replace(" > ", ": ")  # between headings, it compares nothing
+        return (title.lower() if title.istitle() and " " in title else title) + body
 
     @cached_property
     def specifics(self) -> Specifics:
