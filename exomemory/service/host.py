@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from exomemory.changes import Change, Report
+from exomemory.changes import Change, Op, Report
 from exomemory.errors import InputError, Notice
 from exomemory.judge import replies
 from exomemory.judge.host import Host
@@ -80,7 +80,10 @@ def submit(work: Workspace, ticket: str, reply: str) -> Round:
         work.notices.append(Notice("invalid_reply", f"{missing} question(s) had no clear answer, and stay pending"))
     record = queue.record
     if record.path:
-        Saved(work.ledger, work.config).keep(step, run.answers.verdicts)
+        refused = {question.key for question in run.refused}
+        Saved(work.ledger, work.config).keep(
+            step, {key: v for key, v in run.answers.verdicts.items() if key not in refused}
+        )
         report, late = Report(rejected=run.plan.rejected, path=record.path), []
     else:
         commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
@@ -95,6 +98,7 @@ def submit(work: Workspace, ticket: str, reply: str) -> Round:
             run=report.run,
             replaced=run.snapshot.replaced,
             unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
+            rejected=[*record.rejected, *(change.to_json() for change in report.rejected)],
             left=record.left + len(skipped) + len(run.refused),
         )
         queue.drop_first()
@@ -120,19 +124,29 @@ def _next_page(work: Workspace, queue: Queue, look_up: LookUp) -> Page | None:
 def _whole(work: Workspace, queue: Queue, last: Report) -> Report:
     """The report on every page together."""
     record = queue.record
+    rejected = list(map(Change.from_json, record.rejected))
     if record.path:
-        return standalone.consolidate(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
+        preview = standalone.consolidate(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
+        return replace(preview, rejected=rejected + preview.rejected)
     return replace(
         last,
         changes=_changes(work, record.run),
         proposals=proposals.waiting(work),
+        rejected=rejected,
         pending=record.left + queue.questions_left,
         findings=findings.in_store(work, work.reader.read(lambda index: index.memories(work.scope))),
     )
 
 
 def _changes(work: Workspace, run_id: str | None) -> list[Change]:
-    return [change for run in runs.runs(work, only=run_id) for change in run.changes] if run_id else []
+    """The history only names what a run added, so those memories are read from the store."""
+    recorded = runs.runs(work, only=run_id) if run_id else []
+    added = work.reader.read(lambda index: [index.get(key) for run in recorded for key in run.added])
+    additions = [
+        Change(Op.ADD, f"said on {new.date}: “{new.quote}”" if new.quote else "added", new.judged_by, (), (new,))
+        for new in filter(None, added)
+    ]
+    return [*additions, *(change for run in recorded for change in run.changes)]
 
 
 def _look_up(work: Workspace, record: HostRun) -> LookUp:

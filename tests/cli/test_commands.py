@@ -39,7 +39,7 @@ def test_every_command_prints_the_json_that_it_promises(ask, home, tmp_path):
     )
     key = saved["memory"]["id"]
     (hit,) = ask("recall", "disk", "--no-touch")["results"]
-    assert set(hit) == {"memory", "score", "recency", "importance", "relevance", "warnings"}
+    assert set(hit) == {"memory", "passage", "score", "recency", "importance", "relevance", "warnings"}
     assert hit["score"] == pytest.approx(hit["recency"] * hit["importance"] * hit["relevance"])
     for command in ("show", "pin", "unpin"):
         assert set(ask(command, key)["memory"]) >= MEMORY

@@ -1,9 +1,11 @@
 import pytest
 
 from exomemory import InputError
+from exomemory.service import host
+from exomemory.service.workspace import Workspace
 from tests.service.test_host import WEBHOOKS, start, submit
 from tests.standin import encodes, indifferent, merges
-from tests.support import markdown
+from tests.support import markdown, write_jsonl
 
 
 @pytest.fixture
@@ -100,3 +102,23 @@ def test_erase_reaches_into_saved_pages(m, home, unlabelled):
     assert b"svc_44" not in (home / ".history" / "ledger.db").read_bytes()
     with pytest.raises(InputError, match="start again"):
         submit(m, page, indifferent)
+
+
+def test_the_last_report_has_what_earlier_pages_refused(m, load):
+    load(*WEBHOOKS, "Invoices go out monthly by post", "Each month the invoices are sent by post")
+
+    def one_good_one_bad(data):
+        texts = {True: "Webhooks are signed.", False: "Invoices go out each month by post"}
+        found = [merges(texts["HMAC" in group[0]["text"]])({"groups": [group]}) for group in data.get("groups", ())]
+        return {"duplicates": [each["duplicates"][0] for each in found], "updates": []} if found else indifferent(data)
+
+    report, pages = answer_all(m, one_good_one_bad)
+    assert (len(pages), len(report.changes), len(report.rejected), report.pending) == (2, 1, 1, 1)
+
+
+def test_a_refused_answer_about_files_is_asked_again(m, tmp_path):
+    path = write_jsonl(tmp_path / "notes.jsonl", [{"text": text} for text in WEBHOOKS])
+    for _ in range(2):
+        with Workspace().once() as work:
+            page = host.start_on_files(work, path)[1]
+        assert len(submit(m, page, merges("Webhooks are signed."))[0].rejected) == 1

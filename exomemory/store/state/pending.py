@@ -34,6 +34,7 @@ class HostRun(NamedTuple):
     run: str | None = None  # in the history, once it has changed something
     told: Sequence[str] = ()  # the steps whose instructions have been sent
     unsettled: Sequence[Sequence[str]] = ()  # the step and id of each memory whose question must be asked again
+    rejected: Sequence[dict[str, Any]] = ()  # changes, for the last report
     pages: int = 0
     tokens: int = 0
     replaced: int = 0

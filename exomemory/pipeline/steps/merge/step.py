@@ -11,7 +11,7 @@ from exomemory.judge.protocol import Verdict
 from exomemory.judge.questions import Entries, Question, Shape, shown
 from exomemory.judge.relations import Claim, Relation
 from exomemory.judge.rules import likeness
-from exomemory.memory import JudgedBy, Memory
+from exomemory.memory import JudgedBy, Memory, Origin
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
 from exomemory.pipeline.steps import confirm
@@ -54,7 +54,8 @@ class Merge(Step[Group, Claims]):
     rewrites = overlapping = True
 
     def questions(self, snapshot: Snapshot) -> list[Group]:
-        return self._groups(snapshot.changeable, snapshot)
+        # Claude's account of a conversation is only ever an episode, so it neither absorbs nor replaces a memory.
+        return self._groups([memory for memory in snapshot.changeable if memory.origin is not Origin.ACCOUNT], snapshot)
 
     def _groups(self, memories: Sequence[Memory], snapshot: Snapshot) -> list[Group]:
         if len(memories) < 2 or all(map(snapshot.judgements.is_compared, memories)):
