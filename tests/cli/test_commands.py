@@ -12,7 +12,19 @@ from tests.support import run, write_jsonl
 
 MEMORY = {"id", "kind", "type", "title", "text", "importance", "tags", "date", "refs", "last_ref", "project", "pinned"}
 MEMORY |= {"status", "replaced_by", "judged_by", "source"}
-REPORT = {"run", "changes", "proposals", "rejected", "pending", "calls", "cost_usd", "warnings"}
+REPORT = {
+    "run",
+    "changes",
+    "proposals",
+    "rejected",
+    "pending",
+    "pages",
+    "tokens",
+    "findings",
+    "calls",
+    "cost_usd",
+    "warnings",
+}
 
 
 @pytest.fixture
