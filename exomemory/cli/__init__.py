@@ -17,6 +17,7 @@ _SECTIONS = {
     "One memory": dict.fromkeys(("edit", "pin", "unpin", "move", "forget", "restore", "erase"), "curate"),
     "Upkeep": dict.fromkeys(("maintain", "consolidate", "review", "history", "undo"), "upkeep"),
     "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"learn": "learn", "sync": "sync"},
+    "With other files": dict.fromkeys(("follow", "unfollow", "share"), "following"),
     "Health": dict.fromkeys(("status", "doctor", "report"), "health"),
     "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup") | {"off": "switch", "on": "switch"},
 }

@@ -47,6 +47,11 @@ def _show_status(state: dict[str, Any]) -> None:
     )
     _row("", ", ".join(f"{kind} {number:,}" for kind, number in memories["by_kind"].items()))
 
+    for at, source in enumerate(state["followed"]):
+        held = f"{count(source['memories'], 'memory', 'memories')}, {project_name(source['project'])}"
+        said = "; ".join([f"{source['path']} ({held})", *source["trouble"][:1]])
+        _row("" if at else "Following", said, alarm=bool(source["trouble"]))
+
     through = f" ({judge['provider']})" if judge["provider"] else ""
     _row("Judge", f"{judge['name']}{through}: {judge['reason']}")
     if judge["offer"]:

@@ -8,11 +8,12 @@ from exomemory.errors import InputError
 from exomemory.formats.auto_memory import AutoMemory, is_auto_memory
 from exomemory.formats.documents import read_documents
 from exomemory.formats.file_name import CLINE_FILES, RULE_FILES, FileName, role
-from exomemory.formats.folder import MARKDOWN_SUFFIXES, Folder, Markdown
+from exomemory.formats.folder import Folder, Markdown
 from exomemory.formats.graph import Graph, is_graph
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.jsonl import JsonLines
 from exomemory.formats.markdown_file import MarkdownFile
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.formats.source import Source
 from exomemory.formats.textfile import TextFile
 from exomemory.text.lists import BULLET
@@ -25,11 +26,11 @@ _FORMATS = (
 _MARKDOWN_LINE = re.compile(rf"(?:^|[\r\n])(?:#{{1,6}} |{BULLET}|---\r?\n)")
 
 
-def read(path: Path, *, follow_imports: bool = True) -> Source:
+def read(path: Path, *, follow_imports: bool = True, repository: Path | None = None) -> Source:
     """Raises InputError if `path` cannot be read or is in no known format. A bad record is only a Problem."""
     path = path.absolute()
     if os.path.isdir(path):
-        return _read_folder(Folder(path), follow_imports)
+        return _read_folder(Folder(path, repository), follow_imports)
     file = TextFile(path)
     if file.binary:
         raise _unknown(path, "it is not a text file")

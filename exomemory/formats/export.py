@@ -15,8 +15,7 @@ def to_note_files(memories: Iterable[Memory]) -> dict[str, bytes]:
     """By file name. The names are safe and distinct on every system, whatever the titles."""
     files: dict[str, bytes] = {}
     for memory in memories:
-        # The id at the end also rules out names with a meaning of their own: MEMORY.md, CLAUDE.md, Windows' `con`.
-        stem = f"{_slug(memory.title, _SLUG_CHARS) or 'note'}-{_slug(memory.id, 16)}"
+        stem = file_stem(memory)
         name, copies = f"{stem}.md", 1
         while name in files:
             copies += 1
@@ -26,6 +25,11 @@ def to_note_files(memories: Iterable[Memory]) -> dict[str, bytes]:
         front = "".join(field_line(key, value) for key, value in (fields | {EXPORT_KEY: 1}).items())
         files[name] = f"---\n{front}---\n\n{memory.text}\n".encode()
     return files
+
+
+def file_stem(memory: Memory) -> str:
+    """The id at the end also rules out names with a meaning of their own: MEMORY.md, CLAUDE.md, Windows' `con`."""
+    return f"{_slug(memory.title, _SLUG_CHARS) or 'note'}-{_slug(memory.id, 16)}"
 
 
 def _slug(text: str, length: int) -> str:

@@ -9,19 +9,21 @@ from pathlib import Path
 from exomemory.errors import InputError, Problem
 from exomemory.formats.file_name import FileName
 from exomemory.formats.markdown_file import Document, MarkdownFile
+from exomemory.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.formats.textfile import TextFile, read_bytes, unreadable
 from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_LINES, check_count
 from exomemory.note import Contents
 
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
-
 
 class Folder:
-    """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out."""
+    """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out.
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    Given the `repository` that it is in, no link that leads out of that is followed.
+    """
+
+    def __init__(self, root: Path, repository: Path | None = None) -> None:
+        self.root, self._repository = root, repository
         self.pages: dict[str, MarkdownFile] = {}
         self.others: list[str] = []
         self.problems: list[Problem] = []
@@ -56,15 +58,16 @@ class Folder:
                 raise error from cause
             self.problems.append(Problem(cause.filename, 1, error.message))
 
-        for parent, folders, names in os.walk(self.root, onerror=report):
-            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-            for path in (Path(parent, name) for name in names if not name.startswith(".")):
-                if os.path.isfile(path):
-                    yield path
-                elif path.suffix.lower() in MARKDOWN_SUFFIXES:
-                    self.problems.append(
-                        Problem(str(path), 1, "this is not a file that can be read, or is a broken link")
-                    )
+        for path in map(Path, walk(self.root, report)):
+            if self._repository and leads_out(path, self._repository):
+                reason = "this link leads out of the repository's notes, and is not followed"
+            elif os.path.isfile(path):
+                yield path
+                continue
+            else:
+                reason = "this is not a file that can be read, or is a broken link"
+            if path.suffix.lower() in MARKDOWN_SUFFIXES:
+                self.problems.append(Problem(str(path), 1, reason))
 
     def _page(self, path: Path) -> MarkdownFile | None:
         try:
@@ -86,6 +89,7 @@ class Markdown(Source):
         self.problems += folder.problems if folder else []
         for document in documents.values():
             self.notes += document.notes
+            self.files += [document.page.source] * len(document.notes)
             self.problems += document.problems
             check_count(root, len(self.notes))
             page = document.page

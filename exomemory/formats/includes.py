@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats.folder import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 
 _CODE_OR_PATH = re.compile(r"(?s)(`++).*?\1|(?<![!-'*-~])@((?:\\ |[^\s`,;()、。「」（）])++)")
 # `@alice` and `@types/node` name no file.

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from exomemory.formats.blocks import bullet_mark
-from exomemory.formats.folder import MARKDOWN_SUFFIXES, Folder
+from exomemory.formats.folder import Folder
 from exomemory.formats.markdown_file import MarkdownFile
 from exomemory.formats.passages import Passage
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.text.normalise import clean, one_line
 
 LINK = re.compile(

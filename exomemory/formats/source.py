@@ -17,6 +17,7 @@ class Source(ABC):
         self.format = format
         self.root = root  # the folder, or the file's parent
         self.notes: list[Note] = []  # in input order
+        self.files: list[str] = []  # the Markdown file that each note is in; an exported note's `source` is another
         self.problems: list[Problem] = []
         self.contents: dict[str, Contents] = {}  # by `Note.source`, of the files whose changes can be followed
 

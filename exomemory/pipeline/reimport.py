@@ -85,6 +85,10 @@ def reimport(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Cont
     return result
 
 
+def retirement(old: Memory) -> Change:
+    return Change.update(Op.FORGET, old, f"it is no longer in {old.source}", JudgedBy.RULES, status=Status.SUPERSEDED)
+
+
 def is_retirement(change: Change) -> bool:
     """Its status tells it from what the user forgot, which must not come back with its line."""
     return change.op is Op.FORGET and change.after[0].status is Status.SUPERSEDED
@@ -175,8 +179,7 @@ def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents
         elif in_file.issuperset(lines) and not (lines and in_notes.issuperset(lines)):
             result.leftovers.append(old)
         else:
-            reason = f"it is no longer in {old.source}"
-            result.retirements.append(Change.update(Op.FORGET, old, reason, JudgedBy.RULES, status=Status.SUPERSEDED))
+            result.retirements.append(retirement(old))
 
 
 def _regroups(draft: Memory, old: Memory, lines: tuple[str, ...]) -> bool:

@@ -20,6 +20,9 @@ from exomemory.service.workspace import Workspace
 
 if TYPE_CHECKING:
     from exomemory.recall.search import Hit
+    from exomemory.service.following.listing import FollowedSource
+    from exomemory.service.following.share import Shared
+    from exomemory.service.following.sources import Followed, Unfollowed
     from exomemory.service.intake import Classified, Imported
     from exomemory.service.remember import Remembered
     from exomemory.service.runs import Run
@@ -193,6 +196,10 @@ class Exomemory:
         with self._operation() as work:
             memory = work.find(id)
             erase(work.store, memory)
+            if memory.followed:
+                from exomemory.service.following.sources import keep_erased
+
+                keep_erased(work, memory)
         return memory
 
     def maintain(self, *, dry_run: bool = False) -> Report:
@@ -274,6 +281,34 @@ class Exomemory:
             if not dry_run:
                 switch.require_on(work)
             return import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
+
+    def follow(self, path: PathLike, *, global_: bool = False) -> Followed:
+        """Keep the store in step with a file or folder: every later operation sees its changes first."""
+        from exomemory.service.following.sources import follow
+
+        with self._operation() as work:
+            return follow(work, arguments.path(path), to_global=global_)
+
+    def unfollow(self, path: PathLike) -> Unfollowed:
+        """Stop following a source. Its memories stay, as ordinary ones."""
+        from exomemory.service.following.sources import unfollow
+
+        with self._operation() as work:
+            return unfollow(work, arguments.path(path))
+
+    def followed(self) -> builtins.list[FollowedSource]:
+        """The sources that this machine follows, for every project."""
+        from exomemory.service.following.listing import followed_sources
+
+        with self._operation() as work:
+            return followed_sources(work)
+
+    def share(self, id: str, *, even_global: bool = False) -> Shared:
+        """Write a memory to the repository's `.claude/memory/`, and follow that folder. Nothing is committed."""
+        from exomemory.service.following.share import share
+
+        with self._operation() as work:
+            return share(work, work.find(id), even_global=even_global)
 
     def export(
         self,

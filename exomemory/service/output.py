@@ -29,14 +29,14 @@ def check_apart(target: Path, *inputs: Path) -> None:
 
 def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) -> None:
     """As JSON Lines if the name says so, else as a folder of notes with frontmatter."""
-    safe = [_masked(work, memory) for memory in memories]
+    safe = [masked(work, memory) for memory in memories]
     if target.suffix.lower() in JSON_SUFFIXES:
         write_file(target, to_jsonl(safe))
     else:
         write_folder(target, to_note_files(safe))
 
 
-def _masked(work: Workspace, memory: Memory) -> Memory:
+def masked(work: Workspace, memory: Memory) -> Memory:
     found = [mask(said) for said in (memory.text, memory.title, memory.own_summary, memory.quote, *memory.cues)]
     if kinds := [kind for each in found for kind in each.kinds]:
         work.tell_masked(kinds)

@@ -6,6 +6,7 @@ from typing import Any
 from exomemory import config
 from exomemory.judge.select import choose
 from exomemory.service import proposals, switch, unattended
+from exomemory.service.following.listing import followed_sources
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index.database import Index
@@ -22,6 +23,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "project": work.project_id,
         "off": switch.is_off(work),
         "memories": work.reader.read(lambda index: _counts(work, index, scope)),
+        "followed": [source.to_json() for source in followed_sources(work)],
         "judge": judge(work),
         "spend": _spend(work),
         "maintenance": maintenance(work),

@@ -13,6 +13,7 @@ from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
 from exomemory.service import arguments
+from exomemory.store import followed
 from exomemory.store.reader import Reader
 from exomemory.store.state.projects import current_project
 from exomemory.text.not_secret import HOW_TO_KEEP
@@ -44,11 +45,15 @@ class Workspace:
 
     @contextmanager
     def operation(self) -> Iterator[Self]:
-        """A long-lived workspace sees a changed config.toml or git remote from the start of each operation."""
+        """A long-lived workspace sees a changed config.toml, git remote or followed source in each operation."""
         self.notices.clear()
         existed = os.path.isdir(self.home)
         for name in ("config", "project"):
             self.__dict__.pop(name, None)
+        if followed.was_used(self.home):
+            from exomemory.service.following.catch_up import catch_up
+
+            catch_up(self)
         yield self
         if not existed and self.__dict__.get("project"):  # there was nowhere yet to note this folder's project
             current_project(self.ledger, self.cwd, run_git=True)

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats.folder import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.formats.textfile import TextFile
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.findings.prose import Spot, line_at

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
-from exomemory.formats.folder import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.memory import Memory
 from exomemory.pipeline.findings.prose import Spot
 from exomemory.pipeline.findings.references import Reference, expects_file, named_files, page_key

@@ -21,7 +21,8 @@ FOLDER = f"{layout.HISTORY}/runs"
 KEPT_RUNS = 100
 KEPT_BYTES = 64 * 2**20
 ALWAYS_KEPT = 3  # of each command, whatever their size
-UNDONE_ONLY_BY_ID = ("recall", "undo", "sync")  # undoing a sync takes back another machine's work
+# Undoing a sync takes back another machine's work, and nobody asked for a catch-up with followed sources.
+UNDONE_ONLY_BY_ID = ("recall", "undo", "sync", "catch-up")
 _PARTS = {"time": str, "added": dict, "changes": list, "files": list}
 
 

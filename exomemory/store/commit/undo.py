@@ -8,7 +8,7 @@ from typing import Any
 from exomemory.changes import Change, Op, Report
 from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory
-from exomemory.store import layout
+from exomemory.store import followed, layout
 from exomemory.store.commit import history
 from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.commit.revision import differences
@@ -28,18 +28,21 @@ def undo(store: Store, run_id: str | None) -> Report:
         done = [Change.from_json(change) for change in body["changes"]]
         exact = history.reverse(store.home, body["files"])
         rewrites = [rewrite for rewrite in exact.values() if rewrite]
-        if any(PurePath(file["name"]).is_absolute() for file in body["files"]):
-            edited = [name for name, back in exact.items() if not back]
+        outside = [name for name in exact if PurePath(name).is_absolute()]
+        edited = [name for name in outside if not exact[name]]
+        if edited or (outside and len(outside) == len(exact)):
             report = _outside_store(run, [] if edited else done, edited)
             if edited:  # taking a merged text out of one file, with its source not back in another, would lose it
                 rewrites = [rewrite for rewrite in rewrites if rewrite.old is None]
                 report.changes += [Change(Op.RESTORE, f"brought back {r.name}", JudgedBy.USER) for r in rewrites]
         else:
             report = store.read(lambda index: _entry_by_entry(index, run, done, body["added"]))
+            # `share` and `follow` also write files that hold no entries.
+            others = [each for each in rewrites if each.name in outside or each.name.startswith(followed.FOLDER)]
             if len(rewrites) < len(exact) or report.rejected:
-                rewrites = _without_emptied(store.revise(lambda index: report.changes)[1], body["files"])
+                rewrites = _without_emptied(store.revise(lambda index: report.changes)[1], body["files"]) + others
             else:
-                rewrites = [with_keys(rewrite) for rewrite in rewrites]
+                rewrites = [rewrite if rewrite in others else with_keys(rewrite) for rewrite in rewrites]
                 repairs = [change for change in done if change.op is Op.INDEX]
                 report.changes += [replace(change, reason=f"undid {run.id}: {change.reason}") for change in repairs]
         if rewrites or not report.rejected:  # else the run still stands, and can be undone once the conflict is gone

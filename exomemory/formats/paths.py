@@ -1,0 +1,30 @@
+"""Which files of a folder may hold notes. Hooks import this, so it uses the standard library alone."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
+
+
+def walk(root: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+    """The path of each file under `root`, without hidden ones and installed packages."""
+    for parent, folders, names in os.walk(root, onerror=on_error):
+        folders[:] = [name for name in folders if not _is_skipped(name)]
+        yield from (os.path.join(parent, name) for name in names if not name.startswith("."))
+
+
+def is_walked(path: Path, root: Path) -> bool:
+    """Whether `path` is `root`, or is reached by `walk` from there."""
+    return path.is_relative_to(root) and not any(map(_is_skipped, path.relative_to(root).parts))
+
+
+def _is_skipped(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name == "node_modules"
+
+
+def leads_out(path: Path, repository: Path) -> bool:
+    """Whether a link takes `path` out of a repository's notes: to another folder, into `.git`, or to such as `.env`."""
+    real = Path(os.path.realpath(path))
+    disguised = path.suffix.lower() in MARKDOWN_SUFFIXES and real.suffix.lower() not in MARKDOWN_SUFFIXES
+    return disguised or not real.is_relative_to(repository) or real.is_relative_to(repository / ".git")

@@ -1,0 +1,107 @@
+"""Reading a followed source: its notes by file, with nothing on them that only the user may set."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from exomemory.errors import InputError, Problem
+from exomemory.formats import detect
+from exomemory.formats.folder import Folder
+from exomemory.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
+from exomemory.memory import Status
+from exomemory.note import Contents, Note
+from exomemory.service import intake
+from exomemory.service.following.watch import Watch
+from exomemory.store import layout
+from exomemory.store.markdown.blocks import has_conflict
+
+
+@dataclass
+class Files:
+    """Each is known by its real path."""
+
+    notes: dict[str, list[Note]] = field(default_factory=dict)
+    contents: dict[str, Contents] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    unread: dict[str, Problem] = field(default_factory=dict)  # their memories stay as they are
+
+    def has_lost(self, path: str) -> bool:
+        """Whether a file that was once part of the source has been deleted, or is no longer imported by another."""
+        if path in self.contents or any(Path(path).is_relative_to(other) for other in self.unread):
+            return False
+        return os.access(path, os.R_OK) or is_gone(path)
+
+
+def is_gone(path: str) -> bool:
+    """Not so if it only cannot be reached."""
+    try:
+        os.lstat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
+def read(watch: Watch) -> Files:
+    """Raises InputError if the source as a whole cannot be read."""
+    path, repository = watch.path, Path(watch.root) if watch.root else None
+    _check(path, repository)
+    if layout.is_store(path):
+        notes, problems, contents = intake.read_notes(path)
+        holders: list[str] = []
+    elif os.path.isdir(path) and not any(_markdown(path)):  # its last note was deleted
+        notes, problems, contents, holders = [], Folder(path, repository).problems, {}, []
+    else:
+        source = detect.read(path, repository=repository)
+        notes, problems, contents, holders = source.notes, source.problems, dict(source.contents), source.files
+    if (notes and not holders) or not (os.path.isdir(path) or contents or problems):  # records, which are one list
+        holders, contents = [whole := os.path.realpath(path)] * len(notes), {}
+        if problems:  # a record that cannot be read would seem deleted
+            raise InputError("bad_record", str(problems[0]))
+        contents[whole] = Contents("")
+    files = Files({}, contents, problems)
+    for name, each in list(contents.items()):
+        if marker := has_conflict(each.text):
+            line = each.text.count("\n", 0, marker.start()) + 1
+            files.problems.append(Problem(name, line, "resolve the git conflict there first"))
+            del contents[name]
+    for problem in files.problems:
+        inside = repository is None or not leads_out(Path(problem.file), repository)
+        if (name := os.path.realpath(problem.file) if inside else problem.file) not in contents:
+            files.unread.setdefault(name, problem)
+    for note, holder in zip(notes, holders, strict=True):
+        if note.status is Status.ACTIVE and holder in contents:
+            files.notes.setdefault(holder, []).append(_plain(note, watch, holder))
+    return files
+
+
+def _check(path: Path, repository: Path | None) -> None:
+    if os.path.exists(path) and not (os.path.isdir(path) or os.path.isfile(path)):
+        raise InputError("read_failed", f"{path} is neither a file nor a folder")
+    if repository:
+        paths = [path, *(path / name for name in layout.scan(path))] if layout.is_store(path) else [path]
+        if link := next((each for each in paths if leads_out(each, repository)), None):
+            message = f"{link} is a link that leads out of the repository's notes, and is not followed"
+            raise InputError("link_leads_out", message)
+
+
+def _markdown(folder: Path) -> Iterator[str]:
+    return (path for path in walk(folder) if path.lower().endswith(MARKDOWN_SUFFIXES))
+
+
+def _plain(note: Note, watch: Watch, file: str) -> Note:
+    """An exported note names its id, project, use and origin. In a followed file it has no say in those."""
+    return replace(
+        note,
+        source=file,
+        origin=watch.source.origin,
+        pinned=note.pinned and not watch.source.root,
+        id=None,
+        project=None,
+        scoped=False,
+        refs=0,
+        last_ref=None,
+        derived=False,
+        files=(),
+        quote="",
+    )

@@ -1,0 +1,39 @@
+"""The followed sources, for people and programs to read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from exomemory.memory import Memory
+from exomemory.service.following.catch_up import trouble
+from exomemory.service.following.watch import watches
+from exomemory.service.workspace import Workspace
+from exomemory.store.index.sources import from_files
+
+
+@dataclass(frozen=True)
+class FollowedSource:
+    path: str
+    project: str | None
+    repository: bool
+    memories: int  # that are active
+    trouble: tuple[str, ...]  # what keeps it, or files of it, from being read
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"trouble": list(self.trouble)}
+
+
+def followed_sources(work: Workspace) -> list[FollowedSource]:
+    """Those of every project."""
+    found = []
+    for watch in watches(work.ledger, work.project):
+        source, memories = watch.source, held(work, watch.last.names, watch.last.projects) if watch.last else []
+        active = sum(memory.active for memory in memories)
+        found.append(FollowedSource(str(watch.path), source.project, bool(source.root), active, tuple(trouble(watch))))
+    return found
+
+
+def held(work: Workspace, files: Collection[str], projects: Collection[str] | None) -> list[Memory]:
+    """The followed memories of these files, archive included, that are global or of `projects`. None: of any."""
+    memories = work.reader.read(lambda index: from_files(index, files))
+    return [each for each in memories if each.followed and (projects is None or each.project in (None, *projects))]

@@ -1,0 +1,56 @@
+"""Which of a source's files a memory came from, if its path is that of another checkout, folder or machine."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from exomemory.memory import Memory
+from exomemory.pipeline.pairing import line_keys
+from exomemory.project import find_checkout
+from exomemory.service.following.files import is_gone
+from exomemory.service.following.watch import Watch, name_in
+
+
+def recognise(
+    watch: Watch, strangers: Mapping[str, Sequence[Memory]], drafts: Mapping[str, Sequence[Memory]]
+) -> dict[str, str]:
+    """The name of the file for each path of `strangers` that stands for one. `drafts` are the notes, by name."""
+    by_file_name = defaultdict(list)
+    for name in sorted(drafts, key=len, reverse=True):
+        by_file_name[file_name(name)].append(name)
+    found = {}
+    for path, memories in strangers.items():
+        for name in by_file_name[file_name(path)]:
+            if _in_another_checkout(watch, path, name) or _says_the_same(path, memories, drafts[name]):
+                found[path] = name
+                break
+    return found
+
+
+def file_name(path: str) -> str:
+    """The other machine may run Windows."""
+    return _slashed(path).rpartition("/")[2]
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _in_another_checkout(watch: Watch, path: str, name: str) -> bool:
+    if not watch.source.in_any_checkout or not _slashed(path).endswith(f"/{_slashed(name)}"):
+        return False
+    theirs, ours = find_checkout(Path(path).parent), find_checkout(Path(watch.root))
+    if theirs and ours and os.path.isdir(path[: -len(name)]):
+        return theirs.common == ours.common and name_in(str(theirs.root), path) == name
+    # On another machine, a bare CLAUDE.md may be a subfolder's, unless its folder is named as this checkout is.
+    return "/" in _slashed(name) or _slashed(path).endswith(f"/{file_name(watch.root)}/{name}")
+
+
+def _says_the_same(path: str, memories: Sequence[Memory], drafts: Sequence[Memory]) -> bool:
+    """A file that is gone may have changed a little. One that is still there must have been imported, and be equal."""
+    said = {line_keys(draft.text) for draft in drafts}
+    found = [line_keys(memory.text) in said for memory in memories if memory.active]
+    if is_gone(path):
+        return sum(found) * 2 > len(found) or (len(drafts) == 1 and any(line_keys(m.text) in said for m in memories))
+    return bool(found) and all(found) and not any(memory.followed for memory in memories)

@@ -1,0 +1,132 @@
+"""What reading a followed source changes in the store."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from exomemory.changes import Change, Op
+from exomemory.memory import JudgedBy, Memory
+from exomemory.note import Contents
+from exomemory.pipeline import drafting, mirror
+from exomemory.pipeline.pairing import line_keys
+from exomemory.pipeline.reimport import Arrival, Reimport, reimport
+from exomemory.service.following import namesakes
+from exomemory.service.following.files import Files, is_gone
+from exomemory.service.following.watch import Watch
+from exomemory.service.workspace import Workspace
+from exomemory.store.index.database import Index
+from exomemory.store.index.indexer import repeat_digest
+from exomemory.store.index.sources import from_files, source_files
+from exomemory.text.normalise import clean, digest, repeat_key
+from exomemory.text.secrets import mask
+
+
+def erasure_key(text: str) -> str:
+    return digest("erased", repeat_key(text))
+
+
+class SourcePlan:
+    """`names` says which file each memory's source stands for, and `proposals` are about merged memories."""
+
+    def __init__(self, index: Index, work: Workspace, watch: Watch, files: Files) -> None:
+        self._watch, self._first = watch, watch.last is None
+        source = watch.source
+        # Following for every project takes over what was imported into this one.
+        here = work.scope if watch.is_visible and (source.project or self._first) else ()
+        self._scope = {None, *source.projects, *here}
+        self.secrets: list[str] = []
+        self._notes = {watch.name(path): list(self._drafts(work, files, path)) for path in files.contents}
+        self.names = dict(watch.last.names if watch.last else {})
+        self.names |= {mask(clean(path)).text: watch.name(path) for path in files.contents}
+        earlier = self._earlier(index)
+        read = Reimport()
+        for name in dict.fromkeys([*self._notes, *earlier]):
+            path = watch.file(name)
+            if path in files.contents or files.has_lost(path):
+                read.extend(reimport(self._notes.get(name, []), earlier[name], files.contents.get(path, Contents(""))))
+        erased = set(watch.last.erased if watch.last else ())
+        self.erased = sorted(erased.intersection(erasure_key(each.draft.text) for each in read.arrivals))
+        for each in read.arrivals:
+            if erased and erasure_key(each.draft.text) in erased:
+                read.leftovers += each.replaces
+        read.arrivals = [each for each in read.arrivals if not erased or erasure_key(each.draft.text) not in erased]
+        gone = mirror.leaving(read, first=self._first)
+        self.proposals = [change for change in read.retirements if change.before[0].derived]
+        alike = index.rows_with("repeat", {repeat_digest(each.draft.text) for each in read.arrivals})
+        plan = mirror.mirror(read, gone, (row.memory for row in alike if row.memory.project in self._scope))
+        self.arrivals = list(_with_free_ids(plan.arrivals, index.ids()))
+        touched = {old.id for each in plan.arrivals for old in each.replaces}
+        touched |= {key for change in (*plan.changes, *plan.retirements) for key in change.ids}
+        changes = [*map(self.owning, plan.changes), *self._adoptions(earlier, touched), *plan.retirements]
+        self.changes = [change for change in changes if change.before != change.after]
+
+    def _drafts(self, work: Workspace, files: Files, path: str) -> Iterator[Arrival]:
+        for note, kinds in map(drafting.masked, files.notes.get(path, ())):
+            self.secrets += kinds
+            yield Arrival(note, drafting.draft(note, self._watch.source.project, work.today))
+
+    def _earlier(self, index: Index) -> dict[str, list[Memory]]:
+        """The memories of each file, by its name. A file that this machine has never seen has none, so loses none."""
+        file_names = set(map(namesakes.file_name, self._notes))
+        stored = source_files(index)
+        deleted = {path for path in stored if self._first and self._was_deleted(path)}
+        wanted = [p for p in stored if p in self.names or p in deleted or namesakes.file_name(p) in file_names]
+        memories = [memory for memory in from_files(index, wanted) if memory.project in self._scope]
+        strangers: dict[str, list[Memory]] = defaultdict(list)
+        for memory in memories:
+            if memory.source and memory.source not in self.names:
+                strangers[memory.source].append(memory)
+        drafts = {name: [each.draft for each in notes] for name, notes in self._notes.items()}
+        self.names |= namesakes.recognise(self._watch, strangers, drafts)
+        for path in deleted.intersection(strangers).difference(self.names):
+            if not any(memory.followed and memory.active for memory in strangers[path]):  # else another machine's
+                self.names[path] = self._watch.name(path)
+        earlier = defaultdict(list)
+        for memory in memories:
+            if name := self.names.get(memory.source or ""):
+                earlier[name].append(memory)
+        return earlier
+
+    def _was_deleted(self, path: str) -> bool:
+        return Path(path).is_relative_to(os.path.realpath(self._watch.path)) and is_gone(path)
+
+    def _adoptions(self, earlier: dict[str, list[Memory]], touched: set[str]) -> Iterator[Change]:
+        """A memory that was imported is followed from now on, unless the user has reworded or merged it."""
+        for name, notes in self._notes.items():
+            held = {line_keys(each.draft.text): each.draft for each in notes}
+            for old in earlier[name]:
+                if old.active and not old.derived and old.id not in touched and (new := held.get(line_keys(old.text))):
+                    yield self.owning(
+                        Change.update(Op.UPDATE, old, "it follows its file", JudgedBy.RULES, source=new.source)
+                    )
+
+    def owning(self, change: Change) -> Change:
+        """`change`, with the memory that it leaves active marked as this source's."""
+        source, before = self._watch.source, {old.id: old for old in change.before}
+
+        def owned(new: Memory) -> Memory:
+            old = before.get(new.id)
+            if old and not old.followed and (old.derived or old.source is None):
+                return new
+            if old and old.followed and self._is_same_file(old.source, new.source):
+                new = replace(new, source=old.source)
+            project = source.project and (new.project or (source.project if source.root else None))
+            return replace(new, origin=source.origin, project=project, pinned=new.pinned and not source.root)
+
+        return replace(change, after=tuple(owned(new) if new.active else new for new in change.after))
+
+    def _is_same_file(self, old: str | None, new: str | None) -> bool:
+        """Whether `old` may stand. Otherwise two worktrees, or two machines, would rewrite every memory in turn."""
+        if not old or self.names.get(old) != self.names.get(new or ""):
+            return False
+        roots = self._watch.last.roots if self._watch.last else []
+        return not is_gone(old) or not any(root and Path(old).is_relative_to(root) for root in roots)
+
+
+def _with_free_ids(arrivals: list[Arrival], taken: set[str]) -> Iterator[Arrival]:
+    for each in arrivals:
+        draft = drafting.with_free_id(each.draft, taken)
+        taken.add(draft.id)
+        yield each._replace(draft=draft)

@@ -1,0 +1,110 @@
+"""Reading one followed source into the store, and noting how it stood. The caller has the `turn`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from exomemory.changes import Change, Op
+from exomemory.errors import ExomemoryError, InputError, Notice, Problem
+from exomemory.judge.protocol import Chain
+from exomemory.memory import JudgedBy, Memory
+from exomemory.pipeline import drafting
+from exomemory.pipeline.reimport import Arrival
+from exomemory.service import proposals
+from exomemory.service.following import catch_up, files
+from exomemory.service.following.plan import SourcePlan
+from exomemory.service.following.watch import Watch
+from exomemory.service.labelling import Labelling
+from exomemory.service.workspace import Workspace
+from exomemory.store.state.readings import Reading, Readings
+from exomemory.store.store import Commit
+
+
+class Intake:
+    """A source, read and compared with the store. Raises InputError if it cannot be read."""
+
+    def __init__(self, work: Workspace, watch: Watch) -> None:
+        self._work, self._watch = work, watch
+        self._before = _as_it_stands(work, watch)  # first, so that a file which is saved meanwhile is read again
+        self._files = files.read(watch)
+        self._plan = work.reader.read(lambda index: SourcePlan(index, work, watch, self._files))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._files.problems
+
+    @property
+    def new_notes(self) -> int:
+        return len(self._plan.arrivals)
+
+    @property
+    def notes(self) -> int:
+        return sum(map(len, self._files.notes.values()))
+
+    def save(self, command: str, labelling: Labelling, run: str | None = None) -> Commit:
+        """Make the changes as a run of `command`, or as more of `run`."""
+        work, plan = self._work, self._plan
+        unjudged = [new for note, new, _ in plan.arrivals if new.judged_by is JudgedBy.RULES and not note.judged_by]
+        labelled = {memory.id: memory for memory in labelling.label(unjudged)}
+        arrivals = [plan.owning(each.change(self._finished(each, labelled))) for each in plan.arrivals]
+        commit = work.store.commit(command, arrivals + plan.changes, continues=run)
+        labelling.after_saving(
+            {new.id: new for change in commit.applied if (new := change.outcome)}, command, commit.run
+        )
+        proposals.keep(work, proposals.undeclined(work, plan.proposals))
+        if arrivals:
+            work.tell_masked(plan.secrets)
+        _tell_narrowed(work, commit.applied)
+        if commit.stale:
+            raise ExomemoryError("conflict", "some of its memories changed meanwhile; the next command tries again")
+        imported = self._watch.sign(plan.names.values())
+        reading = self._before._replace(
+            signatures=imported | self._before.signatures,
+            names=plan.names,
+            unread=list(map(str, self._files.unread.values())),
+            erased=plan.erased,
+        )
+        Readings(work.ledger).put({self._watch.source.key: reading})
+        return commit._replace(run=commit.run or run)
+
+    def _finished(self, arrival: Arrival, labelled: dict[str, Memory]) -> Memory:
+        memory = drafting.kept_from_fading(arrival.note, labelled.get(arrival.draft.id, arrival.draft))
+        old = next((old for old in arrival.replaces if "importance" in old.fixed), None)
+        if old and "importance" not in memory.fixed:  # the user's word on a note outlasts an edit of it
+            memory = replace(memory, importance=old.importance, fixed=tuple(sorted((*memory.fixed, "importance"))))
+        return replace(memory, files=self._work.stamps(memory))
+
+
+def take_in_unasked(work: Workspace, watch: Watch) -> bool:
+    """With no model: maintenance labels what is new. Whether any memory was retired."""
+    try:
+        intake = Intake(work, watch)
+    except InputError as error:  # noted, so that it is reported without being read again until it changes
+        Readings(work.ledger).put({watch.source.key: _as_it_stands(work, watch)._replace(unread=[error.message])})
+        return False
+    commit = intake.save(catch_up.COMMAND, Labelling(work, Chain()))
+    return any(change.op in (Op.FORGET, Op.SUPERSEDE) for change in commit.applied)
+
+
+def _as_it_stands(work: Workspace, watch: Watch) -> Reading:
+    last = watch.last
+    roots = dict.fromkeys([watch.root, *filter(os.path.isdir, last.roots if last else ())])
+    return Reading(
+        projects=watch.source.projects,
+        roots=list(roots),
+        signatures=watch.signatures,
+        content=catch_up.content_digest(watch, watch.signatures),
+        names=last.names if last else {},
+        after=catch_up.last_unsettling_run(work.home),
+        unread=[],
+        erased=last.erased if last else [],
+    )
+
+
+def _tell_narrowed(work: Workspace, changes: Sequence[Change]) -> None:
+    def narrows(old: Memory, new: Memory | None) -> bool:
+        return bool(new and ((old.pinned and not new.pinned) or (new.project and not old.project)))
+
+    if ids := [old.id for change in changes for old in change.before if old.active and narrows(old, change.outcome)]:
+        message = f"a repository's notes are never global or pinned, so these no longer are: {' '.join(ids[:10])}"
+        work.notices.append(Notice("now_the_repositorys", message + " …" * bool(ids[10:])))

@@ -1,0 +1,24 @@
+"""How each followed source stood when it was last read."""
+
+from typing import NamedTuple
+
+from exomemory.store.state.table import Table
+
+
+class Reading(NamedTuple):
+    """A file's name is its path in the repository or, outside one, its absolute path."""
+
+    projects: list[str]  # the source's
+    roots: list[str]  # the checkouts that it has been read in, the latest first
+    signatures: dict[str, str]  # by name
+    content: str  # a digest of those files
+    names: dict[str, str]  # by each path that a memory gives as its source, which may be another checkout's
+    after: int  # the last run that may have changed its memories without asking its files
+    unread: list[str]  # why files were left out
+    erased: list[str]  # digests of the notes that the user erased from the store, and that the files still hold
+
+
+class Readings(Table[Reading]):
+    """By the source's key."""
+
+    name, record = "readings", Reading
