@@ -13,8 +13,6 @@ from exomemory.formats.outline import Outline
 from exomemory.formats.passages import Passage, passage_of
 from exomemory.formats.textfile import TextFile
 
-_MOST_HOPS = 5  # Claude Code follows no more
-
 
 def is_one_note(page: MarkdownFile) -> bool:
     if role(page.path.stem) in MANY_NOTES:
@@ -51,8 +49,8 @@ def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], 
                 if (source := os.path.realpath(path)) in seen:
                     continue
                 seen.add(source)
-                if hops == _MOST_HOPS:
-                    raise InputError("not_followed", f"it is more than {_MOST_HOPS} imports deep")
+                if hops == includes.MOST_HOPS:
+                    raise InputError("not_followed", f"it is more than {includes.MOST_HOPS} imports deep")
                 if (file := TextFile(path)).binary:
                     raise InputError("not_followed", "it is not a text file")
                 imported = MarkdownFile(file)

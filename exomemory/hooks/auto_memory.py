@@ -1,4 +1,4 @@
-"""Which imported memories Claude Code puts into the conversation by itself."""
+"""Which imported or followed memories Claude Code puts into the conversation by itself."""
 
 import os
 from collections.abc import Callable
@@ -13,6 +13,34 @@ _BYTES = 25_000
 
 
 def already_loaded(folder: Path) -> Callable[[Memory], bool]:
+    listed, instructed = _in_auto_memory(folder), in_instructions(folder)
+    return lambda memory: listed(memory) or instructed(memory)
+
+
+def in_instructions(folder: Path) -> Callable[[Memory], bool]:
+    """A test for the memories that CLAUDE.md, one of its kin or an unscoped rule says as it now stands."""
+
+    @cache
+    def loaded() -> tuple[dict[str, str], dict[str, set[str]]]:
+        from exomemory.hooks.instructions import lines_by_file_name, loaded_files
+
+        return (files := loaded_files(folder)), lines_by_file_name(files)
+
+    def test(memory: Memory) -> bool:
+        if not memory.source:
+            return False
+        files, by_name = loaded()
+        if (lines := by_name.get(os.path.basename(memory.source))) is None:
+            return False
+        from exomemory.hooks.file_lines import holds
+
+        # A secret is masked in the memory, and not in its file.
+        return holds(lines, memory) or (memory.followed and memory.source in files and "[masked:" in memory.text)
+
+    return test
+
+
+def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
     """A test for the memories imported from a note that auto memory's index still lists, or from that index itself."""
 
     @cache

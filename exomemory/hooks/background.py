@@ -59,6 +59,12 @@ def work(folder: str, job: str, *arguments: str) -> None:
             from exomemory.service import learn
 
             learn.in_background(home, Path(*arguments))
+        elif job == "catch-up":
+            from exomemory.service.workspace import Workspace
+
+            with Workspace(home, Path(*arguments)).once() as caught_up:  # every operation begins with it
+                if failed := [notice for notice in caught_up.notices if notice.code == "catch_up_failed"]:
+                    raise ExomemoryError(*failed[0])
         else:
             with closing(Reader(home)) as reader:
                 reader.with_index(lambda index: None)

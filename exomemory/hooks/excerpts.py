@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from exomemory.hooks.conversation import given, is_current, text_digest
+from exomemory.hooks.followed import outdated
 from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import rendering
 from exomemory.store.index.database import Index
@@ -18,7 +19,9 @@ _ROOM = 2000  # UTF-16 units, frame included
 
 def excerpts(hook: HookContext, title: str, find: "Callable[[Index], list[Hit]]", *, as_cure: bool = False) -> str:
     """The context for what `find` finds. A match postpones expiry even if the conversation has the memory already."""
-    found = [hit for hit in hook.reader.read(find) if not hit.memory.has_ended(hook.today)][:_MOST]
+    is_outdated = outdated(hook)
+    hits = hook.reader.read(find)
+    found = [hit for hit in hits if not (hit.memory.has_ended(hook.today) or is_outdated(hit.memory))][:_MOST]
     if hook.reader.stale:
         hook.in_background("index")
     if not found:

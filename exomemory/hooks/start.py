@@ -1,10 +1,11 @@
 """SessionStart: the briefing."""
 
-from exomemory.hooks import learning, status_lines
+from exomemory.hooks import followed, learning, status_lines
 from exomemory.hooks.auto_memory import already_loaded
 from exomemory.hooks.conversation import given, text_digest, without
 from exomemory.hooks.hook_context import HookContext
 from exomemory.hooks.partial_index import from_best_index
+from exomemory.memory import Memory
 from exomemory.recall import briefing
 from exomemory.recall.rendering import units
 from exomemory.store import layout
@@ -35,7 +36,7 @@ def context(hook: HookContext) -> str:
     # After compact and clear the conversation has lost what it was given before.
     earlier = Conversation() if source in ("compact", "clear") else hook.conversation()
     status, notes = status_lines.lines(hook)
-    status += learning.lines(hook)
+    status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))
     chosen, complete = _choose(hook, room)
     if source == "resume" and earlier.briefed:
@@ -61,7 +62,10 @@ def context(hook: HookContext) -> str:
 
 def _choose(hook: HookContext, room: int) -> tuple[briefing.Briefing, bool]:
     """The briefing, and whether it was chosen from the whole store."""
-    omit = already_loaded(hook.folder)
+    is_loaded, is_outdated = already_loaded(hook.folder), followed.outdated(hook)
+
+    def omit(memory: Memory) -> bool:
+        return is_loaded(memory) or is_outdated(memory)
 
     def choose(index: Index) -> briefing.Briefing:
         return briefing.choose(index, hook.scope, hook.today, room - units(_INDEXING) * hook.reader.stale, omit=omit)

@@ -68,8 +68,8 @@ def _with_predecessors(arrivals: Sequence[Arrival], gone: dict[str, Memory]) -> 
     """A line that was reworded, or a file that was renamed, replaces its memory, which is taken out of `gone`."""
     by_text = {repeat_key(old.text): old for old in gone.values()}
     by_place: dict[object, list[Memory]] = defaultdict(list)
-    for old in gone.values():
-        by_place[_place(old)].append(old)
+    for memory in gone.values():
+        by_place[_place(memory)].append(memory)
     budget = _MOST_COMPARISONS
     for arrival in arrivals:
         old = None if arrival.replaces else by_text.get(repeat_key(arrival.draft.text))
@@ -77,7 +77,7 @@ def _with_predecessors(arrivals: Sequence[Arrival], gone: dict[str, Memory]) -> 
             likeness = _likeness(arrival.draft)
             best = max((m for m in by_place[_place(arrival.draft)] if m.id in gone), key=likeness, default=None)
             old = best if best and likeness(best) >= _REWORDED else None
-        yield arrival._replace(replaces=(old,)) if old and gone.pop(old.id, None) else arrival
+        yield arrival._replace(replaces=(gone.pop(old.id),)) if old and old.id in gone else arrival
 
 
 def _place(memory: Memory) -> object:

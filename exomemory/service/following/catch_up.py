@@ -8,7 +8,6 @@ from hashlib import blake2b
 from pathlib import Path
 
 from exomemory.errors import ExomemoryError, Notice
-from exomemory.formats.paths import leads_out
 from exomemory.limits import IMPORT_FILE_BYTES
 from exomemory.service import switch
 from exomemory.service.following.watch import Watch, watches
@@ -54,18 +53,11 @@ def content_digest(watch: Watch, names: Iterable[str]) -> str:
     total = blake2b(digest_size=16)
     for name in sorted(names):
         path, data = Path(watch.file(name)), b"unreadable"
-        if os.path.isfile(path) and not (watch.root and leads_out(path, Path(watch.root))):
+        if os.path.isfile(path) and watch.may_read(name):
             with suppress(OSError), path.open("rb") as file:
                 data = file.read(min(os.fstat(file.fileno()).st_size, IMPORT_FILE_BYTES))
         total.update(b"%a %d " % (name, len(data)) + data)
     return total.hexdigest()
-
-
-def trouble(watch: Watch) -> list[str]:
-    """What keeps the source, or files of it, from being read."""
-    if watch.is_missing:
-        return [f"{watch.path} is missing"]
-    return watch.last.unread if watch.last else []
 
 
 def _behind(work: Workspace, found: list[Watch]) -> list[Watch]:
@@ -113,7 +105,7 @@ def _read(work: Workspace, watch: Watch, *, insist: bool = False) -> bool:
 
 def _tell_trouble(work: Workspace, visible: list[Watch]) -> None:
     for watch in visible:
-        if (reasons := trouble(watch)) and not switch.is_off(work):
+        if (reasons := watch.trouble) and not switch.is_off(work):
             code = "source_missing" if watch.is_missing else "source_unreadable"
             more = f" (and {len(reasons) - _TOLD} more)" if reasons[_TOLD:] else ""
             cure = "its memories stay as they are, and `exomemory unfollow PATH` stops following"
@@ -122,8 +114,7 @@ def _tell_trouble(work: Workspace, visible: list[Watch]) -> None:
 
 @contextmanager
 def _as_warning(work: Workspace, undone: str) -> Iterator[None]:
-    with work.after_commit(undone):
-        try:
-            yield
-        except (OSError, MemoryError) as cause:
-            raise ExomemoryError("read_failed", str(cause) or "out of memory") from cause
+    try:
+        yield
+    except (ExomemoryError, OSError, MemoryError) as error:
+        work.notices.append(Notice("catch_up_failed", f"{undone}: {str(error) or 'out of memory'}"))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from exomemory.memory import Memory
-from exomemory.service.following.catch_up import trouble
 from exomemory.service.following.watch import watches
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.sources import from_files
@@ -29,7 +28,7 @@ def followed_sources(work: Workspace) -> list[FollowedSource]:
     for watch in watches(work.ledger, work.project):
         source, memories = watch.source, held(work, watch.last.names, watch.last.projects) if watch.last else []
         active = sum(memory.active for memory in memories)
-        found.append(FollowedSource(str(watch.path), source.project, bool(source.root), active, tuple(trouble(watch))))
+        found.append(FollowedSource(str(watch.path), source.project, bool(source.root), active, tuple(watch.trouble)))
     return found
 
 

@@ -25,6 +25,7 @@ from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
 from exomemory.store.commit import undo
 from exomemory.store.markdown.draft import Rewrite, read_file
+from exomemory.text.normalise import title_of
 
 FOLDER = Path(".claude", "memory")
 _FROM_FILE = ("kind", "summary", "title")
@@ -104,7 +105,8 @@ def _public(work: Workspace, memory: Memory, project: Project) -> Memory:
     public = replace(safe, text=portable(safe.text), title=portable(safe.title), summary=portable(safe.own_summary))
     if public != safe:
         work.notices.append(Notice("paths_shortened", "this machine's paths now start with ./ or ~/"))
-    return public
+    # A title that was cut from the text may end in half a path or half a secret.
+    return replace(public, title=title_of(public.text)) if memory.title == title_of(memory.text) else public
 
 
 def _write(work: Workspace, folder: Path, memory: Memory) -> tuple[Path, str | None]:
@@ -122,14 +124,12 @@ def _becoming_followed(work: Workspace, watch: Watch, memory: Memory, path: Path
     """The memory takes the text and context that its file is read with, and keeps its use and labels."""
     notes = files.read(watch).notes.get(os.path.realpath(path), [])
     if len(notes) != 1:
-        raise InputError(
-            "bad_record", f"{memory.id} would not be read back from {path} as one note, so it is not shared"
-        )
+        raise InputError("bad_record", f"{memory.id} is not shared: {path} would not be read back as one note")
     draft = drafting.draft(drafting.masked(notes[0])[0], work.project_id, work.today)
     new = replace(
         memory,
         text=draft.text,
-        title=draft.title if "title" in (*draft.fixed, *memory.fixed) else memory.title,
+        title=draft.title,
         summary=draft.own_summary,
         fixed=tuple(sorted({*draft.fixed, *(name for name in memory.fixed if name not in _FROM_FILE)})),
         source=draft.source,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_walked, walk
+from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_walked, leads_out, walk
 from exomemory.project import Project
 from exomemory.store import followed, layout
 from exomemory.store.followed import Source
@@ -33,6 +33,16 @@ class Watch:
     def is_missing(self) -> bool:
         return not os.path.exists(self.path)
 
+    @property
+    def trouble(self) -> list[str]:
+        """What keeps the source, or files of it, from being read."""
+        if self.is_missing:
+            return [f"{self.path} is missing"]
+        return self.last.unread if self.last else []
+
+    def may_read(self, name: str) -> bool:
+        return not (self.root and leads_out(Path(self.file(name)), Path(self.root)))
+
     def name(self, path: str) -> str:
         return name_in(self.root, path)
 
@@ -57,7 +67,8 @@ class Watch:
         paths = [str(self.path)]
         if os.path.isdir(self.path):
             paths = [path for path in walk(self.path, unreadable) if path.lower().endswith(MARKDOWN_SUFFIXES)]
-        for name in {*map(self.name, paths), *also} - {self._name if os.path.isdir(self.path) else None}:
+            also = set(also) - {self._name}  # another store's notes name its folder, whose time says nothing
+        for name in {*map(self.name, paths), *also}:
             with suppress(OSError):
                 found[name] = layout.signature(os.stat(self.file(name)))
         return found
