@@ -20,15 +20,14 @@ _MOST_COMPARISONS = 2500  # beyond this a changed line is archived and added, wh
 _COMPARED_CHARS = 500
 
 
-def leaving(plan: Reimport, *, first: bool) -> dict[str, Memory]:
-    """What the files no longer hold. At the `first` reading that includes what was imported from them."""
-    gone = (*(change.before[0] for change in plan.retirements), *plan.leftovers)
-    return {old.id: old for old in gone if old.followed or (first and not old.derived)}
+def mirror(plan: Reimport, alike: Iterable[Memory], *, first: bool) -> Reimport:
+    """`plan` without copies. `alike` are the stored memories, archive included, that have an arrival's text.
 
-
-def mirror(plan: Reimport, gone: dict[str, Memory], alike: Iterable[Memory]) -> Reimport:
-    """`plan` without copies. `alike` are the stored memories, archive included, that have an arrival's text."""
-    result, gone = Reimport(changes=list(plan.changes)), dict(gone)
+    At the `first` reading the files also own what was imported from them, unless it has been merged since.
+    """
+    dropped = (*(change.before[0] for change in plan.retirements), *plan.leftovers)
+    gone = {old.id: old for old in dropped if old.followed or (first and not old.derived)}
+    result = Reimport(changes=list(plan.changes))
     busy = {old.id for each in plan.arrivals for old in each.replaces}
     busy |= {old.id for change in plan.changes if change.op is not Op.UPDATE for old in change.before if old.active}
     known: dict[str, dict[str, Memory]] = defaultdict(dict)

@@ -10,19 +10,18 @@ from exomemory.pipeline.pairing import line_keys
 from exomemory.project import find_checkout
 from exomemory.service.following.files import is_gone
 from exomemory.service.following.watch import Watch, name_in
+from exomemory.text.secrets import mask
 
 
-def recognise(
-    watch: Watch, strangers: Mapping[str, Sequence[Memory]], drafts: Mapping[str, Sequence[Memory]]
-) -> dict[str, str]:
-    """The name of the file for each path of `strangers` that stands for one. `drafts` are the notes, by name."""
+def recognise(watch: Watch, strangers: Mapping[str, Sequence[Memory]], texts: Mapping[str, str]) -> dict[str, str]:
+    """The name of the file for each path of `strangers` that stands for one. `texts` are the files', by name."""
     by_file_name = defaultdict(list)
-    for name in sorted(drafts, key=len, reverse=True):
+    for name in sorted(texts, key=len, reverse=True):
         by_file_name[file_name(name)].append(name)
     found = {}
     for path, memories in strangers.items():
         for name in by_file_name[file_name(path)]:
-            if _in_another_checkout(watch, path, name) or _says_the_same(path, memories, drafts[name]):
+            if _in_another_checkout(watch, path, name) or _says_the_same(path, memories, texts[name]):
                 found[path] = name
                 break
     return found
@@ -47,10 +46,10 @@ def _in_another_checkout(watch: Watch, path: str, name: str) -> bool:
     return "/" in _slashed(name) or _slashed(path).endswith(f"/{file_name(watch.root)}/{name}")
 
 
-def _says_the_same(path: str, memories: Sequence[Memory], drafts: Sequence[Memory]) -> bool:
+def _says_the_same(path: str, memories: Sequence[Memory], text: str) -> bool:
     """A file that is gone may have changed a little. One that is still there must have been imported, and be equal."""
-    said = {line_keys(draft.text) for draft in drafts}
-    found = [line_keys(memory.text) in said for memory in memories if memory.active]
+    lines = set(line_keys(mask(text).text))
+    found = [lines.issuperset(line_keys(memory.text)) for memory in memories if memory.active]
     if is_gone(path):
-        return sum(found) * 2 > len(found) or (len(drafts) == 1 and any(line_keys(m.text) in said for m in memories))
+        return sum(found) * 2 > len(found)
     return bool(found) and all(found) and not any(memory.followed for memory in memories)

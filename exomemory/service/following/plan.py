@@ -9,7 +9,8 @@ from pathlib import Path
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory
 from exomemory.note import Contents
-from exomemory.pipeline import drafting, mirror
+from exomemory.pipeline import drafting
+from exomemory.pipeline.mirror import mirror
 from exomemory.pipeline.pairing import line_keys
 from exomemory.pipeline.reimport import Arrival, Reimport, reimport
 from exomemory.service.following import namesakes
@@ -40,26 +41,18 @@ class SourcePlan:
         self._notes = {watch.name(path): list(self._drafts(work, files, path)) for path in files.contents}
         self.names = dict(watch.last.names if watch.last else {})
         self.names |= {mask(clean(path)).text: watch.name(path) for path in files.contents}
-        earlier = self._earlier(index)
+        earlier = self._earlier(index, files)
         read = Reimport()
         for name in dict.fromkeys([*self._notes, *earlier]):
             path = watch.file(name)
             if path in files.contents or files.has_lost(path):
                 read.extend(reimport(self._notes.get(name, []), earlier[name], files.contents.get(path, Contents(""))))
-        erased = set(watch.last.erased if watch.last else ())
-        self.erased = sorted(erased.intersection(erasure_key(each.draft.text) for each in read.arrivals))
-        for each in read.arrivals:
-            if erased and erasure_key(each.draft.text) in erased:
-                read.leftovers += each.replaces
-        read.arrivals = [each for each in read.arrivals if not erased or erasure_key(each.draft.text) not in erased]
-        gone = mirror.leaving(read, first=self._first)
+        self.erased = _drop_erased(read, set(watch.last.erased if watch.last else ()))
         self.proposals = [change for change in read.retirements if change.before[0].derived]
-        alike = index.rows_with("repeat", {repeat_digest(each.draft.text) for each in read.arrivals})
-        plan = mirror.mirror(read, gone, (row.memory for row in alike if row.memory.project in self._scope))
+        rows = index.rows_with("repeat", {repeat_digest(each.draft.text) for each in read.arrivals})
+        plan = mirror(read, (row.memory for row in rows if row.memory.project in self._scope), first=self._first)
         self.arrivals = list(_with_free_ids(plan.arrivals, index.ids()))
-        touched = {old.id for each in plan.arrivals for old in each.replaces}
-        touched |= {key for change in (*plan.changes, *plan.retirements) for key in change.ids}
-        changes = [*map(self.owning, plan.changes), *self._adoptions(earlier, touched), *plan.retirements]
+        changes = [*map(self.owning, plan.changes), *self._adoptions(earlier, plan), *plan.retirements]
         self.changes = [change for change in changes if change.before != change.after]
 
     def _drafts(self, work: Workspace, files: Files, path: str) -> Iterator[Arrival]:
@@ -67,7 +60,7 @@ class SourcePlan:
             self.secrets += kinds
             yield Arrival(note, drafting.draft(note, self._watch.source.project, work.today))
 
-    def _earlier(self, index: Index) -> dict[str, list[Memory]]:
+    def _earlier(self, index: Index, files: Files) -> dict[str, list[Memory]]:
         """The memories of each file, by its name. A file that this machine has never seen has none, so loses none."""
         file_names = set(map(namesakes.file_name, self._notes))
         stored = source_files(index)
@@ -78,8 +71,8 @@ class SourcePlan:
         for memory in memories:
             if memory.source and memory.source not in self.names:
                 strangers[memory.source].append(memory)
-        drafts = {name: [each.draft for each in notes] for name, notes in self._notes.items()}
-        self.names |= namesakes.recognise(self._watch, strangers, drafts)
+        texts = {self._watch.name(path): each.text for path, each in files.contents.items()}
+        self.names |= namesakes.recognise(self._watch, strangers, texts)
         for path in deleted.intersection(strangers).difference(self.names):
             if not any(memory.followed and memory.active for memory in strangers[path]):  # else another machine's
                 self.names[path] = self._watch.name(path)
@@ -92,15 +85,16 @@ class SourcePlan:
     def _was_deleted(self, path: str) -> bool:
         return Path(path).is_relative_to(os.path.realpath(self._watch.path)) and is_gone(path)
 
-    def _adoptions(self, earlier: dict[str, list[Memory]], touched: set[str]) -> Iterator[Change]:
+    def _adoptions(self, earlier: dict[str, list[Memory]], plan: Reimport) -> Iterator[Change]:
         """A memory that was imported is followed from now on, unless the user has reworded or merged it."""
+        touched = {old.id for each in plan.arrivals for old in each.replaces}
+        touched |= {key for change in (*plan.changes, *plan.retirements) for key in change.ids}
         for name, notes in self._notes.items():
             held = {line_keys(each.draft.text): each.draft for each in notes}
             for old in earlier[name]:
-                if old.active and not old.derived and old.id not in touched and (new := held.get(line_keys(old.text))):
-                    yield self.owning(
-                        Change.update(Op.UPDATE, old, "it follows its file", JudgedBy.RULES, source=new.source)
-                    )
+                if old.active and old.id not in touched and (new := held.get(line_keys(old.text))):
+                    change = Change.update(Op.UPDATE, old, "it follows its file", JudgedBy.RULES, source=new.source)
+                    yield self.owning(change)
 
     def owning(self, change: Change) -> Change:
         """`change`, with the memory that it leaves active marked as this source's."""
@@ -108,7 +102,7 @@ class SourcePlan:
 
         def owned(new: Memory) -> Memory:
             old = before.get(new.id)
-            if old and not old.followed and (old.derived or old.source is None):
+            if old and not old.followed and old.derived:
                 return new
             if old and old.followed and self._is_same_file(old.source, new.source):
                 new = replace(new, source=old.source)
@@ -130,3 +124,11 @@ def _with_free_ids(arrivals: list[Arrival], taken: set[str]) -> Iterator[Arrival
         draft = drafting.with_free_id(each.draft, taken)
         taken.add(draft.id)
         yield each._replace(draft=draft)
+
+
+def _drop_erased(plan: Reimport, erased: set[str]) -> list[str]:
+    """Take the notes that the user erased out of `plan`. Returns those of `erased` that the files still hold."""
+    keyed = [(erasure_key(each.draft.text), each) for each in plan.arrivals]
+    plan.arrivals = [each for key, each in keyed if key not in erased]
+    plan.leftovers += [old for key, each in keyed if key in erased for old in each.replaces]
+    return sorted(erased.intersection(key for key, _ in keyed))

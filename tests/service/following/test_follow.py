@@ -101,14 +101,18 @@ def test_following_what_was_imported_takes_it_over(m, notes):
     assert (m.follow(notes / "port.md").run, len(m.followed())) == (None, 1)
 
 
-def test_following_what_release_0_3_imported_adds_no_copies(home, tmp_path):
+@pytest.mark.parametrize("moved", [False, True])
+def test_following_what_release_0_3_imported_adds_no_copies(home, tmp_path, moved):
     shutil.copytree(BY_0_3 / "store", home)
-    shutil.copytree(BY_0_3 / "files", files := tmp_path / "files")
+    files = shutil.copytree(BY_0_3 / "files", tmp_path / "studio").resolve()
+    for path in () if moved else home.rglob("*.md"):
+        path.write_bytes(path.read_bytes().replace(b"source: /studio", f"source: {files}".encode()))
     with Exomemory() as m, Exomemory(tmp_path / "fresh") as fresh:
         for name in IMPORTS:
             m.follow(files / name)
             fresh.follow(files / name)
-        assert len([memory for memory in m.list() if memory.followed]) == len(fresh.list()) == len(m.list())
+        assert texts(m) == texts(fresh)
+        assert all(memory.followed for memory in m.list())
 
 
 def test_a_repository_cannot_make_a_note_global_or_pinned_nor_link_out(m, shop, notes, tmp_path):

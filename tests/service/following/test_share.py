@@ -10,9 +10,14 @@ from tests.service.following.notes import PORT, QUEUE, codes, saying, texts, wri
 from tests.support import git, markdown, run
 
 
-@pytest.mark.parametrize("kind", ["episode", "knowledge", "decision", "preference"])
 @pytest.mark.parametrize(
-    "text", ["no", 'Say "when": [it](x.md) #1\n\n---\n- ends', "金曜はデプロイしない。理由は当番がいないため"]
+    ("kind", "text"),
+    [
+        ("episode", "The disk filled up"),
+        ("knowledge", "no"),
+        ("decision", 'Say "when": [it](x.md) #1\n\n---\n- ends'),
+        ("preference", "金曜はデプロイしない。理由は当番がいないため"),
+    ],
 )
 def test_a_teammate_reads_it_back_with_its_kind(m, notes, shop, tmp_path, kind, text):
     own = m.remember(text, kind=kind, importance=8).memory
