@@ -34,7 +34,7 @@ def share(
         done = sharing.share(work, memory, even_global=even_global)
         if done.run:
             yield f"Wrote {safe(done.path)} and its line in MEMORY.md, as run {done.run}; undo reverses it."
-            yield f"The memory ({done.memory.id}) now follows that file. Nothing is committed: the user reviews it first."
+            yield f"The memory ({done.memory.id}) now follows that file. Committing it is left to the user."
         else:
             yield f"It is the repository's note already, in {safe(done.path)}."
 

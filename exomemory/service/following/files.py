@@ -54,7 +54,7 @@ def read(watch: Watch) -> Files:
     else:
         source = detect.read(path, repository=repository)
         notes, problems, contents, holders = source.notes, source.problems, dict(source.contents), source.files
-    if (notes and not holders) or not (os.path.isdir(path) or contents or problems):  # records, which are one list
+    if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
         holders, contents = [whole := os.path.realpath(path)] * len(notes), {}
         if problems:  # a record that cannot be read would seem deleted
             raise InputError("bad_record", str(problems[0]))
