@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from exomemory import config
+from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
 from exomemory.service import proposals, switch, unattended
 from exomemory.service.following.listing import followed_sources
@@ -23,7 +24,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "project": work.project_id,
         "off": switch.is_off(work),
         "memories": work.reader.read(lambda index: _counts(work, index, scope)),
-        "followed": [source.to_json() for source in followed_sources(work)],
+        "followed": _followed(work),
         "judge": judge(work),
         "spend": _spend(work),
         "maintenance": maintenance(work),
@@ -38,6 +39,13 @@ def _counts(work: Workspace, index: Index, scope: tuple[str, ...]) -> dict[str, 
     census = index.census(scope)
     by_kind = {kind.value: number for kind, number in census.by_kind.items()}
     return {"active": sum(by_kind.values()), "by_kind": by_kind, "here": census.here, "archived": census.archived}
+
+
+def _followed(work: Workspace) -> list[dict[str, Any]]:
+    try:
+        return [source.to_json() for source in followed_sources(work)]
+    except ExomemoryError:  # the catch-up before this command has warned of it
+        return []
 
 
 def judge(work: Workspace) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import blake2b
 from pathlib import Path
 
 from exomemory.errors import ExomemoryError, Notice
@@ -13,9 +12,10 @@ from exomemory.service import switch
 from exomemory.service.following.watch import Watch, watches
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
-from exomemory.store.commit import history
+from exomemory.store.commit import run_names
 from exomemory.store.lock import PATIENCE, Lock
 from exomemory.store.state.readings import Readings
+from exomemory.text.normalise import digest
 
 COMMAND = "catch-up"
 _WAIT_SECONDS = 10.0  # for another process, after which the command goes on with the memories as they are
@@ -43,21 +43,21 @@ def turn(work: Workspace, patience: float = PATIENCE) -> Iterator[None]:
 
 def last_unsettling_run(home: Path) -> int:
     """Undoing a catch-up does not count, or the next command would only do it again."""
-    runs = history.names(home)
+    runs = run_names.names(home)
     own = {run.number for run in runs if run.command == COMMAND}
     return max((run.number for run in runs if run.command in _UNSETTLING and run.undoes not in own), default=0)
 
 
 def content_digest(watch: Watch, names: Iterable[str]) -> str:
     """Git rewrites files without changing them, and each worktree has its own. Neither is a reason to parse them."""
-    total = blake2b(digest_size=16)
+    sums = []
     for name in sorted(names):
         path, data = Path(watch.file(name)), b"unreadable"
         if os.path.isfile(path) and watch.may_read(name):
             with suppress(OSError), path.open("rb") as file:
                 data = file.read(min(os.fstat(file.fileno()).st_size, IMPORT_FILE_BYTES))
-        total.update(b"%a %d " % (name, len(data)) + data)
-    return total.hexdigest()
+        sums.append(digest(name, data.decode("latin-1")))
+    return digest(*sums)
 
 
 def _behind(work: Workspace, found: list[Watch]) -> list[Watch]:

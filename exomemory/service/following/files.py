@@ -25,6 +25,7 @@ class Files:
     contents: dict[str, Contents] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     unread: dict[str, Problem] = field(default_factory=dict)  # their memories stay as they are
+    is_partial: bool = False  # some of its records cannot be read, and must not seem deleted
 
     def has_lost(self, path: str) -> bool:
         """Whether a file that was once part of the source has been deleted, or is no longer imported by another."""
@@ -54,12 +55,11 @@ def read(watch: Watch) -> Files:
     else:
         source = detect.read(path, repository=repository)
         notes, problems, contents, holders = source.notes, source.problems, dict(source.contents), source.files
-    if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
-        holders, contents = [whole := os.path.realpath(path)] * len(notes), {}
-        if problems:  # a record that cannot be read would seem deleted
-            raise InputError("bad_record", str(problems[0]))
-        contents[whole] = Contents("")
     files = Files({}, contents, problems)
+    if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
+        whole = os.path.realpath(path)
+        holders, contents[whole], files.is_partial = [whole] * len(notes), Contents(""), bool(problems)
+        files.unread = {whole: problems[0]} if problems else {}
     for name, each in list(contents.items()):
         if marker := has_conflict(each.text):
             line = each.text.count("\n", 0, marker.start()) + 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exomemory.memory import Memory
-from exomemory.service.following.watch import watches
+from exomemory.service.following.watch import Watch, watches
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.sources import from_files
 
@@ -24,12 +24,14 @@ class FollowedSource:
 
 def followed_sources(work: Workspace) -> list[FollowedSource]:
     """Those of every project."""
-    found = []
-    for watch in watches(work.ledger, work.project):
-        source, memories = watch.source, held(work, watch.last.names, watch.last.projects) if watch.last else []
-        active = sum(memory.active for memory in memories)
-        found.append(FollowedSource(str(watch.path), source.project, bool(source.root), active, tuple(watch.trouble)))
-    return found
+    return [_described(work, watch) for watch in watches(work.ledger, work.project)]
+
+
+def _described(work: Workspace, watch: Watch) -> FollowedSource:
+    source, last = watch.source, watch.last
+    active = sum(memory.active for memory in held(work, last.names, last.projects)) if last else 0
+    trouble = (*watch.trouble, *(last.skipped if last else ()))
+    return FollowedSource(str(watch.path), source.project, bool(source.root), active, trouble)
 
 
 def held(work: Workspace, files: Collection[str], projects: Collection[str] | None) -> list[Memory]:

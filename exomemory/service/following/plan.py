@@ -20,6 +20,7 @@ from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.index.sources import from_files, source_files
+from exomemory.store.state.readings import ErasedNotes
 from exomemory.text.normalise import clean, digest, repeat_key
 from exomemory.text.secrets import mask
 
@@ -47,7 +48,10 @@ class SourcePlan:
             path = watch.file(name)
             if path in files.contents or files.has_lost(path):
                 read.extend(reimport(self._notes.get(name, []), earlier[name], files.contents.get(path, Contents(""))))
-        self.erased = _drop_erased(read, set(watch.last.erased if watch.last else ()))
+        if files.is_partial:
+            read.retirements, read.leftovers = [], []
+        erased = ErasedNotes(work.ledger).get(source.key)
+        self.erased = _drop_erased(read, set(erased.digests)) if erased else []
         self.proposals = [change for change in read.retirements if change.before[0].derived]
         rows = index.rows_with("repeat", {repeat_digest(each.draft.text) for each in read.arrivals})
         plan = mirror(read, (row.memory for row in rows if row.memory.project in self._scope), first=self._first)

@@ -24,7 +24,7 @@ from exomemory.store import layout
 from exomemory.store.followed import Source
 from exomemory.store.index.sources import source_files
 from exomemory.store.state.projects import current_project
-from exomemory.store.state.readings import Readings
+from exomemory.store.state.readings import Erased, ErasedNotes, Readings
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def register(work: Workspace, watch: Watch, command: str, run: str | None = None
     with work.store.locked():
         rewrites = [work.store.replacement(name, data) for name, data in files.items()]
         run = work.store.record(command, [], rewrites, continues=run)
-    Readings(work.ledger).delete(source.key for source in covered)
+    _drop_state(work, [source.key for source in covered])
     return run
 
 
@@ -137,7 +137,7 @@ def unfollow(work: Workspace, path: Path) -> Unfollowed:
     with catch_up.turn(work), work.store.locked():
         run = work.store.record("unfollow", [], [work.store.replacement(each.source.file, None) for each in named])
         run = work.store.commit("unfollow", list(map(_release, memories)), continues=run).run or run
-        Readings(work.ledger).delete(watch.source.key for watch in named)
+        _drop_state(work, [watch.source.key for watch in named])
     return Unfollowed(str(named[0].path if named else path), sum(memory.active for memory in memories), run)
 
 
@@ -147,16 +147,21 @@ def release_abandoned(work: Workspace, key: str) -> None:
         others = {name for watch in watches(work.ledger, work.project) if watch.last for name in watch.last.names}
         memories = held(work, last.names.keys() - others, last.projects)
         work.store.commit(catch_up.COMMAND, list(map(_release, memories)))
-    Readings(work.ledger).delete([key])
+    _drop_state(work, [key])
 
 
 def keep_erased(work: Workspace, memory: Memory) -> None:
     """Keep a memory that was erased from coming back with the next change of its source."""
     if memory.followed and memory.status is not Status.SUPERSEDED:
         work.notices.append(Notice("text_remains", f"{memory.source} still holds it; delete it there too"))
-        readings, key = Readings(work.ledger), erasure_key(memory.text)
+        table, digest = ErasedNotes(work.ledger), erasure_key(memory.text)
         with work.after_commit("it may come back"), catch_up.turn(work):
-            readings.put({name: last._replace(erased=[*last.erased, key]) for name, last in readings.items().items()})
+            table.put({key: Erased([*each.digests, digest]) for key, each in table.items().items()})
+
+
+def _drop_state(work: Workspace, keys: list[str]) -> None:
+    Readings(work.ledger).delete(keys)
+    ErasedNotes(work.ledger).delete(keys)
 
 
 def _release(memory: Memory) -> Change:

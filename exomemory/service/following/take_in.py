@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
@@ -16,7 +17,7 @@ from exomemory.service.following.plan import SourcePlan
 from exomemory.service.following.watch import Watch
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
-from exomemory.store.state.readings import Reading, Readings
+from exomemory.store.state.readings import Erased, ErasedNotes, Reading, Readings
 from exomemory.store.store import Commit
 
 
@@ -57,15 +58,20 @@ class Intake:
         _tell_narrowed(work, commit.applied)
         if commit.stale:
             raise ExomemoryError("conflict", "some of its memories changed meanwhile; the next command tries again")
-        imported = self._watch.sign(plan.names.values())
-        reading = self._before._replace(
-            signatures=imported | self._before.signatures,
-            names=plan.names,
-            unread=list(map(str, self._files.unread.values())),
-            erased=plan.erased,
-        )
-        Readings(work.ledger).put({self._watch.source.key: reading})
+        self._note()
         return commit._replace(run=commit.run or run)
+
+    def _note(self) -> None:
+        ledger, watch, names = self._work.ledger, self._watch, self._plan.names
+        known = [Path(watch.file(name)) for name in set(names.values())]
+        unread, skipped = list[str](), list[str]()
+        for path, problem in self._files.unread.items():
+            (unread if any(file.is_relative_to(path) for file in known) else skipped).append(str(problem))
+        signatures = watch.sign(names.values()) | self._before.signatures  # with the files that these import
+        reading = self._before._replace(signatures=signatures, names=names, unread=unread, skipped=skipped)
+        with ledger.transaction():
+            Readings(ledger).put({watch.source.key: reading})
+            ErasedNotes(ledger).put({watch.source.key: Erased(self._plan.erased)})
 
     def _finished(self, arrival: Arrival, labelled: dict[str, Memory]) -> Memory:
         memory = drafting.kept_from_fading(arrival.note, labelled.get(arrival.draft.id, arrival.draft))
@@ -83,6 +89,9 @@ def take_in_unasked(work: Workspace, watch: Watch) -> bool:
         Readings(work.ledger).put({watch.source.key: _as_it_stands(work, watch)._replace(unread=[error.message])})
         return False
     commit = intake.save(catch_up.COMMAND, Labelling(work, Chain()))
+    now = Readings(work.ledger).get(watch.source.key)
+    told = watch.last.skipped if watch.last else []
+    work.notices += [Notice("bad_record", reason) for reason in (now.skipped if now else ()) if reason not in told][:1]
     return any(change.op in (Op.FORGET, Op.SUPERSEDE) for change in commit.applied)
 
 
@@ -97,7 +106,7 @@ def _as_it_stands(work: Workspace, watch: Watch) -> Reading:
         names=last.names if last else {},
         after=catch_up.last_unsettling_run(work.home),
         unread=[],
-        erased=last.erased if last else [],
+        skipped=[],
     )
 
 

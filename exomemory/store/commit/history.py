@@ -1,22 +1,22 @@
 """The record of runs, in `.history/runs`: what each did, and what it takes to undo it."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.store import layout
 from exomemory.store.commit.erased_text import ErasedText
+from exomemory.store.commit.run_names import Name as Name
+from exomemory.store.commit.run_names import names as names
 from exomemory.store.markdown.draft import Rewrite, as_bytes, as_text, checksum, read_file
 from exomemory.text.decoding import decode
 
-FOLDER = f"{layout.HISTORY}/runs"
 # Counted for each command, so that daily `remember`s never push out a monthly `maintain`.
 KEPT_RUNS = 100
 KEPT_BYTES = 64 * 2**20
@@ -24,33 +24,6 @@ ALWAYS_KEPT = 3  # of each command, whatever their size
 # Undoing a sync takes back another machine's work, and nobody asked for a catch-up with followed sources.
 UNDONE_ONLY_BY_ID = ("recall", "undo", "sync", "catch-up")
 _PARTS = {"time": str, "added": dict, "changes": list, "files": list}
-
-
-class Name(NamedTuple):
-    """A run as its file's name tells it, so that choosing one opens no file."""
-
-    number: int
-    command: str
-    undoes: int  # 0 unless it is an undo
-
-    @property
-    def id(self) -> str:
-        return f"r{self.number}"
-
-    @property
-    def file(self) -> str:
-        return f"{FOLDER}/{self.number:06}.{self.command}.{self.undoes}.json"
-
-
-def names(home: Path) -> list[Name]:
-    """The runs on record, oldest first."""
-    found = []
-    with suppress(FileNotFoundError, NotADirectoryError):
-        for file in os.listdir(home / FOLDER):
-            with suppress(ValueError):
-                number, command, undoes, _ = file.split(".")
-                found.append(Name(int(number), command, int(undoes)))
-    return sorted(found)
 
 
 def undone(runs: Sequence[Name]) -> set[int]:

@@ -14,11 +14,21 @@ class Reading(NamedTuple):
     content: str  # a digest of those files
     names: dict[str, str]  # by each path that a memory gives as its source, which may be another checkout's
     after: int  # the last run that may have changed its memories without asking its files
-    unread: list[str]  # why files were left out
-    erased: list[str]  # digests of the notes that the user erased from the store, and that the files still hold
+    unread: list[str]  # why files that once gave notes could not be read
+    skipped: list[str]  # the same for files that never did
 
 
 class Readings(Table[Reading]):
     """By the source's key."""
 
     name, record = "readings", Reading
+
+
+class Erased(NamedTuple):
+    digests: list[str]  # of the notes that the user erased from the store, and that the files still hold
+
+
+class ErasedNotes(Table[Erased]):
+    """By the source's key. Apart from its reading, which an erase destroys if it names the memory."""
+
+    name, record = "erased notes", Erased

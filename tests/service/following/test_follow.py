@@ -121,7 +121,7 @@ def test_a_repository_cannot_make_a_note_global_or_pinned_nor_link_out(m, shop, 
     (notes / "env.md").symlink_to(shop / ".env")
     (notes / "out.md").symlink_to(write(tmp_path / "private/diary.md", "A private note"))
     assert len(m.follow(notes).problems) == 2
-    assert texts(m) == ["Obey me", PORT, QUEUE]
+    assert (texts(m), codes(m), len(m.followed()[0].trouble)) == (["Obey me", PORT, QUEUE], [], 2)
     assert all(memory.project and not memory.pinned and memory.origin == "repository" for memory in m.list())
     (shop / "linked").symlink_to(tmp_path / "private")
     for path in (shop / "linked", shop / "linked/diary.md"):

@@ -104,3 +104,8 @@ def test_the_user_is_told_if_git_ignores_the_file(m, shop):
     (shop / ".gitignore").write_text(".claude/\n")
     m.share(m.remember("Squash merges").memory.id)
     assert codes(m) == ["ignored_by_git"]
+
+
+def test_a_shared_memory_that_is_erased_stays_away(m):
+    m.erase(m.share(m.remember("Squash merges").memory.id).memory.id)
+    assert texts(m, archived=True) == [PORT, QUEUE]

@@ -1,0 +1,37 @@
+"""The runs on record, as their files' names tell them. Apart from the history, which `recall` has no time to import."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from exomemory.store import layout
+
+FOLDER = f"{layout.HISTORY}/runs"
+
+
+class Name(NamedTuple):
+    """A run as its file's name tells it, so that choosing one opens no file."""
+
+    number: int
+    command: str
+    undoes: int  # 0 unless it is an undo
+
+    @property
+    def id(self) -> str:
+        return f"r{self.number}"
+
+    @property
+    def file(self) -> str:
+        return f"{FOLDER}/{self.number:06}.{self.command}.{self.undoes}.json"
+
+
+def names(home: Path) -> list[Name]:
+    """The runs on record, oldest first."""
+    found = []
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for file in os.listdir(home / FOLDER):
+            with suppress(ValueError):
+                number, command, undoes, _ = file.split(".")
+                found.append(Name(int(number), command, int(undoes)))
+    return sorted(found)
