@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from exomemory.memory import Kind, Memory, Status
     from exomemory.service.facade import Exomemory
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status"]
 
 _HOMES = {

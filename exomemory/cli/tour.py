@@ -16,12 +16,15 @@ from exomemory.errors import ExomemoryError
 
 _SAMPLE = Path(__file__).with_name("sample.jsonl")
 _TODAY = "2026-12-20"  # the sample's own today, so that the same things are always due
+_PROMPT_HOOK = ("hook", "user-prompt")
+_PROMPT = "Add a thumbnail preview to the photo upload form"
 _STEPS = (
     ("import", _SAMPLE.name),
     ("remember", "We chose Postgres over MySQL because we need range types."),
     ("remember", "コミットの前には必ずテストを実行してください。"),
     ("recall", "why did we choose postgres?", "-n", "1"),
     ("recall", "請求書の締め日はいつ？", "-n", "1"),
+    _PROMPT_HOOK,
     ("maintain",),
     ("list",),
 )
@@ -32,17 +35,23 @@ def _run(*flags: str) -> Iterator[tuple[str, str]]:
         shutil.copy(_SAMPLE, folder)
         own = {"HOME": os.path.join(folder, "store"), "JUDGE": "rules", "NOW": _TODAY, "EMBEDDING_MODEL": "none"}
         env = os.environ | {f"EXOMEMORY_{name}": value for name, value in own.items()} | {"PYTHONIOENCODING": "utf-8"}
+        env.pop("CLAUDE_PROJECT_DIR", None)
+        event = json.dumps({"prompt": _PROMPT})
         for step in _STEPS:
             command = [sys.executable, "-m", "exomemory", *step, *flags]
-            done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+            done = subprocess.run(command, cwd=folder, env=env, input=event, capture_output=True, encoding="utf-8")
             if done.returncode:
                 raise ExomemoryError("demo_failed", f"`exomemory {step[0]}` failed: {done.stderr}")
-            yield f"exomemory {shlex.join(step)}", done.stdout
+            pipe = f"echo {shlex.quote(event)} | " * (step is _PROMPT_HOOK)
+            yield f"{pipe}exomemory {shlex.join(step)}", done.stdout
 
 
 def show() -> None:
     for command, output in _run():
         say(styled(f"$ {command}", bold=True))
+        if command.endswith(_PROMPT_HOOK[-1]):
+            context = json.loads(output)["hookSpecificOutput"]["additionalContext"]
+            output = f"(Claude Code does this at each prompt, and Claude then also reads:)\n{context}\n"
         say(styled(output))
     say("That used the rules, with no API key. The store is gone again, and yours was not touched.")
 
