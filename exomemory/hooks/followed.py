@@ -64,7 +64,8 @@ def _has_dropped(watch: "Watch", memory: Memory) -> bool:
     text, file_lines = _read(watch, name)
     # The briefing shows a description in place of the text. An index line is not in this file, so it cannot be told.
     described = "summary" not in memory.fixed or "description:" not in text or memory.summary in text
-    return not (described and holds(file_lines, memory))
+    heading = memory.context.rpartition(" > ")[2]  # the same line may now stand under "Never"
+    return not (described and (heading in text or heading in name) and holds(file_lines, memory))
 
 
 @cache

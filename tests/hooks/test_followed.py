@@ -24,6 +24,15 @@ def test_an_old_value_is_held_back_until_the_background_has_caught_up(m, home, t
     assert all(words in start() for words in (NEW_PORT, "notes is missing"))
 
 
+def test_a_line_is_held_back_when_its_heading_has_changed(m, home, tmp_path):
+    (rules := tmp_path / "rules.md").write_text("## Always\n- Restart the database\n## Other\n- Squash merges\n")
+    m.follow(rules)
+    rules.write_text(rules.read_text().replace("Always", "Never"))
+    briefing = start()
+    settle(home)
+    assert ("Restart" in briefing, "Squash" in briefing) == (False, True)
+
+
 def test_instruction_files_are_briefed_only_if_claude_code_does_not_load_them(tmp_path):
     root = repository(tmp_path / "site").resolve()
     files = {

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from exomemory.memory import Memory
 from exomemory.pipeline.pairing import line_keys
-from exomemory.project import find_checkout
+from exomemory.project import Checkout, find_checkout, identify
 from exomemory.service.following.files import is_gone
 from exomemory.service.following.watch import Watch, name_in
 from exomemory.text.secrets import mask
@@ -18,10 +19,10 @@ def recognise(watch: Watch, strangers: Mapping[str, Sequence[Memory]], texts: Ma
     by_file_name = defaultdict(list)
     for name in sorted(texts, key=len, reverse=True):
         by_file_name[file_name(name)].append(name)
-    found = {}
+    found, ids_of = {}, cache(_project_ids)
     for path, memories in strangers.items():
         for name in by_file_name[file_name(path)]:
-            if _in_another_checkout(watch, path, name) or _says_the_same(path, memories, texts[name]):
+            if _in_another_checkout(watch, path, name, ids_of) or _says_the_same(path, memories, texts[name]):
                 found[path] = name
                 break
     return found
@@ -32,16 +33,19 @@ def file_name(path: str) -> str:
     return _slashed(path).rpartition("/")[2]
 
 
+def _project_ids(checkout: Checkout) -> set[str]:
+    return set(identify(checkout, {}, run_git=True)[0].ids)
+
+
 def _slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
-def _in_another_checkout(watch: Watch, path: str, name: str) -> bool:
+def _in_another_checkout(watch: Watch, path: str, name: str, ids_of: Callable[[Checkout], set[str]]) -> bool:
     if not watch.source.in_any_checkout or not _slashed(path).endswith(f"/{_slashed(name)}"):
         return False
-    theirs, ours = find_checkout(Path(path).parent), find_checkout(Path(watch.root))
-    if theirs and ours and os.path.isdir(path[: -len(name)]):
-        return theirs.common == ours.common and name_in(str(theirs.root), path) == name
+    if os.path.isdir(path[: -len(name)]) and (theirs := find_checkout(Path(path).parent)):
+        return name_in(str(theirs.root), path) == name and not ids_of(theirs).isdisjoint(watch.source.projects)
     # On another machine, a bare CLAUDE.md may be a subfolder's, unless its folder is named as this checkout is.
     return "/" in _slashed(name) or _slashed(path).endswith(f"/{file_name(watch.root)}/{name}")
 

@@ -67,3 +67,20 @@ def test_a_second_machine_retires_nothing_and_adds_no_copies(second, tmp_path):
 def test_a_source_of_a_machine_that_is_gone_can_be_given_up(second, notes):
     assert second.unfollow(notes).kept == 3
     assert not any(memory.followed for memory in second.list())
+
+
+def test_two_machines_that_read_the_same_edit_end_with_one_memory_and_then_rest(m, home, shop, notes, tmp_path):
+    git(tmp_path, "clone", shop, clone := tmp_path / "clone")
+    git(clone, "remote", "remove", "origin")
+    git(tmp_path, "init", "--bare", remote := tmp_path / "remote.git")
+    with Exomemory(tmp_path / "second", cwd=clone) as other:
+        for machine, root in ((m, shop), (other, clone)):
+            machine.sync(str(remote))
+            machine.follow(root / ".claude/memory")
+            machine.sync()
+        write(clone / ".claude/memory/port.md", NEW_PORT)
+        assert texts(other) == [NEW_PORT, QUEUE]
+        write(notes / "port.md", NEW_PORT)
+        assert [machine.sync().conflicts for machine in (m, other, m)] == [[]] * 3
+        assert [machine.sync().pushed for machine in (other, m)] == [False, False]
+        assert texts(m, archived=True) == texts(other, archived=True) == [PORT, NEW_PORT, QUEUE]
