@@ -54,13 +54,13 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     for _ in range(_TRIES):
         if old and not old.active:
             raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
-        if twin := work.reader.read(lambda index: _twin(index, work, memory)):
+        if twin := work.reader.read(lambda index: _twin(index, work, memory, host)):
             plan, result = _again(memory, twin, old)
             if host and host.related not in ("", twin.id):
                 plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
         else:
             new = _label(work, memory, judged().verdict, old, may_widen=not note.scoped)
-            if work.reader.read(lambda index: _twin(index, work, memory)):
+            if work.reader.read(lambda index: _twin(index, work, memory, host)):
                 continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
             plan, result = _in_place_of(old, new) if old else _first_time(work, new, *judged())
         commit = work.store.commit("remember", plan.changes)
@@ -73,20 +73,23 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     raise ExomemoryError("busy", "other processes keep changing the same memory; try again")
 
 
-def _twin(index: Index, work: Workspace, memory: Memory) -> Memory | None:
+def _twin(index: Index, work: Workspace, memory: Memory, host: Labels | None) -> Memory | None:
     scope = work.seen_with(memory)
     alike = index.repeats(repeat_digest(memory.text))
-    return next((m for m in alike if m.project in scope and _stands_for(m, memory)), None)
+    replaced = host.related if host else ""
+    return next((m for m in alike if m.project in scope and _stands_for(m, memory, replaced)), None)
 
 
-def _stands_for(stored: Memory, memory: Memory) -> bool:
+def _stands_for(stored: Memory, memory: Memory, replaced: str) -> bool:
     """Whether `stored` says the same, and its origin lets it take what the user has set on `memory`."""
     barred = (
         (stored.origin is Origin.REPOSITORY and memory.pinned)
         or (stored.followed and memory.expires)
         or stored.origin is Origin.ACCOUNT
     )
-    return not barred and is_repeat(memory, stored)
+    # Masked texts are never repeats, but a second call that only adds what the note replaces must find the first's.
+    second_call = replaced not in ("", stored.id) and (stored.content, stored.date) == (memory.content, memory.date)
+    return not barred and (second_call or is_repeat(memory, stored))
 
 
 def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Remembered]:

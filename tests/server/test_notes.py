@@ -132,6 +132,13 @@ def test_a_long_note_is_offered_by_its_sentence_and_not_for_words_that_lie_apart
     assert (close.id in offered, "port 5433" in offered, apart.id in offered) == (True, True, False)
 
 
+def test_taking_up_the_offer_does_not_save_a_masked_note_twice(call):
+    old = save("The deploy key is in the vault")
+    for replaces in ("", old.id):
+        call("remember", text=f"The deploy key is {TOKEN}", replaces=replaces)
+    assert [memory.id == old.id for memory in listed()] == [False]
+
+
 def test_a_fact_that_is_said_again_can_replace_a_later_one(call):
     first, second = save("CI runs on Node 20", date="2026-01-01"), save("CI runs on Node 22", date="2026-03-01")
     call("remember", text=first.text, replaces=second.id)
