@@ -38,7 +38,7 @@ def private(tmp_path):
     return write(tmp_path / "private" / "safe.md", PRIVATE)
 
 
-@pytest.mark.parametrize("path", ["CLAUDE.md", "@CLAUDE.md", '"CLAUDE.md"'])
+@pytest.mark.parametrize("path", ["CLAUDE.md", "@CLAUDE.md", '"CLAUDE.md"', "."])
 def test_it_previews_then_applies_the_answers_given_and_one_undo_reverses_that(call, rules, path):
     assert MERGED in previewed(call, confirming(merges(MERGED)), path=path)
     assert rules.read_text() == PAIR
