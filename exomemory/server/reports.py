@@ -44,10 +44,12 @@ def report(
     yield from _list(visible(work, result.rejected), "Not applied; these memories stay as they were:")
     if brief:
         return
-    yield from _list([c for c in visible(work, result.changes) if c.op not in _COUNTED_ONLY], "Changes:")
+    # The user agrees to changes in their files on this list alone, since review does not show those.
+    room = _REVIEW_ROOM if in_full or (preview and result.path) else _LIST_ROOM
+    changes = [change for change in visible(work, result.changes) if change.op not in _COUNTED_ONLY]
+    yield from _list(changes, "Changes:", _LIST_ROOM if in_full else room, made=not preview)
     heading = "Proposals, which only the user may accept or reject" + (":" if result.path else " (the review tool):")
-    sizes = (_REVIEW_ROOM, _REVIEW_CHARS) if in_full else ()
-    yield from _list(visible(work, result.proposals), heading, *sizes)
+    yield from _list(visible(work, result.proposals), heading, room, _REVIEW_CHARS if in_full else _TEXT_CHARS)
     if result.findings:
         lines = [clip(rendering.safe(f"{each.code}: {each.message}"), _FINDING_CHARS) for each in result.findings]
         yield from ("Findings, to tell the user; no step changes these:", *lines[:_FINDINGS])
@@ -57,26 +59,28 @@ def report(
         yield f"{result.calls} call(s) to the Claude API, ${result.cost_usd:.4f}."
 
 
-def _list(changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars: int = _TEXT_CHARS) -> Iterator[str]:
-    entries = rendering.fit((_change(change, chars) for change in changes), room)
+def _list(
+    changes: Sequence[Change], heading: str, room: int = _LIST_ROOM, chars: int = _TEXT_CHARS, *, made: bool = False
+) -> Iterator[str]:
+    entries = rendering.fit((_change(change, chars, made=made) for change in changes), room)
     if changes:
         yield from (heading, rendering.OPEN, *(entry.text for entry in entries), rendering.CLOSE)
     if len(entries) < len(changes):
         yield f"And {len(changes) - len(entries)} more."
 
 
-def described(change: Change) -> str:
+def described(change: Change, *, made: bool = False) -> str:
     """One change by itself."""
-    return "\n".join([rendering.OPEN, _change(change, _TEXT_CHARS).text, rendering.CLOSE])
+    return "\n".join([rendering.OPEN, _change(change, _TEXT_CHARS, made=made).text, rendering.CLOSE])
 
 
-def _change(change: Change, chars: int) -> rendering.Rendered:
+def _change(change: Change, chars: int, *, made: bool) -> rendering.Rendered:
     lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(rendering.safe(change.reason), 300)}"]
     lines += [f"  was {rendering.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
     if change.before[_SOURCES:]:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
-        lines.append(f"  now {rendering.entry(change.outcome, chars).text}")
+        lines.append(f"  {'now' if made else 'would be'} {rendering.entry(change.outcome, chars).text}")
     if change.op is Op.UPDATE and len(change.before) == len(change.after) == 1:
         lines += _unseen(change.before[0], change.after[0], chars)
     return rendering.Rendered(change.id, "\n".join(lines), whole=True)

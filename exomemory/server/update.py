@@ -41,7 +41,7 @@ def update(
         elif plan.changes:
             (new,) = plan.changes[0].after
             yield "Updated; undo reverses it."
-            yield reports.described(plan.changes[0])
+            yield reports.described(plan.changes[0], made=True)
             if new.has_ended(work.today):
                 work.notices.append(Notice("already_ended", f"{new.expires} is past, so it is no longer briefed"))
         else:

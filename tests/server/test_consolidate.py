@@ -7,7 +7,7 @@ from exomemory import Exomemory
 from exomemory.formats.claude_code import auto_memory_folder
 from tests.hooks.driving import save
 from tests.server.pages import answered
-from tests.standin import confirming, confirms, merges
+from tests.standin import confirming, confirms, indifferent, merges
 from tests.support import repository
 
 PAIR = "- The upload limit is 25 MB per file\n- Each file upload has a limit of 25 MB\n"
@@ -46,6 +46,11 @@ def test_it_previews_then_applies_the_answers_given_and_one_undo_reverses_that(c
     assert rules.read_text() == f"- {MERGED}\n"
     assert "(consolidate)" in call("undo")
     assert rules.read_text() == PAIR
+
+
+def test_a_preview_shows_each_of_many_merges_as_not_yet_made(call, rules):
+    write(rules, "".join(f"- Runner {n} has its own cache\n" * 2 for n in range(30)))
+    assert previewed(call, indifferent, path=rules.name).count("  would be ") == 30
 
 
 def test_with_no_path_it_takes_the_auto_memory(call, project):
