@@ -6,7 +6,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import learning, maintenance, notes, search, update, upkeep
+from exomemory.server import learning, maintenance, notes, search, sharing, update, upkeep
 from exomemory.server.leniency import LenientServer
 
 INSTRUCTIONS = (
@@ -20,6 +20,7 @@ _TOOLS = (
     search.recall,
     update.update,
     notes.forget,
+    sharing.share,
     upkeep.setup,
     maintenance.maintain,
     maintenance.submit_verdicts,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats.folder import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.service import arguments, intake
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout

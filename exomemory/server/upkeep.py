@@ -9,7 +9,7 @@ from pydantic import Field
 from exomemory.changes import Change, Report
 from exomemory.errors import InputError, Notice
 from exomemory.recall.rendering import safe
-from exomemory.server import reach, reports
+from exomemory.server import reach, reports, sharing
 from exomemory.server.call import answer, is_visible
 from exomemory.service import intake, proposals
 from exomemory.service import review as reviewing
@@ -24,7 +24,9 @@ _SHOWN_PROBLEMS = 5
 
 
 def setup(
-    import_auto_memory: Annotated[bool, Field(description="Import them. Only once the user has agreed.")] = False,
+    import_auto_memory: Annotated[bool, Field(description="Copy them once, if the user will not follow them.")] = False,
+    follow_auto_memory: Annotated[bool, Field(description="Keep in step with them, once the user has agreed.")] = False,
+    follow_repository: Annotated[bool, Field(description="The same for the repository's .claude/memory.")] = False,
 ) -> str:
     """Create the memory store if it is missing, and count the notes in Claude Code's auto memory that it lacks.
 
@@ -45,9 +47,10 @@ def setup(
             if work.project
             else "Outside a git repository, memories are global."
         )
-        yield (
-            auto_memory_offer(work, apply=import_auto_memory) or "Claude Code's auto memory has no new notes to import."
-        )
+        if not follow_auto_memory:
+            news = auto_memory_offer(work, apply=import_auto_memory)
+            yield news or "Claude Code's auto memory has no new notes to import."
+        yield from sharing.following(work, auto_memory=follow_auto_memory, repository=follow_repository)
 
     return answer(prepare)
 
@@ -62,7 +65,7 @@ def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
         work.notices.append(Notice(error.code, f"auto memory could not be read: {error.message}"))
         return ""
     if not apply:
-        offer = "Ask the user whether to import them; if so, call setup with import_auto_memory true."
+        offer = "The setup tool can follow them, if the user agrees."
         return f"Claude Code's auto memory has {done.added} new note(s) in {safe(str(folder))}. {offer}" * bool(
             done.added
         )

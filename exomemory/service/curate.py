@@ -43,7 +43,9 @@ def restore(work: Workspace, memory_id: str) -> Memory:
         return memory
     # Asking for an episode back is a use of it, or the next maintenance would take it away again.
     used = work.today if memory.fades else memory.last_ref
-    fields = {"status": Status.ACTIVE, "replaced_by": None, "last_ref": used}
+    fields: dict[str, Any] = {"status": Status.ACTIVE, "replaced_by": None, "last_ref": used}
+    if memory.followed and memory.status is Status.SUPERSEDED:  # its file has dropped it, and would do so again
+        fields |= {"origin": Origin.OWN, "source": None}
     return _update(work, "restore", Op.RESTORE, memory, "restored by the user", **fields)
 
 

@@ -1,0 +1,35 @@
+"""Sharing and following from a conversation."""
+
+from exomemory.formats.claude_code import auto_memory_folder
+from tests.hooks.driving import listed, save
+from tests.service.following.notes import NEW_PORT, PORT, QUEUE, write
+
+
+def test_setup_offers_both_folders_and_follows_only_what_the_user_chose(call, project):
+    port = write(auto_memory_folder(project) / "port.md", PORT)
+    write(project / ".claude/memory/queue.md", QUEUE)
+    offer = call("setup")
+    assert ("follow_auto_memory true" in offer, "follow_repository true" in offer, listed(project)) == (True, True, [])
+    assert "follow_repository true" in call("setup", follow_auto_memory=True)
+    write(port, NEW_PORT)
+    found = call("recall", query="server port")
+    assert ("9090" in found, "8080" in found, len(listed(project))) == (True, False, 1)
+    assert "Ask the user" not in call("setup", follow_repository=True)
+    assert "the repository's note" in call("recall", query=QUEUE)
+
+
+def test_a_global_memory_is_shared_only_at_the_second_call_and_undo_reverses_it(call, project):
+    memory = save("Answer briefly", global_=True)
+    assert "Not shared yet" in call("share", id=memory.id)
+    assert not (project / ".claude").exists()
+    assert "Wrote" in call("share", id=memory.id, even_global=True)
+    call("undo")
+    assert (listed(project), list(project.rglob("*.md"))) == ([memory], [])
+
+
+def test_a_note_that_left_its_file_is_restored_as_the_users_own(m, tmp_path):
+    m.follow((port := write(tmp_path / "notes/port.md", PORT)).parent)
+    (old,) = m.list()
+    write(port, NEW_PORT)
+    m.restore(old.id)
+    assert {(memory.text, memory.origin) for memory in m.list()} == {(PORT, "own"), (NEW_PORT, "followed")}
