@@ -42,6 +42,8 @@ class SourcePlan:
         self._notes = {watch.name(path): list(self._drafts(work, files, path)) for path in files.contents}
         self.names = dict(watch.last.names if watch.last else {})
         self.names |= {mask(clean(path)).text: watch.name(path) for path in files.contents}
+        topics = (watch.name(path) for path, each in files.contents.items() if each.is_one_note)
+        self.labels = {name: _stated_labels(each.draft) for name in topics for each in self._notes[name]}
         earlier = self._earlier(index, files)
         read = Reimport()
         for name in dict.fromkeys([*self._notes, *earlier]):
@@ -110,10 +112,23 @@ class SourcePlan:
                 return new
             if old and old.followed and self._is_same_file(old.source, new.source):
                 new = replace(new, source=old.source)
+            new = self._relabelled(new) if old else new
             project = source.project and (new.project or (source.project if source.root else None))
             return replace(new, origin=source.origin, project=project, pinned=new.pinned and not source.root)
 
         return replace(change, after=tuple(owned(new) if new.active else new for new in change.after))
+
+    def _relabelled(self, memory: Memory) -> Memory:
+        """With the labels that its file has changed since the last reading. Any others may be the user's."""
+        name, last = self.names.get(memory.source or "", ""), self._watch.last
+        if not (last and name in last.labels and name in self.labels):
+            return memory
+        before, now, draft = last.labels[name], self.labels[name], self._notes[name][0].draft
+        changed = {label for label in before | now if before.get(label) != now.get(label)}
+        fixed = tuple(sorted(set(memory.fixed) - changed | changed.intersection(now)))
+        return (
+            replace(memory, fixed=fixed, **{label: getattr(draft, label) for label in changed}) if changed else memory
+        )
 
     def _is_same_file(self, old: str | None, new: str | None) -> bool:
         """Whether `old` may stand. Otherwise two worktrees, or two machines, would rewrite every memory in turn."""
@@ -121,6 +136,10 @@ class SourcePlan:
             return False
         roots = self._watch.last.roots if self._watch.last else []
         return not is_gone(old) or not any(root and Path(old).is_relative_to(root) for root in roots)
+
+
+def _stated_labels(draft: Memory) -> dict[str, str | int]:
+    return {label: getattr(draft, label) for label in ("kind", "importance") if label in draft.fixed}
 
 
 def _with_free_ids(arrivals: list[Arrival], taken: set[str]) -> Iterator[Arrival]:

@@ -68,7 +68,9 @@ class Intake:
         for path, problem in self._files.unread.items():
             (unread if any(file.is_relative_to(path) for file in known) else skipped).append(str(problem))
         signatures = watch.sign(names.values()) | self._before.signatures  # with the files that these import
-        reading = self._before._replace(signatures=signatures, names=names, unread=unread, skipped=skipped)
+        reading = self._before._replace(
+            signatures=signatures, names=names, unread=unread, skipped=skipped, labels=self._plan.labels
+        )
         with ledger.transaction():
             Readings(ledger).put({watch.source.key: reading})
             ErasedNotes(ledger).put({watch.source.key: Erased(self._plan.erased)})
@@ -107,6 +109,7 @@ def _as_it_stands(work: Workspace, watch: Watch) -> Reading:
         after=catch_up.last_unsettling_run(work.home),
         unread=[],
         skipped=[],
+        labels=last.labels if last else {},
     )
 
 

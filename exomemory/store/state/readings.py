@@ -16,6 +16,7 @@ class Reading(NamedTuple):
     after: int  # the last run that may have changed its memories without asking its files
     unread: list[str]  # why files that once gave notes could not be read
     skipped: list[str]  # the same for files that never did
+    labels: dict[str, dict[str, str | int]]  # by name, the kind and importance that a topic file sets
 
 
 class Readings(Table[Reading]):

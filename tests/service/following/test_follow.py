@@ -60,6 +60,16 @@ def test_switching_branches_keeps_labels_and_use_and_asks_no_model(m, shop, note
     assert (len(m.list(archived=True)), len(claude.requests)) == (3, calls)
 
 
+def test_a_kind_that_the_file_changes_is_taken_in(m, notes):
+    m.follow(notes)
+    old, port = saying(m, PORT), notes / "port.md"
+    for was, now, kind in (("project", "feedback", "preference"), ("feedback", "decision", "decision")):
+        port.write_text(port.read_text().replace(was, now))
+        assert m.show(old.id).kind == kind
+    write(port, PORT)
+    assert (m.show(old.id).kind, "kind" in m.show(old.id).fixed) == ("knowledge", False)
+
+
 def test_a_renamed_file_keeps_its_memory(m, notes):
     m.follow(notes)
     old = saying(m, PORT)
