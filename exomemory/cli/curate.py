@@ -26,6 +26,7 @@ def _done(verb: str, memory: Memory) -> Result:
 def edit(work: Workspace, id: str, text: str | None) -> Result:
     """Change a memory's text in $VISUAL or $EDITOR."""
     old = work.find(id)
+    curate.require_own(old, "edited")  # before the user has typed anything
     with edited(old.text, text) as new_text:
         new = curate.edit(work, old, new_text)
     return _done("Unchanged:" if new == old else "Edited", new)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from exomemory.changes import Change, Op, Report
 from exomemory.memory import Memory
@@ -76,14 +77,22 @@ def described(change: Change, *, made: bool = False) -> str:
 
 def _change(change: Change, chars: int, *, made: bool) -> rendering.Rendered:
     lines = [f"{change.op} {change.id} (judged by {change.judged_by}): {clip(rendering.safe(change.reason), 300)}"]
-    lines += [f"  was {rendering.entry(memory, chars).text}" for memory in change.before[:_SOURCES]]
+    lines += [f"  was {_note(change, memory, chars)}" for memory in change.before[:_SOURCES]]
     if change.before[_SOURCES:]:
         lines.append(f"  and {len(change.before) - _SOURCES} more")
     if change.outcome:
-        lines.append(f"  {'now' if made else 'would be'} {rendering.entry(change.outcome, chars).text}")
+        lines.append(f"  {'now' if made else 'would be'} {_note(change, change.outcome, chars)}")
     if change.op is Op.UPDATE and len(change.before) == len(change.after) == 1:
         lines += _unseen(change.before[0], change.after[0], chars)
     return rendering.Rendered(change.id, "\n".join(lines), whole=True)
+
+
+def _note(change: Change, memory: Memory, chars: int) -> str:
+    """A note in another tool's files is named by its file, since recall does not know its id."""
+    if not change.path:
+        return rendering.entry(memory, chars).text
+    file = PurePath(memory.source or change.path).name
+    return f"in {rendering.flat(rendering.safe(file))}: {clip(rendering.in_full(memory), chars)}"
 
 
 def _unseen(old: Memory, new: Memory, chars: int) -> Iterator[str]:

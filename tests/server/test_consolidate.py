@@ -50,7 +50,7 @@ def test_it_previews_then_applies_the_answers_given_and_one_undo_reverses_that(c
 
 def test_a_preview_shows_each_of_many_merges_as_not_yet_made(call, rules):
     write(rules, "".join(f"- Runner {n} has its own cache\n" * 2 for n in range(30)))
-    assert previewed(call, indifferent, path=rules.name).count("  would be ") == 30
+    assert previewed(call, indifferent, path=rules.name).count("  would be in CLAUDE.md: Runner") == 30
 
 
 def test_with_no_path_it_takes_the_auto_memory(call, project):
