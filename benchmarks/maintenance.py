@@ -26,7 +26,7 @@ LARGE_STORE = 2000
 
 
 def measure(data: Path) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     everything = []
     for folder in sorted(path for path in (data / "notes").iterdir() if path.is_dir()):
         with _store() as memory:

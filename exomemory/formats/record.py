@@ -1,13 +1,15 @@
-"""A memory's fields as another program or a person wrote them, checked and made into a Note."""
+"""A memory's fields as another program or a person wrote them, checked and made into a Note.
+
+The checks are written out, because `recall` reads a followed file that has changed and has no time to import pydantic.
+"""
 
 import datetime
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from enum import StrEnum
 from functools import lru_cache
-from typing import Annotated, Any
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from typing import Any
 
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import JudgedBy, Kind, Origin, Status
@@ -18,7 +20,9 @@ from exomemory.text.normalise import clean, clip
 TEXT_KEYS = ("text", "memory", "content")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
-_MOST_REFS = 2**31  # fits every integer column
+_YES, _NO = ("true", "yes", "on", "t", "y", "1", "1.0"), ("false", "no", "off", "f", "n", "0", "0.0")
+_SHOWN_FAULTS = 3
+_MOST_REFS = 2**31 - 1  # fits every integer column
 
 
 class BadRecord(ValueError):
@@ -32,63 +36,80 @@ def _date(value: object) -> datetime.date:
     raise ValueError("not a date; write YYYY-MM-DD")
 
 
-def _word(value: object) -> object:
-    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+def _word(value: object) -> str:
+    return unicodedata.normalize("NFKC", str(value)).strip().lower() if isinstance(value, str | int | float) else ""
 
 
-def _number(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return _word(value)
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("should be a string")
+    if len(value) > NOTE_CHARS:
+        raise ValueError(f"has {len(value):,} characters and the limit is {NOTE_CHARS:,}; split it")
+    return value
 
 
-def _words(value: object) -> object:
-    items = re.split("[,、;]", value) if isinstance(value, str) else value
+def _text_or_number(value: object) -> str:
+    return _text(str(value) if type(value) in (int, float) else value)
+
+
+def _whole(low: int, high: int) -> Callable[[object], int]:
+    def read(value: object) -> int:
+        digits = re.fullmatch(r"(\+?[0-9]{1,10})(?:\.0*)?", _word(value))
+        if not (digits and low <= int(digits[1]) <= high):
+            raise ValueError(f"should be a whole number from {low} to {high:,}")
+        return int(digits[1])
+
+    return read
+
+
+def _flag(value: object) -> bool:
+    if (word := _word(value)) not in (*_YES, *_NO):
+        raise ValueError("should be true or false")
+    return word in _YES
+
+
+def _one_of(choices: type[StrEnum]) -> Callable[[object], StrEnum]:
+    def read(value: object) -> StrEnum:
+        try:
+            return choices(_word(value))
+        except ValueError:
+            raise ValueError(f"should be one of {', '.join(repr(choice.value) for choice in choices)}") from None
+
+    return read
+
+
+def _phrases(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
     if not isinstance(items, list):
-        return items
-    cleaned = (clean(item) if isinstance(item, str) else item for item in items)
-    return [item for item in cleaned if item not in ("", None)]
+        raise ValueError("should be a list")
+    return tuple(filter(None, (clean(_text_or_number(item)) for item in items if item is not None)))
 
 
-_Date = Annotated[datetime.date, BeforeValidator(_date)]
-_Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+def _words(value: object) -> tuple[str, ...]:
+    return _phrases(re.split("[,、;]", value) if isinstance(value, str) else value)
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_max_length=NOTE_CHARS)
-
-    text: Annotated[str, Field(strict=True)]
-    title: str | None = None
-    kind: Annotated[Kind, BeforeValidator(_word)] | None = None
-    importance: Annotated[int, Field(ge=1, le=10), BeforeValidator(_number)] | None = None
-    date: _Date | None = None
-    tags: _Words = ()
-    pinned: Annotated[bool, BeforeValidator(_word)] = False
-    source: str | None = None
-    summary: str = ""
-    project: str | None = None
-    id: Any = None
-    refs: Annotated[int, Field(ge=0, lt=_MOST_REFS), BeforeValidator(_number)] = 0
-    last_ref: _Date | None = None
-    status: Annotated[Status, BeforeValidator(_word)] = Status.ACTIVE
-    replaced_by: Any = None
-    judged_by: Annotated[JudgedBy, BeforeValidator(_word)] | None = None
-    keywords: _Words = ()
-    fixed: _Words | None = None
-    derived: Annotated[bool, BeforeValidator(_word)] = False
-    files: _Words = ()
-    cues: Annotated[
-        tuple[str, ...], BeforeValidator(lambda cues: _words([cues] if isinstance(cues, str) else cues))
-    ] = ()
-    expires: _Date | None = None
-    origin: Annotated[Origin, BeforeValidator(_word)] = Origin.OWN
-    quote: str = ""
+def _id(value: object) -> str | None:
+    """Another tool's id that could not be ours is no fault."""
+    return str(value) if type(value) in (str, int) and _ID.fullmatch(str(value)) else None
 
 
-_FIELDS = frozenset(_Record.model_fields) | {"type"}
-_DEFAULTS: dict[str, object] = {
-    name: [] if field.default == () else field.default for name, field in _Record.model_fields.items()
-} | {"type": None}
+_READERS: dict[str, Callable[[object], Any]] = {
+    "text": _text,
+    **dict.fromkeys(("title", "source", "summary", "project", "quote"), _text_or_number),
+    **dict.fromkeys(("tags", "keywords", "fixed", "files"), _words),
+    **dict.fromkeys(("date", "last_ref", "expires"), _date),
+    **dict.fromkeys(("pinned", "derived"), _flag),
+    **dict.fromkeys(("id", "replaced_by"), _id),
+    "cues": _phrases,
+    "importance": _whole(1, 10),
+    "refs": _whole(0, _MOST_REFS),
+    "kind": _one_of(Kind),
+    "status": _one_of(Status),
+    "judged_by": _one_of(JudgedBy),
+    "origin": _one_of(Origin),
+}
+_FIELDS = frozenset(_READERS) | {"type"}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
 
@@ -121,36 +142,24 @@ def to_note(record: Mapping[str, Any]) -> Note:
     """Raises BadRecord. A null or empty value is one that was not said, and unknown fields are passed over."""
     if not record.keys() <= _FIELDS:
         record = _with_other_tools_keys(record)
-    said = {}
-    for name, value in record.items():
-        if isinstance(value, str):
-            value = clean(value) or None
-        # Most of an export's values are defaults, which need no checking.
-        if value is not None and value != _DEFAULTS.get(name, value):
-            said[name] = value
-    if "text" not in said:
+    said = {name: (clean(value) or None) if isinstance(value, str) else value for name, value in record.items()}
+    if said.get("text") is None:
         raise BadRecord('"text" is empty' if "text" in record else 'the record has no "text"')
-    try:
-        fields = _Record.model_validate(said).__dict__
-    except ValidationError as error:
-        raise BadRecord(_explain(error)) from error
-    if fields["kind"] is None and isinstance(said.get("type"), str):
-        fields["kind"] = _KIND_OF_TYPE.get(said["type"].lower())
-    for name in ("id", "replaced_by"):
-        if (value := fields[name]) is not None:
-            fields[name] = str(value) if type(value) in (str, int) and _ID.fullmatch(str(value)) else None
+    fields, faults = {}, []
+    for name, value in said.items():
+        if value is not None and name in _READERS:
+            try:
+                fields[name] = _READERS[name](value)
+            except ValueError as fault:
+                faults.append(_explain(name, value, str(fault)))
+    if faults:
+        raise BadRecord("; ".join(faults[:_SHOWN_FAULTS]))
+    if "kind" not in fields:
+        fields["kind"] = _KIND_OF_TYPE.get(_word(said.get("type")))
     return Note(scoped="project" in record, **fields)
 
 
-def _explain(error: ValidationError) -> str:
-    faults = []
-    for fault in error.errors()[:3]:
-        name, value = fault["loc"][0], fault["input"]
-        if fault["type"] == "string_too_long":
-            faults.append(f'"{name}" has {len(value):,} characters and the limit is {NOTE_CHARS:,}; split it')
-            continue
-        # Only a short value is quoted: a long one may be a secret, and a nested one may be huge.
-        shown = f" is {clip(repr(value), 40)}" if isinstance(value, str | int | float) and len(str(value)) < 20 else ""
-        reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        faults.append(f'"{name}"{shown}: {reason}')
-    return "; ".join(faults)
+def _explain(name: str, value: object, reason: str) -> str:
+    # Only a short value is quoted: a long one may be a secret, and a nested one may be huge.
+    shown = f" is {clip(repr(value), 40)}" if isinstance(value, str | int | float) and len(str(value)) < 20 else ""
+    return f'"{name}" {reason}' if reason.startswith("has ") else f'"{name}"{shown}: {reason}'

@@ -209,8 +209,14 @@ def test_bad_paths_are_refused_and_nothing_is_followed(m, home, shop, notes):
 def test_recall_imports_no_parser_unless_a_file_says_something_new(m, shop, notes):
     m.follow(notes)
     (notes / "port.md").touch()
-    program = "import sys, exomemory; exomemory.Exomemory().recall('port'); print('pydantic' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=shop, text=True) == "False\n"
+    program = "import sys, exomemory; exomemory.Exomemory().recall('port'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=shop, text=True).split()
+    assert "exomemory.formats.detect" not in loaded
+    (notes / "port.md").write_text("The dev port has moved to 4100\n")
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=shop, text=True).split()
+    assert {"exomemory.formats.detect", "pydantic", "anthropic", "mcp"}.intersection(loaded) == {
+        "exomemory.formats.detect"
+    }
 
 
 def test_the_command_lists_its_sources_and_status_names_them(m, shop, notes):
