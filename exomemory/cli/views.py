@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op, Report
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
-from exomemory.recall.rendering import description, marks
+from exomemory.recall.rendering import description, marks, place_of
 
 _PREVIEW_LINES = 6
 _SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs", "expires")
@@ -41,6 +41,8 @@ def match(memory: Memory, passage: str) -> None:
     about = memory.own_summary or ("" if memory.text.startswith(passage) else memory.summary)
     for line in filter(None, (memory.context, about)):
         say(f"  {styled(line, bold=True)}")
+    if under := place_of(memory, passage):
+        say(styled("  │", dim=True), styled(f"({under})", bold=True))
     for line in filter(str.strip, passage.split("\n")):
         say(styled("  │", dim=True), styled(line))
     say(styled(f"  … {count(len(memory.text), 'character')} in all: exomemory show {memory.id}", dim=True))

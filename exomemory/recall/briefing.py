@@ -123,13 +123,13 @@ class _Draft:
         self._label_units, self._whole_units = units(f"{self._label} \n"), units(self._whole)
 
     def _is_whole(self, width: int, squeezed: bool) -> bool:
-        return 0 < len(self._whole) <= width or (self._short and not squeezed)
+        return 0 < len(self._whole) <= max(width, self._gist.least()) or (self._short and not squeezed)
 
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""
         if self._is_whole(width, squeezed):
             return self._label_units + self._whole_units
-        chars = min(width, SUMMARY_CHARS, self._gist_chars)
+        chars = min(max(min(width, SUMMARY_CHARS), self._gist.least()), self._gist_chars)
         return self._label_units + chars + min(self._emoji, chars) + len("…")
 
     def line(self, width: int, squeezed: bool) -> Line:

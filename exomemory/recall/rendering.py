@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from exomemory.memory import Memory, Origin
 from exomemory.text.display import printable
+from exomemory.text.labels_above import labels_above
 from exomemory.text.normalise import SUMMARY_CHARS, clip, one_line
 from exomemory.text.secrets import mask
 
@@ -22,7 +23,6 @@ _STANDING_CHARS = 1500  # of a pinned memory or a preference, whose last clause 
 _SECRET_CHARS = 4000  # read beyond a cut, so that a secret which straddles it is still recognised
 _MISFITS = 8  # entries too long for the room that is left, before giving up on filling it
 _LABEL_CHARS = 30  # a title or sentence shorter than this is a label such as "Overview", and says too little
-_CONTEXT_SHARE = 0.6  # of a line that is cut; notes under one heading must still be told apart
 
 _ORIGINS = {Origin.REPOSITORY: "the repository's note", Origin.ACCOUNT: "Claude's account"}
 
@@ -110,29 +110,27 @@ class Gist(NamedTuple):
             opening = one_line(mask(memory.text[: SUMMARY_CHARS + _SECRET_CHARS]).text[: SUMMARY_CHARS * 2])
             usable = len(memory.summary) >= _LABEL_CHARS and memory.summary in opening
             summary = defused(memory.summary if usable else opening)
-        if (context := memory.context).lower() in summary.lower():
+        context = memory.context
+        # A title may be part of a description. A label such as `Never` is not said just because the text has that word.
+        if not context or ("summary" in memory.fixed and context.lower() in summary.lower()):
             return cls("", summary)
         titled = (
             bool(memory.own_summary) and len(memory.text) > SHORT_CHARS and not re.search(r"^\[| > |[:：]$", context)
         )
         return cls(one_line(safe(context)), summary, titled and len(context) >= _LABEL_CHARS)
 
+    def least(self) -> int:
+        """The width that `within` may take however little it is given."""
+        return 0 if self.titled or not self.context else len(self.context) + len(": ") + _LABEL_CHARS
+
     def within(self, chars: int) -> str:
+        """A context is never cut to make room for the note's words, since any part of it may reverse them."""
         if not self.context:
             return _at_clause(self.summary, chars)
         if self.titled and len(self.context) + min(len(self.summary), _LABEL_CHARS) > chars:
             return _at_clause(self.context, chars)  # two fragments would say less than one
-        share = chars if self.titled else max(chars - len(self.summary) - 2, int(chars * _CONTEXT_SHARE))
-        context = _clip_context(self.context, share)
-        return _at_clause(f"{context.rstrip(':：')}: {self.summary}", chars)
-
-
-def _clip_context(context: str, chars: int) -> str:
-    """Outer headings go first. A status in brackets, and the lead-in at the end, may reverse what the note says."""
-    if len(context) <= chars or " > " not in context:
-        return clip(context, chars)
-    status = context[: context.find("] ") + 2] if context.startswith("[") and "] " in context else ""
-    return clip(f"{status}{context.rpartition(' > ')[2]}", chars)
+        head = f"{self.context.rstrip(':：')}: "
+        return head + _at_clause(self.summary, max(chars - len(head), 1 if self.titled else _LABEL_CHARS))
 
 
 def _at_clause(text: str, chars: int) -> str:
@@ -148,15 +146,22 @@ def unfinished(text: str) -> str:
     return text if text.endswith("…") else f"{text.rstrip('.。')}…"
 
 
+def place_of(memory: Memory, passage: str) -> str:
+    """The labels that `passage` stands under in the memory's text, as a line. Empty if there are none."""
+    return " > ".join(labels_above(memory.text, passage))
+
+
 def excerpt(memory: Memory, passage: str, room: int, head: str = "") -> Rendered:
     """A short memory whole, or else its summary and `passage`, in at most `room` units. `head` replaces its label."""
     head = head or label(memory)
     if len(memory.text) <= SHORT_CHARS and units(text := f"{head} {in_full(memory)}") <= room:
         return Rendered(memory.id, text, True)
     gist, quoted = Gist.of(memory), flat(defused(_masked_passage(memory.text, passage)))
+    if under := place_of(memory, passage):
+        quoted = f"({safe(under)}) {quoted}"
     left = room - units(f"{head} …\n  > ")
     if quoted and not memory.own_summary and memory.text.startswith(passage):  # the summary would repeat it
-        about = _clip_context(gist.context, SUMMARY_CHARS // 2)
+        about = gist.context
     else:
         about = gist.within(max(min(SUMMARY_CHARS, left - units(quoted)), min(SUMMARY_CHARS // 2, left)))
     about = _cut(about, max(left, 1))

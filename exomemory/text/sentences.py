@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from exomemory.text.lists import is_marked_label
+
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _BLOCK_MARK = re.compile(r"\s*+(?:(?:#{1,6}|[-*+•>]|\d{1,3}[.)])\s++|・)")
 # Code spans and Japanese quotations are matched only so that a stop inside them is passed over.
@@ -28,7 +30,9 @@ def unmarked(sentence: str) -> str:
 
 def is_heading(sentence: str) -> bool:
     """Whether the sentences that follow may depend on this one: `## Staging`, `**Staging**`, `Never do these:`."""
-    return sentence.endswith((":", "：", "**")) or (sentence.startswith("#") and unmarked(sentence) != sentence)
+    if sentence.endswith((":", "：", "**")) or is_marked_label(sentence):
+        return True
+    return sentence.startswith("#") and unmarked(sentence) != sentence
 
 
 def _blocks(text: str) -> Iterator[tuple[str, bool]]:

@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -66,7 +67,28 @@ def test_a_rule_with_no_summary_is_not_cut_to_make_room_for_lesser_notes(shelf):
 def test_a_line_shows_its_context_and_whose_note_it_is(shelf):
     context = "[status: rejected] " + "A heading that runs on > " * 9 + "Never do this"
     shelf.add(long_note(1, title=context, fixed=("title",), origin=Origin.REPOSITORY))
-    assert "the repository's note) [status: rejected] Never do this: Rule 1" in brief(shelf).lines[0].text
+    assert f"the repository's note) {context}: Rule 1" in brief(shelf).lines[0].text
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "Handbook > Never on any account > Work on the databases that is done by hand from a laptop",
+        "While a release branch is frozen for the enterprise customers, do none of these.",
+        "[paths: services/billing/legacy/**, services/invoices/legacy/**, services/tax/legacy/**] Tests",
+        "運用手順 > 本番環境で作業するときに、たとえ急いでいても行ってはならないこと > データベース",
+        "Never",
+    ],
+)
+def test_the_narrowest_line_still_has_its_whole_context(context):
+    rules = [
+        memory(f"Rule {n} " + "goes on " * 12 + "never", kind=Kind.PREFERENCE, title=context, fixed=("title",))
+        for n in range(99)
+    ]
+    chosen = briefing.Briefing(briefing.lay_out(rules, 3000), 9)
+    assert len(chosen.lines) > 9
+    assert units(chosen.text()) <= 3000
+    assert all(not line.whole and f"] {context}: Rule " in line.text for line in chosen.lines)
 
 
 def test_a_memory_that_has_ended_is_neither_shown_nor_counted(shelf):
