@@ -148,6 +148,9 @@ class Revision:
         labelling = [row for row in rows if _may_label_others(row)]
         if names or labelling:
             bare = self._index.rows("bare")
+            # Ids are made from a reading in which a label reaches past a closing tag.
+            tagged = {row.file for row in labelling if "\n</" in self._draft(row.file).text}
+            others += [row for row in bare if row.file in tagged]
             others += [row for row in bare if _name(row) in names or any(_labels(each, row) for each in labelling)]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)

@@ -22,6 +22,7 @@ _ANNOUNCING = rf"[^\n]{{1,{lists.LABEL_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$"
 _LEAD_IN, _LEAD_IN_FOR_IDS = (
     rf"{_ANNOUNCING}(?=\s*+(?:\Z|^(?:{bullet}|{HEADING}|{LIST_END})))" for bullet in (BULLET, _BULLET_FOR_IDS)
 )
+_TAG = r"</?(?P<name>[^\W\d][\w:.-]{0,63}+)(?: [^<>\n]{0,130})?>[ \t\r]*+$"
 # Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
 _BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
 
@@ -79,6 +80,12 @@ def parts_label_from_text(text: str, block: Block) -> bool:
     return bool(above) and ends_in_context(text[: block.end])
 
 
+class _Tag(NamedTuple):
+    name: str
+    words: str
+    categories: dict[int, str]  # the headings above it, which hold again once it is closed
+
+
 class _Splitter:
     """One pass over the lines that can be structure.
 
@@ -87,10 +94,12 @@ class _Splitter:
     headings.
     """
 
-    def __init__(self, text: str, bullets: bool, dated: bool, for_ids: bool) -> None:
+    def __init__(self, text: str, bullets: bool, dated: bool, for_ids: bool, titled: bool) -> None:
         self.text, self.bullets, self.dated, self.for_ids = text, bullets, dated, for_ids
+        self.titled = titled and not for_ids
         bullet, lead_in = (_BULLET_FOR_IDS, _LEAD_IN_FOR_IDS) if for_ids else (BULLET, _LEAD_IN)
         listed = f"|(?P<bullet>{bullet})|(?P<lead_in>{lead_in})" if bullets else ""
+        listed += f"|(?P<tag>{_TAG})" if bullets and not for_ids else ""
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
         self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
@@ -106,6 +115,7 @@ class _Splitter:
         self.categories: dict[int, str] = {}  # the headings above this point, by level
         self.marked, self.lead_in = "", ""  # see `labels.Label`
         self.announced = ""  # the last lead-in that ended in a colon
+        self.tags: list[_Tag] = []  # those that are open, outermost first
 
     def split(self, position: int) -> Iterator[Block]:
         self.done = position
@@ -127,6 +137,8 @@ class _Splitter:
                     self.lead_in = ""
                 elif not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
                     yield from self.close(line.start(), position)
+            elif line.lastgroup == "tag":
+                yield from self.tag(line)
             elif line["lead_in"]:
                 if not self.open:
                     yield from self.close_at_label(line.start(), position, marked_only=True)
@@ -137,9 +149,32 @@ class _Splitter:
                 yield from self.close_at_label(line.start(), position)
                 item = self.text[line.end("bullet") : position].strip()
                 if item and item not in PLACEHOLDERS:
-                    context = ": ".join(filter(None, (*self.categories.values(), self.marked, self.lead_in)))
+                    context = self.context(self.marked, self.lead_in)
                     yield Block(line.start(), self.trimmed(position), "bullet", context=context)
         yield from self.close(len(self.text), len(self.text))
+
+    def context(self, *said: str) -> str:
+        return ": ".join(filter(None, (*self.categories.values(), *(tag.words for tag in self.tags), *said)))
+
+    def tag(self, line: re.Match[str]) -> Iterator[Block]:
+        """`<frontend>` is context up to its `</frontend>`. A tag without its partner is only text."""
+        name, closes = line["name"], line[0].startswith("</")
+        paired = (
+            self.tags and self.tags[-1].name == name if closes else self.text.find(f"\n</{name}>", line.start()) > 0
+        )
+        if self.open or not paired:
+            return
+        if closes:
+            yield from self.close(line.start(), line.end())
+            self.categories = self.tags.pop().categories
+        else:
+            label = labels.at_end(self.text, self.done, line.start())
+            if not lists.announces(self.text[label.start : line.start()]) and not label.marked:
+                label = labels.Label(line.start(), "", "")
+            yield from self.close(label.start, line.end())
+            words = ": ".join(filter(None, (label.marked, label.lead_in, line["tag"].strip()[1:-1])))
+            self.tags.append(_Tag(name, words, dict(self.categories)))
+        self.lead_in = ""
 
     def commented_out(self, line: re.Match[str]) -> int | None:
         """Where the comment on `line` ends, if it holds entries. One that holds a part of an entry is that entry's."""
@@ -175,8 +210,8 @@ class _Splitter:
         yield from self.close(line.start(), line.end())
         if described or not (self.bullets or is_file_title or title.startswith(_SPECIMEN)):
             self.open, self.level = Block(line.start(), 0, "heading"), max(level, 2)
-        if self.bullets:
-            names_file = level == 1 and not self.categories
+        if self.bullets or (is_file_title and self.titled):
+            names_file = level == 1 and not self.categories and not self.titled
             self.categories = {above: label for above, label in self.categories.items() if above < level}
             self.categories[level] = "" if described or names_file else labels.words(title)
             self.marked, self.lead_in = "", ""
@@ -207,7 +242,7 @@ class _Splitter:
             lines = without_conflict_markers(gap).split("\n")
             if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
                 first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
-                context = "" if self.for_ids else ": ".join(filter(None, self.categories.values()))
+                context = "" if self.for_ids else self.context()
                 yield Block(self.done + first_line, self.trimmed(end), "loose", None, context, bool(self.lead_in))
             self.lead_in = ""
             if any(map(lists.is_marked_label, lines)):
@@ -268,13 +303,15 @@ class _Splitter:
         return self.text.find("\n", closer) + 1 or len(self.text)
 
 
-def split(text: str, *, bullets: bool, dated: bool, start: int = 0, for_ids: bool = False) -> Iterator[Block]:
+def split(
+    text: str, *, bullets: bool, dated: bool, titled: bool = False, start: int = 0, for_ids: bool = False
+) -> Iterator[Block]:
     """The entries of a file, from `start` on.
 
     With `bullets`, each bullet is an entry and a heading is only its context. With `dated`, a heading that starts with
-    a date begins an entry whatever its level.
+    a date begins an entry whatever its level. With `titled`, a person chose the file's `# Title`, so it is context too.
 
     `for_ids` splits as release 0.3.0 did, which knew fewer bullets, labels and comments. An entry with no id written in
     it gets one from that reading, so that every release agrees on it.
     """
-    return _Splitter(text, bullets, dated, for_ids).split(start)
+    return _Splitter(text, bullets, dated, for_ids, titled).split(start)

@@ -67,7 +67,8 @@ class StoreFile:
 
     def blocks(self, start: int = 0, *, for_ids: bool = False) -> Iterator[Block]:
         bullets, dated = self.kind is Kind.PREFERENCE, self.kind is not Kind.KNOWLEDGE
-        return split(self.text, bullets=bullets, dated=dated, start=start, for_ids=for_ids)
+        titled = not self.archived and self.name not in layout.FILES.values()
+        return split(self.text, bullets=bullets, dated=dated, titled=titled, start=start, for_ids=for_ids)
 
     def entries(self) -> Iterator[Entry]:
         seen: Counter[object] = Counter()
