@@ -11,6 +11,7 @@ from statistics import fmean
 from exomemory.text.secrets import mask
 
 SAMPLES = Path(__file__).with_name("samples") / "masks.toml"
+HELD_OUT = SAMPLES.with_name("masks_held_out.toml")
 PLACE = "§"
 _DRAWS = 5  # of each style of value, for each case
 
@@ -49,14 +50,17 @@ def damaged(texts: Iterable[str]) -> float:
 
 
 def measure(data: Path) -> dict[str, float]:
-    """Figures on the tuning samples, on `data`/masks.json, and on the real notes in `data`."""
+    """Figures on the tuning and held-out samples, on `data`/masks.json, and on the real notes in `data`."""
     own = tomllib.loads(SAMPLES.read_text(encoding="utf-8"))
+    unseen = tomllib.loads(HELD_OUT.read_text(encoding="utf-8"))
     other = json.loads((data / "masks.json").read_text(encoding="utf-8"))
     cases = ([case["text"] for case in other["secrets"] if case["value"] == sort] for sort in ("password", "hex"))
     files = [path for folder in ("notes", "stores") for path in (data / folder).rglob("*.md")]
     return {
         "tuning.missed": missed(own["passwords"], own["keys"]),
         "tuning.damaged": damaged(own["innocent"]),
+        "held_out.missed": missed(unseen["passwords"], unseen["keys"]),
+        "held_out.damaged": damaged(unseen["innocent"]),
         "masks.missed": missed(*cases),
         "masks.damaged": damaged(other["innocent"]),
         "real_files": len(files),
