@@ -23,7 +23,8 @@ _BYTES_PER_CHARACTER = 4  # at most, in any encoding
 
 def _gist(memory: Memory) -> str:
     """An imported bullet's title is only its heading, so the text follows a title that a person wrote."""
-    return memory.title if memory.content == memory.text else clip(f"{memory.title}: {memory.text[:200]}", 100)
+    label = memory.title.rstrip(":：")
+    return memory.title if memory.content == memory.text else clip(f"{label}: {memory.text[:200]}", 100)
 
 
 def filters(function: Callable[..., Result]) -> Callable[..., Result]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from exomemory.formats.source import Files, Outcome
 from exomemory.limits import NOTE_CHARS
 
 _INDEX = "MEMORY.md"
+_INDEX_TITLE = re.compile(r"(?i)\b(?:index|memory)\b|索引|目次|インデックス")
 
 
 class _Listing(NamedTuple):
@@ -57,24 +59,29 @@ class AutoMemory(Markdown):
         documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
         super().__init__("auto-memory", folder.root, documents, folder)
         for name, index in self._indexes.items():
-            self.problems += [
+            dead = [
                 index.page.file.problem(number, f"links to {target(link)}, which does not exist")
                 for number, line in enumerate(index.page.lines, 1)
                 for link in LINK.finditer(line)
                 if self._targets.is_missing(name, target(link))
             ]
+            self.problems += dead
+            self.dead_links += dead if name == self._index_name else []
 
     def _document(self, name: str) -> Document:
         page, listings = self._folder.pages[name], self._listings.get(name, [])
         if not listings or not self._is_topic(name):
             return document_of(page, self._folder.file_name(name))
-        headings = [
-            label(self._folder.pages[listing.index_name].lines, block)
-            for listing in listings
-            for block in listing.passage.context
-            if block != self._indexes[listing.index_name].top
-        ]
+        headings = [heading for listing in listings for heading in self._headings_above(listing)]
         return NoteFile(page, self._folder.file_name(name), [listing.pointer[1:] for listing in listings], headings)
+
+    def _headings_above(self, listing: _Listing) -> Iterator[str]:
+        """Without the index's own title, or those of other indexes that were pasted into it."""
+        page = self._folder.pages[listing.index_name]
+        for block in listing.passage.context:
+            text = label(page.lines, block)
+            if not (block.level == 1 and (text == page.heading or _INDEX_TITLE.search(text))):
+                yield text
 
     def _is_topic(self, name: str) -> bool:
         """Whether a file that an index lists is one note. Without frontmatter, a page of bullets is many."""

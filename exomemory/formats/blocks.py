@@ -13,6 +13,7 @@ from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bull
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　\xa0]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
 _RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
+_TABLE_RULE = re.compile(r"\s*+\|[\s|:-]*+$")
 _BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")
 _STEP = re.compile(rf"\s*+(?:{STEP}|\d{{1,9}}[.)]$)")
 FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
@@ -57,6 +58,15 @@ def heading_text(line: str) -> str:
     text = line[mark.end() :].strip() if (mark := _HEADING.match(line)) else line.strip()
     bare = text.rstrip("#")
     return bare.strip() if bare[-1:].isspace() else text  # `## Title ##`, but not `## C#`
+
+
+def is_table_rule(line: str) -> bool:
+    """The line under a table's header."""
+    return bool(_TABLE_RULE.match(line))
+
+
+def is_rule(line: str) -> bool:
+    return bool(_RULE.match(line))
 
 
 def bullet_mark(line: str) -> str:

@@ -1,12 +1,15 @@
-"""HTML comments, which a reader of the page never sees. They are no part of a note, and they stay in the file."""
+"""Comments, which a reader of the page never sees. They are no part of a note, and they stay in the file."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from exomemory.formats.blocks import FENCE, bullet_mark, closes
+from exomemory.text.comments import as_html
 
 _CODE_OR_COMMENT = re.compile(r"(`++)[^`]*+\1|<!--")
+_REGION_MARK = re.compile(r"(?i)(?<![a-z])(?:(?P<start>start|begin)|end)(?![a-z])|(?P<ja>開始|ここから)|終了|ここまで")
+_MARKER_CHARS = 120
 
 
 class Uncommented(NamedTuple):
@@ -16,6 +19,7 @@ class Uncommented(NamedTuple):
 
 
 def without_comments(lines: Sequence[str], first: int = 0) -> Uncommented:
+    lines = [*lines[:first], *as_html("\n".join(lines[first:])).split("\n")][: len(lines)]
     shown, hidden, unclosed = list(lines), dict[int, str](), None
     closers = _next_closers(lines) if any("<!--" in line for line in lines) else []
     fence, inside = "", False
@@ -35,6 +39,20 @@ def without_comments(lines: Sequence[str], first: int = 0) -> Uncommented:
             elif opens_line and unclosed is None:
                 unclosed = at
     return Uncommented(shown, hidden, unclosed)
+
+
+def regions(found: Uncommented) -> list[range]:
+    """The lines between markers such as `<!-- gen:start -->` and `<!-- gen:end -->`, which a tool writes."""
+    spans, start = [], None
+    for at, comment in found.hidden.items():
+        if len(comment) > _MARKER_CHARS or found.lines[at].strip() or not (mark := _REGION_MARK.search(comment)):
+            continue
+        if mark.lastgroup:
+            start = at
+        elif start is not None:
+            spans.append(range(start, at))
+            start = None
+    return spans
 
 
 def _next_closers(lines: Sequence[str]) -> list[tuple[bool, bool]]:

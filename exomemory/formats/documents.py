@@ -31,14 +31,15 @@ def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], 
 
     def add(key: str, page: MarkdownFile, name: FileName, above: str, hops: int) -> None:
         if is_one_note(page) or not (hops or role(page.path.stem) in INSTRUCTION_FILES):
-            documents[key] = document_of(page, name)
+            documents[key] = document_of(page, name._replace(folder=above) if above else name)
             return
         found: list[tuple[Passage, str]] = []
 
         def take(passage: Passage) -> bool:
             # A line such as `See @rules.md:` may have become the lead-in of the passage.
-            lead_ins = [block for block in passage.context if not block.level]
-            for each in (*(passage_of(page.lines, block, ()) for block in lead_ins), passage):
+            over = passage.context
+            lead_ins = [passage_of(page.lines, block, over[:at]) for at, block in enumerate(over) if not block.level]
+            for each in (*lead_ins, passage):
                 found.extend((each, written) for written in includes.included(each.text, page.path.parent))
             return includes.is_only_includes(passage.text, page.path.parent)
 
@@ -58,7 +59,8 @@ def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], 
                 message = f"@{written} was not imported: {error.message}"
                 outline.problems.append(page.file.problem(passage.start + 1, message))
             else:
-                add(os.path.relpath(path, root), imported, FileName.alone(path), outline.context_of(passage), hops + 1)
+                context = " > ".join(filter(None, (outline.context_of(passage), includes.label(passage.text, written))))
+                add(os.path.relpath(path, root), imported, FileName.alone(path), context, hops + 1)
 
     for key, (page, name) in pages.items():
         add(key, page, name, "", 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from exomemory.errors import InputError
 from exomemory.formats.paths import MARKDOWN_SUFFIXES
+from exomemory.text.lists import LABEL_CHARS, announces
 
 MOST_HOPS = 5  # Claude Code follows no more
 _CODE_OR_PATH = re.compile(r"(?s)(`++).*?\1|(?<![!-'*-~])@((?:\\ |[^\s`,;()、。「」（）])++)")
@@ -24,6 +25,13 @@ def included(text: str, folder: Path) -> Iterator[str]:
 
 def is_only_includes(text: str, folder: Path) -> bool:
     return "@" in text and len(list(included(text, folder))) == len(text.replace("\\ ", "_").split())
+
+
+def label(text: str, written: str) -> str:
+    """The words that announce an import, as in `Never do these: @bans.md`."""
+    before = text.partition(f"@{written}")[0].split("\n")
+    said = next((line.strip() for line in reversed(before) if line.strip()[:1] not in "@"), "")
+    return said if announces(said) and len(said) <= LABEL_CHARS else ""
 
 
 def locate(written: str, folder: Path, root: Path) -> Path:

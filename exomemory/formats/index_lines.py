@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from exomemory.formats.blocks import bullet_mark
+from exomemory.formats.blocks import bullet_mark, is_table_rule
 from exomemory.formats.folder import Folder
 from exomemory.formats.markdown_file import MarkdownFile
 from exomemory.formats.passages import Passage
@@ -19,7 +19,6 @@ LINK = re.compile(
 )
 # The link comes first, after any marks: a bullet, a number, a table's bar, bold, an emoji.
 _LINK_FIRST = re.compile(rf"[^\w\[!]*+(?:\d{{1,9}}[.)][^\w\[]*+)?(?:{LINK.pattern}|\[\[([^\[\]|#\n]{{1,300}}+)\]\])")
-_TABLE_RULE = re.compile(r"\s*+\|[\s|:-]*+$")
 
 
 class Pointer(NamedTuple):
@@ -37,7 +36,7 @@ def pointers(passage: Passage) -> list[Pointer]:
     lines = passage.text.split("\n")
     if passage.bullet and not any(bullet_mark(line) or not line.strip() for line in lines[1:]):
         lines = [one_line(passage.text)]
-    elif lines[1:] and _TABLE_RULE.match(lines[1]):
+    elif lines[1:] and is_table_rule(lines[1]):
         lines = lines[2:]
     found = [_pointer(line) for line in lines if line.strip()]
     return [pointer for pointer in found if pointer] if all(found) else []

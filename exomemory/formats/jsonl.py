@@ -1,13 +1,15 @@
 """JSON Lines: one memory a line, of whose fields only `text` is required."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from exomemory.formats.jsonfile import JsonFile, dump
-from exomemory.formats.record import BadRecord, field_name, text_key, to_note
+from exomemory.formats.record import BadRecord, field_name, owner, text_key, to_note
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.memory import DEFAULT_IMPORTANCE, Memory
 from exomemory.note import Note
+from exomemory.text.context import context_line
 
 # A record that has these fields gets the merged memory's values for them. `source` always stays the record's own.
 _FOLLOW_THE_TEXT = (
@@ -36,12 +38,19 @@ class JsonLines(Source):
         self._records = records
         self._places: list[int] = []
         self.problems += records.problems
+        owners = []
         for index, span in enumerate(records.spans):
             try:
-                self.notes.append(to_note(records.load(index)))
+                self.notes.append(to_note(record := records.load(index)))
                 self._places.append(index)
+                owners.append(owner(record))
             except BadRecord as error:
                 self.problems.append(records.file.problem(span.line, str(error)))
+        if len(set(owners)) > 1:  # one owner of them all would only lengthen every line
+            self.notes = [
+                replace(note, title=context_line([], [note.title or ""], whose)) if whose else note
+                for note, whose in zip(self.notes, owners, strict=True)
+            ]
 
     def render_readable(self, outcome: Outcome) -> Files:
         """As `render`, without the broken records: for a new file, which a program must be able to read through."""

@@ -5,7 +5,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from exomemory.errors import Problem
-from exomemory.formats.comments import without_comments
+from exomemory.formats.comments import regions, without_comments
 from exomemory.formats.front_matter import read_front_matter
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit, TextFile
@@ -32,11 +32,13 @@ class MarkdownFile:
         self.body = self.front.end if self.front else 0
         self.problems = file.damage()
         self._comments: dict[int, str] = {}
+        self.regions: list[range] = []
         if self.front and not self.front.closed:
             message = "the frontmatter has no closing `---` above this line, so the text is taken to start here"
             self.problems.append(file.problem(min(self.body + 1, len(self.lines)), message))
         if not (self.front and EXPORT_KEY in self.front.fields):
-            self.lines, self._comments, unclosed = without_comments(self.lines, self.body)
+            self.lines, self._comments, unclosed = found = without_comments(self.lines, self.body)
+            self.regions = regions(found)
             if unclosed is not None:
                 self.problems.append(file.problem(unclosed + 1, "this comment has no `-->`, so it is read as text"))
 

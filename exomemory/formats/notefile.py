@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exomemory.formats.decisions import decided_on, is_decision_record, lapsed_status, status
+from exomemory.formats.decisions import decided_on, is_decision_record, lapsed_status, says_outdated, status
 from exomemory.formats.file_name import FileName
 from exomemory.formats.front_matter import NO_FRONT_MATTER, field_line
 from exomemory.formats.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
@@ -72,6 +72,7 @@ class NoteFile(Document):
         record = is_decision_record(page)
         if not front.text("status") and (stated := (status if record else lapsed_status)(_opening(body, record))):
             conditions.insert(0, stated)
+        conditions += [f"listed under: {heading}" for heading in dict.fromkeys(tags) if says_outdated(heading)]
         title = context_line(conditions, [_joined([self._name(slug, summary), *telling])], others)
         said = self._borrowed()
         kind = _KINDS.get(front.text("kind").lower()) or _KINDS.get(front.text("type").lower())

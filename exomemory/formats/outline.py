@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from exomemory.formats.blocks import Block, Shape, bullet_margin, bullet_mark
-from exomemory.formats.decisions import lapsed_status
+from exomemory.formats.decisions import lapsed_status, says_outdated
 from exomemory.formats.file_name import CLINE_LOGS, FileName, role
 from exomemory.formats.front_matter import NO_FRONT_MATTER
 from exomemory.formats.markdown_file import Document, MarkdownFile, wording
@@ -41,7 +41,7 @@ class Outline(Document):
         super().__init__(page)
         self._file_name, self._role = name, role(page.path.stem)
         self._decisions = self._role in _DECISION_LOGS
-        found = passages(page.lines, page.body, decisions=self._decisions)
+        found = passages(page.lines, page.body, decisions=self._decisions, regions=page.regions)
         self.top = self._sole_h1(found)
         self._heading = label(page.lines, self.top) if self.top else ""
         self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)
@@ -49,6 +49,8 @@ class Outline(Document):
         self._properties = properties(front)
         self._outermost = (above, name.label(self._heading), one_line(clean(front.text("description"))))
         self._lapsed = self._lapsed_sections(found)
+        # A status above the first heading, as in `+++` frontmatter, is that of the whole file.
+        self._status = lapsed_status(found[0].text.split("\n")) if _has_preamble(found) else ""
         self._misdated: set[int] = set()
         kept = self._without(found, skip) if skip else found
         self._places = [each for each in kept if self.add(self._note(each), each.start)]
@@ -86,6 +88,7 @@ class Outline(Document):
     def context_of(self, passage: Passage) -> str:
         blocks = [block for block in passage.context if block != self.top or self._top_is_context]
         lapsed = [self._lapsed[block] for block in passage.context if block in self._lapsed][-1:]
+        lapsed = lapsed or [self._status] * bool(self._status)
         labels = [*self._outermost, *(label(self.page.lines, block) for block in blocks)]
         return context_line([*lapsed, *self._properties.conditions], labels, self._properties.others)
 
@@ -146,12 +149,18 @@ class Outline(Document):
             mark = "- "
         mark = mark if mark[-1].isspace() or not mark[-1].isascii() else f"{mark} "
         margin = " " * bullet_margin(mark)
-        return "\n".join([mark + new[0], *(line and margin + line for line in new[1:])]) + "\n"
+        end = "\n\n" if len(new) == 1 and announces(text) else "\n"  # or it would label the bullets below
+        return "\n".join([mark + new[0], *(line and margin + line for line in new[1:])]) + end
 
 
 def _names_the_file(heading: str, file_role: str) -> bool:
     """`# Project Guide` would only lengthen every line, where `# Staging` or `# Rules we no longer follow` matters."""
-    return (file_role in role(heading) or bool(_ABOUT_THE_FILE.search(heading))) and not is_negated(heading)
+    names_it = file_role in role(heading) or bool(_ABOUT_THE_FILE.search(heading))
+    return names_it and not is_negated(heading) and not says_outdated(heading)
+
+
+def _has_preamble(found: list[Passage]) -> bool:
+    return len(found) > 1 and not found[0].context and not found[0].bullet and bool(found[1].context)
 
 
 def _ends_cleanly(line: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.formats.blocks import Block, Shape, bullet_text, split
+from exomemory.formats.blocks import Block, Shape, bullet_text, is_rule, split
 from exomemory.formats.sections import fits_a_label, introduces, label, sections
 from exomemory.text.lists import announces, is_short_label
 
@@ -19,11 +19,13 @@ class Passage(NamedTuple):
     bullet: bool = False  # `text` is that of a single bullet, without the mark
 
 
-def passages(lines: Sequence[str], first: int = 0, *, decisions: bool = False) -> list[Passage]:
+def passages(
+    lines: Sequence[str], first: int = 0, *, decisions: bool = False, regions: Sequence[range] = ()
+) -> list[Passage]:
     """All the content from line `first` on. A heading or a label with nothing under it is a passage itself."""
     found: list[Passage] = []
     paths = []
-    for path, body in sections(lines, list(split(lines, first)), decisions=decisions):
+    for path, body in sections(lines, list(split(lines, first)), regions, decisions=decisions):
         paths.append(path)
         if any(block.shape is Shape.HEADING for block in body):  # a decision, with its parts
             content = [block for block in body if block.shape not in (Shape.RULE, Shape.HEADING)]
@@ -54,26 +56,37 @@ def _grouped(lines: Sequence[str], body: list[Block], path: tuple[Block, ...]) -
     over_lists = False
     for index, block in enumerate(body):
         before = body[index - 1] if index and body[index - 1] not in outer else None
+        introduced = bool(groups) and before is not None and groups[-1][0].start < before.start < groups[-1][0].end
         shapes = [following.shape for following in body[index + 1 : index + 3]]
         if block.shape is Shape.RULE:
             whole_list, outer = False, path
+            if before and before.shape is Shape.BULLET and is_rule(lines[block.start]):
+                context = path
             continue
         if block.shape is Shape.BULLET:
+            if before and before.shape is Shape.STEPS:  # they are parts of its last step, or go on with its list
+                whole_list = whole_list or introduced or before.end == block.start or announces(lines[before.end - 1])
             joins = whole_list
+            if not joins and shapes[:1] == [Shape.BULLET] and _is_label_bullet(lines, block):
+                context = (*(above for above in context if above.shape is not Shape.BULLET), block)
+                continue
         else:
-            joins = before is not None and _belongs(lines, block, before)
+            more_figures = introduced and before is not None and before.shape is block.shape is Shape.FIGURE
+            joins = before is not None and (more_figures or _belongs(lines, block, before))
             whole_list = False
             if before and not joins and introduces(lines, block) and not (over_lists and _is_short(lines, block)):
                 outer = path
-            if not (joins and before and before.shape is Shape.BULLET):
+            # An example between two bullets does not end their list.
+            if not (before and before.shape is Shape.BULLET and (joins or block.shape is Shape.FIGURE)):
                 context = outer
         if block.shape is Shape.PARAGRAPH:
-            may_label = not joins and fits_a_label(lines, block)
+            may_label = not joins and fits_a_label(lines, block) and not _is_import(lines, block)
             if shapes[:1] == [Shape.BULLET]:
                 if may_label:
                     context = (*(outer[:-1] if _ends_label(lines, block, body, outer) else outer), block)
                     continue
-                whole_list = not _AFTERTHOUGHT.match(lines[block.start]) or announces(lines[block.end - 1])
+                stands_apart = _AFTERTHOUGHT.match(lines[block.start]) or _is_import(lines, block)
+                whole_list = not stands_apart or announces(lines[block.end - 1])
             elif may_label and shapes[:1] == [Shape.PARAGRAPH] and introduces(lines, block):
                 over_lists = shapes[1:] == [Shape.BULLET] and fits_a_label(lines, body[index + 1])
                 if over_lists or _is_short(lines, block):
@@ -105,5 +118,15 @@ def _ends_label(lines: Sequence[str], lead_in: Block, body: list[Block], outer: 
 
 
 def _is_short(lines: Sequence[str], block: Block) -> bool:
-    line = lines[block.start]
-    return block.end == block.start + 1 and is_short_label(line) and not line.startswith("@")  # `@path` is an import
+    return block.end == block.start + 1 and is_short_label(lines[block.start]) and not _is_import(lines, block)
+
+
+def _is_label_bullet(lines: Sequence[str], block: Block) -> bool:
+    """`- Never:`, whose items were not indented."""
+    ends_in_colon = lines[block.start].rstrip("*_ ").endswith((":", "："))
+    is_above_item = block.end == block.start + 1 and bool(lines[block.end].strip())
+    return is_above_item and ends_in_colon and fits_a_label(lines, block)
+
+
+def _is_import(lines: Sequence[str], block: Block) -> bool:
+    return all(re.fullmatch(r"@\S+\.\w+\s*", line) for line in lines[block.start : block.end])

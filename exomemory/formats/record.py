@@ -15,10 +15,11 @@ from exomemory.limits import NOTE_CHARS
 from exomemory.memory import JudgedBy, Kind, Origin, Status
 from exomemory.note import Note
 from exomemory.text.dates import parse_date, split_date
-from exomemory.text.normalise import clean, clip
+from exomemory.text.normalise import clean, clip, one_line
 
 TEXT_KEYS = ("text", "memory", "content")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_OWNER = re.compile(r"(?i)(?:user|agent|app|group)(?:_?id)?|namespace|scope")
 _KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
 _YES, _NO = ("true", "yes", "on", "t", "y", "1", "1.0"), ("false", "no", "off", "f", "n", "0", "0.0")
 _SHOWN_FAULTS = 3
@@ -128,12 +129,24 @@ def text_key(record: Mapping[str, Any]) -> str:
     return "text" if "text" in record else next(found, "text")
 
 
+def owner(record: Mapping[str, Any]) -> tuple[str, ...]:
+    """Whose memory another tool says it is, as `key: value`. The same words about two people are no repeat."""
+    said = ((key, value) for key, value in record.items() if key not in _FIELDS and isinstance(value, str | int))
+    return tuple(f"{key}: {one_line(clean(str(value)))}" for key, value in said if value and _OWNER.fullmatch(key))
+
+
+def _made_on(value: object) -> datetime.date | None:
+    if isinstance(value, int | float) and 10**9 <= value < 10**13:  # Unix time, in seconds or milliseconds
+        return datetime.datetime.fromtimestamp(value if value < 10**10 else value / 1000, datetime.UTC).date()
+    return parse_date(value) if isinstance(value, str) else None
+
+
 def _with_other_tools_keys(record: Mapping[str, Any]) -> dict[str, Any]:
     fields = {field_name(key): value for key, value in record.items()} | dict(record)
     if (key := text_key(record)) in record:
         fields["text"] = record[key]
     made = (value for key, value in record.items() if key.lower().replace("_", "") in ("createdat", "created"))
-    if not fields.get("date") and (day := next((parse_date(value) for value in made if isinstance(value, str)), None)):
+    if not fields.get("date") and (day := next(filter(None, map(_made_on, made)), None)):
         fields["date"] = day.isoformat()
     return fields
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.formats.blocks import TAG, Block, Shape, heading_text
+from exomemory.formats.blocks import TAG, Block, Shape, bullet_text, heading_text
 from exomemory.text.lists import LABEL_CHARS, announces
 from exomemory.text.normalise import clean, one_line
 
@@ -28,6 +28,8 @@ def label(lines: Sequence[str], block: Block) -> str:
         return "" if _tag_name(lines, block) in _LAYOUT_TAGS else clean(lines[block.start].strip()[1:-1])
     if block.shape is Shape.HEADING:
         return clean(heading_text(lines[block.start]))
+    if block.shape is Shape.BULLET:
+        return clean(bullet_text(lines[block.start : block.end]))
     return re.sub(r"</?summary>", "", one_line(clean(" ".join(lines[block.start : block.end]))))
 
 
@@ -41,11 +43,23 @@ def introduces(lines: Sequence[str], block: Block) -> bool:
     return block.shape is Shape.PARAGRAPH and (announces(last) or bool(_POINTS_AHEAD.search(last[-LABEL_CHARS:])))
 
 
-def sections(lines: Sequence[str], blocks: list[Block], *, decisions: bool) -> Iterator[Section]:
-    """One for each change of path, even if it has no body."""
+def sections(
+    lines: Sequence[str], blocks: list[Block], regions: Sequence[range], *, decisions: bool
+) -> Iterator[Section]:
+    """One for each change of path, even if it has no body. A heading in one of the `regions` ends with it."""
     path: list[Block] = []
     body: list[Block] = []
+    ahead = list(reversed(regions))
+    outside: list[Block] | None = None  # while in a region, the path before it
     for block in _with_tags_paired(lines, blocks):
+        while ahead and block.start >= ahead[-1].stop:
+            if outside is not None and outside != path and body:
+                yield Section(tuple(path), body)
+                path, body = outside, []
+            ahead.pop()
+            outside = None
+        if ahead and outside is None and block.start in ahead[-1]:
+            outside = list(path)
         part = decisions and path and block.shape is Shape.HEADING and _DECISION_PART.match(label(lines, block))
         if part or block.shape not in (Shape.HEADING, Shape.LABEL, Shape.OPENING_TAG, Shape.CLOSING_TAG):
             body.append(block)

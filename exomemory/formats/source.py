@@ -19,6 +19,7 @@ class Source(ABC):
         self.notes: list[Note] = []  # in input order
         self.files: list[str] = []  # the Markdown file that each note is in; an exported note's `source` is another
         self.problems: list[Problem] = []
+        self.dead_links: list[Problem] = []  # those of `problems` that are links in the index
         self.contents: dict[str, Contents] = {}  # by `Note.source`, of the files whose changes can be followed
 
     def render(self, outcome: Outcome) -> Files:

@@ -25,7 +25,8 @@ class Corpus:
         self.source = detect.read(path, follow_imports=False)  # only the files that were named may change
         if self.source.problems and not self.source.notes:
             raise InputError("bad_record", f"nothing to consolidate: {self.source.problems[0]}")
-        work.notices += [Notice("bad_record", str(problem)) for problem in self.source.problems]
+        findings = set(self.source.dead_links)  # the report lists them
+        work.notices += [Notice("bad_record", str(each)) for each in self.source.problems if each not in findings]
         self.memories: list[Memory] = []
         latest: dict[str, str] = {}  # spares each of many equal notes a walk through all the ids before it
         taken: set[str] = set()

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from exomemory.errors import InputError, file_error
+from exomemory.errors import InputError, Notice, file_error
 from exomemory.formats.export import to_note_files
 from exomemory.formats.jsonl import to_jsonl
+from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES
 from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
@@ -31,9 +32,17 @@ def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) ->
     """As JSON Lines if the name says so, else as a folder of notes with frontmatter."""
     safe = [masked(work, memory) for memory in memories]
     if target.suffix.lower() in JSON_SUFFIXES:
-        write_file(target, to_jsonl(safe))
+        write_file(target, data := to_jsonl(safe))
+        size, cure = len(data), "cut it between lines into smaller files"
     else:
-        write_folder(target, to_note_files(safe))
+        write_folder(target, files := to_note_files(safe))
+        size, cure = sum(map(len, files.values())), "move its files into several folders"
+    if size > IMPORT_FILE_BYTES or len(safe) > IMPORT_NOTES:
+        message = (
+            f"{target} is complete, but `import` reads at most {IMPORT_FILE_BYTES // 2**20} MB and {IMPORT_NOTES:,} "
+            f"notes at a time; to read it back, {cure}, or export parts with --project, --kind or --since"
+        )
+        work.notices.append(Notice("too_long", message))
 
 
 def masked(work: Workspace, memory: Memory) -> Memory:

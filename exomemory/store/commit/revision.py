@@ -147,7 +147,7 @@ class Revision:
         others = self._index.rows_with("key", {row.key for row in rows})
         labelling = [row for row in rows if _may_label_others(row)]
         if names or labelling:
-            bare = self._index.rows("bare")
+            bare = list(self._index.rows("bare"))
             # Ids are made from a reading in which a label reaches past a closing tag.
             tagged = {row.file for row in labelling if "\n</" in self._draft(row.file).text}
             others += [row for row in bare if row.file in tagged]
