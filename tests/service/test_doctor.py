@@ -193,6 +193,11 @@ def test_secrets_are_placed_and_never_printed(saved, home, doctor):
     assert "QUJD" not in result["printed"]
 
 
+def test_code_in_a_summary_is_no_secret(load, doctor):
+    load({"text": "Signing in", "summary": "Call `Login(user, new PasswordLogin(pwd), rememberMe, totp)` first"})
+    assert doctor()["ok"]
+
+
 def test_a_secret_left_in_the_history_and_a_damaged_record_are_found(m, saved, home, doctor):
     append(home / KNOWLEDGE, f"\n## Deploy\nIt uses {TOKEN}\n")
     m.edit(next(each.id for each in m.list() if each.title == "Deploy"), "It uses a token")

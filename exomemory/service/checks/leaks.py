@@ -24,6 +24,7 @@ def secrets(work: Workspace) -> Iterator[Finding]:
 
 def _places(text: str) -> set[tuple[int, str]]:
     """The line and kind of each secret."""
+    text = text.replace("%2C", ",")  # a comma as metadata escapes it, which would make the word before it look random
     found, line, counted = set(), 1, 0
     for start, _, kind in find_secrets(text):
         line, counted = line + text.count("\n", counted, start), start
