@@ -52,7 +52,7 @@ def sync(work: Workspace, url: str | None = None, *, interactive: bool = False) 
         remote = Remote(git, clone.branch, url)
         result, waiting = Synced(remote.url), len(proposals.waiting(work))
         try:
-            _exchange(clone, remote, result)
+            _exchange(work, clone, remote, result)
         except ExomemoryError as error:
             if remote.is_new and not result.branch:  # so that a mistyped address is not kept
                 remote.forget()
@@ -73,12 +73,13 @@ def _address(url: str, cwd: Path) -> str:
     return os.path.abspath(folder) if os.path.exists(folder) else url.strip()
 
 
-def _exchange(clone: Clone, remote: Remote, result: Synced) -> None:
+def _exchange(work: Workspace, clone: Clone, remote: Remote, result: Synced) -> None:
     clone.save()
     for _ in range(_TRIES):
         branch = remote.fetch()
         if pulled := clone.take_in(branch.commit):
             _note(result, pulled)
+            _tell_removed(work, pulled)
         result.branch = branch.name
         remote.follow(branch)
         if clone.is_at(branch.commit):
@@ -93,10 +94,18 @@ def _exchange(clone: Clone, remote: Remote, result: Synced) -> None:
 def _note(result: Synced, pulled: Pulled) -> None:
     result.run = pulled.run or result.run
     result.conflicts += pulled.conflicts
-    result.removed += pulled.removed
+    result.removed += pulled.erased
     for change in pulled.changes:
         ids = {Op.ADD: result.added, Op.REMOVE: result.removed}.get(change.op, result.updated)
         ids.append((change.after or change.before)[0].id)
+
+
+def _tell_removed(work: Workspace, pulled: Pulled) -> None:
+    """A slip in an editor on the other machine looks just like a removal that was meant."""
+    if count := sum(change.op is Op.REMOVE for change in pulled.changes):
+        cure = f"`exomemory history {pulled.run}` shows them, and `exomemory undo {pulled.run}` brings them back"
+        message = f"{count} memory(ies) were undone or deleted on another machine, and so are gone here; {cure}"
+        work.notices.append(Notice("sync_removed", message))
 
 
 def _tell_proposals(work: Workspace, before: int) -> None:

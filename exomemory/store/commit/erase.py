@@ -12,6 +12,7 @@ from exomemory.store.commit import history
 from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.index.database import Index
 from exomemory.store.markdown.draft import Rewrite
+from exomemory.store.state.erasures import Erasures
 from exomemory.store.state.learning import note_erased
 from exomemory.store.store import Store
 from exomemory.text.normalise import repeat_key
@@ -41,6 +42,7 @@ def destroy(store: Store, doomed: Sequence[Memory]) -> None:
     # The ledger goes first and the caches are named in the commit: once the id is gone, erase cannot be run again.
     store.reader.ledger.scrub(erased.in_json)
     note_erased(store.reader.ledger, doomed)
+    Erasures(store.reader.ledger).note(erased.ids)
     store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
 
 

@@ -8,6 +8,7 @@ from exomemory.store import layout
 from exomemory.store.markdown.blocks import has_conflict
 from exomemory.store.markdown.draft import read_text
 from exomemory.store.store import Store
+from exomemory.store.sync import erasures
 from exomemory.store.sync.git import Repository
 from exomemory.store.sync.pull import Pulled, pull
 
@@ -40,11 +41,11 @@ class Clone:
             if not set(ignored) >= set(layout.GIT_FILES[".gitignore"]):
                 self._store.init()
             merging = (self._folder / "MERGE_HEAD").exists()
-            self._git.commit("Merge memories" if merging else "Save memories", merging=merging)
+            self._git.commit("Merge memories" if merging else "Save memories", always=merging)
             self._check_carried()
 
     def take_in(self, commit: str | None) -> Pulled | None:
-        """Merge a commit of the remote, unless the store has it already."""
+        """Merge a commit of the remote, unless the store has it already, and leave HEAD ready to be pushed."""
         with self._store.locked():
             self.save()  # what was written during the fetch
             pulled = None
@@ -54,11 +55,12 @@ class Clone:
                 if not head or self._git.ask("merge-base", "--is-ancestor", head, commit) is not None:
                     self._git.run("update-ref", "HEAD", commit, head or "")  # nothing of ours needs a merge commit
                     (self._folder / "MERGE_HEAD").unlink()
-            elif layout.is_store(self._home):
-                return None
             if not layout.is_store(self._home):
                 self._store.init()
-            self.save()
+                self.save()
+            elif pulled:
+                self.save()
+            erasures.announce(self._store.reader.ledger, self._git, commit)
         return pulled
 
     def _check_resolved(self) -> None:

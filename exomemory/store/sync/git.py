@@ -130,10 +130,10 @@ class Repository:
             found[blob], position = output[start : start + int(size)], start + int(size) + 1
         return found
 
-    def commit(self, message: str, *, merging: bool = False) -> None:
-        """Commit the files as they are, if they changed. With `merging`, that concludes the merge that is under way."""
+    def commit(self, message: str, *, always: bool = False) -> None:
+        """Commit the files as they are, if they changed or `always`. That concludes a merge that is under way."""
         self.run("add", "--all")
         self.run("rm", "-rqf", "--cached", "--ignore-unmatch", "--", *LOCAL_FOLDERS)
-        if merging or self.run("diff", "--cached", "--name-only"):
+        if always or self.run("diff", "--cached", "--name-only"):
             known = self.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
             self.run("commit", "--quiet", "--allow-empty", "--message", message, options=() if known else _ANONYMOUS)

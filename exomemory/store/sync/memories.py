@@ -16,7 +16,7 @@ class Decisions:
     def __init__(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
         self.outcomes: dict[str, list[Outcome]] = {}
         self.conflicts: list[Conflict] = []
-        self.removed: list[Memory] = []  # of ours: those that the other machine erased, undid or deleted
+        self.removed: dict[str, Memory] = {}  # of ours: those that the other machine erased, undid or deleted
         self.former_ids = former_ids(base, ours), former_ids(base, theirs)
         mine, other = (
             {former.get(key, key): version for key, version in side.versions.items()}
@@ -43,7 +43,7 @@ class Decisions:
         if only.memory.content != base.memory.content:
             return [self._archived(_as_it_is(only))]
         if ours:
-            self.removed.append(ours.memory)
+            self.removed[base.memory.id] = ours.memory
         return []
 
     def _archived(self, outcome: Outcome) -> Outcome:

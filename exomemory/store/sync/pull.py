@@ -13,7 +13,7 @@ from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.commit.erase import destroy
 from exomemory.store.markdown.draft import Rewrite, read_file
 from exomemory.store.store import Store
-from exomemory.store.sync import other_files
+from exomemory.store.sync import erasures, other_files
 from exomemory.store.sync.fields import Conflict
 from exomemory.store.sync.git import Blob, Repository, Tree
 from exomemory.store.sync.memories import Decisions
@@ -27,7 +27,7 @@ _REASON = "changed on another machine"
 class Pulled(NamedTuple):
     run: str | None
     changes: list[Change]
-    removed: list[str]  # only their ids, since they may have been erased
+    erased: list[str]  # only their ids; any other removal is among `changes`
     conflicts: list[Conflict]
 
 
@@ -64,23 +64,24 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     )
     others = [name for name in changed if not any(_holds_memories(name, tree) for tree in trees)]
     settings, clashes = _other_files(store, git, others, trees, read, commit)
-    if decisions.removed:  # on its own, so that no record of this run holds their text
-        destroy(store, decisions.removed)
-        touched = {layout.CONTENTS, *(ours.versions[memory.id].file for memory in decisions.removed)}
+    announced = erasures.announced(git, head, commit) if head and decisions.removed else ()
+    erased = {memory.id: memory for key, memory in decisions.removed.items() if key in announced}
+    if erased:  # on its own, so that no record of this run holds their text
+        destroy(store, list(erased.values()))
+        touched = {layout.CONTENTS, *(ours.versions[key].file for key in erased)}
         found |= {name: read_file(store.home / name) for name in touched}
     rewrites = [
         with_keys(Rewrite(name, merged.files.get(name), *found.get(name, (None, ""))))
         for name in sorted({*found, *merged.files})
         if merged.files.get(name) != found.get(name, (None,))[0]
     ]
-    removed = [memory.id for memory in decisions.removed]
-    changes = list(_changes(ours, merged, set(removed), decisions.conflicts))
+    changes = list(_changes(ours, merged, set(erased), decisions.conflicts))
     beside = [*settings, store.replacement(merge_head, f"{commit}\n".encode())]
     run = store.record("sync", changes, rewrites, scaffold=beside)
     if not rewrites:
         store.write(beside)
     store.reader.finish_commit()  # git must not commit half of it
-    return Pulled(run, changes, removed, decisions.conflicts + clashes)
+    return Pulled(run, changes, list(erased), decisions.conflicts + clashes)
 
 
 def _holds_memories(name: str, tree: Tree) -> bool:
@@ -126,10 +127,10 @@ def _other_files(
     return rewrites, conflicts
 
 
-def _changes(before: Snapshot, after: Snapshot, removed: set[str], conflicts: list[Conflict]) -> Iterator[Change]:
+def _changes(before: Snapshot, after: Snapshot, erased: set[str], conflicts: list[Conflict]) -> Iterator[Change]:
     reasons = {key: conflict.message for conflict in conflicts for key in conflict.ids}
     for key in before.memories | after.memories:
         old, new = before.memories.get(key), after.memories.get(key)
-        if old != new and key not in removed:
+        if old != new and key not in erased:
             op = Op.UPDATE if old and new else Op.ADD if new else Op.REMOVE
             yield Change(op, reasons.get(key, _REASON), JudgedBy.USER, (old,) if old else (), (new,) if new else ())

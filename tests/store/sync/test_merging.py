@@ -70,7 +70,7 @@ def test_typed_bullet_is_followed_through_an_edit_and_keeps_its_own_label(pair):
     assert found == {"Indent with 4 spaces": True, "【禁止事項】\nForce push": False, "Write tests": False}
 
 
-def test_erased_and_undone_memories_leave_the_other_machine_without_a_trace(pair):
+def test_erased_and_undone_memories_stay_gone_and_an_erased_one_leaves_no_trace(pair):
     erased = pair.a.remember("The vault is behind the painting", kind="knowledge").memory
     undone = pair.a.remember("Saved by mistake", kind="preference").memory
     pair.share()
