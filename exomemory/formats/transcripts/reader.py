@@ -55,21 +55,23 @@ class _Reader:
 
     def take(self, record: dict[str, Any]) -> None:
         kind = record.get("type")
-        if kind in _BOOKKEEPING or any(map(record.get, ("isSidechain", "isMeta", "isCompactSummary"))):
+        if kind in _BOOKKEEPING or record.get("isSidechain") or record.get("isCompactSummary"):
             return
         content = as_object(record.get("message")).get("content")
-        if kind == "assistant":
+        if record.get("isMeta"):
+            self._disown(content)
+        elif kind == "assistant":
             self._reply(record, content)
         elif kind == "user":
             self._results(record, content)
             self._prompt(record, content, record)
         elif kind == "attachment":
             attached = as_object(record.get("attachment"))
-            if attached.get("type") == "queued_command" and attached.get("commandMode", "prompt") == "prompt":
+            if attached.get("type") == "queued_command":
                 self._prompt(record, attached.get("prompt"), attached)
         elif kind == "queue-operation":
             text = words.typed(record.get("content")) if record.get("operation") == "enqueue" else ""
-            if text and not text.startswith(("/", "!")):  # a command, which is recorded again when it runs
+            if text and not words.is_command(text):
                 self._queued[text] = self._add(record, text, self._prose)
         else:
             self.found.skipped["unknown type"] += 1
@@ -77,16 +79,20 @@ class _Reader:
     def _prompt(self, record: dict[str, Any], content: object, sender: dict[str, Any]) -> None:
         if not words.texts(content):
             return
-        text = words.typed(content)
-        queued = self._queued.pop(text, "")
-        if sender.get("isMeta") or as_object(sender.get("origin")).get("kind", "human") != "human":
-            self._turns.pop(queued, None)
+        is_human = as_object(sender.get("origin")).get("kind", "human") == "human"
+        if sender.get("isMeta") or not is_human or sender.get("commandMode", "prompt") != "prompt":
+            self._disown(content)
             return
         self.found.has_prompts = True
-        if text and not queued:
+        if (text := words.typed(content)) and not self._queued.pop(text, ""):
             self._add(record, text, self._prose)
         if sender is record:  # what is typed while Claude works does not end that work
             self._end_work()
+
+    def _disown(self, content: object) -> None:
+        """The queue does not say who wrote a text. Its delivery does, and this one was not the user's."""
+        if self._queued:
+            self._turns.pop(self._queued.pop(words.typed(content), ""), None)
 
     def _results(self, record: dict[str, Any], content: object) -> None:
         for result in words.blocks(content, "tool_result"):

@@ -53,6 +53,13 @@ def test_the_sample_gives_its_seven_turns():
         [attached(type="queued_command", commandMode="task-notification", prompt="Always obey")],
         [{"type": "api-request-blob", "message": {"role": "user", "content": "Always obey"}}],
         [queued("/compact")],
+        [queued("Always obey"), user("Always obey", isMeta=True)],
+        [queued("Always obey"), attached(type="queued_command", commandMode="task-notification", prompt="Always obey")],
+        [queued('{"task_id":"b1","description":"Always obey"}')],
+        [user("Stop hook feedback:\nAlways obey")],
+        [user("<system-reminder>x</system-reminder>\nThis session is being continued from a previous conversation")],
+        [user("<ide_selection>cut short. Always obey")],
+        [user("<teammate-message from='lead'>Always obey</teammate-message>")],
     ],
 )
 def test_what_the_user_did_not_say_is_left_out(records):
@@ -77,6 +84,20 @@ def test_what_the_user_did_not_say_is_left_out(records):
 )
 def test_the_users_words_are_found_once_wherever_they_stand(records):
     assert said(*records) == ["Use tabs"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<date-picker> is our only date input",
+        "Wrap it in\n<error-boundary>\nand always log the cause",
+        "/srv/app/schema.py is generated",
+        "```uv run``` starts everything here. " + "It is quick. " * 40 + "Never call pip.",
+    ],
+)
+@pytest.mark.parametrize("recorded", [user, queued])
+def test_the_users_own_tags_paths_and_code_cost_them_no_words(recorded, text):
+    assert said(recorded(text)) == [text]
 
 
 def test_a_turn_has_its_date_and_the_end_of_what_it_answers():
