@@ -46,6 +46,8 @@ def restore(work: Workspace, memory_id: str) -> Memory:
     fields: dict[str, Any] = {"status": Status.ACTIVE, "replaced_by": None, "last_ref": used}
     if memory.followed and memory.status is Status.SUPERSEDED:  # its file has dropped it, and would do so again
         fields |= {"origin": Origin.OWN, "source": None}
+    if memory.status is Status.EXPIRED and memory.has_ended(work.today) and not memory.followed:
+        fields["expires"] = None  # or hooks would hide it until maintenance archived it again
     return _update(work, "restore", Op.RESTORE, memory, "restored by the user", **fields)
 
 
