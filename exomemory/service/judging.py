@@ -92,7 +92,8 @@ def report(
     answers, rejected = run.answers, run.plan.rejected
     work.notices += answers.notices()
     if rejected:
-        work.notices.append(Notice("verdict_refused", f"{len(rejected)} change(s) were refused; those memories stay"))
+        outcome = "those memories stay" if any(change.before for change in rejected) else "they are not saved"
+        work.notices.append(Notice("verdict_refused", f"{len(rejected)} change(s) were refused; {outcome}"))
     pending = len(run.pending) + len(run.refused)
     lists = changes, run.proposals, [*rejected, *stale]
     return Report(*lists, run_id, pending, answers.calls, answers.cost_usd, path=run.snapshot.path)
