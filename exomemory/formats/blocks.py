@@ -12,7 +12,7 @@ from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bull
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　\xa0]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
-_RULE = re.compile(r"\s*+([-*_])(?:[ \t]*+\1){2,}+\s*$")
+_RULE = re.compile(r"\s*+([-*_])(?>[ \t]*+\1){2,}+\s*$")
 _TABLE_RULE = re.compile(r"\s*+\|[\s|:-]*+$")
 _BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")
 _STEP = re.compile(rf"\s*+(?:{STEP}|\d{{1,9}}[.)]$)")

@@ -10,7 +10,7 @@ from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.text.lists import LABEL_CHARS, announces
 
 MOST_HOPS = 5  # Claude Code follows no more
-_CODE_OR_PATH = re.compile(r"(?s)(`++).*?\1|(?<![!-'*-~])@((?:\\ |[^\s`,;()、。「」（）])++)")
+_CODE_OR_PATH = re.compile(r"(?s)(`++).*?\1|(?<![!-'*-~])@((?>\\ |[^\s`,;()、。「」（）])++)")
 # `@alice` and `@types/node` name no file.
 _LIKE_A_PATH = re.compile(r"[~.]{0,2}/.*|.*\.(?:md|markdown|mdc|txt|json|ya?ml|toml)", re.I)
 

@@ -14,8 +14,8 @@ from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.text.normalise import clean, one_line
 
 LINK = re.compile(
-    r"(?<!\\)\[((?:\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,80}+\]){0,300}+)\]"
-    r"\(<?((?:[^()<>#:\n]|\([^()\n]{0,40}+\)){1,300}+)(?:#[^()\n]{0,200}+)?>?\)"
+    r"(?<!\\)\[((?>\\.|[^\[\]\\\n]|\[[^\[\]\n]{0,80}+\]){0,300}+)\]"
+    r"\(<?((?>[^()<>#:\n]|\([^()\n]{0,40}+\)){1,300}+)(?:#[^()\n]{0,200}+)?>?\)"
 )
 # The link comes first, after any marks: a bullet, a number, a table's bar, bold, an emoji.
 _LINK_FIRST = re.compile(rf"[^\w\[!]*+(?:\d{{1,9}}[.)][^\w\[]*+)?(?:{LINK.pattern}|\[\[([^\[\]|#\n]{{1,300}}+)\]\])")

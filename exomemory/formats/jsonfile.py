@@ -11,10 +11,10 @@ from exomemory.formats.textfile import Edit, TextFile
 from exomemory.limits import IMPORT_NOTES, JSON_DEPTH, check_count
 
 _REMARKS = ("//", "#", "```")  # lines that a person, or a chat window, puts around JSON
-_SKIP_REMARKS = r"(?:\s*+(?://|#|```)[^\r\n]*+)*+\s*+"
+_SKIP_REMARKS = r"(?>\s*+(?://|#|```)[^\r\n]*+)*+\s*+"
 _ARRAY_START = re.compile(_SKIP_REMARKS + r'(\[)\s*+[{"\]]')
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
-_UP_TO_PUNCTUATION = re.compile(r'(?:[^"\[\]{},]++|"(?:[^"\\\n]++|\\.)*+"?)*+([\[\]{},]|\Z)')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?>[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
+_UP_TO_PUNCTUATION = re.compile(r'(?>[^"\[\]{},]++|"(?>[^"\\\n]++|\\.)*+"?)*+([\[\]{},]|\Z)')
 _TEXT_MEMBER = re.compile(rf'(?i)\s{{0,200}}+"(?:{"|".join(TEXT_KEYS)})"\s*+:\s*+"')
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason to refuse it
 

@@ -19,7 +19,7 @@ from exomemory.text.decoding import Decoded, decode
 from exomemory.text.secrets import Masked, mask
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?:[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
+_MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?>[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
 
 
 def check_apart(target: Path, *inputs: Path) -> None:

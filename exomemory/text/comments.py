@@ -5,8 +5,8 @@ import re
 # Code and HTML comments are matched only to be passed over.
 _OTHER_COMMENT = (
     r"(?m)^[ \t]*+(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t]*+(?P=fence)|\Z)|`[^`\n]*+`"
-    r"|<!--(?s:(?!-->|<!--).)*+-->"
-    r"|^%%(?P<block>(?s:(?!%%).)*+)%%[ \t]*+$|(?<!\S)%%(?P<inline>(?:(?!%%).)*+)%%"  # Obsidian's
+    r"|<!--(?>(?!-->|<!--)(?s:.))*+-->"
+    r"|^%%(?P<block>(?>(?!%%)(?s:.))*+)%%[ \t]*+$|(?<!\S)%%(?P<inline>(?>(?!%%).)*+)%%"  # Obsidian's
     r"|^\[(?://|comment)\]: (?:#|<>) (?P<link>.*)"  # a link definition that nothing refers to
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from exomemory.text.normalise import SUMMARY_CHARS
 
-_PARTS = r"(\[[^\[\]:]+: (?:[^\[\]]|\[[^\[\]]*\])*+\](?: |$))?(.*?)((?:^| )\([^():]+: .*\))?"
+_PARTS = r"(\[[^\[\]:]+: (?>[^\[\]]|\[[^\[\]]*\])*+\](?: |$))?(.*?)((?:^| )\([^():]+: .*\))?"
 # The start of a word, so that `fallbacks` finds `fallback`; a number; or one Japanese character.
 _WORD = r"([a-z]{3,4})[a-z]*|(\d+|[^\x00-\x7f])"
 _LAST_HIRAGANA = "ゟ"  # particles and endings are in every sentence

@@ -7,7 +7,7 @@ compiled only for a text that has one of its words.
 import re
 
 _LONGEST = 300  # characters; a longer sentence is a task's description, or a paste
-_OPENING = r"(?:^|[,;:—–] ?| - )(?:(?:and|also|but|so|oh|ok|okay|btw|please|just|you|we|should|must|let's),? )*+"
+_OPENING = r"(?:^|[,;:—–] ?| - )(?>(?:and|also|but|so|oh|ok|okay|btw|please|just|you|we|should|must|let's),? )*+"
 # A verb in the form that gives an order: "always run", but not "always fails", "never worked" or "never mind".
 _VERB = (
     r"(?!(?:mind|been|seen|got|had|did|was|were|said|thought|heard|knew|saw|the|an?|nice|good|happy|be fine)\b)"
@@ -83,7 +83,7 @@ _QUOTATION = r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|`[^`\n]*`'
 _NOT_PROSE = ("```", "~~~", ">", "#", "//", "/*", "*/", "|", "$")
 # A sentence that is nothing but a cue points at its neighbour.
 _POINTER = (
-    r"(?:(?:and|also|please|just|for the future|for next time|from now on|going forward|for future reference"
+    r"(?>(?:and|also|please|just|for the future|for next time|from now on|going forward|for future reference"
     r"|remember|keep|bear|in mind|make a note|this|that|it"
     r"|[こそ]れ[はをも]?|今後|のために?|も|(?:覚え|おぼえ|記憶し)[ぁ-ん]++)\W*+)++"
 )

@@ -24,7 +24,7 @@ _LEAD_IN, _LEAD_IN_FOR_IDS = (
 )
 _TAG = r"</?(?P<name>[^\W\d][\w:.-]{0,63}+)(?: [^<>\n]{0,130})?>[ \t\r]*+$"
 # Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
-_BREAK = rf"(?:[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
+_BREAK = rf"(?>[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
 
 
 class Block(NamedTuple):
@@ -102,7 +102,7 @@ class _Splitter:
         listed += f"|(?P<tag>{_TAG})" if bullets and not for_ids else ""
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
-        self.metadata_next = re.compile(rf"(?:[ \t\r]*+\n)*+{_METADATA_LINE}")
+        self.metadata_next = re.compile(rf"(?>[ \t\r]*+\n)*+{_METADATA_LINE}")
         self.bullet_follower = re.compile(rf"^(?!{CLOSING})[^ \t\r\n]", re.M)
         self.fences = Fences(text)
         self.limit = -1  # where the next metadata comment is

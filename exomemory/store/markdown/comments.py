@@ -9,7 +9,7 @@ _OPENER = re.compile(rf"<!--\s*+(?:{_HEADING}|{BULLET})")
 _MARKS = re.compile(r"<!--|-->")
 _LINE_END = re.compile(r"[ \t\r]*+$", re.M)
 # After a `-->` in the heading or text of a saved entry comes that entry's metadata, or its closing comment.
-_INSIDE_AN_ENTRY = re.compile(r"[^\n]*\n<!-- refs:|(?:[^\n]*\n(?!<!--|- ))*+[^\n]*\n<!-- end: ")
+_INSIDE_AN_ENTRY = re.compile(r"[^\n]*\n<!-- refs:|(?>[^\n]*\n(?!<!--|- ))*+[^\n]*\n<!-- end: ")
 
 
 def end_of_commented_entries(text: str, start: int) -> int | None:

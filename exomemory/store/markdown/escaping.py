@@ -51,11 +51,11 @@ def _stretches(text: str) -> Iterator[tuple[str, str]]:
 
 def hide_nul(text: str) -> str:
     """NUL as an HTML character reference. A file that holds one is binary to git, grep and editors."""
-    return (re.sub("&(?=(?:amp;)*+#0;)", "&amp;", text) if "#0;" in text else text).replace("\0", "&#0;")
+    return (re.sub("&(?=(?>amp;)*+#0;)", "&amp;", text) if "#0;" in text else text).replace("\0", "&#0;")
 
 
 def show_nul(text: str) -> str:
-    return re.sub("&amp;(?=(?:amp;)*+#0;)", "&", text.replace("&#0;", "\0")) if "#0;" in text else text
+    return re.sub("&amp;(?=(?>amp;)*+#0;)", "&", text.replace("&#0;", "\0")) if "#0;" in text else text
 
 
 def escape(text: str) -> str:

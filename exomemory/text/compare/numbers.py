@@ -62,7 +62,7 @@ _IDIOM = (
 )
 _KANJI_NUMBER = re.compile(
     rf"{_IDIOM}|[統同唯均単逐択画]一|数[十百千万億]+"
-    rf"|(?P<mixed>(?<![\d.,])(?:\d[\d,]{{0,14}}+(?:\.\d{{1,6}}+)?+ ?[百千万億兆]{{1,2}}+){{1,4}}+\d{{0,4}}+)"
+    rf"|(?P<mixed>(?<![\d.,])(?>\d[\d,]{{0,14}}+(?>\.\d{{1,6}}+)?+ ?[百千万億兆]{{1,2}}+){{1,4}}+\d{{0,4}}+)"
     rf"|(?P<kanji>[{_DIGITS}十百千][{_DIGITS}十百千万億兆]{{0,24}}+)"
     rf"(?P<counted>(?={_COUNTERS}| ?[A-Z%ァ-ヺ]|以[上下内]|未満))?"
 )
@@ -96,7 +96,7 @@ _AFTER = re.compile(
 )
 _NUMBER = re.compile(
     r"(?P<sign>(?<![A-Za-z0-9%)-])-|マイナス ?|\bminus |±)?(?:(?P<currency>[$¥€£]) ?)?"
-    r"(?:(?P<digits>\d{1,3}+(?:,\d{3}(?!\d))++(?:\.\d++)?|(?:(?<![\w.])\.)?\d++(?:\.\d++)*+)(?P<power>[⁰¹²³⁴-⁹]*+)"
+    r"(?:(?P<digits>\d{1,3}+(?>,\d{3}(?!\d))++(?:\.\d++)?|(?:(?<![\w.])\.)?\d++(?>\.\d++)*+)(?P<power>[⁰¹²³⁴-⁹]*+)"
     rf"|(?<![A-Za-z])(?P<spelled>(?i:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
     rf"|{_any_of(iter(_SPELLED))}|twice|an?|per|every|each))(?![A-Za-z])(?P<hundred> hundred)?)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![A-Za-z]))?"

@@ -38,9 +38,9 @@ _LONGEST = 4096
 _ROW_CHARS, _TABLE_CHARS = 300, 2000  # of a table, as much as is read for each name
 
 _VALUE = (
-    r"(?<![A-Za-z0-9])(?P<quote>[\"'])(?P<string>(?![\s,:)])(?:(?!(?P=quote))[^\n]){1,512}+)(?P=quote)"
+    r"(?<![A-Za-z0-9])(?P<quote>[\"'])(?P<string>(?![\s,:)])(?>(?!(?P=quote))[^\n]){1,512}+)(?P=quote)"
     r"|[「『](?P<japanese>[^\n」』]{1,128}+)[」』]"
-    r"|(?![\"'`=:,;()|>*\]]|[/-] |->)(?P<bare>(?:(?![\"'`]|&\w{1,30}=|;\w{1,30}[= ]|</|\\[nr])[!-~])++)"
+    r"|(?![\"'`=:,;()|>*\]]|[/-] |->)(?P<bare>(?>(?![\"'`]|&\w{1,30}=|;\w{1,30}[= ]|</|\\[nr])[!-~])++)"
 )
 _TRAILING = ".,;:)]}"
 _SENTENCE_ENDS = ("\n", "。", ". ", "! ", "? ", "<!--")
@@ -52,7 +52,7 @@ _GOES_ON = (
 _USER_AND_PASSWORD = r"[A-Za-z][\w.@-]{0,63}[:/](?!/)"
 # A value, and then the words that name it: "X is the password", `admin / X でログイン`.
 _BEFORE_NAME = (
-    r"(?<![!-~])(?P<user>[\w.@-]+ ?/ ?)?[\"'`]?(?P<value>(?:(?![\"'`])[!-~]){6,}+)[\"'`」]?"
+    r"(?<![!-~])(?P<user>[\w.@-]+ ?/ ?)?[\"'`]?(?P<value>(?>(?![\"'`])[!-~]){6,}+)[\"'`」]?"
     r"(?: (?:is|as) (?:the|your|our|my|an?) (?:[\w-]+ ){0,2}| ?(?:が[^、。\n]{0,12}|で ?))$"
 )
 _NAME_ENDS = r"$|[\r\n.,;)。、）]| (?:for|of|on|to|in|at|when)\b|です|だ|に"  # not "X is the password library"
@@ -190,7 +190,7 @@ def _below(text: str, name: Name) -> Iterator[Value]:
     if not name.sure or name.sort is Sort.LOGIN or not text[name.end : name.end + 24].lstrip(" ").startswith("|"):
         return
     column = text[max(0, name.start - _ROW_CHARS) : name.start].rpartition("\n")[2].count("|")
-    table = re.compile(r"[^\n]*+\n *+\|[ :|-]++\r?(?P<rows>(?:\n *+\|[^\n]*+)++)")
+    table = re.compile(r"[^\n]*+\n *+\|[ :|-]++\r?(?P<rows>(?>\n *+\|[^\n]*+)++)")
     if found := table.match(text, name.end, name.end + _TABLE_CHARS):
         cells = re.compile(rf"\n *+(?:[^|\n]*+\|){{{column}}} *+`?(?P<value>[^\s|`]++)`? *+\|")
         for cell in cells.finditer(text, *found.span("rows")):

@@ -62,7 +62,7 @@ _ABOUT = frozenset(
 _PLURALS = ("password", "key", "credential")
 _QUALIFIER_CHARS = 16  # enough for any word in the lists above
 _MARK_CHARS = 32
-_SUFFIX = r"(?:[_-][A-Za-z0-9]{1,20}|(?<=[a-z])[A-Z][a-z]{1,20}|\d{1,2}){0,4}+"
+_SUFFIX = r"(?>[_-][A-Za-z0-9]{1,20}|(?<=[a-z])[A-Z][a-z]{1,20}|\d{1,2}){0,4}+"
 
 
 def find(text: str, lowered: str) -> Iterator[Name]:

@@ -37,11 +37,11 @@ _TOKENS = (
 )
 
 # A key whose END line is missing, as in a cut paste, is masked as far as it looks like a key.
-_KEY_GAP = r"(?:[\s>\"',+]|\\[nr])"
+_KEY_GAP = r"(?>[\s>\"',+]|\\[nr])"
 _KEY_EDGE = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = (
-    rf"(?P<value>-----BEGIN {_KEY_EDGE}(?:(?:(?!-----)[\x00-\x7f])++-----END {_KEY_EDGE}"
-    rf"|(?:{_KEY_GAP}*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,100}}+|[A-Za-z0-9+/=]{{16,}}+))++"
+    rf"(?P<value>-----BEGIN {_KEY_EDGE}(?:(?>(?!-----)[\x00-\x7f])++-----END {_KEY_EDGE}"
+    rf"|(?>{_KEY_GAP}*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,100}}+|[A-Za-z0-9+/=]{{16,}}+))++"
     r"(?:\r?\n[A-Za-z0-9+/=]{1,15}(?=\r?\n|\Z))?))"
 )
 _URL_PASSWORD = r"://[^\s:/?#\[\]]{0,128}+:(?!\d{1,5}[/?#,])(?P<value>(?:(?![/\"<>`])[!-~]){1,256})@(?=[\w\[$<{])"
@@ -78,7 +78,7 @@ _COMMANDS = {
     "smbclient": r"-U ?['\"]?[^\s%]{1,64}%",
     "openssl": r"(?:-k |-pass\w{0,3} pass:)",
 }
-_ARGUMENT = r"(?P<quote>['\"])?(?P<value>(?(quote)[^'\"\n]{1,256}+|(?:(?!['\"`]|[.,;)]+(?:\s|$))[!-~]){1,256}+))"
+_ARGUMENT = r"(?P<quote>['\"])?(?P<value>(?(quote)[^'\"\n]{1,256}+|(?>(?!['\"`]|[.,;)]+(?:\s|$))[!-~]){1,256}+))"
 # The rest of one command: it may go on after a backslash, and ends at a pipe, `&&` or three words of prose.
 _SAME_COMMAND = r"(?:(?! [a-z]++ [a-z]++ [a-z]++ )[^\n|;&`]|(?<=\\)\n){0,200}?(?<= )"
 _PIPED = rf"\becho {_ARGUMENT}['\"]? ?\| ?(?:sudo -S|[^\n|]{{0,100}}--password-stdin)"

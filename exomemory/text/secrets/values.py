@@ -35,15 +35,15 @@ _PLACEHOLDER = (
     r"|undefined|true|false|yes|no|str|string|required|optional|empty|unset|always|never|auto|default|prompt)$"
 )
 _CODE = (
-    r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$"  # DB_PASSWORD
-    r"|(?i:[a-z_]*(?:password|passwd|secret|token|key))$|[a-z]++(?:_[a-z]++)++$"  # userPassword, read_only
-    r"|[@$.]?[A-Za-z_]{1,30}+\d{0,2}+(?:(?:[?!]?\.|::|->)(?:[A-Za-z_]{2}[\w-]*+|[a-z]\d\w*+))++!?$"  # env.X, a.md
-    r"|(?:[A-Za-z_]++\d{0,2}+(?:\.|::|->))*+[A-Za-z]?[a-z_]{2}[A-Za-z_]*+[(\[]|[A-Z]{3,}+[(\[]|\w++\.\w++\("  # read()
-    r"|(?:[a-z.][a-z\d_.-]*+/)++(?:[a-z\d_.*-]*+|[\w-]++\.[a-z]{1,5})$"  # a relative path
+    r"[A-Z][A-Z\d]*+(?>_[A-Z\d]++)++$"  # DB_PASSWORD
+    r"|(?i:[a-z_]*(?:password|passwd|secret|token|key))$|[a-z]++(?>_[a-z]++)++$"  # userPassword, read_only
+    r"|[@$.]?[A-Za-z_]{1,30}+\d{0,2}+(?>(?:[?!]?\.|::|->)(?:[A-Za-z_]{2}[\w-]*+|[a-z]\d\w*+))++!?$"  # env.X, a.md
+    r"|(?>[A-Za-z_]++\d{0,2}+(?:\.|::|->))*+[A-Za-z]?[a-z_]{2}[A-Za-z_]*+[(\[]|[A-Z]{3,}+[(\[]|\w++\.\w++\("  # read()
+    r"|(?>[a-z.][a-z\d_.-]*+/)++(?:[a-z\d_.*-]*+|[\w-]++\.[a-z]{1,5})$"  # a relative path
     r"|[a-z]{3,}+[:/][\w./:@-]++$|[\w./-]+/[\w.-]+\.[a-z]{2,4}$"  # session:1, dist/A1.js
     r"|\w*[A-Z][a-z\d]{3,}(?:Key(?:Types?)?|Field)\(?$"  # Ed25519PrivateKey
-    r"|[\w.+-]++@[a-z\d-]++(?:\.[a-z]{2,}+)++$"  # a mail address
-    r"|(?:[a-z\d-]++\.)++[a-z]{2,}+(?::\d++)?$"  # a host
+    r"|[\w.+-]++@[a-z\d-]++(?>\.[a-z]{2,}+)++$"  # a mail address
+    r"|(?>[a-z\d-]++\.)++[a-z]{2,}+(?::\d++)?$"  # a host
 )
 # Names that mix letters and digits, and come up where people write about passwords and keys.
 _TERM = (
