@@ -23,10 +23,10 @@ def learn(memory: Exomemory, path: Path | None, dry_run: bool, estimate: bool) -
     stopped. Each memory keeps the words of yours that it comes from. With no API key, it only proposes.
     """
     report = memory.learn(path, dry_run=dry_run, estimate=estimate)
-    return Result(report.to_json, lambda: _show(memory, report, preview=dry_run or estimate))
+    return Result(report.to_json, lambda: _show(report, preview=dry_run or estimate))
 
 
-def _show(memory: Exomemory, report: Report, *, preview: bool) -> None:
+def _show(report: Report, *, preview: bool) -> None:
     if report.changes or report.proposals or report.rejected or report.calls:
         accept = "run without --dry-run, then exomemory review" if preview else "exomemory review"
         views.report(report, preview="This was a preview: nothing was written.", accept=accept)
@@ -35,5 +35,5 @@ def _show(memory: Exomemory, report: Report, *, preview: bool) -> None:
     if report.pending:
         size = f"{views.count(report.pages, 'page')} of about {report.tokens:,} tokens in all"
         terminal.say(f"Claude has yet to read {views.count(report.pending, 'passage')}: {size}.")
-        if not report.calls and memory.status()["judge"]["name"] == "rules":
+        if not report.calls:
             terminal.say("With no API key, run /exomemory:learn in Claude Code. It finds far more than the rules do.")
