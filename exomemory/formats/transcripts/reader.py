@@ -23,7 +23,7 @@ _SESSION_CHARS = 80
 _BOOKKEEPING = (
     *("system", "summary", "progress", "mode", "permission-mode", "last-prompt", "ai-title", "custom-title", "tag"),
     *("agent-name", "pr-link", "file-history-snapshot", "tools-used", "cost-state", "atis-latch"),
-    *("api-request-route", "api-request-blob"),
+    *("api-request", "api-request-shape", "api-request-route", "api-request-blob", "call-started"),
 )
 
 

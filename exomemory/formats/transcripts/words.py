@@ -14,7 +14,7 @@ _MACHINE_MADE = (
     *("Stop hook feedback:", "SubagentStop hook feedback:", '{"task_id"'),
 )
 # Claude Code's own tags, such as <system-reminder> and <ide_selection>, all have two words or more.
-_TAG = re.compile(r"(?m)(?:^[ \t]*|(?=<system-|<ide_))<([a-z]++(?:[-_][a-z]++)++)(?: [^>\n]*+)?>")
+_TAG = re.compile(r"(?m)(?:^[ \t]*|(?=<system-|<ide_))<([a-z]++(?>[-_][a-z]++)++)(?: [^>\n]*+)?>")
 _OWN_TAGS = ("system-", "ide_", "bash-", "local-command-", "task-")  # any other that is not closed is the user's
 _COMMAND = re.compile(r"<command-name>\s*/?([^<\s]*)")
 _ARGUMENTS = re.compile(r"(?s)<command-args>(.*)</command-args>")
