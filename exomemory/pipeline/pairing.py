@@ -7,6 +7,7 @@ from itertools import islice
 
 from exomemory.memory import Memory, new_id
 from exomemory.note import Note
+from exomemory.text.comments import as_html
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask, mask
@@ -96,5 +97,5 @@ def fills_masks(draft: Memory, old: Memory) -> bool:
 
 def line_keys(text: str) -> tuple[str, ...]:
     """What each line says, whatever its indent, its mark and its comments."""
-    lines = (_COMMENT.sub("", text) if "<!--" in text else text).split("\n")
+    lines = _COMMENT.sub("", as_html(text)).split("\n")
     return tuple(filter(None, (repeat_key(_MARKS.sub("", line, count=1)) for line in lines)))

@@ -7,6 +7,7 @@ import pytest
 
 from exomemory.formats.detect import read
 from tests.formats.test_context import shown
+from tests.support import write_jsonl
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,13 @@ def test_the_title_of_an_index_is_no_tag(load):
     index = "# Studio\n## Kiln\n- [a](a.md)\n# Helper memory index\n- [b](b.md)\n"
     notes = load({"MEMORY.md": index, "a.md": "It is old.", "b.md": "It is new."}).notes
     assert [note.tags for note in notes] == [("Kiln",), ()]
+
+
+def test_a_memory_that_was_stored_with_its_comment_gains_no_copy(m, tmp_path):
+    (path := tmp_path.resolve() / "CLAUDE.md").write_text("- Vent the kiln %% or not %%\n")
+    m.import_from(write_jsonl(tmp_path / "old.jsonl", [{"text": "Vent the kiln %% or not %%", "source": str(path)}]))
+    assert not m.import_from(path).proposals
+    assert [memory.text for memory in m.list()] == ["Vent the kiln"]
 
 
 @pytest.mark.parametrize(

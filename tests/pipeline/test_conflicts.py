@@ -96,3 +96,9 @@ def test_other_projects_contexts_and_days_do_not_conflict():
 def test_one_dissent_among_many_repeats_is_found():
     repeats = [memory("The pool size is 5.", id=str(number)) for number in range(200)]
     assert clusters(*repeats, memory("The pool size is 9.")) == [["The pool size is 5.", "The pool size is 9."]]
+
+
+def test_the_items_of_two_documents_lists_need_not_agree():
+    texts = [f"About it.\nNeeds: kiln driver >= {version}\nNeeds: clay" for version in ("1.2", "3.4")]
+    assert clusters(*map(memory, texts)) == []
+    assert clusters(*(memory(text.removesuffix("\nNeeds: clay")) for text in texts))

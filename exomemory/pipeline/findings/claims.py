@@ -15,6 +15,8 @@ from exomemory.text.sentences import unmarked
 NAME, TESTS = "name", "tests"  # two of the measures; the others are units
 
 _SENTENCE_CHARS = 400  # anything longer is data, not a statement
+# Lines in a row that begin with the same `Key:` are the items of a list, and each document has its own.
+_LISTED_KEY = re.compile(r"\n([\w-]{1,40}+: ).*+(?=\n\1)")
 _NAMING_CHARS = 80
 _MOST_VALUES = 3  # a clause with more is a list
 _MEASURES = dict.fromkeys(("ms", "s", "min", "h", "day", "week", "month", "year"), "time") | dict.fromkeys(
@@ -85,6 +87,7 @@ def claims(memory: Memory) -> Iterator[Claim]:
     text = _WRAP.sub(" ", prose(memory.text))
     headings: dict[int, str] = {}  # by level
     lead_in, end = "", 0
+    lists = tuple(set(_LISTED_KEY.findall(text)))
     for written in filter(None, _STOP.split(text)):
         start = text.index(written, end)
         if lead_in and "\n\n" in text[end:start] and not text.endswith(lead_in, 0, end):
@@ -95,7 +98,7 @@ def claims(memory: Memory) -> Iterator[Claim]:
             lead_in = ""
         elif written[-1] in ":：":
             lead_in = written
-        elif len(written) <= _SENTENCE_CHARS and written[0] != "|":
+        elif len(written) <= _SENTENCE_CHARS and written[0] != "|" and not written.startswith(lists):
             for statement in _statements(written):
                 heading = " ".join([*headings.values(), lead_in])
                 yield Claim(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
