@@ -1,5 +1,6 @@
 """Secrets that were typed into the store by hand. A finding gives the place and the kind, never the value."""
 
+import re
 from collections.abc import Iterator
 
 from exomemory.errors import ExomemoryError
@@ -10,6 +11,8 @@ from exomemory.store.commit import history
 from exomemory.store.markdown.draft import read_text
 from exomemory.text.not_secret import HOW_TO_KEEP
 from exomemory.text.secrets import find_secrets
+
+_METADATA = re.compile(r"<!-- refs: [^\n]*")
 
 
 def secrets(work: Workspace) -> Iterator[Finding]:
@@ -24,12 +27,16 @@ def secrets(work: Workspace) -> Iterator[Finding]:
 
 def _places(text: str) -> set[tuple[int, str]]:
     """The line and kind of each secret."""
-    text = text.replace("%2C", ",")  # a comma as metadata escapes it, which would make the word before it look random
     found, line, counted = set(), 1, 0
-    for start, _, kind in find_secrets(text):
+    for start, _, kind in find_secrets(_METADATA.sub(_field_by_field, text)):
         line, counted = line + text.count("\n", counted, start), start
         found.add((line, kind))
     return found
+
+
+def _field_by_field(comment: re.Match[str]) -> str:
+    """Metadata as prose of the same length, or a checksum or an escape near the word `password` would pass for one."""
+    return comment[0].replace(" | ", " \n ").replace("%2C", ",  ")
 
 
 def records(work: Workspace) -> Iterator[Finding]:

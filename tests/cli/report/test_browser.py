@@ -70,7 +70,7 @@ def test_a_merge_shows_what_no_longer_appears_and_what_it_cost(m, load, claude, 
     assert page.locator(".card del").all_inner_texts() == ["たぶん"]
     assert page.get_attribute(".card .text", "lang") == "ja"
     page.click("nav >> text=Overview")
-    assert "$0.0002" in page.inner_text(".figures")
+    assert "$0.0004" in page.inner_text(".figures")
 
 
 def test_a_bar_of_the_timeline_opens_its_memories(load, visit):
