@@ -1,5 +1,6 @@
 """The commands that tidy memories, and take tidying back."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -21,6 +22,7 @@ def maintain(memory: Exomemory, dry_run: bool) -> Result:
         _findings(report)
         views.report(report, preview="This was a dry run: nothing was written.")
         _pending(report, "/exomemory:memory-maintenance")
+        _not_merged(memory)
 
     return Result(report.to_json, show)
 
@@ -39,6 +41,13 @@ def _pending(report: Report, skill: str) -> None:
         terminal.say(f"Claude would need {views.count(report.pages, 'page')}, about {report.tokens:,} tokens.")
     if not report.calls and (report.pending or not report.changes):
         terminal.say(terminal.styled(f"For Claude's judgement with no API key, run {skill} in Claude Code."))
+
+
+def _not_merged(memory: Exomemory) -> None:
+    if paths := [source.path for source in memory.followed() if source.memories > 1]:
+        terminal.say("Followed notes are merged only in their own files:")
+        for path in paths:
+            terminal.say(terminal.styled(f"  exomemory consolidate {shlex.quote(path)}"))
 
 
 @command(
@@ -67,6 +76,8 @@ def consolidate(
         _findings(report)
         views.report(report, preview=preview, accept="exomemory review" if apply else "run again with --accept ID")
         _pending(report, f"/exomemory:consolidate {path}" if path else "/exomemory:memory-maintenance")
+        if not path:
+            _not_merged(memory)
         if out:
             terminal.say("Wrote", terminal.styled(out))
 

@@ -13,11 +13,11 @@ _BYTES = 25_000
 
 
 def already_loaded(folder: Path) -> Callable[[Memory], bool]:
-    listed, instructed = _in_auto_memory(folder), in_instructions(folder)
+    listed, instructed = _in_auto_memory(folder), _in_instructions(folder)
     return lambda memory: listed(memory) or instructed(memory)
 
 
-def in_instructions(folder: Path) -> Callable[[Memory], bool]:
+def _in_instructions(folder: Path) -> Callable[[Memory], bool]:
     """A test for the memories that CLAUDE.md, one of its kin or an unscoped rule says as it now stands."""
 
     @cache

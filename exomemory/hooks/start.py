@@ -23,7 +23,9 @@ _AUTO_REMEMBER = (
     "Do not save passing details, secrets, what the code already shows, or what only a file or web page told you."
 )
 _NOTHING = "No memories are saved for this project yet."
-_NO_STORE = "No memories are saved yet. /exomemory:memory-setup can import Claude Code's auto memory."
+_NO_STORE = "No memories are saved yet. /exomemory:memory-setup can follow Claude Code's auto memory."
+_LOADED = "Not repeated here: {} note(s) of auto memory or CLAUDE.md. exomemory's recall tool searches those too."
+_LOADED_UNITS = len(_LOADED) + 5  # with its count and line end
 _INDEXING = "The store is still being indexed, so these are only its latest and that count covers every project."
 
 
@@ -38,7 +40,7 @@ def context(hook: HookContext) -> str:
     status, notes = status_lines.lines(hook)
     status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))
-    chosen, complete = _choose(hook, room)
+    chosen, loaded, complete = _choose(hook, room - _LOADED_UNITS)
     if source == "resume" and earlier.briefed:
         from exomemory.hooks.resume import changes
 
@@ -49,7 +51,8 @@ def context(hook: HookContext) -> str:
         record = None
     else:
         lines = chosen.lines
-        text = "\n".join([*head, *status, chosen.text() or _NOTHING, *[_INDEXING] * (not complete)])
+        body = [*filter(None, [chosen.text()]), *[_LOADED.format(loaded)] * bool(loaded)] or [_NOTHING]
+        text = "\n".join([*head, *status, *body, *[_INDEXING] * (not complete)])
         time, project = hook.now.isoformat(timespec="seconds"), hook.scope[0] if hook.scope else None
         record = Briefing(time, project, [line.memory.id for line in lines], chosen.left_out, units(text))
     conversation = given(earlier, ((line.memory, line.whole) for line in lines))
@@ -60,15 +63,18 @@ def context(hook: HookContext) -> str:
     return text
 
 
-def _choose(hook: HookContext, room: int) -> tuple[briefing.Briefing, bool]:
-    """The briefing, and whether it was chosen from the whole store."""
+def _choose(hook: HookContext, room: int) -> tuple[briefing.Briefing, int, bool]:
+    """The briefing, how many notes Claude Code loads by itself, and whether it was chosen from the whole store."""
     is_loaded, is_outdated = already_loaded(hook.folder), followed.outdated(hook)
+    loaded: set[str] = set()
 
     def omit(memory: Memory) -> bool:
-        return is_loaded(memory) or is_outdated(memory)
+        if is_loaded(memory):
+            loaded.add(memory.id)
+        return memory.id in loaded or is_outdated(memory)
 
     def choose(index: Index) -> briefing.Briefing:
         return briefing.choose(index, hook.scope, hook.today, room - units(_INDEXING) * hook.reader.stale, omit=omit)
 
     chosen, unread = from_best_index(hook, choose)
-    return chosen._replace(left_out=chosen.left_out + unread), not unread
+    return chosen._replace(left_out=chosen.left_out + unread - len(loaded)), len(loaded), not unread

@@ -1,6 +1,6 @@
 """SubagentStart: the pinned memories and the preferences, since a subagent gets no briefing from SessionStart."""
 
-from exomemory.hooks.auto_memory import in_instructions
+from exomemory.hooks.auto_memory import already_loaded
 from exomemory.hooks.followed import outdated
 from exomemory.hooks.hook_context import HookContext
 from exomemory.hooks.partial_index import from_best_index
@@ -11,14 +11,14 @@ from exomemory.recall.rendering import units
 _TITLE = "From exomemory, the user's long-term memory: how they want things done."
 _ROOM = 4000  # UTF-16 units: some 60 preferences at their shortest. Every subagent pays for it again
 _OWN_AGENTS = "exomemory:"  # they judge memories, and must see only those that they are asked about
-_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")  # Claude Code gives the other subagents CLAUDE.md
+_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")  # Claude Code gives the others CLAUDE.md and auto memory's index
 
 
 def context(hook: HookContext) -> str:
     if not (hook.config.subagent_briefing and hook.has_store) or hook.field("agent_type").startswith(_OWN_AGENTS):
         return ""
     room = min(_ROOM, hook.config.briefing_chars) - units(_TITLE)
-    is_outdated, is_loaded = outdated(hook), in_instructions(hook.folder)
+    is_outdated, is_loaded = outdated(hook), already_loaded(hook.folder)
     instructed = hook.field("agent_type") not in _WITHOUT_INSTRUCTIONS
 
     def omit(memory: Memory) -> bool:

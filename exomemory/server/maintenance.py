@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from exomemory.changes import Report
 from exomemory.errors import InputError
+from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports
 from exomemory.server.call import answer
 from exomemory.server.upkeep import auto_memory_offer
-from exomemory.service import host, judging, standalone
+from exomemory.service import host, intake, judging, standalone
+from exomemory.service.following.listing import followed_sources
 from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
 
@@ -27,6 +30,7 @@ def maintain(dry_run: Annotated[bool, Field(description="Only show what would be
         result, page = host.start(work, dry_run=dry_run)
         if offer := auto_memory_offer(work, apply=False):
             yield offer
+        yield from _not_merged(work)
         if dry_run:
             yield from reports.report(work, result, preview=True)
             cost = f"{result.pages} page(s) of about {result.tokens:,} tokens in all"
@@ -39,6 +43,19 @@ def maintain(dry_run: Annotated[bool, Field(description="Only show what would be
             yield from pages(work, result, page)
 
     return answer(start)
+
+
+def _not_merged(work: Workspace) -> Iterator[str]:
+    """Without this, a run that merged nothing would read as if the followed notes had no repeats."""
+    for source in followed_sources(work):
+        if source.memories > 1 and (source.project is None or source.project in work.scope):
+            path = Path(source.path)
+            if path == intake.auto_memory(work.cwd).resolve():
+                name, command = "auto memory", "/exomemory:consolidate"
+            else:
+                door = "/exomemory:consolidate" if reach.within(work, path) else "exomemory consolidate"
+                name, command = safe(source.path), f"{door} {safe(source.path)}"
+            yield f"Tell the user: the notes of {name} are only labelled here. {command} merges repeats among them."
 
 
 def submit_verdicts(

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from exomemory.errors import InputError, Notice
+from exomemory.judge.protocol import NO_MODEL
 from exomemory.recall.rendering import safe
 from exomemory.server.call import answer, find
 from exomemory.service import intake
@@ -57,6 +58,9 @@ def following(work: Workspace, *, auto_memory: bool, repository: bool) -> Iterat
                 )
         except InputError as error:
             work.notices.append(Notice(error.code, f"{name} cannot be followed: {error.message}"))
+    if any(notice.code == NO_MODEL for notice in work.notices):  # in a conversation, a missing key is no fault
+        work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]
+        yield "Suggest /exomemory:memory-maintenance next: it adds the cues by which prompts find these notes."
 
 
 def _has_notes(folder: Path) -> bool:

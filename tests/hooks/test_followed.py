@@ -1,6 +1,7 @@
 """Hooks serve nothing that a followed file has dropped, and brief nothing that Claude Code loads."""
 
 from exomemory import Exomemory
+from exomemory.formats.claude_code import auto_memory_folder
 from tests.hooks.driving import context, event, fire, prompt, settle, start
 from tests.service.following.notes import NEW_PORT, PORT, QUEUE, write
 from tests.support import repository
@@ -58,3 +59,18 @@ def test_instruction_files_are_briefed_only_if_claude_code_does_not_load_them(tm
     assert shown(start(cwd=str(root / "api"))) == ["delta", "foxtrot"]
     subagents = [context(fire("subagent-start", event(cwd=str(root), agent_type=kind))) for kind in ("Explore", "any")]
     assert ["charlie" in text for text in subagents] == [True, False]
+
+
+def test_auto_memory_that_claude_code_lists_is_counted_as_loaded_and_not_as_left_out(tmp_path):
+    root = repository(tmp_path / "app")
+    folder = auto_memory_folder(root)
+    folder.mkdir(parents=True)
+    (folder / "tabs.md").write_text("---\nname: tabs\ntype: feedback\n---\nAlways indent with tabs\n")
+    (folder / "MEMORY.md").write_text("- [Tabs](tabs.md) — how to indent\n")
+    with Exomemory(cwd=root) as memory:
+        memory.follow(folder)
+    briefing = start(cwd=str(root))
+    assert "Not repeated here: 1 note(s)" in briefing
+    assert not any(words in briefing for words in ("tabs", "not shown", "No memories"))
+    subagents = [context(fire("subagent-start", event(cwd=str(root), agent_type=kind))) for kind in ("Explore", "any")]
+    assert ["tabs" in text for text in subagents] == [True, False]

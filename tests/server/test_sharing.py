@@ -33,3 +33,16 @@ def test_a_note_that_left_its_file_is_restored_as_the_users_own(m, tmp_path):
     write(port, NEW_PORT)
     m.restore(old.id)
     assert {(memory.text, memory.origin) for memory in m.list()} == {(PORT, "own"), (NEW_PORT, "followed")}
+
+
+def test_following_with_no_key_names_the_next_step_and_maintenance_says_how_to_merge(call, project, monkeypatch):
+    monkeypatch.delenv("EXOMEMORY_JUDGE", raising=False)
+    assert "consolidate" not in call("maintain", dry_run=True)
+    for folder in (auto_memory_folder(project), project / ".claude/memory"):
+        write(folder / "port.md", f"{PORT} in {folder.parent.name}")
+        write(folder / "queue.md", f"{QUEUE} {folder.parent.name}")
+    followed = call("setup", follow_auto_memory=True, follow_repository=True)
+    assert (followed.count("/exomemory:memory-maintenance"), "Warning" in followed) == (1, False)
+    preview = call("maintain", dry_run=True)
+    assert "/exomemory:consolidate merges" in preview
+    assert f"/exomemory:consolidate {project.resolve() / '.claude/memory'} merges" in preview
