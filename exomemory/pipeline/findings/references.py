@@ -10,14 +10,14 @@ from exomemory.text.compare.words import fold
 
 _LINK = re.compile(
     r"\[\[(?P<wiki>[^\s\[\]|#][^\[\]|#\n]{0,200}+)(?:[|#][^\[\]\n]{0,200}+)?\]\](?!\()"
-    r"|(?<!\\)\]\((?:<(?P<angled>[^<>\n]{1,300}+)>|(?P<plain>(?:[^()\n\"]|\([^()\n]{0,40}+\)){1,300}+))(?:\"[^\"\n]*+\")?\)"
+    r"|(?<!\\)\]\((?:<(?P<angled>[^<>\n]{1,300}+)>|(?P<plain>(?>[^()\n\"]|\([^()\n]{0,40}+\)){1,300}+))(?:\"[^\"\n]*+\")?\)"
     r"|^ {0,3}\[(?!\^)[^\[\]\n]{1,100}+\]: ++(?P<defined>\S{1,300}\.\w{1,8})$",
     re.M,
 )
 _NOT_A_FILE = re.compile(r"^[A-Za-z][\w+.-]*:|^[/~\\]|[<>{}*$\x00]|\.\.\.|…|path/to/")
 _NOT_A_PAGE = re.compile(r"[<>{}$\"'=]|^[\d\s,.-]+$|^:")  # a placeholder, a shell test, or nested lists
-_PATH = re.compile(r"(?<![\w./~$:@*{}<>\\-])[\w.-]++(?:/[\w.@-]++)*+(?![/*{<(])", re.ASCII)
-_QUOTED_PATH = re.compile(r"`([\w.-]++(?:/[\w.@-]++)++)`")
+_PATH = re.compile(r"(?<![\w./~$:@*{}<>\\-])[\w.-]++(?>/[\w.@-]++)*+(?![/*{<(])", re.ASCII)
+_QUOTED_PATH = re.compile(r"`([\w.-]++(?>/[\w.@-]++)++)`")
 _EXTENSION = re.compile(r"\w\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _KNOWN_ABSENT = re.compile(
     r"(?i)\b(?:remov|delet|renam|creat|generat|no longer|gone|old\b|former|never|e\.g|example|todo|will\b|not exist)"

@@ -6,7 +6,7 @@ from functools import lru_cache
 from exomemory.text.compare.words import KANJI, is_ideographic, parts
 
 _RUN = re.compile(
-    f"[0-9a-z\u00c0-\u1fff]++(?:\\.[0-9]++)*+|デフォルト|[\u30a1-\u30faー]{{2,}}+|[{KANJI}\uac00-\ud7af]++"
+    f"[0-9a-z\u00c0-\u1fff]++(?>\\.[0-9]++)*+|デフォルト|[\u30a1-\u30faー]{{2,}}+|[{KANJI}\uac00-\ud7af]++"
 )
 _LINKING = """
     set run listen take keep kept hold contain need require allow configure change move raise lower increase reduce

@@ -8,7 +8,7 @@ _TEST_COUNT = re.compile(
     r"(?<![\w.#-])(?:\d++/)?(?P<a>\d[\d,]*+)\+? (?:passing )?(?:(?P<sort>[A-Za-z][\w#-]*+) )??"
     r"(?:tests\b|test cases|passed|passing)"
     r"|(?<![\d.A-Za-z-])(?P<b>\d[\d,]*+) ?(?:[件個本]の?)?テスト"
-    r"|(?:[Tt]ests|[Tt]est count|テスト(?:件?数|ケース)?)(?:[ *:は(が全]|is|合計|現在)++(?:\d++/)?(?P<c>\d[\d,]*+)"
+    r"|(?:[Tt]ests|[Tt]est count|テスト(?:件?数|ケース)?)(?>[ *:は(が全]|is|合計|現在)++(?:\d++/)?(?P<c>\d[\d,]*+)"
     r"(?= ?(?:[件個本),/]|pass|total|green|$))",
     re.ASCII,
 )

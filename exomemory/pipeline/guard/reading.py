@@ -19,7 +19,7 @@ from exomemory.text.sentences import sentences, unmarked
 # A reason is read on one or two lines of a terminal.
 _LISTED_VALUES = 8
 _QUOTED_CHARS = 80
-_FILE_NAME = re.compile(r"[a-z]++(?:[-_][a-z]++)++")
+_FILE_NAME = re.compile(r"[a-z]++(?>[-_][a-z]++)++")
 
 
 @dataclass(frozen=True)
