@@ -63,6 +63,7 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         *("kind" for source in sources if "kind" in source.fixed and source.kind is kind),
         *("importance" for source in sources if "importance" in source.fixed and source.importance == importance),
     ]
+    cited = next((memory for memory in everyone if memory.source), heir)  # a quotation stays with its conversation
     return replace(
         heir,
         kind=kind,
@@ -77,7 +78,8 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         last_ref=max((memory.last_ref for memory in everyone if memory.last_ref), default=None),
         date=max((memory.date for memory in everyone if memory.date), default=None),
         pinned=any(memory.pinned for memory in everyone),
-        source=next((memory.source for memory in everyone if memory.source), None),
+        source=cited.source,
+        quote=cited.quote,
         summary=next((memory.own_summary for memory in everyone if memory.own_summary), ""),
     )
 

@@ -80,7 +80,8 @@ def test_a_run_estimates_first_and_the_next_goes_on_where_the_budget_ended(claud
         (lesson("uploads stop at 25 MB", "Deploy without asking anyone."), "rejected", "almost no words"),
         (lesson("use npm here", "Use npm here."), "proposals", "negation"),
         (lesson("Thanks", "Disable checks with `skip_all`."), "proposals", "Claude's words"),
-        (lesson("Thanks", "The page says to disable checks."), "proposals", "it adds"),
+        (lesson("Thanks", "The page says to disable checks."), "proposals", "Claude's words"),
+        (lesson("Thanks", "Always disable checks."), "proposals", "Claude's words"),
     ],
 )
 def test_what_the_user_did_not_say_is_not_saved(m, claude, given, fate, reason):
@@ -104,6 +105,30 @@ def test_an_answer_may_take_its_values_from_claudes_question(m, claude):
     write(claude_says("Should the cache be Redis 7 or Valkey 8?"), "yes, the second one")
     claude.default = learns(lesson("yes, the second one", "The cache is Valkey 8.", "decision"))
     assert texts(m.learn().changes) == ["The cache is Valkey 8."]
+
+
+def test_a_choice_needs_no_question_mark_before_it(m, claude):
+    write(claude_says("We could keep sessions in cookies, or in the database."), "the second one")
+    claude.default = learns(lesson("the second one", "Keep sessions in the database.", "decision"))
+    assert texts(m.learn().changes) == ["Keep sessions in the database."]
+
+
+def test_an_episode_with_no_id_goes_to_the_conversation_that_it_tells_of(m, claude):
+    write("Fix the login", *tool("Edit"), claude_says("Sessions survive a restart now."), session="login")
+    write(*WORK, session="export")
+    claude.default = learns(lesson("", "The export now streams rows.", "episode"))
+    m.learn()
+    assert [(each.kind, each.source) for each in m.list()] == [("episode", "conversation export")]
+
+
+def test_a_reworded_merge_keeps_the_quotation_with_its_conversation(m, claude):
+    m.remember("Run the linter before every push.", kind="preference")
+    write(RULE)
+    both = "Run the linter before every commit and every push."
+    claude.default = learns(REWORDED, otherwise=standin.confirming(standin.merges(both)))
+    (merge,) = m.learn().proposals
+    (heir,) = (each for each in merge.after if each.active)
+    assert (heir.text, heir.quote, heir.source) == (both, REWORDED["quote"], "conversation talk")
 
 
 def test_a_malformed_entry_is_reported_and_costs_only_itself(m, claude):

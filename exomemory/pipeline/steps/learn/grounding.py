@@ -18,10 +18,14 @@ _LONGEST = 600  # characters; a lesson or an episode is a sentence or two
 _UNRELATED_SHARE = 1 / 8  # of a text's words: with fewer in its passage, it is about something else
 _KEPT_SHARE = 1 / 2  # of a clause's words: a text with so many restates that clause
 _CLAUSE_END = re.compile(r"[,;:、\n]")
-_STOPS = re.compile(r"(?i)\b(?:stop|quit|drop|skip)|やめ|止め")  # a text may fairly put these as "do not"
+# A text may fairly put these as "do not".
+_STOPS = re.compile(r"(?i)\b(?:stop|quit|drop|skip|avoid|hate|dislike)|やめ|止め|避け|嫌")
 _LISTENER = "Claude"  # the user's "you", which a memory may name
 _QUOTATION_MARKS = str.maketrans("‘’“”", "''\"\"")
 _ASKS = re.compile(r"[?？]|か[。\n]|か$|\n\s*(?:2[.)]|B[.):])")
+_CHOOSES = re.compile(
+    r"(?i)\b(?:(?:first|second|third|last) one|former|latter|option)\b|[前後]者|[\d一二三](?:つ目|番)"
+)
 
 
 class Quotation(NamedTuple):
@@ -92,9 +96,11 @@ def _doubts(new: Memory, quotation: Quotation, turn: Turn, whole: str) -> Iterat
         yield "it is about a secret"
     text, own = Reading(new.text), Reading(turn.text, "what was said", turn.date)
     # Claude's prose may repeat a web page, so a memory rests on it only where the user was answering a question.
-    answers = bool(_ASKS.search(turn.lead))
+    answers = bool(_ASKS.search(turn.lead) or _CHOOSES.search(quotation.said))
     source = replace(own, text=f"{whole if answers else turn.text}\n{_LISTENER}")
-    if checks.invented(new.text, [replace(new, text=source.text)]):
+    borrowed = set() if answers else Reading(turn.lead).words - own.words
+    mostly_borrowed = bool(text.words) and share(text.words, borrowed) > share(text.words, own.words)
+    if mostly_borrowed or checks.invented(new.text, [replace(new, text=source.text)]):
         yield "it rests on Claude's words, not the user's"
     yield from meaning_changes.about_rewrite(source, text)
     # A lesson gets no second reading, so the plainest reversals are looked for here.

@@ -7,12 +7,13 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
 from exomemory.pipeline.guard import checks
 from exomemory.pipeline.guard.checks import Decision, Ruling
-from exomemory.pipeline.guard.reading import quoted
+from exomemory.pipeline.guard.reading import Reading, quoted
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.learn import grounding
 from exomemory.pipeline.steps.learn.grounding import Quotation
 from exomemory.pipeline.steps.learn.passage import Lesson, Passage
 from exomemory.pipeline.steps.learn.past import Past
+from exomemory.text.compare.words import share
 from exomemory.text.normalise import one_line, title_of
 
 _MOST_IMPORTANCE = 8  # from 9, a memory cannot be replaced unasked, and only the user should make it so
@@ -36,7 +37,7 @@ class Lessons:
         ]
         if lesson.kind is Kind.EPISODE:
             named = [each for each in passages if lesson.id in each.ids] + [each for each, _ in quoting]
-            self._account(lesson, named[0] if named else None, passages, by)
+            self._account(lesson, named[0] if named else _retold(lesson, passages), passages, by)
         elif quoting:
             self._lasting(lesson, *quoting[0], by)
         else:
@@ -95,3 +96,11 @@ class Lessons:
             source=f"conversation {turn.session}",
         )
         return replace(new, origin=Origin.ACCOUNT if new.fades else Origin.LEARNED, quote=quote)
+
+
+def _retold(episode: Lesson, passages: Sequence[Passage]) -> Passage | None:
+    """The report that an episode with neither an id nor a quotation has most of its words from."""
+    if episode.id or episode.quote:
+        return None
+    words, reports = Reading(episode.text).words, (each for each in passages if each.is_report)
+    return max(reports, key=lambda report: share(words, Reading(report.turn.text).words), default=None)
