@@ -103,7 +103,9 @@ class _Reader:
                 if saved and self._turns:
                     last = next(reversed(self._turns.values()))
                     self._turns[last.id] = replace(last, saved=(*last.saved, words.excerpt(saved, _HEAD_CHARS, 0)))
-            if reason := words.refusal_reason(result):
+            # Another MCP server writes its errors itself, and so could pass one off as the user's refusal.
+            is_foreign = tool.startswith("mcp__") and "exomemory" not in tool
+            if not is_foreign and (reason := words.refusal_reason(result)):
                 self._add(record, reason, self._prose)
             if tool in ("", "AskUserQuestion"):  # any other tool could return a field of that name
                 for question, answer in words.answers(record).items():
