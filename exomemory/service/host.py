@@ -4,17 +4,20 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from exomemory.changes import Change, Op, Report
 from exomemory.errors import InputError, Notice
 from exomemory.judge import replies
 from exomemory.judge.host import Host
 from exomemory.judge.protocol import NO_MODEL, Chain, JudgeError
+from exomemory.judge.questions import Question
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.pipeline.maintenance import MAINTAIN
 from exomemory.pipeline.run import Run
 from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Step
 from exomemory.service import findings, judging, maintain, proposals, runs, standalone
 from exomemory.service.corpus import Corpus
 from exomemory.service.pages import Page, Queue
@@ -78,37 +81,49 @@ def submit(work: Workspace, ticket: str, reply: str) -> Round:
         work.notices.append(Notice("stale_verdict", f"{stale} answer(s) were skipped: their memories have changed"))
     if missing := len(asked) - len(given):
         work.notices.append(Notice("invalid_reply", f"{missing} question(s) had no clear answer, and stay pending"))
-    record = queue.record
-    if record.path:
-        refused = {question.key for question in run.refused}
-        Saved(work.ledger, work.config).keep(
-            step, {key: v for key, v in run.answers.verdicts.items() if key not in refused}
-        )
-        report, late = Report(rejected=run.plan.rejected, path=record.path), []
-    else:
-        commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
-        report, late = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run), commit.stale
-        proposals.keep(work, report.proposals)
-        if step.concludes:
-            proposals.fulfilled(work, commit.applied)
+    report, late = (_keep(work, step, run), []) if queue.record.path else _commit(work, step, run, queue.record)
     with work.after_commit("the next page could not be prepared"):
-        keys = {question.key for question in asked}
-        skipped = [question for question in asked if question.key not in run.answered]
-        queue.record = record._replace(
-            run=report.run,
-            replaced=run.snapshot.replaced,
-            unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
-            rejected=[*record.rejected, *(change.to_json() for change in report.rejected)],
-            left=record.left + len(skipped) + len(run.refused),
-        )
-        queue.drop_first()
-        queue.add(question for question in run.pending if question.key not in keys)
-        if not record.path:
+        _advance(queue, asked, run, report, late)
+        if not queue.record.path:
             judging.note_judgements(work, run, queue.unsettled)
         if page := _next_page(work, queue, look_up):
             return replace(report, proposals=[]), page
         return _whole(work, queue, report), None
     return report, None
+
+
+def _keep(work: Workspace, step: Step[Any, Any], run: Run) -> Report:
+    """Verdicts about files are only saved, until the user agrees to apply them."""
+    refused = {question.key for question in run.refused}
+    Saved(work.ledger, work.config).keep(
+        step, {key: v for key, v in run.answers.verdicts.items() if key not in refused}
+    )
+    return Report(rejected=run.plan.rejected, path=run.snapshot.path)
+
+
+def _commit(work: Workspace, step: Step[Any, Any], run: Run, record: HostRun) -> tuple[Report, list[Change]]:
+    """The page's report, and the changes that came too late for their memories."""
+    commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
+    report = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run)
+    proposals.keep(work, report.proposals)
+    if step.concludes:
+        proposals.fulfilled(work, commit.applied)
+    return report, commit.stale
+
+
+def _advance(queue: Queue, asked: Sequence[Question], run: Run, report: Report, late: Sequence[Change]) -> None:
+    """Close the page that was `asked`, and queue the questions that follow from its answers."""
+    record, keys = queue.record, {question.key for question in asked}
+    skipped = [question for question in asked if question.key not in run.answered]
+    queue.record = record._replace(
+        run=report.run,
+        replaced=run.snapshot.replaced,
+        unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
+        rejected=[*record.rejected, *(change.to_json() for change in report.rejected)],
+        left=record.left + len(skipped) + len(run.refused),
+    )
+    queue.drop_first()
+    queue.add(question for question in run.pending if question.key not in keys)
 
 
 def _next_page(work: Workspace, queue: Queue, look_up: LookUp) -> Page | None:

@@ -182,7 +182,7 @@ class Reader:
             found = _signatures(stats)
             changed = [name for name in found | known if found.get(name) != known.get(name)]
             if layout.CONTENTS in changed:  # it holds the tags of entries that have no metadata
-                changed += [name for (name,) in index.db.execute("SELECT DISTINCT file FROM entries WHERE bare")]
+                changed += index.files_with_bare()
             names = self._within_budget(list(dict.fromkeys(changed)), stats)
             unsettled = _let_settle([stats[name] for name in names if name in stats])
             files = {name: layout.read(self.home / name) for name in names}

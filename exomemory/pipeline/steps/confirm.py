@@ -38,7 +38,7 @@ class Check(Question):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class Confirmation:
     id: str
     reason: str = ""  # before `holds`, so that a model compares before it decides
     holds: bool
@@ -62,9 +62,9 @@ def _needs_one(change: Change) -> bool:
     return change.op is Op.UPDATE or len({repeat_key(m.content) for m in (*change.before, *change.after)}) > 1
 
 
-class Confirm(Step[Check, Reading]):
-    name, asks, reply = "confirm", "checks", {"checks": Reading}
-    question, verdict = Check, Reading
+class Confirm(Step[Check, Confirmation]):
+    name, asks, reply = "confirm", "checks", {"checks": Confirmation}
+    question, verdict = Check, Confirmation
     concludes = True
 
     def show(self, question: Check) -> Any:
@@ -78,7 +78,7 @@ class Confirm(Step[Check, Reading]):
     def fallback(self, question: Check) -> None:
         return None
 
-    def resolve(self, answers: Sequence[tuple[Check, Verdict[Reading]]], snapshot: Snapshot) -> Outcome:
+    def resolve(self, answers: Sequence[tuple[Check, Verdict[Confirmation]]], snapshot: Snapshot) -> Outcome:
         def raised(change: Change) -> str | None:
             """The guard saw the importance that a memory had before this page was answered."""
             now = ((old, snapshot.active.get(old.id, old)) for old in change.before)
@@ -88,7 +88,7 @@ class Confirm(Step[Check, Reading]):
 
         return Outcome(hold_back(self.plan(answers), raised))
 
-    def plan(self, answers: Sequence[tuple[Check, Verdict[Reading]]]) -> Plan:
+    def plan(self, answers: Sequence[tuple[Check, Verdict[Confirmation]]]) -> Plan:
         """Only a yes is applied."""
         plan = Plan()
         for question, verdict in answers:
@@ -110,7 +110,7 @@ class Confirm(Step[Check, Reading]):
         return question if snapshot.holds(question.memories) else None
 
     def judgements(
-        self, settled: Sequence[tuple[Check, Reading]], unsettled: Collection[str], snapshot: Snapshot
+        self, settled: Sequence[tuple[Check, Confirmation]], unsettled: Collection[str], snapshot: Snapshot
     ) -> dict[str, Judgement]:
         """What stands for memories that had met all their neighbours need not meet them again."""
         judgements = snapshot.judgements

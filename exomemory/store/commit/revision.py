@@ -131,7 +131,7 @@ class Revision:
 
     def _doubled(self, edits: Container[str]) -> dict[str, Memory]:
         """Memories that are written more than once. Rewriting one removes its other copies."""
-        spare = {row.memory.id for row in self._index.rows("shadowed") if row.memory.id not in edits}
+        spare = {row.memory.id for row in self._index.ignored_copies() if row.memory.id not in edits}
         self._load(spare)
         faulty = {problem.file for problem in self._index.problems()}  # a person has to look at these first
         sound = [key for key in sorted(spare) if not any(row.file in faulty for row in self._rows[key])]
@@ -147,7 +147,7 @@ class Revision:
         others = self._index.rows_with("key", {row.key for row in rows})
         labelling = [row for row in rows if _may_label_others(row)]
         if names or labelling:
-            bare = list(self._index.rows("bare"))
+            bare = self._index.bare_rows()
             # Ids are made from a reading in which a label reaches past a closing tag.
             tagged = {row.file for row in labelling if "\n</" in self._draft(row.file).text}
             others += [row for row in bare if row.file in tagged]
@@ -220,7 +220,7 @@ class Revision:
         pairs = [(old, new) for old, new in pairs if contents.differs(old, new)]
         everything = None
         if repair:
-            rows = self._index.rows("status = 'active' AND NOT shadowed")
+            rows = self._index.active_rows()
             everything = {row.memory.id: (row.file, row.memory) for row in rows if row.memory.id not in edits}
             everything |= {key: place for key, new in edits.items() if (place := placed(new))}
         if pairs or repair:

@@ -173,6 +173,19 @@ class Index:
         """The rows that are ignored as copies, or read under another id, because an earlier entry has theirs."""
         return list(self.rows("shadowed OR key != id"))
 
+    def ignored_copies(self) -> list[Row]:
+        return list(self.rows("shadowed"))
+
+    def active_rows(self) -> Iterator[Row]:
+        return self.rows("status = 'active' AND NOT shadowed")
+
+    def bare_rows(self) -> list[Row]:
+        """The entries that have no id written in them."""
+        return list(self.rows("bare"))
+
+    def files_with_bare(self) -> list[str]:
+        return [name for (name,) in self.db.execute("SELECT DISTINCT file FROM entries WHERE bare")]
+
     def with_successor(self) -> list[Row]:
         return list(self.rows("replaced_by NOT NULL AND NOT shadowed"))
 
