@@ -25,6 +25,7 @@ HOOK = (*COMMAND, "hook")
 PLUGIN_HOOK = ("/bin/sh", str(Path(__file__).parent.parent / "plugin" / "hook.sh"))
 HOOKS = ("session-start", "user-prompt", "tool-failure", "subagent-start")
 LONG_SHARE = 10  # one memory in this many is a long note
+LONG_PROMPT = 20  # lines, each on another subject
 # A child's peak memory starts from its parent's, so a small process starts it and reports.
 _LAUNCHER = """
 import os, sys, time
@@ -62,13 +63,13 @@ class Bench:
             raise RuntimeError(f"{command} failed: {done.stderr}")
         return Cost(*map(float, done.stdout.split()))
 
-    def hook(self, command: Sequence[str], name: str, number: int) -> Cost:
+    def hook(self, command: Sequence[str], name: str, number: int, lines: int = 1) -> Cost:
         failed, _, error = self.failures[number % len(self.failures)]
         event = {
-            "session_id": f"{Path(command[0]).name} {name} {number}",
+            "session_id": f"{Path(command[0]).name} {name} {number} {lines}",
             "cwd": str(self.folder),
             "source": "startup",
-            "prompt": self.prompts[number],
+            "prompt": "\n".join(self.prompts[number : number + lines]),
             "tool_input": {"command": failed},
             "error": error,
         }
@@ -118,6 +119,7 @@ def at_size(data: Path, size: int) -> dict[str, float]:
             "baseline": lambda n: bench.run(*BASELINE),
             **{name: partial(bench.hook, HOOK, name) for name in HOOKS},
             **{f"{name} through the plugin": partial(bench.hook, PLUGIN_HOOK, name) for name in HOOKS},
+            f"user-prompt of {LONG_PROMPT} lines": partial(bench.hook, HOOK, "user-prompt", lines=LONG_PROMPT),
             "recall --no-touch": lambda n: bench.run(*COMMAND, "recall", bench.prompts[n], "--no-touch"),
             "remember": lambda n: bench.run(*COMMAND, "remember", f"The limit for queue {n} is {n * 7} jobs"),
         }

@@ -8,9 +8,10 @@ def main() -> None:
     try:
         # A hook has no time for click, and must never exit with click's 2, which would block the user's prompt.
         if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-            from exomemory.hooks import main as hook
+            from exomemory import hooks
 
-            hook(sys.argv[2:])
+            hooks.main(sys.argv[2:])
+            hooks.leave()
         else:
             from exomemory.cli import main as command
 

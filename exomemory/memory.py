@@ -191,8 +191,10 @@ class Memory:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Memory":
         """The inverse of `to_json`, for records that exomemory wrote itself: nothing is validated."""
-        fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in record.items()}
+        fields = dict(record)
         del fields["type"]
+        for name in ("tags", "keywords", "fixed", "files", "cues"):
+            fields[name] = tuple(record.get(name, ()))
         fields["kind"] = Kind(record["kind"])
         fields["status"] = Status(record["status"])
         fields["judged_by"] = JudgedBy(record["judged_by"])

@@ -41,6 +41,7 @@ def hook(name: str) -> None:
 
             install.ensure()
     hooks.main([name])
+    hooks.leave()
 
 
 def main(args: "list[str]") -> None:

@@ -6,7 +6,6 @@ Each `folder` is one that Claude Code is started in. Hooks import this, so it us
 import json
 import os
 import re
-import struct
 import sys
 from pathlib import Path
 from typing import Any
@@ -116,7 +115,7 @@ def _merge(under: Any, over: Any) -> Any:
 
 def _slug(path: str) -> str:
     # JavaScript counts characters in UTF-16 units.
-    units = [unit for (unit,) in struct.iter_unpack("<H", path.encode("utf-16-le", "surrogatepass"))]
+    units = memoryview(path.encode("utf-16", "surrogatepass")).cast("H").tolist()[1:]  # without the byte order mark
     slug = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
     return slug if len(slug) <= _SLUG_CHARS else f"{slug[:_SLUG_CHARS]}-{_hash(units)}"
 

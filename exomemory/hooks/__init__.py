@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from exomemory.hooks.deferred import defer_unused
@@ -26,6 +27,14 @@ def main(args: list[str]) -> None:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def leave() -> None:
+    """End a hook's process at once. Its files are closed, and unloading modules would add a twentieth."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(0)
 
 
 def _run(name: str) -> None:

@@ -74,7 +74,7 @@ class HookContext:
         # Bytes, because Claude Code sends UTF-8 whatever the console's encoding is.
         data = sys.stdin.buffer.read(_EVENT_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
         try:
-            event = json.loads(data.decode("utf-8-sig", "replace"))
+            event = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             event = None
         if isinstance(event, dict):

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
+from functools import cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -82,8 +83,12 @@ def lay_out(memories: Iterable[Memory], room: int) -> list[Line]:
     squeezed = roomy > room
     widths = range(_LEAST_CHARS if squeezed else _USEFUL_CHARS, SHORT_CHARS + 1)
 
+    @cache  # the second search below tries mostly the same widths
+    def size_at(width: int) -> int:
+        return sum(draft.size(width, squeezed) for draft in drafts)
+
     def widest(allowed: int) -> list[Line]:
-        fitting = bisect_right(widths, allowed, key=lambda width: sum(draft.size(width, squeezed) for draft in drafts))
+        fitting = bisect_right(widths, allowed, key=size_at)
         return [draft.line(widths[fitting - 1], squeezed) for draft in drafts]
 
     # Lines are cut between words, so they leave some room unused. A second try gives most of that out.
@@ -117,19 +122,20 @@ class _Draft:
         self._short = chars <= (SHORT_CHARS if self.standing and not memory.own_summary else SUMMARY_CHARS)
         plain = self._whole and not (memory.context or memory.own_summary)  # its own text is then cut, if need be
         self._gist = Gist("", self._whole) if plain else Gist.of(memory)
+        self._least = self._gist.least()
         self._gist_chars = len(self._gist.context) + len(": ") + len(self._gist.summary)
         about = self._gist.context + self._gist.summary[:SUMMARY_CHARS]
         self._emoji = units(about) - len(about)
         self._label_units, self._whole_units = units(f"{self._label} \n"), units(self._whole)
 
     def _is_whole(self, width: int, squeezed: bool) -> bool:
-        return 0 < len(self._whole) <= max(width, self._gist.least()) or (self._short and not squeezed)
+        return 0 < len(self._whole) <= max(width, self._least) or (self._short and not squeezed)
 
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""
         if self._is_whole(width, squeezed):
             return self._label_units + self._whole_units
-        chars = min(max(min(width, SUMMARY_CHARS), self._gist.least()), self._gist_chars)
+        chars = min(max(min(width, SUMMARY_CHARS), self._least), self._gist_chars)
         return self._label_units + chars + min(self._emoji, chars) + len("…")
 
     def line(self, width: int, squeezed: bool) -> Line:

@@ -42,7 +42,7 @@ class Matches:
     In a large store the commonest terms are `unread`: they bring in no memory, and `finish` adds them to a few scores.
     """
 
-    def __init__(self, index: Index, terms: Sequence[Term], *, exhaustive: bool = False) -> None:
+    def __init__(self, index: Index, terms: Sequence[Term], *, effort: float = 1) -> None:
         self._db = index.db
         self.terms = terms
         self.totals = fulltext.totals(index.db)
@@ -56,12 +56,12 @@ class Matches:
         read = 0
         for term in sorted(terms, key=lambda term: (not term.proof, counts[term.text].occurrences)):
             count = counts[term.text]
-            if read and read + count.occurrences > _POSTINGS and not exhaustive:
+            if read and read + count.occurrences > effort * _POSTINGS:
                 self.rarities[term.text] = self._rarity(count.holders)
                 self.unread.append(term)
             else:
                 read += count.occurrences
-                held = self._postings(term, count.occurrences)
+                held = self._postings(term)
                 self.rarities[term.text] = self._rarity(len(held))
                 self.parts[term.text] = self._scores(term, held)
         self._add_up()
@@ -79,16 +79,15 @@ class Matches:
     def finish(self, rowids: Iterable[int]) -> dict[int, float]:
         """Add the unread terms to the scores of these memories, and say how much each one gained."""
         gains: dict[int, float] = {}
-        for rowid in set(rowids) - self._finished if self.unread else ():
-            self._finished.add(rowid)
-            key, own = fulltext.terms_of(self._db, rowid)
-            counts = Counter(own)
-            for term in self.unread:
-                if term.text in counts:
-                    part = self._scores(term, {key: counts[term.text]})
-                    self.parts.setdefault(term.text, {}).update(part)
-                    gains[rowid] = gains.get(rowid, 0) + part[rowid]
-            self.scores[rowid] = self.scores.get(rowid, 0) + gains.get(rowid, 0)
+        waiting = set(rowids) - self._finished if self.unread else set()
+        self._finished |= waiting
+        held = fulltext.postings_among(self._db, (term.text for term in self.unread), waiting)
+        for term in self.unread:
+            if term.text in held:
+                part = self._scores(term, held[term.text])
+                self.parts.setdefault(term.text, {}).update(part)
+                gains |= {rowid: gains.get(rowid, 0) + score for rowid, score in part.items()}
+        self.scores |= {rowid: self.scores.get(rowid, 0) + gains.get(rowid, 0) for rowid in waiting}
         return gains
 
     def held(self, rowid: int) -> set[str]:
@@ -110,9 +109,9 @@ class Matches:
         memories = self.totals.memories + _UNSEEN_MEMORIES + 1
         return log(memories / (max(holders, 1) + 0.5)) / log(memories / 1.5)
 
-    def _postings(self, term: Term, occurrences: int) -> Mapping[int, float]:
+    def _postings(self, term: Term) -> Mapping[int, float]:
         """How often each memory holds `term`, by key."""
-        counts = Counter(fulltext.postings(self._db, term.text) if occurrences else ())
+        counts = Counter(fulltext.postings(self._db, term.text))
         may_go_on = term.share == 1 and len(term.text) >= _PREFIX_LETTERS and term.text.isascii()
         if may_go_on and (term.text.isalpha() or is_hash(term.text)):
             longer = fulltext.prefix_postings(self._db, term.text, _POSTINGS)

@@ -76,11 +76,14 @@ def _above(
     """`check` is a further test of a match, by its rowid, its memory and the score that it needed."""
     found: dict[str, Hit] = {}
     for text in texts:
+        if len(found) == _MOST:
+            break
         query = Query.read(text, today)
         # Small talk adds to a score, but is never the only reason to volunteer a memory.
         query = query._replace(terms=[t._replace(proof=0) if is_small_talk(t.word) else t for t in query.terms])
-        if len(found) == _MOST or not query.has_subject:
+        if not query.has_subject:
             continue
+        query = query._replace(effort=1 / len(texts))  # the parts of a long text share one query's reading
         ranking = rank(index, query, Selection(projects), today=today, limit=_RANKED)
         matches, needed = ranking.relevance.matches, _needed(index, ranking, bar)
         passed = [result for result in ranking.results if result.source in needed]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.recall import episode_log
@@ -59,10 +60,10 @@ def rank(
 ) -> Ranking:
     """With `patient`, memories that share only the commonest words are looked for too, if there are too few others."""
     candidates = Candidates(index, selection)
-    found = relevance(index, query, candidates, semantic, exhaustive=False)
+    found = relevance(index, query, candidates, semantic)
     best = _best(candidates, found.scores, limit)
     if patient and found.matches.unread and sum(candidate.listed for candidate in best) < limit:
-        found = relevance(index, query, candidates, semantic, exhaustive=True)
+        found = relevance(index, query._replace(effort=inf), candidates, semantic)
         best = _best(candidates, found.scores, limit)
     found.finish([candidate.rowid for candidate in best])
     pool, scores = _with_neighbours(best, found, candidates)

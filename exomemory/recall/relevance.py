@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from math import log
+from math import inf, log
 from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.recall.matching import Matches
@@ -34,6 +34,7 @@ class Query(NamedTuple):
     text: str
     period: Period | None
     terms: list[Term]
+    effort: float = 1  # how much of the index may be read for it, as a share of the usual
 
     @classmethod
     def read(cls, text: str, today: date) -> "Query":
@@ -78,11 +79,9 @@ class Relevance(NamedTuple):
         return self.scores[rowid] < 1 and self.matches.coverage(rowid) < _SLIGHT_COVERAGE
 
 
-def relevance(
-    index: Index, query: Query, candidates: Candidates, semantic: "Semantic | None", *, exhaustive: bool
-) -> Relevance:
+def relevance(index: Index, query: Query, candidates: Candidates, semantic: "Semantic | None") -> Relevance:
     period = query.period
-    matches = Matches(index, query.terms, exhaustive=exhaustive)
+    matches = Matches(index, query.terms, effort=query.effort)
     if not query.has_subject:
         plain = _by_date(index, period, candidates) if period else _by_characters(index, query.text)
         best = max(matches.scores.values(), default=1)
@@ -105,7 +104,7 @@ def relevance(
 
 def _by_date(index: Index, period: Period, candidates: Candidates) -> dict[int, float]:
     asked = [term for term in query_terms(period.words) if term.proof]
-    named = _holding(index, period.words, list(Matches(index, asked, exhaustive=True).scores))
+    named = _holding(index, period.words, list(Matches(index, asked, effort=inf).scores))
     return dict.fromkeys(named, _NAMES_PERIOD) | dict.fromkeys(candidates.dated(period.first, period.last), 1.0)
 
 
@@ -113,7 +112,7 @@ def _by_characters(index: Index, query: str) -> dict[int, float]:
     """For a query that has no word worth indexing, such as `NOT`, `->` or 🙂."""
     light = [term._replace(proof=1) for term in query_terms(query) if term.text.isascii() or len(term.text) == 1]
     if light:
-        return Matches(index, light, exhaustive=True).scores
+        return Matches(index, light, effort=inf).scores
     return dict.fromkeys(_holding(index, " ".join(query.split()), None), 1.0)
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from exomemory.memory import Memory, Origin
 from exomemory.text.display import printable
-from exomemory.text.labels_above import labels_above
 from exomemory.text.normalise import SUMMARY_CHARS, clip, one_line
 from exomemory.text.secrets import mask
 
@@ -42,12 +41,12 @@ class Rendered(NamedTuple):
 
 def units(text: str) -> int:
     """The length that Claude Code measures, in which an emoji counts twice."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    return len(text) if text.isascii() else len(text.encode("utf-16", "replace")) // 2 - 1  # less the byte order mark
 
 
 def defused(text: str, bracket: str = "&lt;") -> str:
     """`text` with nothing that is invisible, or that could pass for framing."""
-    if not text.isascii() and max(text) >= "\U000e0000":
+    if not text.isprintable() and max(text) >= "\U000e0000":
         text = re.sub(_HIDDEN, "", text)
     if "<" in text or "＜" in text:
         text = re.sub(_TAG, lambda _: bracket, text)
@@ -137,7 +136,7 @@ def _at_clause(text: str, chars: int) -> str:
     """Clipped to `chars`. A few words of the next sentence would cost tokens and tell nothing."""
     if len(text) <= chars:
         return text
-    end = max(text.rfind(mark, 0, chars + 1) for mark in ("。", ". ", "; ", " — "))
+    end = max(map(text[: chars + 1].rfind, ("。", ". ", "; ", " — ")))
     return f"{text[:end]}…" if chars * 2 // 3 < end < chars else clip(text, chars)
 
 
@@ -148,6 +147,8 @@ def unfinished(text: str) -> str:
 
 def place_of(memory: Memory, passage: str) -> str:
     """The labels that `passage` stands under in the memory's text, as a line. Empty if there are none."""
+    from exomemory.text.labels_above import labels_above  # a briefing has no passages, and is spared this import
+
     return " > ".join(labels_above(memory.text, passage))
 
 

@@ -10,6 +10,7 @@ MARKED_LABEL = (
     r"(?:【[^【】\n]{1,80}】|[〈《＜〔［][^\n〉》＞〕］]{1,80}[〉》＞〕］]|\[[^\[\]\n]{2,80}\]|[■□◆◇▼▽][^\n]{1,80})"
     r"[:：]?[ \t\r\u3000]*+$"
 )
+_LABEL_OPENINGS = "【〈《＜〔［[■□◆◇▼▽"  # without one, a hook need not compile that pattern
 
 LABEL_CHARS = 200  # every bullet gets a copy of its label, so a longer text stays in one note with its list
 _WRAPPED_BYTES = 60  # nobody wraps a line sooner; in bytes, since a Japanese character is about twice as wide
@@ -19,7 +20,8 @@ _ENDS = tuple(".!?。！？")
 
 def is_marked_label(line: str) -> bool:
     """`【禁止事項】` or `■ Never`: it labels all that follows, up to the next label or heading."""
-    return re.match(MARKED_LABEL, line.strip()) is not None
+    line = line.strip()
+    return line.startswith(tuple(_LABEL_OPENINGS)) and re.match(MARKED_LABEL, line) is not None
 
 
 def announces(line: str) -> bool:

@@ -13,10 +13,10 @@ except ImportError:
 TITLE_CHARS = 60
 SUMMARY_CHARS = 200  # one line of a briefing
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_LIST_MARK = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,3}[.)])\s+")
-_FIRST_SENTENCE = re.compile(r".+?(?=。|\. +[A-Z])")
-# Hooks never use the next three, so they are compiled on first use.
+_LIST_MARK = re.compile(r"(?:#{1,6}|[-*+]|•|\d{1,3}[.)])\s+")
+_SENTENCE_END = re.compile(r"。|\. +[A-Z]")
+# Hooks never use the rest, so they are compiled on first use.
+_SURROGATE = "[\ud800-\udfff]"
 # A space beside a CJK character carries no meaning: `API を` and `APIを` are the same words.
 _LOOSE_SPACE = r"(?<=[^\x00-\u2fff]) | (?=[^\x00-\u2fff])"
 _INDENT = r"\n([ \t\u3000]++)(?=\S)"
@@ -27,7 +27,7 @@ _WIDE_OR_NARROW = "[\uff01-\uffee]+"
 def clean(text: str) -> str:
     """The text as it is stored: LF line ends, no outer whitespace, nothing that UTF-8 cannot hold."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
 
 
 def one_line(text: str) -> str:
@@ -53,8 +53,8 @@ def first_sentence(text: str, length: int = SUMMARY_CHARS) -> str:
     line = text.lstrip()[: length * 4].partition("\n")[0].strip()
     if mark := _LIST_MARK.match(line):
         line = line[mark.end() :]
-    if (sentence := _FIRST_SENTENCE.match(line)) and sentence.end() >= 12:
-        line = sentence[0]
+    if (end := _SENTENCE_END.search(line, 1)) and end.start() >= 12:
+        line = line[: end.start()]
     return clip(line, length)
 
 

@@ -111,7 +111,10 @@ def test_an_unknown_hook_a_bad_clock_and_a_closed_output_exit_0(home):
 def test_hooks_import_nothing_heavy_and_call_no_model(hook):
     save(FACT, pin=True)
     stdin = event(prompt=FACT, tool_input={"command": "migrate"}, error=FACT)
-    program = "import sys; from exomemory.__main__ import main; main(); print(*sys.modules, file=sys.stderr)"
+    program = (
+        "import os, sys; from exomemory.__main__ import main; "
+        "os._exit = lambda status: print(*sys.modules, file=sys.stderr); main()"
+    )
     with served(model := StandIn()) as env:
         command = [sys.executable, "-c", program, "hook", hook]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | env)

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from exomemory.formats import claude_code
-from exomemory.formats.transcripts.lines import records
 from exomemory.project import find_checkout
 
 _KEPT_DAYS = 30  # Claude Code's default for cleanupPeriodDays
@@ -51,6 +50,8 @@ class Places:
 
     def owns(self, file: Path) -> bool:
         """Whether the conversation began in this project. Raises OSError if `file` cannot be read."""
+        from exomemory.formats.transcripts.lines import records
+
         named = (record.get("cwd") for record in islice(records(file, Counter()), _HEAD_RECORDS))
         given = next((each for each in named if isinstance(each, str) and os.path.isabs(each) and "\0" not in each), "")
         if not given:

@@ -20,6 +20,8 @@ SURE_OF_EPISODE = 0.55  # higher, because a lasting note that is filed as an epi
 
 USUAL_FEATURES = 50  # about what a one-sentence note has; a long note has three to six times as many
 
+_STAKES = frozenset(STAKES_PREFIX + name for name in marker_words.STAKES.values())
+
 # Particles and pronouns that a Japanese note written all in kanji would hardly hold.
 _CHINESE = frozenset("的是們這我你把嗎請")
 
@@ -36,7 +38,7 @@ def classify_with(weights: Mapping[str, str], text: str) -> tuple[Kind, int]:
     if _in_another_script(text) or _in_unknown_words(found, weights):
         return Kind.KNOWLEDGE, DEFAULT_IMPORTANCE
     *scores, total = _sums(weights, found)
-    stakes = _sums(weights, (name for name in found if name.startswith(STAKES_PREFIX)))[-1]
+    stakes = _sums(weights, found & _STAKES)[-1]
     # Most words add a little importance, so their sum would measure length. What is at stake counts in full.
     wording = (total - stakes) / math.sqrt(max(1, len(found) / USUAL_FEATURES))
     return _choose(scores), min(10, max(1, round(DEFAULT_IMPORTANCE + stakes + wording)))

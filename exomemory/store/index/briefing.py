@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from heapq import heappop, heappush
+from itertools import islice
 
 from exomemory.memory import Memory
-from exomemory.store.index.database import Index, visible
+from exomemory.store.index.database import WORTH, Index, visible
 
 _CANDIDATES = 600  # as many lines as can fit, and the 200 that auto memory may load by itself
 _LOADED = 25  # at a time
 
-# In thirtieths of a point of importance: up to 2 points for use, and 1 for being this project's. An episode loses 1,
-# and 1 more for each of 4 months unused. CASE is a fifth faster than min() and max(), and this runs on every row.
-_RANK = """30 * importance
-    + CASE WHEN pinned THEN 6000 ELSE 0 END
-    + CASE WHEN refs < 5 THEN 12 * refs ELSE 60 END
-    + CASE WHEN project IS NULL THEN 0 ELSE 30 END
-    + CASE kind WHEN 'episode' THEN
-        CASE WHEN last_used > {today} THEN -30 WHEN last_used > {faded} THEN last_used - ({today} + 30) ELSE -150 END
-      WHEN 'preference' THEN 3000 ELSE 0 END"""
-_FADING_DAYS = 120
+_FADING_DAYS = 120  # an episode loses one unit of WORTH for each day unused, up to this many
 
 
 def _where(projects: Sequence[str] | None, standing_only: bool) -> tuple[str, tuple[str, ...]]:
@@ -30,16 +23,27 @@ def by_value(
     index: Index, projects: Sequence[str] | None, today: date, *, standing_only: bool = False
 ) -> Iterator[Memory]:
     """Pinned memories, then preferences, then the most valuable. They are loaded only as they are reached."""
-    where, values = _where(projects, standing_only)
-    rank = _RANK.format(today=today.toordinal(), faded=today.toordinal() - _FADING_DAYS)
-    # Read newest first: most rows then lose to those already held and are never sorted, which halves the time.
-    rows = f"SELECT rowid AS place, {rank} AS rank, last_used FROM entries WHERE {where} ORDER BY rowid DESC LIMIT -1"
-    query = f"SELECT place FROM ({rows}) ORDER BY rank DESC, last_used DESC, place DESC LIMIT {_CANDIDATES}"
-    places = [place for (place,) in index.db.execute(query, values)]
-    for start in range(0, len(places), _LOADED):
-        wanted = places[start : start + _LOADED]
-        loaded = {row.rowid: row.memory for row in index.rows_with("rowid", wanted)}
+    places = islice(_places(index, projects, today.toordinal(), standing_only), _CANDIDATES)
+    while wanted := list(islice(places, _LOADED)):
+        loaded = {row.rowid: row.memory for row in index.rows_with("rowid", wanted, order="rowid")}
         yield from (loaded[place] for place in wanted)
+
+
+def _places(index: Index, projects: Sequence[str] | None, today: int, standing_only: bool) -> Iterator[int]:
+    """Rowids, the most valuable first, and of equals the last used and the newest.
+
+    Rows come in the order that they would have if nothing faded. One that has faded waits until its turn has come.
+    """
+    where, values = _where(projects, standing_only)
+    query = f"""SELECT {WORTH}, ifnull(last_used, 0), rowid, kind = 'episode' FROM entries WHERE {where}
+                ORDER BY {WORTH} DESC, last_used DESC, rowid DESC"""
+    waiting: list[tuple[int, int, int]] = []  # negated, since a heap gives its least first
+    for worth, used, rowid, is_episode in index.db.execute(query, values):
+        faded = min(max(today - used, 0), _FADING_DAYS) if is_episode else 0
+        heappush(waiting, (faded - worth, -used, -rowid))
+        while waiting and waiting[0] <= (-worth, -used, -rowid):
+            yield -heappop(waiting)[2]
+    yield from (-rowid for _, _, rowid in sorted(waiting))
 
 
 def count(index: Index, projects: Sequence[str] | None, *, standing_only: bool = False) -> int:

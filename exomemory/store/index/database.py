@@ -13,10 +13,13 @@ from typing import NamedTuple
 from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory
 from exomemory.store import layout
-from exomemory.store.index import fulltext
 from exomemory.store.lock import PATIENCE, is_busy
 
-_VERSION = 6000 + fulltext.VERSION  # raise the thousands when the schema or the parser changes
+_VERSION = 7000  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
+# A memory's place in a briefing, in thirtieths of a point of importance: up to 2 points for use, and 1 for being a
+# project's own. An episode loses 1.
+WORTH = """30 * importance + 12 * min(refs, 5) + 30 * (project NOT NULL) + 6000 * pinned
+    + CASE kind WHEN 'preference' THEN 3000 WHEN 'episode' THEN -30 ELSE 0 END"""
 _SCHEMA = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
     "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled
@@ -37,7 +40,20 @@ _SCHEMA = (
     "CREATE INDEX entries_key ON entries (key)",
     "CREATE INDEX entries_repeat ON entries (repeat)",
     "CREATE INDEX entries_seq ON entries (seq)",
-    *fulltext.SCHEMA,
+    # The briefing's order. With the later columns, what it leaves out is counted from this index alone.
+    f"""CREATE INDEX entries_worth ON entries ({WORTH}, last_used, rowid, project, kind, pinned, status, shadowed)
+        WHERE status = 'active' AND NOT shadowed""",
+    # The rest is read and written by `fulltext`.
+    """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^~@'")""",
+    "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
+    "CREATE VIRTUAL TABLE search_recount USING fts5vocab(search, row)",
+    # A copy of that, which reads every occurrence of a term to count it. A prompt is full of common terms.
+    """CREATE TABLE search_counts (
+        term TEXT PRIMARY KEY, holders INTEGER NOT NULL, occurrences INTEGER NOT NULL
+    ) WITHOUT ROWID""",
+    "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL, edition INTEGER NOT NULL)",
+    "INSERT INTO search_totals VALUES (0, 0, 0)",
+    "CREATE INDEX entries_date ON entries (date)",
 )
 
 
@@ -143,15 +159,15 @@ class Index:
 
     def rows(self, where: str = "1", values: Sequence[object] = (), order: str = "seq, rowid") -> Iterator[Row]:
         """The rows that meet an SQL condition on `entries`. `order` may end with a LIMIT."""
-        columns = "rowid, file, key, nth, bare, shadowed, record, checksum"
+        columns = "rowid, file, key, nth, bare, shadowed, CAST(record AS BLOB), checksum"
         query = f"SELECT {columns} FROM entries JOIN records USING (rowid) WHERE {where} ORDER BY {order}"
         for rowid, file, key, nth, bare, shadowed, record, checksum in self.db.execute(query, values):
-            if not isinstance(record, str) or zlib.crc32(record.encode()) != checksum:
+            if record is None or zlib.crc32(record) != checksum:
                 raise sqlite3.DatabaseError("a record does not match its checksum")
-            yield Row(rowid, file, key, nth, bool(bare), bool(shadowed), Memory.from_json(json.loads(record)))
+            yield Row(rowid, file, key, nth, bool(bare), bool(shadowed), Memory.from_json(json.loads(record.decode())))
 
-    def rows_with(self, column: str, values: Iterable[object]) -> list[Row]:
-        return list(self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]))
+    def rows_with(self, column: str, values: Iterable[object], order: str = "seq, rowid") -> list[Row]:
+        return list(self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))], order))
 
     def memories(self, projects: Sequence[str] | None = None, *, archived: bool = False) -> list[Memory]:
         where, values = visible(projects)

@@ -7,27 +7,21 @@ scoring needs.
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from exomemory.memory import Memory
 from exomemory.text.search.terms import sounds, terms
 
-VERSION = 5  # raise it when the schema or the terms change, and every index is rebuilt
-SCHEMA = (
-    """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^~@'")""",
-    "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
-    "CREATE VIRTUAL TABLE search_counts USING fts5vocab(search, row)",
-    "CREATE TABLE search_totals (memories INTEGER NOT NULL, length INTEGER NOT NULL, edition INTEGER NOT NULL)",
-    "INSERT INTO search_totals VALUES (0, 0, 0)",
-    "CREATE INDEX entries_date ON entries (date)",
-)
-
 LENGTH_BITS = 16  # a Japanese note of 20,000 characters has some 30,000 terms
 LENGTH_MASK = 2**LENGTH_BITS - 1
 LABEL = "^"  # marks a term of the label that a memory starts with, as in `billing: retries stop at 3`
 _LABEL_CHARS = 30
 _LEAD_WEIGHT = 3  # a word that says what a memory is about counts as this many mentions in its text
+# A write of more than one part in this many is large. It leaves the table in pieces, which make a look-up three times
+# slower until they are joined; and counting every term afresh is then quicker than adding to the counts.
+_BULK = 3
 _OF_MEMORY = f"FROM search WHERE rowid BETWEEN ?1 << {LENGTH_BITS} AND (?1 << {LENGTH_BITS}) + {LENGTH_MASK}"
 
 
@@ -70,19 +64,40 @@ def _row(rowid: int, memory: Memory) -> tuple[int, str]:
 def add(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
     values = sorted(_row(rowid, memory) for rowid, memory in rows)  # FTS5 flushes whenever keys descend
     db.executemany("INSERT INTO search (rowid, terms) VALUES (?, ?)", values)
-    _count(db, [key for key, _ in values], 1)
+    _add_to_totals(db, values, 1)
+    if len(values) * _BULK <= totals(db).memories:
+        _add_to_counts(db, values, 1)
+    else:
+        db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        db.execute("REPLACE INTO search_counts SELECT term, doc, cnt FROM search_recount")
 
 
-def remove(db: sqlite3.Connection, rows: Iterable[tuple[int, Memory]]) -> None:
-    keys = sorted(key for rowid, _ in rows for (key,) in db.execute(f"SELECT rowid {_OF_MEMORY}", [rowid]))
-    db.executemany("DELETE FROM search WHERE rowid = ?", ((key,) for key in keys))
-    _count(db, keys, -1)
+def remove(db: sqlite3.Connection, rowids: Iterable[int]) -> None:
+    values = sorted(row for rowid in rowids for row in db.execute(f"SELECT rowid, terms {_OF_MEMORY}", [rowid]))
+    db.executemany("DELETE FROM search WHERE rowid = ?", ((key,) for key, _ in values))
+    _add_to_totals(db, values, -1)
+    _add_to_counts(db, values, -1)
 
 
-def _count(db: sqlite3.Connection, keys: list[int], sign: int) -> None:
-    if keys:
-        change = sign * len(keys), sign * sum(key & LENGTH_MASK for key in keys)
+def _add_to_totals(db: sqlite3.Connection, values: list[tuple[int, str]], sign: int) -> None:
+    if values:
+        change = sign * len(values), sign * sum(key & LENGTH_MASK for key, _ in values)
         db.execute("UPDATE search_totals SET memories = memories + ?, length = length + ?, edition = random()", change)
+
+
+def _add_to_counts(db: sqlite3.Connection, values: list[tuple[int, str]], sign: int) -> None:
+    holders: Counter[str] = Counter()
+    occurrences: Counter[str] = Counter()
+    for _, joined in values:
+        occurrences.update(found := joined.split())
+        holders.update(set(found))
+    db.executemany(
+        """INSERT INTO search_counts VALUES (?1, ?2, ?3)
+           ON CONFLICT (term) DO UPDATE SET holders = holders + ?2, occurrences = occurrences + ?3""",
+        ((term, sign * holders[term], sign * occurrences[term]) for term in holders),
+    )
+    if sign < 0:
+        db.executemany("DELETE FROM search_counts WHERE term = ? AND NOT holders", ((term,) for term in holders))
 
 
 def totals(db: sqlite3.Connection) -> Totals:
@@ -91,11 +106,14 @@ def totals(db: sqlite3.Connection) -> Totals:
 
 
 def count(db: sqlite3.Connection, term: str) -> Count:
-    return Count(*db.execute("SELECT doc, cnt FROM search_counts WHERE term = ?", [term]).fetchone() or (0, 0))
+    found = db.execute("SELECT holders, occurrences FROM search_counts WHERE term = ?", [term]).fetchone()
+    return Count(*found or (0, 0))
 
 
 def postings(db: sqlite3.Connection, term: str) -> list[int]:
     """The keys of the memories that hold `term`, each as often as it holds it."""
+    if not count(db, term).holders:  # FTS5 is slow to find nothing
+        return []
     # One string crosses into Python several times faster than a row for each key.
     return _keys(db.execute("SELECT group_concat(doc) FROM search_terms WHERE term = ?", [term]).fetchone()[0])
 
@@ -110,10 +128,15 @@ def _keys(joined: str | None) -> list[int]:
     return list(json.loads(f"[{joined}]")) if joined else []
 
 
-def terms_of(db: sqlite3.Connection, rowid: int) -> tuple[int, list[str]]:
-    """A memory's key, and its terms."""
-    key, joined = db.execute(f"SELECT rowid, terms {_OF_MEMORY}", [rowid]).fetchone()
-    return key, joined.split()
+def postings_among(db: sqlite3.Connection, wanted: Iterable[str], rowids: Iterable[int]) -> dict[str, dict[int, int]]:
+    """For each of the `wanted` terms, how often each of these memories holds it, by key."""
+    # A long note has thousands of terms, and picking from them as bytes takes a third of the time.
+    found: dict[bytes, dict[int, int]] = {term.encode(): {} for term in wanted}
+    for rowid in rowids:
+        key, joined = db.execute(f"SELECT rowid, CAST(terms AS BLOB) {_OF_MEMORY}", [rowid]).fetchone()
+        for term, times in Counter(filter(found.__contains__, joined.split())).items():
+            found[term][key] = times
+    return {term.decode(): held for term, held in found.items() if held}
 
 
 def length_of(db: sqlite3.Connection, rowid: int) -> int:

@@ -132,7 +132,7 @@ def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
         for rowid, item in rows
         if rowid not in old or fulltext.searchable(old[rowid]) != fulltext.searchable(item.memory)
     ]
-    fulltext.remove(index.db, [(rowid, old[rowid]) for rowid, _ in reworded if rowid in old])
+    fulltext.remove(index.db, [rowid for rowid, _ in reworded if rowid in old])
     values = ((rowid, p.file, *p.entry[:3], p.digest, *_columns(p.memory), p.restored) for rowid, p in rows)
     index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 13})", values)
     _write_records(index, ((rowid, item.memory) for rowid, item in rows))
@@ -140,7 +140,7 @@ def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
 
 
 def drop(index: Index, rowids: Sequence[int]) -> None:
-    fulltext.remove(index.db, [(row.rowid, row.memory) for row in index.rows_with("rowid", rowids)])
+    fulltext.remove(index.db, rowids)
     for table in ("entries", "records"):
         index.db.executemany(f"DELETE FROM {table} WHERE rowid = ?", ((rowid,) for rowid in rowids))
 

@@ -13,6 +13,7 @@ _CONTENT = (
               replaced_by, seq, repeat, record FROM entries LEFT JOIN records USING (rowid)""",
     f"SELECT id, terms FROM search LEFT JOIN entries ON entries.rowid = search.rowid >> {fulltext.LENGTH_BITS}",
     "SELECT memories, length FROM search_totals",
+    "SELECT term, holders, occurrences FROM search_counts",
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from exomemory.text.dates import DAY, MONTH, MONTHS, month_number
+from exomemory.text.dates import DAY, MONTH, month_number
 
 Span = tuple[date, date]
 
@@ -19,6 +19,7 @@ class Period(NamedTuple):
     vague: bool = False  # "recently": `first` is a guess, and in a quiet month the newest memories are older
 
 
+_MONTH_NAMES = tuple(MONTH.lower().split("|"))
 _MONTH = rf"(?P<month>{MONTH.lower()})\b\.?"
 _DAY = rf"{DAY}\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -108,17 +109,22 @@ def _calendar(parts: dict[str, str], today: date) -> Span:
 _IN_MONTH = rf"(?:,? (?:of )?(?:{_YEAR}\b|(?P<back>(?:this|last) year)))"
 _IN_JAPANESE_YEAR = rf"(?:{_YEAR}年|(?P<back>今年|去年|昨年))の?"
 # A pattern is compiled only if the query holds one of its cues, since compiling them all takes longer than a search.
+_BEFORE_COUNT = tuple(word + digit for word in ("過去", "直近", "ここ", "この") for digit in "0123456789")
 _FORMS: tuple[tuple[tuple[str, ...], str, Callable[[dict[str, str], date], Span]], ...] = (
     (("19", "20"), rf"(?<![\d.-]){_YEAR}[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?(?![\d-])", _calendar),
     (("月",), rf"(?<!\d)(?:{_IN_JAPANESE_YEAR})?(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?", _calendar),
-    (MONTHS, rf"\b{_DAY} (?:of )?{_MONTH}{_IN_MONTH}?", _calendar),
-    (MONTHS, rf"\b{_MONTH} {_DAY}{_IN_MONTH}?", _calendar),
-    (MONTHS, rf"\b{_MONTH}{_IN_MONTH}", _calendar),
-    (MONTHS, rf"(?:\b(?:in|during|last|this|of|from|early|late|mid)[ -]|(?<=since )|^(?=\w+$)){_MONTH}", _calendar),
+    (_MONTH_NAMES, rf"\b{_DAY} (?:of )?{_MONTH}{_IN_MONTH}?", _calendar),
+    (_MONTH_NAMES, rf"\b{_MONTH} {_DAY}{_IN_MONTH}?", _calendar),
+    (_MONTH_NAMES, rf"\b{_MONTH}{_IN_MONTH}", _calendar),
+    (
+        _MONTH_NAMES,
+        rf"(?:\b(?:in|during|last|this|of|from|early|late|mid)[ -]|(?<=since )|^(?=\w+$)){_MONTH}",
+        _calendar,
+    ),
     (("ago",), rf"\b{_COUNT} {_UNIT} ago\b", _ago),
-    (("前",), rf"(?<!\d)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}前", _ago),
+    (("日前", "週前", "月前", "年前", "間前"), rf"(?<!\d)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}前", _ago),
     (("last", "past"), rf"\b(?:(?:last|past) {_COUNT}|past|the last(?! \w+ of)) {_UNIT}", _within),
-    (("過去", "直近", "ここ", "この"), rf"(?:過去|直近|ここ|この)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}", _within),
+    (_BEFORE_COUNT, rf"(?:過去|直近|ここ|この)(?P<count>\d{{1,3}}){_JAPANESE_UNIT}", _within),
     (_WEEKDAYS, rf"(?:\blast |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})\b", _weekday),
     (("曜",), rf"(?<!週)(?<!週の)(?P<weekday>[{_JAPANESE_WEEKDAYS}])曜日?(?={'|'.join(_ONWARDS)})", _weekday),
     (("19", "20"), rf"(?:\b(?:in|during|of) |(?<=since )){_YEAR}\b(?![.-]\d)", _calendar),
@@ -131,8 +137,11 @@ def find_period(query: str, today: date) -> Period | None:
     lower = query.lower()
     if len(lower) != len(query):
         query = lower
+    words = set(re.findall("[a-z]+", lower))
     for cues, pattern, read in _FORMS:
-        if any(cue in lower for cue in cues) and (found := re.search(pattern, lower)):
+        if any(cue in (words if cue.isascii() and cue.isalpha() else lower) for cue in cues) and (
+            found := re.search(pattern, lower)
+        ):
             try:
                 return _period(read(found.groupdict(), today), query, found.span(), today, ongoing=read is _within)
             except (ValueError, OverflowError):  # 2026-13-40 is only text

@@ -31,9 +31,13 @@ _AFTER_USER = r"(?:\w[\"'`]? ?[/／]|\bas \S+ (?:with|and))" + _OPEN
 
 
 def tie_of(text: str, name: Name, gap: str) -> Tie:
-    if is_assignment(gap) or (gap.strip("\"'") == " " and _is_option(text, name)):
+    if is_assigned(text, name, gap):
         return Tie.ASSIGNED
     return Tie.STATED if gap == " " or re.match(_STATES, gap) else Tie.NEAR
+
+
+def is_assigned(text: str, name: Name, gap: str) -> bool:
+    return is_assignment(gap) or (gap.strip("\"'") == " " and _is_option(text, name))
 
 
 def is_assignment(gap: str) -> bool:
