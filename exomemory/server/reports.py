@@ -34,8 +34,8 @@ def report(
 ) -> Iterator[str]:
     """With `in_full`, proposals are shown at the length that deciding on them takes. `brief` is for between pages."""
     counts = ", ".join(f"{op} {count}" for op, count in Counter(change.op for change in result.changes).items())
-    if preview:
-        yield f"Preview; nothing was changed. It would do: {counts or 'nothing'}."
+    if preview:  # between pages, the counts would be those of the last page alone
+        yield "Preview; nothing was changed." + f" It would do: {counts or 'nothing'}." * (not brief)
     else:
         yield (
             f"Run {result.run} (undo reverses it): {counts or 'no memory changed'}."

@@ -37,7 +37,8 @@ def consolidate(
     if corpus and apply and changes:
         run_id = corpus.apply(work, changes, "consolidate")
         with work.after_commit("the findings' line numbers are those before this run"):
-            found = findings.in_files(work, Corpus(work, path)) if found else []
+            # In a folder, a retired note's file goes, and other notes may still link to it.
+            found = findings.in_files(work, Corpus(work, path)) if found or path.is_dir() else []
     elif corpus and out:
         corpus.write(work, changes, out)
     elif out:

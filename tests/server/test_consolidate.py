@@ -147,3 +147,12 @@ def test_undo_does_not_reach_files_that_a_terminal_changed_elsewhere(call, proje
         run = memory.consolidate(private, apply=True).run
     assert "other_project" in call("undo", run=run, fails=True)
     assert private.read_text() != PRIVATE
+
+
+def test_a_link_that_a_merge_leaves_dead_is_reported_at_once(call, project):
+    folder = auto_memory_folder(project)
+    texts = {"tabs": "Always use tabs.", "indent": "Always use tabs.", "style": "See [[tabs]] and [[indent]]."}
+    for name, text in texts.items():
+        write(folder / f"{name}.md", f"---\nname: {name}\ntype: feedback\n---\n{text}\n")
+    assert "dead_link" not in previewed(call, indifferent)
+    assert "dead_link" in call("consolidate", apply=True)
