@@ -17,7 +17,7 @@ from exomemory.judge import replies
 from exomemory.judge.protocol import JudgeError
 from exomemory.judge.requests import Request, pack
 from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.pipeline.steps.confirm import STEP, Check, Reading
+from exomemory.pipeline.steps.confirm import STEP, Check, Confirmation
 from exomemory.text.normalise import digest
 
 _FAITHFUL_OF_EACH = 20  # merges and replacements: together about as many as the lies
@@ -54,7 +54,7 @@ def ask(data: Path, folder: Path) -> None:
 def score(data: Path, folder: Path) -> dict[str, list[bool]]:
     """For each figure, whether each of its cases came out right. A case with no answer is not right."""
     asked = cases(data)
-    verdicts: dict[str, Reading] = {}
+    verdicts: dict[str, Confirmation] = {}
     for number, request in _requests(asked).items():
         reply = (folder / f"reply-{number}.json").read_text(encoding="utf-8")
         verdicts |= replies.verdicts(STEP, reply, request.shape)
