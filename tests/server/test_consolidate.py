@@ -151,8 +151,8 @@ def test_undo_does_not_reach_files_that_a_terminal_changed_elsewhere(call, proje
 
 def test_a_link_that_a_merge_leaves_dead_is_reported_at_once(call, project):
     folder = auto_memory_folder(project)
-    texts = {"tabs": "Always use tabs.", "indent": "Always use tabs.", "style": "See [[tabs]] and [[indent]]."}
+    texts = {"note_a": "Always use tabs.", "note_b": "Always use tabs.", "note_c": "See [[note_a]] and [[note_b]]."}
     for name, text in texts.items():
-        write(folder / f"{name}.md", f"---\nname: {name}\ntype: feedback\n---\n{text}\n")
+        write(folder / f"{name}.md", f"---\nname: {name}\ndescription: Style\ntype: feedback\n---\n{text}\n")
     assert "dead_link" not in previewed(call, indifferent)
     assert "dead_link" in call("consolidate", apply=True)
