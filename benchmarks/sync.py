@@ -58,7 +58,7 @@ def measure(data: Path) -> dict[str, float]:
 
 
 def three_way(base: Fact | None, ours: Fact | None, theirs: Fact | None) -> list[Fact]:
-    """What docs/sync.md promises for one memory."""
+    """What docs/sharing.md promises for one memory."""
     if base in (ours, theirs) or ours == theirs:
         return list(filter(None, [theirs if ours == base else ours]))
     if not (base and ours and theirs):

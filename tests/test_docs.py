@@ -1,12 +1,13 @@
 """The manual says what the product does."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
-from exomemory import cli, config, limits
+from exomemory import Exomemory, cli, config, limits
 from scripts import cli_reference
 from tests.support import ROOT
 
@@ -79,3 +80,24 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in slugs):
                 broken.append(f"{page.name}: {file}#{anchor}")
     assert broken == []
+
+
+def test_every_tool_is_documented_with_its_arguments():
+    for tool in json.loads(text("plugin/tools.json"))["tools"]:
+        row = re.search(rf"(?m)^\| `{tool['name']}` \|(.*?\|.*?)\|", text("docs/plugin.md").partition("## MCP")[2])
+        assert set(re.findall(r"`(\w+)`", row[1])) == set(tool["inputSchema"]["properties"])
+
+
+def test_every_method_and_warning_is_documented():
+    methods = [name for name in vars(Exomemory) if not name.startswith("_")]
+    assert [name for name in methods if f"`{name}(" not in text("docs/api.md")] == []
+    source = "".join(map(text, ROOT.glob("exomemory/**/*.py")))
+    codes = set(re.findall(r'Notice\(\s*"(\w+)"', source))
+    assert "secret_masked" in codes
+    assert [code for code in codes if f"`{code}`" not in text("docs/json.md")] == []
+
+
+def test_the_tests_that_the_promises_name_exist():
+    named = set(re.findall(r"`([\w/]*test_\w+\.py)`", text("docs/promises.md")))
+    assert named
+    assert [name for name in named if not any(ROOT.glob(name if "/" in name else f"tests/store/**/{name}"))] == []
