@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from exomemory.memory import Memory
-from exomemory.store.state.hooks import Conversation
+from exomemory.store.state.hooks import ShownSoFar
 from exomemory.text.normalise import digest
 
 _DIGEST_BYTES = 4  # each is compared with one other digest
@@ -18,14 +18,14 @@ def text_digest(text: str) -> str:
     return digest(text, size=_DIGEST_BYTES)
 
 
-def is_current(conversation: Conversation, memory: Memory) -> bool:
+def is_current(conversation: ShownSoFar, memory: Memory) -> bool:
     """Whether the conversation has been given this memory, in some form, as it now reads."""
     if memory.id in conversation.versions:
         return conversation.versions[memory.id] == version(memory)
     return memory.id in conversation.shown  # 0.3.0 kept no versions
 
 
-def without(conversation: Conversation, ids: Iterable[str]) -> Conversation:
+def without(conversation: ShownSoFar, ids: Iterable[str]) -> ShownSoFar:
     """As if the conversation had never been given these memories."""
     gone = set(ids)
     return conversation._replace(
@@ -36,7 +36,7 @@ def without(conversation: Conversation, ids: Iterable[str]) -> Conversation:
     )
 
 
-def given(conversation: Conversation, memories: Iterable[tuple[Memory, bool]]) -> Conversation:
+def given(conversation: ShownSoFar, memories: Iterable[tuple[Memory, bool]]) -> ShownSoFar:
     """The conversation once it has each of these memories: whole, or else in part."""
     versions, whole = {}, []
     for memory, is_whole in memories:

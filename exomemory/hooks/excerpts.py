@@ -8,7 +8,7 @@ from exomemory.hooks.followed import outdated
 from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import rendering
 from exomemory.store.index.database import Index
-from exomemory.store.state.hooks import Conversation
+from exomemory.store.state.hooks import ShownSoFar
 
 if TYPE_CHECKING:
     from exomemory.recall.search import Hit
@@ -40,7 +40,7 @@ def excerpts(hook: HookContext, title: str, find: "Callable[[Index], list[Hit]]"
     return f"{title}\n{rendering.framed(entries)}"
 
 
-def _is_known(conversation: Conversation, hit: "Hit", as_cure: bool) -> bool:
+def _is_known(conversation: ShownSoFar, hit: "Hit", as_cure: bool) -> bool:
     """A long note comes once with a prompt. It may come once more with a failure, if the cure is another passage."""
     key = hit.memory.id
     if not is_current(conversation, hit.memory):

@@ -17,7 +17,7 @@ from exomemory.memory import Memory
 from exomemory.project import Project
 from exomemory.store import layout, switches
 from exomemory.store.reader import Reader
-from exomemory.store.state.hooks import Briefing, Conversation, Conversations, LastBriefing, LastTold, Matches, Told
+from exomemory.store.state.hooks import BriefingRecord, Conversations, LastBriefing, LastTold, Matches, ShownSoFar, Told
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.projects import current_project
 from exomemory.text.decoding import decode
@@ -117,14 +117,14 @@ class HookContext:
                 by_default = bool(re.search(r"(?im)^\s*off.by.default(?!\W*false)", settings))
         return switches.is_off(self.home, switches.ids_at(self.project, self.folder), by_default=by_default)
 
-    def conversation(self) -> Conversation:
-        return (self.session and Conversations(self.ledger).get(self.session)) or Conversation()
+    def conversation(self) -> ShownSoFar:
+        return (self.session and Conversations(self.ledger).get(self.session)) or ShownSoFar()
 
     def note(
         self,
-        conversation: Conversation | None,
+        conversation: ShownSoFar | None,
         *,
-        briefing: Briefing | None = None,
+        briefing: BriefingRecord | None = None,
         told: Told | None = None,
         matched: Sequence[Memory] = (),
     ) -> str:

@@ -7,7 +7,7 @@ from exomemory.hooks.hook_context import HookContext
 from exomemory.recall import briefing
 from exomemory.recall.rendering import defused, units
 from exomemory.store.index.database import Index
-from exomemory.store.state.hooks import Conversation
+from exomemory.store.state.hooks import ShownSoFar
 
 _NAMED = 40  # of the memories that are gone; the others are counted
 
@@ -21,7 +21,7 @@ class Changes(NamedTuple):
         return "\n".join([*parts, _withdrawal(self.gone)] if self.gone else parts)
 
 
-def changes(hook: HookContext, index: Index, earlier: Conversation, now: briefing.Briefing, room: int) -> Changes:
+def changes(hook: HookContext, index: Index, earlier: ShownSoFar, now: briefing.Briefing, room: int) -> Changes:
     rows = index.rows_with("id", earlier.versions)
     holding = {
         memory.id: memory

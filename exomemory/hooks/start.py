@@ -10,7 +10,7 @@ from exomemory.recall import briefing
 from exomemory.recall.rendering import units
 from exomemory.store import layout
 from exomemory.store.index.database import Index
-from exomemory.store.state.hooks import Briefing, Conversation
+from exomemory.store.state.hooks import BriefingRecord, ShownSoFar
 
 # UTF-16 units. Past 10,000 Claude Code swaps the whole text for a short preview, and a line on a failure may follow.
 _MOST_ROOM = 9500
@@ -36,7 +36,7 @@ def context(hook: HookContext) -> str:
     layout.check_format(hook.home)
     source = hook.field("source")
     # After compact and clear the conversation has lost what it was given before.
-    earlier = Conversation() if source in ("compact", "clear") else hook.conversation()
+    earlier = ShownSoFar() if source in ("compact", "clear") else hook.conversation()
     status, notes = status_lines.lines(hook)
     status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))
@@ -54,7 +54,7 @@ def context(hook: HookContext) -> str:
         body = [*filter(None, [chosen.text()]), *[_LOADED.format(loaded)] * bool(loaded)] or [_NOTHING]
         text = "\n".join([*head, *status, *body, *[_INDEXING] * (not complete)])
         time, project = hook.now.isoformat(timespec="seconds"), hook.scope[0] if hook.scope else None
-        record = Briefing(time, project, [line.memory.id for line in lines], chosen.left_out, units(text))
+        record = BriefingRecord(time, project, [line.memory.id for line in lines], chosen.left_out, units(text))
     conversation = given(earlier, ((line.memory, line.whole) for line in lines))
     conversation = conversation._replace(briefed=True, status=[text_digest(line) for line in status])
     failure = hook.note(conversation, briefing=record, told=notes.get("told"))

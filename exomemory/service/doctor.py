@@ -10,12 +10,12 @@ from typing import Any
 
 from exomemory.errors import ExomemoryError, file_error
 from exomemory.service.checks import database, entries, folder, leaks, plugin, upkeep
-from exomemory.service.checks.finding import Finding
+from exomemory.service.checks.symptom import Symptom
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.reader import Reader
 
-Check = Callable[[Workspace], Iterable[Finding]]
+Check = Callable[[Workspace], Iterable[Symptom]]
 
 # For the errors that stop a check.
 _CURES = {
@@ -29,8 +29,8 @@ _FILE_CURE = "check that path's owner and permissions, and the free space on its
 
 @dataclass
 class Diagnosis:
-    findings: list[Finding] = field(default_factory=list)
-    fixed: list[Finding] = field(default_factory=list)
+    findings: list[Symptom] = field(default_factory=list)
+    fixed: list[Symptom] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)  # the subjects that were examined
 
     @property
@@ -81,23 +81,23 @@ def examine(work: Workspace, *, fix: bool = False) -> Diagnosis:
     return diagnosis
 
 
-def _format(work: Workspace) -> Iterable[Finding]:
+def _format(work: Workspace) -> Iterable[Symptom]:
     layout.check_format(work.home)
     return ()
 
 
-def _findings(work: Workspace, check: Check) -> list[Finding]:
+def _findings(work: Workspace, check: Check) -> list[Symptom]:
     found = []
     try:
         for finding in check(work):
             found.append(finding)
     except (ExomemoryError, OSError) as cause:
         error = _explained(cause, "read", work.home)
-        found.append(Finding(error.code, error.message, _CURES.get(error.code, _FILE_CURE)))
+        found.append(Symptom(error.code, error.message, _CURES.get(error.code, _FILE_CURE)))
     return found
 
 
-def _mend(work: Workspace, check: Check, found: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+def _mend(work: Workspace, check: Check, found: list[Symptom]) -> tuple[list[Symptom], list[Symptom]]:
     """What is left, and what was fixed. A finding counts as fixed only when checking again no longer finds it."""
     why = "it came back"
     for mend in dict.fromkeys(finding.mend for finding in found if finding.mend):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from exomemory.service.following.sources import Followed, Unfollowed
     from exomemory.service.intake import Classified, Imported
     from exomemory.service.remember import Remembered
-    from exomemory.service.runs import Run
+    from exomemory.service.runs import RecordedRun
     from exomemory.service.sync import Synced
 
 PathLike = str | os.PathLike[str]
@@ -244,7 +244,7 @@ class Exomemory:
 
         return self._reported(lambda work: review(work, accept, reject, edit or {}))
 
-    def history(self, *, limit: int | None = None) -> builtins.list[Run]:
+    def history(self, *, limit: int | None = None) -> builtins.list[RecordedRun]:
         """The runs on record, newest first."""
         from exomemory.service.runs import runs
 

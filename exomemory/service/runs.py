@@ -13,7 +13,7 @@ from exomemory.store.commit import history
 
 
 @dataclass(frozen=True)
-class Run:
+class RecordedRun:
     id: str
     time: str
     command: str
@@ -42,7 +42,7 @@ class Run:
         }
 
 
-def runs(work: Workspace, limit: int | None = None, *, only: str | None = None) -> list[Run]:
+def runs(work: Workspace, limit: int | None = None, *, only: str | None = None) -> list[RecordedRun]:
     """The runs on record, newest first; or the one whose id is `only`."""
     work.reader.with_index(lambda index: None)  # an interrupted run is finished first
     names = history.names(work.home)
@@ -58,11 +58,13 @@ def runs(work: Workspace, limit: int | None = None, *, only: str | None = None) 
         undoes = f"r{name.undoes}" if name.undoes else None
         added, fingerprints = tuple(body["added"]), tuple(body["added"].values())
         found.append(
-            Run(name.id, body["time"], name.command, added, changes, name.number in undone, undoes, fingerprints)
+            RecordedRun(
+                name.id, body["time"], name.command, added, changes, name.number in undone, undoes, fingerprints
+            )
         )
     return found
 
 
-def versions(recorded: Iterable[Run]) -> dict[str, Memory]:
+def versions(recorded: Iterable[RecordedRun]) -> dict[str, Memory]:
     """Memories as they were before a change, by fingerprint. A run only names its additions, so this has their text."""
     return {old.fingerprint: old for run in recorded for change in run.changes for old in change.before}

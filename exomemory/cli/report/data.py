@@ -17,7 +17,7 @@ from exomemory.cli.report.masking import Masking
 from exomemory.memory import Memory, Status, new_id
 from exomemory.pipeline.steps.expire import last_use, may_fade
 from exomemory.service import findings, judging, lookup, proposals
-from exomemory.service.runs import Run, runs, versions
+from exomemory.service.runs import RecordedRun, runs, versions
 from exomemory.service.status import status
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.api_use import Spend
@@ -72,11 +72,11 @@ def _project_names(work: Workspace, memories: list[Memory]) -> list[list[str]]:
     ]
 
 
-def _runs(page: Masking, history: list[Run], memories: list[Memory]) -> list[dict[str, Any]]:
+def _runs(page: Masking, history: list[RecordedRun], memories: list[Memory]) -> list[dict[str, Any]]:
     current = {memory.id: memory for memory in memories}
     known = versions(history) | {memory.fingerprint: memory for memory in memories}
 
-    def as_added(run: Run) -> Iterator[tuple[str, dict[str, Any] | None]]:
+    def as_added(run: RecordedRun) -> Iterator[tuple[str, dict[str, Any] | None]]:
         """The additions whose card would differ now: as they were, or None if that is not on record."""
         for key, fingerprint in zip(run.added, run.fingerprints, strict=True):
             then, now = known.get(fingerprint), current.get(key)
@@ -91,7 +91,7 @@ def _runs(page: Masking, history: list[Run], memories: list[Memory]) -> list[dic
     ]
 
 
-def _rewritten(memories: list[Memory], history: list[Run]) -> dict[str, str]:
+def _rewritten(memories: list[Memory], history: list[RecordedRun]) -> dict[str, str]:
     """What became of the memories that the store calls `merged`, which promoted and shortened ones are too."""
     # The successor's id was made from the op, which serves for runs that are no longer on record.
     merged = (memory for memory in memories if memory.status is Status.MERGED)

@@ -69,10 +69,10 @@ _NOT_STATED = re.compile(
     r"|にしない|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
 )
 
-_Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a Claim
+_Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a StatedValue
 
 
-class Claim(NamedTuple):
+class StatedValue(NamedTuple):
     subject: frozenset[str]
     measure: str  # what kind of value it is; 30 seconds and 3 times are not two answers to one question
     value: str  # as written
@@ -83,7 +83,7 @@ class Claim(NamedTuple):
     offset: int
 
 
-def claims(memory: Memory) -> Iterator[Claim]:
+def claims(memory: Memory) -> Iterator[StatedValue]:
     text = _WRAP.sub(" ", prose(memory.text))
     headings: dict[int, str] = {}  # by level
     lead_in, end = "", 0
@@ -101,7 +101,7 @@ def claims(memory: Memory) -> Iterator[Claim]:
         elif len(written) <= _SENTENCE_CHARS and written[0] != "|" and not written.startswith(lists):
             for statement in _statements(written):
                 heading = " ".join([*headings.values(), lead_in])
-                yield Claim(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
+                yield StatedValue(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
 
 
 def _statements(written: str) -> list[_Statement]:

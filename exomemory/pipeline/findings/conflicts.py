@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from exomemory.memory import Kind, Memory
-from exomemory.pipeline.findings.claims import DATE, NAME, TESTS, Claim, claims
+from exomemory.pipeline.findings.claims import DATE, NAME, TESTS, StatedValue, claims
 from exomemory.pipeline.findings.prose import Spot
 from exomemory.pipeline.findings.subjects import settings, shorter_subjects, subject
 from exomemory.text.compare.numbers import numbers
@@ -29,7 +29,7 @@ _Key = tuple[str | None, str, frozenset[str]]  # project, measure, subject
 
 def conflicts(memories: Iterable[Memory]) -> list[list[Spot]]:
     """One cluster for each thing, with the most values first."""
-    groups: dict[_Key, list[Claim]] = defaultdict(list)
+    groups: dict[_Key, list[StatedValue]] = defaultdict(list)
     for memory in memories:
         for claim in claims(memory):
             groups[memory.project, claim.measure, claim.subject].append(claim)
@@ -39,7 +39,7 @@ def conflicts(memories: Iterable[Memory]) -> list[list[Spot]]:
     return [[_spot(claim) for claim in cluster] for cluster in clusters]
 
 
-def _join_rewordings(groups: dict[_Key, list[Claim]]) -> None:
+def _join_rewordings(groups: dict[_Key, list[StatedValue]]) -> None:
     """A group joins the one whose subject is its own less a word, unless other groups would too."""
     longer: dict[_Key, set[_Key]] = defaultdict(set)
     for key, group in groups.items():
@@ -53,7 +53,7 @@ def _join_rewordings(groups: dict[_Key, list[Claim]]) -> None:
             groups[key] += groups.pop(only, [])
 
 
-def _clusters(group: list[Claim]) -> Iterator[list[Claim]]:
+def _clusters(group: list[StatedValue]) -> Iterator[list[StatedValue]]:
     values = {claim.value for claim in group}
     is_field = len({claim.wording for claim in group}) == 1 and _FIELD.search(group[0].wording)
     if len(values) < 2 or (len(values) > (_FIELD_VALUES if is_field else _SERIES) and group[0].measure != TESTS):
@@ -61,7 +61,7 @@ def _clusters(group: list[Claim]) -> Iterator[list[Claim]]:
     # Each value gets its turn before any is repeated, so that one dissent among many is still compared.
     firsts = {claim.value: claim for claim in reversed(group)}
     rest = [claim for claim in group[:_COMPARED] if firsts[claim.value] is not claim]
-    clusters: list[list[Claim]] = []
+    clusters: list[list[StatedValue]] = []
     for claim in [*reversed(firsts.values()), *rest][:_COMPARED]:
         home = next((each for each in clusters if all(_same_thing(claim, other) for other in each)), None)
         if home:
@@ -71,7 +71,7 @@ def _clusters(group: list[Claim]) -> Iterator[list[Claim]]:
     yield from (cluster for cluster in clusters if _disagree(cluster))
 
 
-def _disagree(cluster: Sequence[Claim]) -> bool:
+def _disagree(cluster: Sequence[StatedValue]) -> bool:
     amounts = sorted({_amount(claim) for claim in cluster}, key=len)
     if any(not f"{amount}.".startswith(f"{amounts[0]}.") for amount in amounts):  # 3.12.1 is a 3.12
         days = {tuple(DATE.findall(f"{claim.heading} {claim.sentence}".replace(claim.value, ""))) for claim in cluster}
@@ -81,7 +81,7 @@ def _disagree(cluster: Sequence[Claim]) -> bool:
     return False
 
 
-def _same_thing(one: Claim, other: Claim) -> bool:
+def _same_thing(one: StatedValue, other: StatedValue) -> bool:
     if not (_same_time(one.memory, other.memory) and _same_time(other.memory, one.memory)):
         return False
     if one.measure == TESTS and abs(len(_amount(one)) - len(_amount(other))) > 1:
@@ -102,14 +102,14 @@ def _same_thing(one: Claim, other: Claim) -> bool:
     return not _contrast(one, other)
 
 
-def _names_its_subject(claim: Claim) -> bool:
+def _names_its_subject(claim: StatedValue) -> bool:
     """`the port is 80` leaves it to its context to say whose. `Python 3.12` and the size of the test suite do not."""
     if len(claim.subject) >= _SELF_CONTAINED or claim.measure == TESTS:
         return True
     return not claim.measure and bool(_PRODUCT_NAME.search(claim.sentence.partition(claim.value)[0]))
 
 
-def _is_plain_statement(claim: Claim) -> bool:
+def _is_plain_statement(claim: StatedValue) -> bool:
     """Not a fragment, a field such as `Port: 80`, an event, or a remark on what came before it."""
     opens = _words(fold(claim.sentence).partition(claim.value)[0]) <= claim.subject
     field = _FIELD.search(claim.wording) and len(claim.memory.text) > len(claim.sentence) + 1
@@ -123,13 +123,13 @@ def _same_time(one: Memory, other: Memory) -> bool:
     return one.date >= (other.date or datetime.date.max)
 
 
-def _adjacent(one: Claim, other: Claim) -> bool:
+def _adjacent(one: StatedValue, other: StatedValue) -> bool:
     """Values that a writer put side by side differ on purpose."""
     start, end = sorted((one.offset, other.offset))
     return "\n\n" not in one.memory.text[start:end] and one.memory.text.count("\n", start, end) < 4
 
 
-def _contrast(one: Claim, other: Claim) -> bool:
+def _contrast(one: StatedValue, other: StatedValue) -> bool:
     """Whether their surroundings name different things: two environments, or `billing service` and `mail service`."""
     ours, theirs = _surroundings(one), _surroundings(other)
     here, there = (settings(_words(c.sentence)) or settings(words) for c, words in ((one, ours), (other, theirs)))
@@ -140,7 +140,7 @@ def _contrast(one: Claim, other: Claim) -> bool:
     return bool(ours & theirs & one.subject) and len(ours_only) == len(theirs_only) == 1 and not here
 
 
-def _surroundings(claim: Claim) -> frozenset[str]:
+def _surroundings(claim: StatedValue) -> frozenset[str]:
     memory = claim.memory
     return _words(f"{memory.context or PurePath(memory.source or '').stem} {claim.heading}")
 
@@ -150,7 +150,7 @@ def _words(text: str) -> frozenset[str]:
     return subject(fold(text).lower())
 
 
-def _amount(claim: Claim) -> str:
+def _amount(claim: StatedValue) -> str:
     return _normal(claim.value, claim.measure)
 
 
@@ -172,7 +172,7 @@ def _bound(wording: str) -> str:
     return next((found.bound[0] for found in numbers(wording.replace("\0", "1")) if found.bound), "")
 
 
-def _spot(claim: Claim) -> Spot:
+def _spot(claim: StatedValue) -> Spot:
     sentence = claim.sentence.strip().lstrip("-*+・ ").replace("**", "")
     start = max(sentence.find(claim.value) - _QUOTE_CHARS * 2 // 3, 0)
     return Spot(claim.memory, claim.offset, f'"{"…" * bool(start)}{clip(sentence[start:], _QUOTE_CHARS)}"')

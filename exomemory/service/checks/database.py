@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from exomemory.errors import ExomemoryError
-from exomemory.service.checks.finding import FIX, Finding
+from exomemory.service.checks.symptom import FIX, Symptom
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index import integrity
@@ -11,7 +11,7 @@ from exomemory.store.index.database import Index
 from exomemory.store.reader import Reader
 
 
-def journal(work: Workspace) -> Iterator[Finding]:
+def journal(work: Workspace) -> Iterator[Symptom]:
     try:
         work.reader.finish_commit()
     except ExomemoryError as error:
@@ -19,17 +19,17 @@ def journal(work: Workspace) -> Iterator[Finding]:
             raise
         message = "the journal of an interrupted run is damaged, and the store cannot be opened until it is gone"
         cure = "copy the store somewhere safe, delete this file, and run `exomemory doctor` again"
-        yield Finding("damaged_journal", message, cure, work.home / layout.JOURNAL)
+        yield Symptom("damaged_journal", message, cure, work.home / layout.JOURNAL)
 
 
-def index(work: Workspace, fresh: Reader) -> Iterator[Finding]:
+def index(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     def rebuild() -> None:
         work.reader.discard_index()
         work.reader.with_index(lambda index: None)
 
     expected = fresh.read(integrity.content)
     if fault := work.reader.with_index(lambda kept: _fault(kept, expected)):
-        yield Finding("index", f"the search index {fault}", FIX, work.home / layout.CACHE / "index.db", mend=rebuild)
+        yield Symptom("index", f"the search index {fault}", FIX, work.home / layout.CACHE / "index.db", mend=rebuild)
 
 
 def _fault(index: Index, expected: integrity.Content) -> str:

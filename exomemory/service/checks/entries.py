@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from exomemory.errors import ExomemoryError
-from exomemory.service.checks.finding import FIX, Finding
+from exomemory.service.checks.symptom import FIX, Symptom
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.index.database import Index, Row
@@ -15,29 +15,29 @@ from exomemory.store.reader import Reader
 from exomemory.store.store import Store
 
 
-def damage(work: Workspace, fresh: Reader) -> Iterator[Finding]:
+def damage(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     for file, line, message in fresh.read(Index.problems):
         if message.startswith("git conflict"):
             cure = "keep the lines that you want, and delete the <<<<<<<, ======= and >>>>>>> lines"
-            yield Finding("git_conflict", message, cure, work.home / file, line)
+            yield Symptom("git_conflict", message, cure, work.home / file, line)
         else:
-            yield Finding("damaged_entry", message, "correct that line in an editor", work.home / file, line)
+            yield Symptom("damaged_entry", message, "correct that line in an editor", work.home / file, line)
 
 
-def ids(work: Workspace, fresh: Reader) -> Iterator[Finding]:
+def ids(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     repair = _repair(work)
     for row, line in _located(work.home, fresh.read(lambda index: index.with_shared_id())):
         path, own = work.home / row.file, row.memory.id
         if row.shadowed:
             message = f"this is a second copy of {own}, and is ignored"
-            yield Finding("duplicate_id", message, FIX, path, line, level="note", mend=repair)
+            yield Symptom("duplicate_id", message, FIX, path, line, level="note", mend=repair)
         else:  # perhaps one memory, edited on two machines: only the user can tell
             message = f"an entry that says something else has the id {row.key} too, so this one is read as {own}"
             cure = f"if both hold, write `id: {own}` in this one's comment; if not, `exomemory forget` the wrong one"
-            yield Finding("duplicate_id", message, cure, path, line)
+            yield Symptom("duplicate_id", message, cure, path, line)
 
 
-def lineage(work: Workspace, fresh: Reader) -> Iterator[Finding]:
+def lineage(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     rows, known = fresh.read(lambda index: (index.with_successor(), index.ids()))
     heirs = {row.memory.id: row.memory.replaced_by or "" for row in rows}
     faults = {key: f"{heir}, which is not in the store" for key, heir in heirs.items() if heir not in known}
@@ -45,7 +45,7 @@ def lineage(work: Workspace, fresh: Reader) -> Iterator[Finding]:
     for row, line in _located(work.home, (row for row in rows if row.memory.id in faults)):
         key = row.memory.id
         cure = f"run `exomemory restore {key}` if it still holds; if not, delete `replaced_by` from its comment"
-        yield Finding("dangling_successor", f"{key} was replaced by {faults[key]}", cure, work.home / row.file, line)
+        yield Symptom("dangling_successor", f"{key} was replaced by {faults[key]}", cure, work.home / row.file, line)
 
 
 def _loops(heirs: dict[str, str]) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _loops(heirs: dict[str, str]) -> Iterator[str]:
             yield key
 
 
-def contents(work: Workspace, fresh: Reader) -> Iterator[Finding]:
+def contents(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     try:
         repairs = Store(fresh).preview([], repair=True).applied
     except ExomemoryError as error:
@@ -69,7 +69,7 @@ def contents(work: Workspace, fresh: Reader) -> Iterator[Finding]:
     # Only a count: the repairs' reasons quote titles, and a title may be the first half of a secret.
     if lines := sum(change.reason.startswith(layout.CONTENTS) for change in repairs):
         message = f"it is out of step with the entries: {lines} line(s) to add, update or drop"
-        yield Finding("contents", message, FIX, work.home / layout.CONTENTS, mend=_repair(work))
+        yield Symptom("contents", message, FIX, work.home / layout.CONTENTS, mend=_repair(work))
 
 
 def _repair(work: Workspace) -> Callable[[], object]:

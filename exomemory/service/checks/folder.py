@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.project import find_checkout
-from exomemory.service.checks.finding import FIX, Finding
+from exomemory.service.checks.symptom import FIX, Symptom
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 
@@ -20,19 +20,19 @@ _WITHOUT = {
 }
 
 
-def presence(work: Workspace) -> Iterator[Finding]:
+def presence(work: Workspace) -> Iterator[Symptom]:
     if layout.is_store(work.home):
         return
     nearest = next(path for path in (work.home, *work.home.parents) if os.path.lexists(path))
     if not os.path.isdir(nearest):
         cure = "move it away, or set EXOMEMORY_HOME to a folder"
-        yield Finding("not_a_folder", "this is not a folder, so it cannot hold the store", cure, nearest)
+        yield Symptom("not_a_folder", "this is not a folder, so it cannot hold the store", cure, nearest)
     elif not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
         cure = "give yourself access to it, or set EXOMEMORY_HOME to another folder"
-        yield Finding("unwritable", "the store cannot be opened or created in this folder", cure, nearest)
+        yield Symptom("unwritable", "the store cannot be opened or created in this folder", cure, nearest)
     else:
         cure = "the first `exomemory remember` creates it; if you have one elsewhere, set EXOMEMORY_HOME"
-        yield Finding("no_store", "there is no store here yet", cure, work.home, level="note")
+        yield Symptom("no_store", "there is no store here yet", cure, work.home, level="note")
 
 
 def _own_paths(home: Path) -> list[Path]:
@@ -44,11 +44,11 @@ def _own_paths(home: Path) -> list[Path]:
     return [path for path in paths if os.path.exists(path)]
 
 
-def permissions(work: Workspace) -> Iterator[Finding]:
+def permissions(work: Workspace) -> Iterator[Symptom]:
     home, paths = work.home, _own_paths(work.home)
     if locked := [path for path in paths if not os.access(path, os.W_OK)]:
         cure = f"run `chmod -R u+w {shlex.quote(str(home))}`; if that fails, check its owner and how it is mounted"
-        yield Finding("unwritable", f"{len(locked)} of the store's files and folders are read-only", cure, locked[0])
+        yield Symptom("unwritable", f"{len(locked)} of the store's files and folders are read-only", cure, locked[0])
     if os.name == "nt":
         return  # Windows has no such mode bits
     # What a link points to may be shared on purpose.
@@ -60,13 +60,13 @@ def permissions(work: Workspace) -> Iterator[Finding]:
             path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
 
     if home in shared:
-        yield Finding("not_private", "other users of this machine can open the store", FIX, home, mend=make_private)
+        yield Symptom("not_private", "other users of this machine can open the store", FIX, home, mend=make_private)
     elif shared:  # as after every `git pull`
         message = f"{len(shared)} of the store's files and folders are private only because the store's folder is"
-        yield Finding("not_private", message, FIX, shared[0], level="note", mend=make_private)
+        yield Symptom("not_private", message, FIX, shared[0], level="note", mend=make_private)
 
 
-def git(work: Workspace) -> Iterator[Finding]:
+def git(work: Workspace) -> Iterator[Symptom]:
     if not find_checkout(work.home):
         return
 
@@ -82,10 +82,10 @@ def git(work: Workspace) -> Iterator[Finding]:
 
     for name, _, missing in _lacking(work.home):
         message = f"it lacks {', '.join(f'`{line}`' for line in missing)}, so {_WITHOUT[name]}"
-        yield Finding("git_settings", message, FIX, work.home / name, mend=add_lines)
+        yield Symptom("git_settings", message, FIX, work.home / name, mend=add_lines)
     if tracked := " ".join(name for name in (layout.CACHE, layout.HISTORY) if _is_tracked(work.home, name)):
         cure = f"run `git -C {shlex.quote(str(work.home))} rm -r --cached {tracked}`, and commit"
-        yield Finding("git_tracks_local", f"git tracks what belongs to this machine only ({tracked})", cure, work.home)
+        yield Symptom("git_tracks_local", f"git tracks what belongs to this machine only ({tracked})", cure, work.home)
 
 
 def _lacking(home: Path) -> Iterator[tuple[str, bytes, list[str]]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from exomemory.errors import ExomemoryError
-from exomemory.service.checks.finding import Finding
+from exomemory.service.checks.symptom import Symptom
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.commit import history
@@ -15,14 +15,14 @@ from exomemory.text.secrets import find_secrets
 _METADATA = re.compile(r"<!-- refs: [^\n]*")
 
 
-def secrets(work: Workspace) -> Iterator[Finding]:
+def secrets(work: Workspace) -> Iterator[Symptom]:
     cure = (
         "revoke it, then delete it from that line; `exomemory erase ID` destroys a whole memory, history included; "
         + HOW_TO_KEEP
     )
     for name in (*layout.scan(work.home), "config.toml"):
         for line, kind in sorted(_places(read_text(layout.read(work.home / name) or b"")[0])):
-            yield Finding("secret", f"this looks like a secret ({kind})", cure, work.home / name, line)
+            yield Symptom("secret", f"this looks like a secret ({kind})", cure, work.home / name, line)
 
 
 def _places(text: str) -> set[tuple[int, str]]:
@@ -39,7 +39,7 @@ def _field_by_field(comment: re.Match[str]) -> str:
     return comment[0].replace(" | ", " \n ").replace("%2C", ",  ")
 
 
-def records(work: Workspace) -> Iterator[Finding]:
+def records(work: Workspace) -> Iterator[Symptom]:
     """A run's record keeps the text that the run took out, so it can hold a secret that the Markdown has lost."""
     for run in history.names(work.home):
         path, cure = work.home / run.file, f"delete this file; only the undoing of run {run.id} is lost"
@@ -47,8 +47,8 @@ def records(work: Workspace) -> Iterator[Finding]:
             files = history.load(work.home, run)["files"]
             removed = "\n".join(splice[2] for file in files for splice in file["splices"] or ())
         except (ExomemoryError, LookupError, TypeError):
-            yield Finding("damaged_history", f"the record of run {run.id} cannot be read", cure, path)
+            yield Symptom("damaged_history", f"the record of run {run.id} cannot be read", cure, path)
             continue
         if kinds := ", ".join(sorted({kind for _, kind in _places(removed)})):
             message = f"the record of run {run.id} holds what looks like a secret ({kinds})"
-            yield Finding("secret", message, f"revoke it, then {cure}", path)
+            yield Symptom("secret", message, f"revoke it, then {cure}", path)

@@ -8,31 +8,31 @@ from pathlib import Path
 
 from exomemory import __version__
 from exomemory.formats.claude_code import as_object, config_folder, environment, read_object, settings_files
-from exomemory.service.checks.finding import Finding
+from exomemory.service.checks.symptom import Symptom
 from exomemory.service.workspace import Workspace
 
 _NAME = "exomemory"
 
 
-def install(work: Workspace) -> Iterator[Finding]:
+def install(work: Workspace) -> Iterator[Symptom]:
     config = config_folder()
     listed = as_object(read_object(config / "plugins" / "installed_plugins.json").get("plugins"))
     ours = {name: records for name, records in listed.items() if name.partition("@")[0] == _NAME}
     if not ours:
         cure = "to use the memory there, install the plugin as the README says"
-        yield Finding("plugin_missing", "the plugin is not installed in Claude Code", cure, config, level="note")
+        yield Symptom("plugin_missing", "the plugin is not installed in Claude Code", cure, config, level="note")
         return
     files = settings_files(work.project.root if work.project else work.cwd)
     if file := _deciding(files, True, "disableAllHooks"):
         message = "all hooks are switched off, so Claude Code gets no briefing"
-        yield Finding("plugin_disabled", message, "remove disableAllHooks", file)
+        yield Symptom("plugin_disabled", message, "remove disableAllHooks", file)
     if not shutil.which(launcher := environment(work.cwd).get("EXOMEMORY_LAUNCHER") or "python3"):
         message = f"Claude Code starts the plugin's tools with `{launcher}`, which is not on the PATH"
         cure = "install Python 3.11 or later, or set EXOMEMORY_LAUNCHER to the name of yours"
-        yield Finding("plugin_python", message, cure)
+        yield Symptom("plugin_python", message, cure)
     for name, records in ours.items():
         if file := _deciding(files, False, "enabledPlugins", name):
-            yield Finding("plugin_disabled", "the plugin is disabled", f"run `claude plugin enable {name}`", file)
+            yield Symptom("plugin_disabled", "the plugin is disabled", f"run `claude plugin enable {name}`", file)
             continue
         data = config / "plugins" / "data" / re.sub(r"[^\w-]", "-", name, flags=re.ASCII)
         scopes = records if isinstance(records, list) else [records]
@@ -41,33 +41,33 @@ def install(work: Workspace) -> Iterator[Finding]:
             if version != __version__:
                 message = f"the plugin is version {version}, and this command is {__version__}"
                 cure = f"update the older one; for the plugin, run `claude plugin update {name}`"
-                yield Finding("plugin_version", message, cure, level="note")
+                yield Symptom("plugin_version", message, cure, level="note")
 
 
-def _package(folder: Path) -> Iterator[Finding]:
+def _package(folder: Path) -> Iterator[Symptom]:
     """Whether the launcher has a Python with the package."""
     if given := os.environ.get("EXOMEMORY_PYTHON"):
         if not shutil.which(os.path.expanduser(given)):
             message = f"EXOMEMORY_PYTHON is {given}, which is not a program"
-            yield Finding("plugin_python", message, "set it to a Python that has exomemory, or unset it")
+            yield Symptom("plugin_python", message, "set it to a Python that has exomemory, or unset it")
     elif os.path.exists(folder / "ready"):
         if not any(os.path.exists(folder / "venv" / python) for python in ("bin/python", "Scripts/python.exe")):
             message = "the Python that the plugin installed its package into is gone"
-            yield Finding("plugin_python", message, "start Claude Code, which installs it again", folder / "venv")
+            yield Symptom("plugin_python", message, "start Claude Code, which installs it again", folder / "venv")
         for record in folder.glob("failure-*.json"):
             yield _failed(f"support for {record.stem.removeprefix('failure-')}", record)
     elif read_object(record := folder / "failure.json"):
         yield _failed("package", record)
     else:
         message = "the plugin has not installed its package yet"
-        yield Finding("plugin_install", message, "start Claude Code, which installs it", folder, level="note")
+        yield Symptom("plugin_install", message, "start Claude Code, which installs it", folder, level="note")
 
 
-def _failed(part: str, record: Path) -> Finding:
+def _failed(part: str, record: Path) -> Symptom:
     # The launcher writes this file before it starts, in case it is killed.
     message = f"the install of the plugin's {part} is under way, or failed: {read_object(record).get('reason')}"
     cure = f"read this log; once the cause is mended, delete {record} and start Claude Code"
-    return Finding("plugin_install", message, cure, record.with_name("install.log"))
+    return Symptom("plugin_install", message, cure, record.with_name("install.log"))
 
 
 def _deciding(files: list[Path], unwanted: bool, *path: str) -> Path | None:

@@ -8,7 +8,7 @@ from exomemory.judge.model.transports.api_key import ApiKey
 from exomemory.judge.select import TRANSPORTS, choose
 from exomemory.recall import semantic as extra
 from exomemory.service import status
-from exomemory.service.checks.finding import Finding, Level
+from exomemory.service.checks.symptom import Level, Symptom
 from exomemory.service.workspace import Workspace
 
 # Maintenance starts with a Claude Code session, so being due for a few days is no fault.
@@ -24,21 +24,21 @@ _JUDGE_CURES = {
 }
 
 
-def settings(work: Workspace) -> Iterator[Finding]:
+def settings(work: Workspace) -> Iterator[Symptom]:
     config.now()
     choice = choose(work.config, work.cwd)
     wanted = work.config.judge == "claude" or work.config.provider
     if choice.cure and wanted:
         asked = "the judge is set to claude, but " * (not work.config.provider)
         otherwise = ", or set the judge to auto" * (not work.config.provider)
-        yield Finding("no_api_key", f"{asked}{choice.reason}, so the rules judge instead", choice.cure + otherwise)
+        yield Symptom("no_api_key", f"{asked}{choice.reason}, so the rules judge instead", choice.cure + otherwise)
     elif choice.offer:
-        yield Finding("provider_offered", choice.reason, choice.offer.offer(), level="note")
+        yield Symptom("provider_offered", choice.reason, choice.offer.offer(), level="note")
     elif choice.transport and work.config.provider:
-        yield Finding("provider", choice.reason, f"nothing to do: notes go to {choice.transport.title}", level="note")
+        yield Symptom("provider", choice.reason, f"nothing to do: notes go to {choice.transport.title}", level="note")
 
 
-def judge(work: Workspace) -> Iterator[Finding]:
+def judge(work: Workspace) -> Iterator[Symptom]:
     state = status.judge(work)
     if state["failing"] and (failure := state["last_failure"]):
         message = f"the last call to Claude failed, at {failure['time']}: {failure['message']}"
@@ -46,45 +46,45 @@ def judge(work: Workspace) -> Iterator[Finding]:
         cure = f"{cure.format(credential=TRANSPORTS.get(work.config.provider, ApiKey).credential)}; {_AGAIN}"
         # With no key there is no call left that could clear it.
         level: Level = "problem" if state["name"] == "claude" else "note"
-        yield Finding("judge_failing", message, cure, level=level)
+        yield Symptom("judge_failing", message, cure, level=level)
 
 
-def maintenance(work: Workspace) -> Iterator[Finding]:
+def maintenance(work: Workspace) -> Iterator[Symptom]:
     state, now, cure = status.maintenance(work), config.now(), "run `exomemory maintain`"
     last = state["last"] and datetime.fromisoformat(state["last"])
     if state["due"] and not last:
-        yield Finding("maintenance_due", "maintenance has never run", cure, level="note")
+        yield Symptom("maintenance_due", "maintenance has never run", cure, level="note")
     elif state["due"]:
         overdue = now - datetime.fromisoformat(state["next"]) > _GRACE
         message = f"maintenance is {'overdue' if overdue else 'due'}: the last is dated {last.date()}"
-        yield Finding("maintenance_due", message, cure, level="problem" if overdue else "note")
+        yield Symptom("maintenance_due", message, cure, level="problem" if overdue else "note")
     background = state["unattended"]
     if background and background["error"]:
         message = f"background maintenance of {background['time']} did not finish: {background['error']}"
-        yield Finding("maintenance_failed", message, f"{cure} to see the cause, or to clear this")
+        yield Symptom("maintenance_failed", message, f"{cure} to see the cause, or to clear this")
 
 
-def hooks(work: Workspace) -> Iterator[Finding]:
+def hooks(work: Workspace) -> Iterator[Symptom]:
     state = status.hooks(work)
     error, briefing = state["last_error"], state["briefing"]
     if error and not (briefing and _moment(briefing) > _moment(error)):
         message = f"the {error['hook']} hook failed at {error['time']}: {error['message']}"
-        yield Finding("hook_failed", message, "mend any other finding, then start a new Claude Code session")
+        yield Symptom("hook_failed", message, "mend any other finding, then start a new Claude Code session")
 
 
 def _moment(note: dict[str, str]) -> float:
     return datetime.fromisoformat(note["time"]).timestamp()
 
 
-def semantic(work: Workspace) -> Iterator[Finding]:
+def semantic(work: Workspace) -> Iterator[Symptom]:
     """The model is not loaded, since that could start a download."""
     if extra.chosen_model(work.config) is None:
         return
     if not extra.is_installed():
         cure = "to search by meaning too, install exomemory[semantic]; or set semantic = false in config.toml"
-        yield Finding("semantic_missing", "search goes by words only", cure, level="note")
+        yield Symptom("semantic_missing", "search goes by words only", cure, level="note")
         return
     for marker in extra.failed_downloads(work.home):
         message = "the embedding model could not be downloaded, so search goes by words only"
         cure = "check the network and embedding_model in config.toml; delete this file to try again at once"
-        yield Finding("semantic_unavailable", message, cure, marker)
+        yield Symptom("semantic_unavailable", message, cure, marker)

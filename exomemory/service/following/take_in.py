@@ -17,7 +17,7 @@ from exomemory.service.following.plan import SourcePlan
 from exomemory.service.following.watch import Watch
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
-from exomemory.store.state.readings import Erased, ErasedNotes, Reading, Readings
+from exomemory.store.state.readings import Erased, ErasedNotes, Readings, SourceReading
 from exomemory.store.store import Commit
 
 
@@ -97,10 +97,10 @@ def take_in_unasked(work: Workspace, watch: Watch) -> bool:
     return any(change.op in (Op.FORGET, Op.SUPERSEDE) for change in commit.applied)
 
 
-def _as_it_stands(work: Workspace, watch: Watch) -> Reading:
+def _as_it_stands(work: Workspace, watch: Watch) -> SourceReading:
     last = watch.last
     roots = dict.fromkeys([watch.root, *filter(os.path.isdir, last.roots if last else ())])
-    return Reading(
+    return SourceReading(
         projects=watch.source.projects,
         roots=list(roots),
         signatures=watch.signatures,

@@ -11,13 +11,13 @@ from exomemory.project import Project
 from exomemory.store import followed, layout
 from exomemory.store.followed import Source
 from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.readings import Reading, Readings
+from exomemory.store.state.readings import Readings, SourceReading
 
 
 class Watch:
     """A source as seen from `project`. A repository's source is read in the checkout that the user is in."""
 
-    def __init__(self, source: Source, last: Reading | None, project: Project | None) -> None:
+    def __init__(self, source: Source, last: SourceReading | None, project: Project | None) -> None:
         self.source, self.last = source, last
         self.is_visible = source.project is None or bool(project and source.project in project.ids)
         self._name = name_in(source.root, source.path)

@@ -10,7 +10,7 @@ from exomemory.store.state.table import Latest, Table
 _MATCHES = 5000  # over 50 different episodes a day, for the 90 days that a match counts by default
 
 
-class Conversation(NamedTuple):
+class ShownSoFar(NamedTuple):
     """What a conversation has been given since it was last compacted. Texts are kept only as digests."""
 
     shown: Sequence[str] = ()  # the ids of the memories that it has been given whole
@@ -21,13 +21,13 @@ class Conversation(NamedTuple):
     status: Sequence[str] = ()  # the briefing's lines about maintenance and trouble
 
 
-class Conversations(Table[Conversation]):
+class Conversations(Table[ShownSoFar]):
     """By session id, and for a subagent its own id too."""
 
-    name, record = "conversations", Conversation
+    name, record = "conversations", ShownSoFar
 
 
-class Briefing(NamedTuple):
+class BriefingRecord(NamedTuple):
     time: str
     project: str | None
     shown: Sequence[str]
@@ -35,8 +35,8 @@ class Briefing(NamedTuple):
     chars: int
 
 
-class LastBriefing(Latest[Briefing]):
-    name, key, record = "hooks", "briefing", Briefing
+class LastBriefing(Latest[BriefingRecord]):
+    name, key, record = "hooks", "briefing", BriefingRecord
 
 
 class HookError(NamedTuple):

@@ -12,17 +12,17 @@ from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.table import Table
 
 
-class Folder(NamedTuple):
+class KnownFolder(NamedTuple):
     ids: list[str]
     commit: str | None = None
     root: str | None = None
     remote: str | None = None
 
 
-class Folders(Table[Folder]):
+class Folders(Table[KnownFolder]):
     """By the path of the git folder."""
 
-    name, record = "folders", Folder
+    name, record = "folders", KnownFolder
 
 
 def current_project(ledger: Ledger, folder: Path, *, run_git: bool) -> Project | None:
@@ -38,7 +38,7 @@ def current_project(ledger: Ledger, folder: Path, *, run_git: bool) -> Project |
         learnt["ids"] = list(dict.fromkeys([*project.ids, *_earlier_ids(folders, project)]))
     if run_git and learnt != known and os.path.isdir(ledger.home):
         with suppress(ExomemoryError):  # a store that cannot be written can still be read
-            folders.put({key: Folder(**learnt)})
+            folders.put({key: KnownFolder(**learnt)})
     return project._replace(ids=tuple(learnt["ids"]))
 
 

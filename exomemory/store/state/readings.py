@@ -5,7 +5,7 @@ from typing import NamedTuple
 from exomemory.store.state.table import Table
 
 
-class Reading(NamedTuple):
+class SourceReading(NamedTuple):
     """A file's name is its path in the repository or, outside one, its absolute path."""
 
     projects: list[str]  # the source's
@@ -19,10 +19,10 @@ class Reading(NamedTuple):
     labels: dict[str, dict[str, str | int]]  # by name, the kind and importance that a topic file sets
 
 
-class Readings(Table[Reading]):
+class Readings(Table[SourceReading]):
     """By the source's key."""
 
-    name, record = "readings", Reading
+    name, record = "readings", SourceReading
 
 
 class Erased(NamedTuple):

@@ -4,7 +4,7 @@ from exomemory.store import layout
 from exomemory.store.state.erasures import Erasures
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.sync.git import Repository
-from exomemory.store.sync.snapshot import Snapshot
+from exomemory.store.sync.snapshot import StoreVersion
 
 _LABEL = "Erased: "
 
@@ -16,7 +16,7 @@ def announce(ledger: Ledger, git: Repository, commit: str | None) -> None:
         return
     files = {name: blob for name, blob in git.tree(commit).items() if blob.is_file and layout.is_scanned(name)}
     read = git.read(files.values())
-    theirs = Snapshot({name: read[blob] for name, blob in files.items()})
+    theirs = StoreVersion({name: read[blob] for name, blob in files.items()})
     if lines := [f"{_LABEL}{key}\n" for key in theirs.versions if Erasures.key(key) in untold]:
         git.commit(f"Erase memories\n\n{''.join(lines)}", always=True)
     erasures.delete(untold)

@@ -7,13 +7,13 @@ from exomemory.memory import Memory, Status, new_id
 from exomemory.store.sync import fields
 from exomemory.store.sync.fields import Conflict, Outcome
 from exomemory.store.sync.pairing import former_ids
-from exomemory.store.sync.snapshot import Snapshot, Version
+from exomemory.store.sync.snapshot import StoreVersion, Version
 
 
 class Decisions:
     """A memory is known here by its id in `base`, if it was there."""
 
-    def __init__(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
+    def __init__(self, base: StoreVersion, ours: StoreVersion, theirs: StoreVersion) -> None:
         self.outcomes: dict[str, list[Outcome]] = {}
         self.conflicts: list[Conflict] = []
         self.removed: dict[str, Memory] = {}  # of ours: those that the other machine erased, undid or deleted
@@ -56,7 +56,7 @@ class Decisions:
         self.conflicts.append(Conflict(message, (memory.id,)))
         return outcome._replace(memory=replace(memory, status=Status.FORGOTTEN, replaced_by=None))
 
-    def _archive_other_forms(self, base: Snapshot, side: dict[str, Version], opposite: dict[str, Version]) -> None:
+    def _archive_other_forms(self, base: StoreVersion, side: dict[str, Version], opposite: dict[str, Version]) -> None:
         """What `side` promoted, shortened or merged from nothing but memories that the opposite side removed."""
         sources = defaultdict(list)
         for key, version in side.items():

@@ -15,13 +15,15 @@ from exomemory.store.markdown.labels import LIST_END
 from exomemory.store.sync.fields import Outcome
 from exomemory.store.sync.memories import Decisions
 from exomemory.store.sync.sequences import merge_in_order
-from exomemory.store.sync.snapshot import Piece, Snapshot, loose_lines, plain_text
+from exomemory.store.sync.snapshot import Piece, StoreVersion, loose_lines, plain_text
 
 Token = tuple[str | None, str]  # an entry's id, or else a line
 
 
 class Pages:
-    def __init__(self, sides: tuple[Snapshot, Snapshot, Snapshot], decisions: Decisions, today: date) -> None:
+    def __init__(
+        self, sides: tuple[StoreVersion, StoreVersion, StoreVersion], decisions: Decisions, today: date
+    ) -> None:
         self._sides, self._decisions, self._today = sides, decisions, today
         self._former: Sequence[Mapping[str, str]] = ({}, *decisions.former_ids)
         self._files_of: dict[str, list[str]] = defaultdict(list)
@@ -33,13 +35,13 @@ class Pages:
             for outcome in outcomes:
                 self._held[self._file_for(key, outcome)][key].append(outcome)
 
-    def merged(self) -> Snapshot:
+    def merged(self) -> StoreVersion:
         """The merged store. It is read back, since what an entry means can depend on the lines above it."""
         names = {name for side in self._sides for name in side.pages} | self._held.keys()
         spelt_out: set[str] = set()
         while True:
             files = {name: data for name in sorted(names) if (data := self._file(name, spelt_out)) is not None}
-            result = Snapshot(files)
+            result = StoreVersion(files)
             misread = set(self._misread(result))
             if not misread:
                 result.files = files | {layout.CONTENTS: self._contents(result)}
@@ -49,7 +51,7 @@ class Pages:
                 raise ExomemoryError("sync_failed", f"{message}; run `exomemory doctor` on both machines")
             spelt_out |= misread
 
-    def _misread(self, result: Snapshot) -> Iterator[str]:
+    def _misread(self, result: StoreVersion) -> Iterator[str]:
         for held in self._held.values():
             for outcome in (outcome for outcomes in held.values() for outcome in outcomes):
                 wanted, found = outcome.memory, result.memories.get(outcome.memory.id)
@@ -94,7 +96,7 @@ class Pages:
         spaces = {key: space for side in (tokens[0], tokens[2], tokens[1]) for (key, _), space in side}
         return [Piece(spaces[key] if key else "", text, key) for key, text in merge_in_order(base, ours, theirs)]
 
-    def _contents(self, result: Snapshot) -> bytes:
+    def _contents(self, result: StoreVersion) -> bytes:
         """MEMORY.md, with each line that a person wrote or changed, and one line for each active memory."""
         versions = [side.files.get(layout.CONTENTS) for side in self._sides]
         pieces = [_contents_pieces(data) for data in versions]

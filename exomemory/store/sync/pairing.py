@@ -2,14 +2,14 @@
 
 from difflib import SequenceMatcher
 
-from exomemory.store.sync.snapshot import Snapshot, Version
+from exomemory.store.sync.snapshot import StoreVersion, Version
 
 _SAME_ENTRY = 0.6  # the share of characters in common from which difflib calls two texts a close match
 _COMPARED_CHARS = 400
 _MOST_COMPARISONS = 10_000  # beyond this, an entry is followed only if its text is unchanged
 
 
-def former_ids(base: Snapshot, side: Snapshot) -> dict[str, str]:
+def former_ids(base: StoreVersion, side: StoreVersion) -> dict[str, str]:
     """The id in `base` of each memory that `side` has under another."""
     gone = {key: old for key, old in base.versions.items() if key not in side.versions and _is_unnamed(key, old)}
     new = {key: version for key, version in side.versions.items() if key not in base.versions}

@@ -18,7 +18,7 @@ from exomemory.store.sync.fields import Conflict
 from exomemory.store.sync.git import Blob, Repository, Tree
 from exomemory.store.sync.memories import Decisions
 from exomemory.store.sync.pages import Pages
-from exomemory.store.sync.snapshot import Snapshot
+from exomemory.store.sync.snapshot import StoreVersion
 
 _STARTER_FILES = ("README", "LICENSE", ".git")  # what a hosting service offers to put in a new repository
 _REASON = "changed on another machine"
@@ -48,11 +48,11 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     )
     _check(their_tree, read, related=bool(ancestor))
     found = {name: read_file(store.home / name) for name in layout.scan(store.home)}
-    ours = Snapshot({name: data or b"" for name, (data, _) in found.items()})
+    ours = StoreVersion({name: data or b"" for name, (data, _) in found.items()})
     # A file that git does not carry is this machine's alone, and no side has changed it.
     private = {name: data for name, data in ours.files.items() if not _holds_memories(name, our_tree)}
     base, theirs = (
-        Snapshot(private | {name: read[blob] for name, blob in tree.items() if _holds_memories(name, tree)})
+        StoreVersion(private | {name: read[blob] for name, blob in tree.items() if _holds_memories(name, tree)})
         for tree in (base_tree, their_tree)
     )
     if in_the_way := [name for name in private if _holds_memories(name, their_tree)]:
@@ -127,7 +127,9 @@ def _other_files(
     return rewrites, conflicts
 
 
-def _changes(before: Snapshot, after: Snapshot, erased: set[str], conflicts: list[Conflict]) -> Iterator[Change]:
+def _changes(
+    before: StoreVersion, after: StoreVersion, erased: set[str], conflicts: list[Conflict]
+) -> Iterator[Change]:
     reasons = {key: conflict.message for conflict in conflicts for key in conflict.ids}
     for key in before.memories | after.memories:
         old, new = before.memories.get(key), after.memories.get(key)

@@ -53,7 +53,7 @@ class Piece(NamedTuple):
     id: str | None = None
 
 
-class Snapshot:
+class StoreVersion:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.pages = {name: _page(name, data) for name, data in sorted(files.items()) if name != layout.CONTENTS}

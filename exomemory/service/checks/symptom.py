@@ -12,7 +12,7 @@ FIX = "run `exomemory doctor --fix`"
 
 
 @dataclass(frozen=True)
-class Finding:
+class Symptom:
     code: str
     message: str
     cure: str
