@@ -21,7 +21,7 @@ _PATH = click.Path(path_type=Path, readable=False)  # the library has better wor
 @click.option("--global", "global_", is_flag=True, help="Show the memories in every project.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be added.")
 def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: bool, dry_run: bool) -> Result:
-    """Add memories from a file or folder. Twice adds nothing.
+    """Add memories from a file or folder. Doing so again adds no copies.
 
     PATH may be a Claude Code auto-memory folder, a Markdown file or a folder of them, a Cline memory bank, the MCP
     memory server's file, JSON Lines or another store. If a file has changed since it was imported, a changed topic

@@ -176,7 +176,7 @@ def history(memory: Exomemory, run: str | None, limit: int | None) -> Result:
 def undo(memory: Exomemory, run: str | None) -> Result:
     """Reverse a run, keeping what was changed after it.
 
-    By default that is the last run that still stands and was not a recall.
+    By default that is the last run that still stands, apart from recalls, syncs and catch-ups with followed files.
     """
     report = memory.undo(run)
     return Result(report.to_json, lambda: views.report(report))
