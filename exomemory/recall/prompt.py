@@ -16,7 +16,7 @@ from exomemory.recall.search import Hit, hits, with_memories
 from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
-from exomemory.text.search.query import is_small_talk, shares
+from exomemory.text.search.query import is_everyday, is_small_talk, shares
 from exomemory.text.search.terms import terms
 
 _MOST = 3
@@ -26,11 +26,14 @@ _PART_CHARS = 600  # of a long text, parts of this size are each taken as a quer
 # Thresholds, in units of `_chance`. `python -m benchmarks DATA thresholds` tries others.
 PROMPT_BAR = 0.285
 FAILURE_BAR = 0.45  # a failure is full of the project's own names, which many notes share
-# Many notes name a command. A cure also has about one rare word of the error, or else quotes the command at length.
+# Many notes name a command and say that it fails. A cure also has about one rare word of the error, or else quotes the
+# command at length.
 _OF_ERROR, _OF_COMMAND = 0.8, 4
 _RUNNER_UP = 0.6  # of the best memory's score
 _CHANCE_GROWTH = 0.2  # the power by which a coincidence improves with each thing that favours it
 _USUAL_QUERY = 8  # rare words' worth, a sentence or two; a longer query meets more of every memory
+# A Japanese word makes several terms, so a sentence would count as longer than the same in English, and be missed more.
+_UNSPACED_EXCESS, _SHORT_NOTE = 0.25, 100  # this share is taken off a note's first so many terms
 _LONE_WORD = 0.26  # of the query: one shared word is not enough among three others as rare
 _QUOTED, _QUOTED_WORDS = 0.7, 3  # a quotation has this share of the query or of the memory, and this many words
 
@@ -118,11 +121,15 @@ def _chance(matches: Matches, rowid: int, length: int) -> float:
     That grows with its length, with the store's size, and with the part of the query that it says nothing about.
     """
     totals, worth, coverage = matches.totals, matches.worth(), matches.coverage(rowid)
-    words = sum(shares(matches.terms, matches.held(rowid)).values())
+    held = matches.held(rowid)
+    words = sum(shares(matches.terms, held).values())
     if not coverage or (words <= 1 and coverage < _LONE_WORD):
         return inf
     asked = sum(worth[term.text] for term in matches.terms if not term.is_sound)
-    favour = max(length, totals.mean_length) * (log(totals.memories + 2) * max(asked / _USUAL_QUERY, 1)) ** 2 / coverage
+    size = max(length, totals.mean_length)
+    if not all(map(str.isascii, held)):
+        size -= _UNSPACED_EXCESS * min(size, _SHORT_NOTE)
+    favour = size * (log(totals.memories + 2) * max(asked / _USUAL_QUERY, 1)) ** 2 / coverage
     return float(favour**_CHANCE_GROWTH)
 
 
@@ -143,5 +150,5 @@ def _describes_failure(command: str, matches: Matches, rowid: int, memory: Memor
     worth = matches.worth(rowid)
     near = worth.keys() & terms(f"{best_passage(memory.text, worth)}\n{fulltext.searchable(memory).lead}")
     scores = {term: matches.parts[term][rowid] for term in near}
-    of_error = sum(scores[term] for term in near.difference(terms(command)))
+    of_error = sum(scores[term] for term in near.difference(terms(command)) if not is_everyday(term))
     return sum(scores.values()) >= (needed if of_error >= _OF_ERROR else max(needed, _OF_COMMAND))

@@ -85,6 +85,11 @@ def test_a_failure_gets_its_cure_and_an_ordinary_one_gets_nothing(shelf, log):
     assert cured(shelf, "npm install", "") == []
 
 
+def test_a_note_that_only_says_that_the_command_fails_is_no_cure(shelf):
+    shelf.add("npm install fails with ERESOLVE here; pass --legacy-peer-deps.")
+    assert cured(shelf, "npm test", "Exit code 1\nFAIL src/a.test.js\nTests: 1 failed, 4 passed") == []
+
+
 def test_a_failure_whose_words_are_scattered_over_a_long_note_gets_nothing(shelf):
     words = ["gradle", "daemon", "heap", "metaspace", "exhausted", "kotlin", "compiler", "terminated", "abruptly"]
     error = " ".join(words)

@@ -75,9 +75,14 @@ def is_small_talk(word: str) -> bool:
     return word in _stems(vocabulary.CHAT_WORDS)
 
 
+def is_everyday(word: str) -> bool:
+    """Whether a `Term.word` belongs to any conversation or any kind of work, as `fix` and `error` do."""
+    return is_small_talk(word) or word in _stems(vocabulary.EVERYDAY_WORDS)
+
+
 def _discounted(term: Term) -> Term:
     word = term.word
-    is_common = is_small_talk(word) or word in _stems(vocabulary.EVERYDAY_WORDS) or word.isdigit()
+    is_common = is_everyday(word) or word.isdigit()
     is_common = is_common or (len(word) == 1 and word.isascii())
     return term._replace(weight=term.weight * _COMMON) if is_common else term
 
