@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import wraps
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -14,6 +15,10 @@ from exomemory.service.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Any]
 KINDS = click.Choice([kind.value for kind in Kind], case_sensitive=False)
+PATH = click.Path(path_type=Path, readable=False)  # the library explains an unreadable path better than click
+from_option = click.option(
+    "--from", "tool", type=click.Choice(["claude-code"]), help="This project's auto memory, instead of PATH."
+)
 
 
 class Result(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from exomemory.cli import terminal, views
-from exomemory.cli.command import Result, command, id_argument, wants_json
+from exomemory.cli.command import PATH, Result, command, from_option, id_argument, wants_json
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
@@ -15,15 +15,10 @@ from exomemory.service.following import listing, sources
 from exomemory.service.following import share as sharing
 from exomemory.service.workspace import Workspace
 
-_PATH = click.Path(path_type=Path, readable=False)  # the library has better words for a path that cannot be read
-_from = click.option(
-    "--from", "tool", type=click.Choice(["claude-code"]), help="This project's auto memory, instead of PATH."
-)
-
 
 @command("follow", "follow .claude/memory", "follow --from claude-code", "follow CLAUDE.md", "follow", internal=True)
-@click.argument("path", required=False, type=_PATH)
-@_from
+@click.argument("path", required=False, type=PATH)
+@from_option
 @click.option("--global", "global_", is_flag=True, help="Show the memories in every project. Not for a repository's.")
 def follow(work: Workspace, path: Path | None, tool: str | None, global_: bool) -> Result:
     """Keep the store in step with a file or folder, or list those.
@@ -42,19 +37,19 @@ def follow(work: Workspace, path: Path | None, tool: str | None, global_: bool) 
         counts = {"added": done.added, "replaced": done.replaced, "archived": done.archived}
         changes = ", ".join(f"{number:,} {label}" for label, number in counts.items() if number) or "nothing new"
         start = f"{'Following' if done.run else 'Already following'} {done.path}"
-        say(styled(f"{start}: {views.count(done.notes, 'note')}, {changes}."), _how_to_undo(done.run))
+        say(styled(f"{start}: {views.count(done.notes, 'note')}, {changes}."), views.how_to_undo(done.run))
 
     return Result(done.to_json, show)
 
 
 @command("unfollow", "unfollow .claude/memory", internal=True)
-@click.argument("path", required=False, type=_PATH)
-@_from
+@click.argument("path", required=False, type=PATH)
+@from_option
 def unfollow(work: Workspace, path: Path | None, tool: str | None) -> Result:
     """Stop following a source. Its memories stay, as ordinary ones."""
     done = sources.unfollow(work, _chosen(work, path, tool))
     said = f"No longer following {done.path}; kept {views.count(done.kept, 'memory', 'memories')}."
-    return Result(done.to_json, lambda: say(styled(said), _how_to_undo(done.run)))
+    return Result(done.to_json, lambda: say(styled(said), views.how_to_undo(done.run)))
 
 
 @command("share", "share 3fa9", internal=True)
@@ -79,17 +74,13 @@ def share(work: Workspace, id: str, yes: bool) -> Result:
             raise InputError("not_confirmed", f"{warning}; add --yes to share it")
     done = sharing.share(work, memory, even_global=yes)
     said = f"Wrote {done.path}; commit it for the team." if done.run else f"It is the repository's already: {done.path}"
-    return Result(done.to_json, lambda: say(styled(said), _how_to_undo(done.run)))
+    return Result(done.to_json, lambda: say(styled(said), views.how_to_undo(done.run)))
 
 
 def _chosen(work: Workspace, path: Path | None, tool: str | None) -> Path:
     if bool(path) == bool(tool):
         raise click.UsageError("Give either PATH or --from.")
     return arguments.path(path) if path else auto_memory_folder(work.cwd)
-
-
-def _how_to_undo(run: str | None) -> str:
-    return f"To undo it: exomemory undo {run}" if run else ""
 
 
 def _show_sources(found: list[listing.FollowedSource]) -> None:

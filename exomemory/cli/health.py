@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Not the current folder, which is usually a repository: the report holds every project's memories.
 _REPORT = "~/exomemory-report.html"
-_SHOWN_ALIKE = 20
+_SHOWN_ALIKE = 20  # findings with the same cure; --json has the rest
 _COLOURS = {"problem": "red", "note": "yellow", "fixed": "green"}
 
 
@@ -68,8 +68,8 @@ def _show_status(state: dict[str, Any]) -> None:
     if state["batches"]:
         _row("", f"{count(state['batches'], 'batch', 'batches')} to collect: run `consolidate --batch` again")
 
-    following = "due now: exomemory maintain" if upkeep["due"] else upkeep["next"] or "once there is a store"
-    _row("Maintenance", f"last {_when(upkeep['last'])}; next {following.partition('T')[0]}", alarm=upkeep["due"])
+    next_run = "due now: exomemory maintain" if upkeep["due"] else upkeep["next"] or "once there is a store"
+    _row("Maintenance", f"last {_when(upkeep['last'])}; next {next_run.partition('T')[0]}", alarm=upkeep["due"])
     if background := upkeep["unattended"]:
         outcome = background["error"] or f"{count(background['pending'] or 0, 'question')} left for Claude"
         _row("", f"in the background at {_when(background['time'])}: {outcome}", alarm=bool(background["error"]))

@@ -6,12 +6,12 @@ import click
 
 from exomemory.changes import Report
 from exomemory.cli import terminal, views
-from exomemory.cli.command import Result, command
+from exomemory.cli.command import PATH, Result, command
 from exomemory.service.facade import Exomemory
 
 
 @command("learn", "learn --estimate", "learn", "learn ~/old-transcripts --dry-run")
-@click.argument("path", required=False, type=click.Path(path_type=Path, readable=False))
+@click.argument("path", required=False, type=PATH)
 @click.option(
     "--dry-run", is_flag=True, help="Show what would be learned. Learning it afterwards costs no second call."
 )

@@ -21,7 +21,7 @@ def prepare() -> None:
 
 
 def styled(text: object, **style: Any) -> str:
-    """The only way that text reaches `say`: defused, then coloured."""
+    """Text for `say`: its control characters are made harmless, and then it is coloured."""
     safe = printable(str(text))
     return click.style(safe, **style) if style and not os.environ.get("NO_COLOR") else safe
 

@@ -6,18 +6,16 @@ from typing import Any
 import click
 
 from exomemory.cli import terminal, views
-from exomemory.cli.command import Result, command
+from exomemory.cli.command import PATH, Result, command, from_option
 from exomemory.cli.everyday import filters
 from exomemory.errors import InputError
 from exomemory.service import intake
 from exomemory.service.facade import Exomemory
 
-_PATH = click.Path(path_type=Path, readable=False)  # the library has better words for a path that cannot be read
-
 
 @command("import", "import --from claude-code", "import CLAUDE.md --dry-run", "import notes.jsonl")
-@click.argument("path", required=False, type=_PATH)
-@click.option("--from", "tool", type=click.Choice(["claude-code"]), help="This project's auto memory, instead of PATH.")
+@click.argument("path", required=False, type=PATH)
+@from_option
 @click.option("--global", "global_", is_flag=True, help="Show the memories in every project.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be added.")
 def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: bool, dry_run: bool) -> Result:
@@ -40,7 +38,7 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
     def show() -> None:
         added = f"{'Would add' if dry_run else 'Added'} {views.count(done.added, 'memory', 'memories')}"
         problems = f", {views.count(len(done.problems), 'problem')}" if done.problems else ""
-        undo = f"To undo it: exomemory undo {done.run}" if done.run else ""
+        undo = views.how_to_undo(done.run)
         replaced = f" and {'replace' if dry_run else 'replaced'} {done.replaced:,}" if done.replaced else ""
         updated = f" ({done.updated:,} with new context)" if done.updated else ""
         terminal.say(f"{added}{replaced}; {done.duplicates:,} already known{updated}{problems}.", undo)
@@ -54,7 +52,7 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
 
 
 @command("export", "export backup.jsonl", "export notes --active", "export shop.jsonl --project shop")
-@click.argument("path", type=_PATH)
+@click.argument("path", type=PATH)
 @click.option("--active", is_flag=True, help="Leave out the archive.")
 @filters
 def export(memory: Exomemory, path: Path, active: bool, archived: bool, all_projects: bool, **only: Any) -> Result:
@@ -71,7 +69,7 @@ def export(memory: Exomemory, path: Path, active: bool, archived: bool, all_proj
 
 
 @command("classify", "classify notes.jsonl")
-@click.argument("file", type=_PATH)
+@click.argument("file", type=PATH)
 def classify(memory: Exomemory, file: Path) -> Result:
     """Give each note's kind and importance, storing nothing.
 

@@ -7,7 +7,7 @@ import click
 
 from exomemory.changes import Change, Report
 from exomemory.cli import terminal, views
-from exomemory.cli.command import Result, command, wants_json
+from exomemory.cli.command import PATH, Result, command, wants_json
 from exomemory.cli.editor import edited
 from exomemory.service.facade import Exomemory
 
@@ -56,7 +56,7 @@ def _not_merged(memory: Exomemory) -> None:
     "consolidate notes.jsonl --out tidy.jsonl",
     "consolidate memory-bank --apply --batch",
 )
-@click.argument("path", required=False, type=click.Path(path_type=Path, readable=False))
+@click.argument("path", required=False, type=PATH)
 @click.option("--apply", is_flag=True, help="Change the input in place. `undo` reverses it.")
 @click.option("--out", type=click.Path(path_type=Path), help="Write the result here, in the input's format.")
 @click.option("--batch", is_flag=True, help="Use the Message Batches API: half the price, up to a day.")
@@ -128,7 +128,7 @@ def _walk(memory: Exomemory) -> Result:
         if answer != "s":
             report = _decide(memory, waiting[0], answer)
             unmade = "It will not return." if answer == "r" else "Not done: its memories have changed."
-            terminal.say(f"Done. To undo it: exomemory undo {report.run}" if report.run else unmade)
+            terminal.say(f"Done. {views.how_to_undo(report.run)}" if report.run else unmade)
         terminal.say()
     left = views.count(len(report.proposals), "proposal")
     return Result(report.to_json, lambda: terminal.say(f"{left} waiting."))

@@ -17,6 +17,10 @@ def count(number: int, thing: str, things: str = "") -> str:
     return f"{number:,} {thing if number == 1 else things or thing + 's'}"
 
 
+def how_to_undo(run: str | None) -> str:
+    return f"To undo it: exomemory undo {run}" if run else ""
+
+
 def headline(memory: Memory) -> str:
     facts = [memory.kind.value, f"importance {memory.importance}", str(memory.date or "")]
     facts += [project_name(memory.project), *marks(memory, config.now().date())]
@@ -93,7 +97,7 @@ def report(result: Report, *, preview: str = "", accept: str = "exomemory review
         facts.append(f"{count(result.pending, 'question')} left for Claude")
     if result.calls:
         facts.append(f"{count(result.calls, 'call')} to Claude for ${result.cost_usd:.4f}")
-    ending = f"To undo it: exomemory undo {result.run}" if result.run else preview if result.changes else ""
+    ending = how_to_undo(result.run) or (preview if result.changes else "")
     say(styled(", ".join(facts) + "."), styled(ending))
 
 

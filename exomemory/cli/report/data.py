@@ -93,7 +93,7 @@ def _runs(page: Masking, history: list[RecordedRun], memories: list[Memory]) -> 
 
 def _rewritten(memories: list[Memory], history: list[RecordedRun]) -> dict[str, str]:
     """What became of the memories that the store calls `merged`, which promoted and shortened ones are too."""
-    # The successor's id was made from the op, which serves for runs that are no longer on record.
+    # A successor's id is made from the op, so it reveals the op even when the run is no longer on record.
     merged = (memory for memory in memories if memory.status is Status.MERGED)
     words = {old.id: word for old in merged for op, word in _REWRITES.items() if old.replaced_by == new_id(op, old.id)}
     for change in (change for run in reversed(history) for change in run.changes if change.op in _REWRITES):

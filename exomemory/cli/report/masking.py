@@ -21,7 +21,7 @@ _WITHHELD = "[masked: the reason may quote a secret]"
 
 class Masking:
     def __init__(self, rewritten: Mapping[str, str]) -> None:
-        """`rewritten` gives, by id, a truer word for a memory whose status is `merged`."""
+        """`rewritten` says, by id, whether a memory whose status is `merged` was merged, promoted or shortened."""
         self.kinds: list[str] = []  # grows with every secret that is met
         self._rewritten = rewritten
         self._with_secrets: set[str] = set()

@@ -22,8 +22,8 @@ def japanese(reason: str) -> str:
     """`reason`, with as much of it in Japanese as `reasons.toml` knows. A judge's own words stay as they are."""
     if reason.endswith(")"):
         for bracket in reversed(list(re.finditer(r" \(", reason))):
-            if doubt := _look_up(reason[bracket.end() : -1]):
-                return f"{japanese(reason[: bracket.start()])}（{doubt}）"
+            if remark := _look_up(reason[bracket.end() : -1]):
+                return f"{japanese(reason[: bracket.start()])}（{remark}）"
     return _look_up(reason) or reason
 
 
