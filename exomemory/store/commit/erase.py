@@ -11,6 +11,7 @@ from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.index.database import Index
+from exomemory.store.index.selection import Selection
 from exomemory.store.markdown.draft import Rewrite
 from exomemory.store.state.erasures import Erasures
 from exomemory.store.state.learning import note_erased
@@ -37,9 +38,10 @@ def destroy(store: Store, doomed: Sequence[Memory]) -> None:
     def removals(index: Index) -> list[Change]:
         return [Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, map(index.get, erased.ids))))]
 
-    # The repair drops any line of MEMORY.md that still tells of the memory.
+    # The repair drops any line of MEMORY.md that is still about the memory.
     _, rewrites = store.revise(removals, repair=True)
-    # The ledger goes first and the caches are named in the commit: once the id is gone, erase cannot be run again.
+    # Once the id is gone, an interrupted erase cannot be run again. So the ledger is scrubbed first, and the commit
+    # writes a file that makes the next read wipe the caches.
     store.reader.ledger.scrub(erased.in_json)
     note_erased(store.reader.ledger, doomed)
     Erasures(store.reader.ledger).note(erased.ids)
@@ -50,8 +52,8 @@ def _forms(index: Index, memory: Memory) -> list[Memory]:
     """`memory`, all that was merged into it, and each relative that says nothing else."""
     family = {memory.id: memory}
     sources: dict[str, list[Memory]] = defaultdict(list)
-    for row in index.rows("status = ? AND NOT shadowed", [Status.MERGED.value]):
-        sources[row.memory.replaced_by or ""].append(row.memory)
+    for merged in Selection(projects=None, statuses=[Status.MERGED]).memories(index):
+        sources[merged.replaced_by or ""].append(merged)
 
     def ancestors(heir: Memory) -> Iterator[Memory]:
         waiting = [heir]
