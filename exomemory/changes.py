@@ -54,7 +54,7 @@ class Change:
 
     @property
     def subject(self) -> str:
-        """Names what it is about, as that now reads. One proposal waits for each."""
+        """A key for its memories in their present state. At most one proposal waits under each key."""
         return subject(self.before or self.after) + (digest(self.path, size=4) if self.path else "")
 
     @property
@@ -100,12 +100,12 @@ class Change:
 
 
 def wording(memory: Memory) -> str:
-    """Changes with what a memory says, and not with its labels."""
+    """A digest that changes with what a memory says, and not with its labels."""
     return digest(memory.id, memory.content, memory.date, memory.project)
 
 
 def subject(memories: Iterable[Memory]) -> str:
-    """Names a set of memories as they now read: the key under which a judgement about them is remembered."""
+    """A digest of a set of memories in their present state. Judgements about them are saved under it."""
     return digest(*sorted(memory.fingerprint for memory in memories))
 
 

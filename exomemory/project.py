@@ -58,7 +58,7 @@ def identify(checkout: Checkout, known: dict[str, Any], *, run_git: bool) -> tup
     )
     root = _commit_from_git(checkout.root) if rewritten else known.get("root")
     if known.get("commit") not in (None, commit) and not (commit and commit == known.get("root")):
-        known = {}  # another repository now stands in this folder
+        known = {}  # the folder now holds another repository
     current = [name for name in (literal, commit and f"commit:{commit}") if name] or [f"path:{checkout.main}"]
     ids = tuple(dict.fromkeys(filter(None, [remote, *current, *known.get("ids", ())])))
     return Project(checkout.root, ids), {"commit": commit, "root": root, "remote": remote, "ids": list(ids)}
@@ -88,7 +88,7 @@ def _remote_id(checkout: Checkout, url: str | None) -> str | None:
 
 
 def _literal_url(common: Path) -> str | None:
-    """The remote's line as it stands. Release 0.3.0 made its ids from this, and memories still carry them."""
+    """The remote's URL exactly as written. Release 0.3.0 made its ids from this, and memories still carry them."""
     urls: dict[str, str] = {}
     section = None
     for line in _read(common / "config").splitlines():

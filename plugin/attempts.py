@@ -60,7 +60,7 @@ def replace(path: str, data: bytes) -> None:
 
 @contextmanager
 def lock(patience: float) -> Iterator[bool]:
-    """Yields whether the lock was had. The system frees it when its holder dies."""
+    """Yields whether the lock was taken within `patience` seconds. The system frees it when its holder dies."""
     deadline = time.monotonic() + patience
     with open(places.LOCK, "ab") as file:
         free = _take(file.fileno())

@@ -77,14 +77,16 @@ class Backend:
             self.process.kill()
 
 
-class Front:
+class Proxy:
+    """Answers Claude Code, and starts the Backend at the first tool call."""
+
     def __init__(self) -> None:
         with open(os.path.join(places.HERE, "tools.json"), "rb") as file:
             self._offer = json.load(file)  # what the real server offers; a test keeps it so
         self._protocol = _PROTOCOLS[0]
-        self._turn = threading.Lock()
+        self._output_lock = threading.Lock()
         self._waiting: Dict[str, Any] = {}
-        self._told: Set[bool] = set()
+        self._told: Set[bool] = set()  # the values of `State.installing` that have been reported
         self.backend: Optional[Backend] = None
 
     def take(self, line: bytes, worker: ThreadPoolExecutor) -> None:
@@ -128,7 +130,7 @@ class Front:
             if not self.backend or self.backend.process.poll() is not None:
                 self.backend = Backend(_ready_python(), self._protocol)
             outcome = _UNKNOWN
-            return self._with_news(self.backend.ask(request))
+            return self._with_install_notice(self.backend.ask(request))
         except InstallError as error:
             reason = str(error)
         except (StoppedError, OSError) as error:
@@ -138,7 +140,7 @@ class Front:
         content = [{"type": "text", "text": f"{reason} {outcome}"}]
         return {"id": request["id"], "result": {"content": content, "isError": True}}
 
-    def _with_news(self, reply: Message) -> Message:
+    def _with_install_notice(self, reply: Message) -> Message:
         """Says that the provider's extra is installing, or could not be installed: each once in a conversation."""
         if extras.missing() and "result" in reply:
             state = install.ensure()
@@ -151,7 +153,7 @@ class Front:
         self._send({"id": request_id, "error": {"code": code, "message": text}})
 
     def _send(self, message: Message) -> None:
-        with self._turn:
+        with self._output_lock:
             _write(sys.stdout.buffer, message)
 
 
@@ -168,12 +170,12 @@ def _ready_python() -> str:
 
 
 def serve() -> None:
-    front = Front()
+    proxy = Proxy()
     with ThreadPoolExecutor(max_workers=1) as worker, suppress(BrokenPipeError, KeyboardInterrupt):
         if not places.interpreter():
             worker.submit(install.ensure)
         for line in sys.stdin.buffer:
             if line.strip():
-                front.take(line, worker)
-    if front.backend:
-        front.backend.close()
+                proxy.take(line, worker)
+    if proxy.backend:
+        proxy.backend.close()

@@ -210,7 +210,7 @@ def _signatures(stats: dict[str, os.stat_result]) -> dict[str, str]:
 def _let_settle(stats: list[os.stat_result]) -> str:
     """A file saved twice within one tick of the clock keeps its signature, so wait that tick out before reading.
 
-    Where the tick is too long to wait for, return a mark that spoils the signature, and the file is read again.
+    Where the tick is too long to wait for, return a suffix for the signature, so that the file is read again.
     """
     newest = max((stat.st_mtime_ns for stat in stats), default=0)
     age = time.time_ns() - newest

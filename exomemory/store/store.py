@@ -83,7 +83,7 @@ class Store:
         scaffold: Sequence[Rewrite] = (),
         continues: str | None = None,
     ) -> str | None:
-        """Write `rewrites` as a run that can be undone, and with it a `scaffold` that stays. Needs the lock."""
+        """Write `rewrites` as a run that can be undone, and a `scaffold` that undo leaves. Needs the lock."""
         if not rewrites and not undoes:
             return None
         run = history.next_run(self.home, command, undoes, continues)

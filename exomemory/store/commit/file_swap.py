@@ -76,7 +76,7 @@ def _wait_for_writers(file: BinaryIO) -> None:
         import fcntl
         import signal
 
-        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease's own signal would end this process
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # by default a broken lease sends SIGIO, which is fatal
         while time.monotonic() < deadline:
             try:
                 fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)

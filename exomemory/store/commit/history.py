@@ -35,7 +35,7 @@ def undone(runs: Sequence[Name]) -> set[int]:
 
 
 def choose(home: Path, run_id: str | None) -> Name:
-    """The run to undo. By default that is the last that still stands, so that undoing twice goes two runs back."""
+    """The run to undo. By default the last one not yet undone, so that undoing twice goes two runs back."""
     runs = names(home)
     gone = undone(runs)
     if run_id is None:
@@ -60,7 +60,7 @@ def load(home: Path, run: Name) -> dict[str, Any]:
 
 
 def record(home: Path, run: Name, time: datetime, changes: Sequence[Change], rewrites: Sequence[Rewrite]) -> Rewrite:
-    """The file that records a run, or more of it. A plain addition is only named: the store has its text."""
+    """The file that records a run, or more of it. Of an addition it keeps the id: the store has the text."""
     body: dict[str, Any] = {
         "time": time.isoformat(timespec="seconds"),
         "added": {new.id: new.fingerprint for change in changes if change.op is Op.ADD for new in change.after},
@@ -79,7 +79,7 @@ def record(home: Path, run: Name, time: datetime, changes: Sequence[Change], rew
 
 
 def next_run(home: Path, command: str, undoes: int = 0, continues: str | None = None) -> Name:
-    """A new run, or the one that `continues` names if that still stands."""
+    """A new run, or the one that `continues` names if that has not been undone."""
     runs = names(home)
     same = [run for run in runs if run.id == continues and run.command == command and run.number not in undone(runs)]
     return same[0] if same else Name(max((run.number for run in runs), default=0) + 1, command, undoes)
@@ -159,5 +159,5 @@ def prune(home: Path) -> None:
             size += (home / run.file).stat().st_size
             over = counts[run.command] > KEPT_RUNS or (size > KEPT_BYTES and counts[run.command] > ALWAYS_KEPT)
             if over or run.number in dropped:
-                dropped.add(run.undoes)  # or the run that it undid would seem to stand again
+                dropped.add(run.undoes)  # or the run that it undid would no longer count as undone
                 (home / run.file).unlink()

@@ -71,7 +71,7 @@ def clear(home: Path) -> None:
 
 def pending(home: Path) -> dict[str, bytes | None]:
     """What an interrupted commit has yet to write, for reading a store where it cannot be finished."""
-    return {p.step.name: p.outcome(layout.read(p.target)) for p in _load(home) if p.is_waiting()}
+    return {swap.step.name: swap.outcome(layout.read(swap.target)) for swap in _load(home) if swap.is_waiting()}
 
 
 def sweep(home: Path) -> None:
@@ -121,7 +121,8 @@ def _finish(swaps: Sequence[FileSwap], notices: list[Notice]) -> None:
     stopped = False
     try:
         for swap in swaps:
-            # Another tool's files cannot be joined entry by entry. Once one stays, the rest keep what it would gain.
+            # Another tool's files cannot be joined entry by entry. If one was edited meanwhile, the later ones are left
+            # alone too, since they may hold text that was to move into it.
             is_foreign = os.path.isabs(swap.step.name)
             if stopped and is_foreign:
                 swap.staged.unlink(missing_ok=True)

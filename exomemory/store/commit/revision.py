@@ -38,8 +38,8 @@ def _may_label_others(row: Row) -> bool:
     return is_typed and bool(row.memory.context or len(row.memory.text) > LABEL_CHARS)
 
 
-def _labels(row: Row, other: Row) -> bool:
-    """Whether the title of `other` may rest on `row`: a paragraph too long to be only a label, or an earlier bullet."""
+def _is_label_of(row: Row, other: Row) -> bool:
+    """Whether the title of `other` may come from `row`: a paragraph too long for a label, or an earlier bullet."""
     context = other.memory.context if other.file == row.file else ""
     return bool(context) and (len(row.memory.text) > LABEL_CHARS or context.startswith(f"{row.memory.context}: "))
 
@@ -55,7 +55,7 @@ class Revision:
         self._state: dict[str, Memory | None] = {}
         self._drafts: dict[str, Draft] = {}
         self._written: list[tuple[Row | None, str, str, str]] = []  # the row that it replaces, file, id, entry
-        self._plain = True
+        self._patchable = True  # whether the index can be patched: no change alters how another entry is read
         self.applied: list[Change] = []
         self.stale: list[Change] = []
         for change in changes:
@@ -103,7 +103,7 @@ class Revision:
         edits = {key: new for key, new in self._state.items() if new != ((row := self._stored(key)) and row.memory)}
         if repair:
             edits |= self._doubled(edits)
-        edits |= self._namesakes(edits)
+        edits |= self._dependents(edits)
         leaving: dict[str, list[Row]] = defaultdict(list)
         for key in edits:
             for row in self._rows.get(key, ()):
@@ -140,8 +140,8 @@ class Revision:
             self.applied.append(Change(Op.INDEX, f"dropped a second copy of “{memory.title}” ({key})", JudgedBy.RULES))
         return found
 
-    def _namesakes(self, edits: Collection[str]) -> dict[str, Memory]:
-        """Memories whose ids or titles depend on an edited one. They are written down too, so that they stay."""
+    def _dependents(self, edits: Collection[str]) -> dict[str, Memory]:
+        """Memories whose ids or titles depend on an edited one. They are rewritten too, so that they keep them."""
         rows = [row for key in edits for row in self._rows.get(key, ())]
         names = {_name(row) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
@@ -151,7 +151,7 @@ class Revision:
             # Ids are made from a reading in which a label reaches past a closing tag.
             tagged = {row.file for row in labelling if "\n</" in self._draft(row.file).text}
             others += [row for row in bare if row.file in tagged]
-            others += [row for row in bare if _name(row) in names or any(_labels(each, row) for each in labelling)]
+            others += [row for row in bare if _name(row) in names or any(_is_label_of(each, row) for each in labelling)]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)
         return {key: row.memory for key in ids if (row := self._stored(key))}
@@ -163,13 +163,13 @@ class Revision:
         if page.conflict:
             line = page.text.count("\n", 0, page.conflict.start()) + 1
             raise ExomemoryError("git_conflict", f"{self._home / file}:{line}: resolve the git conflict there first")
-        self._plain &= not any(row.bare or row.nth or row.shadowed or row.key != row.memory.id for row in rows)
+        self._patchable &= not any(row.bare or row.nth or row.shadowed or row.key != row.memory.id for row in rows)
         carried = {}
         for row, block in zip(rows, self._locate(page, rows), strict=True):
             new = edits[row.memory.id]
             draft.keys.setdefault(row.memory.id, None)
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
-            self._plain &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # it may bear on a label above it
+            self._patchable &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # typed bullets may have labels
             stays = new and not row.shadowed and self._file_for(new) == file
             if block.ends_list if stays else parts_label_from_text(page.text, block):
                 draft.replace(block.start, block.start, f"{LIST_END}\n")
@@ -178,7 +178,7 @@ class Revision:
                 draft.replace(block.start, block.end, entry)
                 self._written.append((row, file, new.id, entry))
             else:
-                self._plain &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
+                self._patchable &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
                 if not row.shadowed:
                     carried[row.memory.id] = page.unknown(block)
                 remove = draft.remove_paragraph if block.shape == "heading" else lambda a, b: draft.replace(a, b, "")
@@ -204,7 +204,7 @@ class Revision:
     def _draft(self, name: str) -> Draft:
         if name not in self._drafts:
             tangled = self._index.is_tangled(name)
-            self._plain &= not tangled
+            self._patchable &= not tangled
             self._drafts[name] = Draft(name, *read_file(self._home / name), tangled=tangled)
             if self._drafts[name].signature != self._index.signatures().get(name, "").rstrip("?"):
                 raise EditedError("busy", f"{self._home / name} keeps being changed by another program; try again")
@@ -235,9 +235,9 @@ class Revision:
         return page.past(block) if block else Past()
 
     def update_index(self, signatures: dict[str, str]) -> None:
-        """Spare the next command from reading whole files, where the entries were as a commit writes them."""
+        """Put the changed entries straight into the index, if that is safe, so the next command parses no file."""
         changed = {name for name, draft in self._drafts.items() if draft.changed}
-        if not self._plain or changed - signatures.keys() or any(p.file in changed for p in self._index.problems()):
+        if not self._patchable or changed - signatures.keys() or any(p.file in changed for p in self._index.problems()):
             return
         parsed = []
         for row, file, key, text in self._written:

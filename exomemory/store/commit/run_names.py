@@ -1,4 +1,4 @@
-"""The runs on record, as their files' names tell them. Apart from the history, which `recall` has no time to import."""
+"""The runs on record, read from their file names. `recall` needs these, and has no time to import history.py."""
 
 import os
 from contextlib import suppress
@@ -11,7 +11,7 @@ FOLDER = f"{layout.HISTORY}/runs"
 
 
 class Name(NamedTuple):
-    """A run as its file's name tells it, so that choosing one opens no file."""
+    """What a run's file name says about it, so that choosing one opens no file."""
 
     number: int
     command: str

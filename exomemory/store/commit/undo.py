@@ -45,7 +45,7 @@ def undo(store: Store, run_id: str | None) -> Report:
                 rewrites = [rewrite if rewrite in others else with_keys(rewrite) for rewrite in rewrites]
                 repairs = [change for change in done if change.op is Op.INDEX]
                 report.changes += [replace(change, reason=f"undid {run.id}: {change.reason}") for change in repairs]
-        if rewrites or not report.rejected:  # else the run still stands, and can be undone once the conflict is gone
+        if rewrites or not report.rejected:  # else nothing is recorded, so the undo can be tried again later
             report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
     if report.rejected:
         store.reader.notices.append(_conflict_notice(run, report))

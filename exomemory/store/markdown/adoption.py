@@ -1,4 +1,4 @@
-"""The original plugin kept summaries and tags only in MEMORY.md. This finds the entry that each line tells of."""
+"""The original plugin kept summaries and tags only in MEMORY.md. This finds the entry that each line describes."""
 
 import re
 from collections import defaultdict, deque

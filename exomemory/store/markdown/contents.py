@@ -133,7 +133,7 @@ class _Table:
         self._claimed: set[object] = set()
 
     def of(self, file: str, memory: Memory) -> list[Line]:
-        """The lines that tell of `memory`. Many unmarked ones that fit many memories are given in full only once."""
+        """The lines about `memory`. If several without an id fit it, a later memory that they fit gets only one."""
         summary = memory.own_summary or None
         keys = (file, memory.title, summary), (file, memory.title, None), (file, None, summary)
         key = next((key for key in keys if key in self._unmarked), keys[0])

@@ -56,7 +56,7 @@ def read_text(data: bytes) -> tuple[str, bool]:
 
 
 def read_file(path: Path) -> tuple[bytes | None, str]:
-    """A file's bytes and signature. The signature is spoilt if the file was saved while it was read."""
+    """A file's bytes and signature. If it was saved while being read, the signature matches no file's."""
     signature, data = current_signature(path), layout.read(path)
     return data, signature if current_signature(path) == signature else "changing"
 

@@ -102,7 +102,7 @@ class Metadata:
         self.unknown: list[str] = []
         self.faults: list[str] = []
         self.guess: tuple[str, int] | None = None
-        self._about: tuple[str, ...] = ()  # checksums of the content that the summary was written for, and of that
+        self._about: tuple[str, ...] = ()  # checksums of the content that was summarised, and of the summary
         inside, closed, _ = comment.removeprefix("<!--").partition("-->")
         if comment and not closed:
             self.faults.append("the metadata comment is not closed with -->")
@@ -180,7 +180,7 @@ def join(versions: list[str]) -> str:
 
 
 def restorations(parts: Sequence[str]) -> int:
-    """How often an entry has come back from the archive. After a git merge, this tells its newer copy."""
+    """How often an entry has come back from the archive. After a git merge, this shows which copy is newer."""
     return max((int(found[1]) for part in parts if (found := _RESTORED.fullmatch(part))), default=0)
 
 

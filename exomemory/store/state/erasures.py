@@ -8,7 +8,7 @@ from exomemory.text.normalise import digest
 
 
 class Erasure(NamedTuple):
-    """Its key says all."""
+    """It has no fields: only whether its key is present matters."""
 
 
 class Erasures(Table[Erasure]):

@@ -50,6 +50,8 @@ class LastHookError(Latest[HookError]):
 
 
 class Told(NamedTuple):
+    """When the user was told of background maintenance."""
+
     of: str  # the time of a background run
     on: str  # the day on which a briefing first reported it
 

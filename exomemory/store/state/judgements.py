@@ -15,7 +15,7 @@ _MOST_REFUSALS = 3  # of answers to one question, after which asking again is un
 
 class Judgement(NamedTuple):
     about: Sequence[str] = ()  # the wording of each memory that it settles
-    refusals: int = 0  # how often the guard refused the answer; 0 if it stood
+    refusals: int = 0  # how often the guard refused the answer; 0 if it was accepted
 
     @classmethod
     def of(cls, memories: Iterable[Memory]) -> "Judgement":

@@ -68,14 +68,14 @@ class BackgroundRuns(Table[BackgroundRun]):
     name, record = "background learning", BackgroundRun
 
 
-def marks(fate: str, projects: Iterable[str | None], text: str) -> list[str]:
+def judgement_keys(outcome: str, projects: Iterable[str | None], text: str) -> list[str]:
     """The keys, among the judgements, which say that `text` was `learned`, `proposed` or `erased` in a project."""
-    return [f"{fate} {digest(project, repeat_key(text).lower(), size=5)}" for project in projects]
+    return [f"{outcome} {digest(project, repeat_key(text).lower(), size=5)}" for project in projects]
 
 
 def note_erased(ledger: Ledger, memories: Iterable[Memory]) -> None:
     """A transcript may still hold what an erased memory said, and it must not be learned from there."""
     from exomemory.store.state.judgements import Judgement, Judgements
 
-    keys = (key for memory in memories for key in marks("erased", [memory.project], memory.text))
+    keys = (key for memory in memories for key in judgement_keys("erased", [memory.project], memory.text))
     Judgements(ledger).put(dict.fromkeys(keys, Judgement()))

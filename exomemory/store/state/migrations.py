@@ -20,14 +20,14 @@ def _typed_records(db: sqlite3.Connection) -> None:
 
 
 def _judgements(db: sqlite3.Connection) -> None:
-    """Release 0.3.0 had marks, declined changes, verdicts and pages apart. A page's ticket does not outlive it."""
+    """Converts what release 0.3.0 had judged, declined and saved. Its open pages are dropped, with their tickets."""
     for (space,) in db.execute("SELECT DISTINCT space FROM notes WHERE space GLOB 'judged*'").fetchall():
         records: dict[str, Any] = {}
-        for mark in _take(db, space):
-            if mark.startswith("refused "):
-                records.setdefault(mark.split()[2], {"refusals": 0})["refusals"] += 1
+        for key in _take(db, space):
+            if key.startswith("refused "):
+                records.setdefault(key.split()[2], {"refusals": 0})["refusals"] += 1
             else:
-                records[mark] = {"refusals": 0}
+                records[key] = {"refusals": 0}
         _put(db, space.replace("judged", "judgements", 1), records)
     _put(db, "declined anywhere", {f"declined {key}": {} for key in _take(db, "declined")})
     _put(db, "saved verdicts", {key: _saved_verdict(key, old) for key, old in _take(db, "verdicts").items()})

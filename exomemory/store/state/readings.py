@@ -30,6 +30,6 @@ class Erased(NamedTuple):
 
 
 class ErasedNotes(Table[Erased]):
-    """By the source's key. Apart from its reading, which an erase destroys if it names the memory."""
+    """By the source's key. This is not part of its reading, since an erase deletes a reading that names the memory."""
 
     name, record = "erased notes", Erased

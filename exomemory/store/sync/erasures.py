@@ -10,7 +10,7 @@ _LABEL = "Erased: "
 
 
 def announce(ledger: Ledger, git: Repository, commit: str | None) -> None:
-    """Name what was erased here and is still in the remote's `commit`. Of the rest, it never learns even an id."""
+    """Commit the ids that were erased here and are still in the remote's `commit`. No other id is revealed."""
     erasures = Erasures(ledger)
     if not (untold := erasures.keys()):
         return

@@ -13,19 +13,20 @@ from exomemory.store.sync.snapshot import Version
 _LISTS = ("tags", "keywords", "fixed")
 _ABOUT_THE_TEXT = ("summary", "cues", "files", "derived")  # true only of the wording that they were written for
 _OF_THE_TEXT = {"title", "summary"}  # of the names in `Memory.fixed`
-_WORTH_TELLING = ("kind", "importance", "project", "expires", "date")
-_FIRMEST_LAST = (Status.ACTIVE, Status.EXPIRED, Status.MERGED, Status.SUPERSEDED, Status.FORGOTTEN)
-_SUREST_LAST = (JudgedBy.RULES, JudgedBy.HOST, JudgedBy.CLAUDE, JudgedBy.USER)
+_REPORTED_FIELDS = ("kind", "importance", "project", "expires", "date")
+# Where the sides disagree, the later of each of these wins.
+_STATUS_ORDER = (Status.ACTIVE, Status.EXPIRED, Status.MERGED, Status.SUPERSEDED, Status.FORGOTTEN)
+_JUDGE_ORDER = (JudgedBy.RULES, JudgedBy.HOST, JudgedBy.CLAUDE, JudgedBy.USER)
 # Where both set a field, and neither or both did so by hand, the greater stays: the one that hides the memory least.
 _RANKS: dict[str, Callable[[Memory], Any]] = {
     "importance": lambda memory: (
         "importance" in memory.fixed,
-        _SUREST_LAST.index(memory.judged_by),
+        _JUDGE_ORDER.index(memory.judged_by),
         memory.importance,
     ),
-    "kind": lambda memory: ("kind" in memory.fixed, _SUREST_LAST.index(memory.judged_by), not memory.fades),
+    "kind": lambda memory: ("kind" in memory.fixed, _JUDGE_ORDER.index(memory.judged_by), not memory.fades),
     "title": lambda memory: "title" in memory.fixed,
-    "judged_by": lambda memory: _SUREST_LAST.index(memory.judged_by),
+    "judged_by": lambda memory: _JUDGE_ORDER.index(memory.judged_by),
     "expires": lambda memory: memory.expires or date.max,
     "last_ref": lambda memory: memory.last_ref or date.min,
     "pinned": lambda memory: memory.pinned,
@@ -55,12 +56,13 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[list[Ou
     unknown = metadata.with_latest_restoration(
         merge_members(base.unknown if base else (), ours.unknown, theirs.unknown)
     )
-    labels = _labels(old, mine, other)
+    labels = _merged_fields(old, mine, other)
     conflicts = _overruled(old, mine, other, labels)
     happened_twice = not old and mine.kind is other.kind is Kind.EPISODE and mine.date != other.date
     if happened_twice or any(_clash(old, mine, other, name) for name in ("text", "context")):
         kept = [
-            _as_worded(replace(labels, **_standing(base, ours, theirs, side)), side.memory) for side in (theirs, ours)
+            _with_wording_of(replace(labels, **_status_of(base, ours, theirs, side)), side.memory)
+            for side in (theirs, ours)
         ]
         if not old:
             kept, conflicts = [other, mine], []
@@ -74,12 +76,12 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[list[Ou
             conflicts.append(Conflict(message, (other.id, own_id)))
         return [Outcome(kept[0], theirs, unknown), Outcome(kept[1], ours, unknown)], conflicts
     form = ours if old and mine.text != old.text else theirs
-    merged = replace(labels, **_standing(base, ours, theirs, form))
+    merged = replace(labels, **_status_of(base, ours, theirs, form))
     if mine.text != other.text:
         merged = replace(merged, **{name: getattr(form.memory, name) for name in _ABOUT_THE_TEXT})
         if "title" not in merged.fixed:
             merged = replace(merged, title=form.memory.title)
-    return [Outcome(merged, form, unknown)], conflicts + _retired_unawares(old, mine, other, merged)
+    return [Outcome(merged, form, unknown)], conflicts + _archived_while_edited(old, mine, other, merged)
 
 
 def _value(memory: Memory, name: str) -> object:
@@ -91,7 +93,7 @@ def _clash(old: Memory | None, mine: Memory, other: Memory, name: str) -> bool:
     return values[0] != values[1] and not (old and _value(old, name) in values)
 
 
-def _labels(old: Memory | None, mine: Memory, other: Memory) -> Memory:
+def _merged_fields(old: Memory | None, mine: Memory, other: Memory) -> Memory:
     """Each field as the side that changed it has it."""
     values: dict[str, Any] = {}
     for name in (field.name for field in fields(Memory)):
@@ -111,20 +113,20 @@ def _labels(old: Memory | None, mine: Memory, other: Memory) -> Memory:
     return Memory(**values)
 
 
-def _as_worded(labels: Memory, side: Memory) -> Memory:
+def _with_wording_of(labels: Memory, side: Memory) -> Memory:
     fixed = tuple(sorted({*labels.fixed} - _OF_THE_TEXT | _OF_THE_TEXT & {*side.fixed}))
     return replace(labels, fixed=fixed, **{name: getattr(side, name) for name in ("text", "title", *_ABOUT_THE_TEXT)})
 
 
-def _standing(base: Version | None, ours: Version, theirs: Version, worded: Version) -> dict[str, Any]:
-    """Whether the wording of `worded` is active, and else why not."""
+def _status_of(base: Version | None, ours: Version, theirs: Version, worded: Version) -> dict[str, Any]:
+    """The `status` and `replaced_by` for the merged memory that has the text of `worded`."""
     old = base and base.memory
     changed = [
         side
         for side in (theirs, ours)
         if not base or (side.memory.status, side.restorations) != (base.memory.status, base.restorations)
     ]
-    decider = max(changed or [worded], key=lambda side: (side.restorations, _FIRMEST_LAST.index(side.memory.status)))
+    decider = max(changed or [worded], key=lambda side: (side.restorations, _STATUS_ORDER.index(side.memory.status)))
     retired, other = decider.memory, (ours if decider is theirs else theirs).memory
     if old and other.active and retired.status is not Status.FORGOTTEN:
         # Maintenance judged a text that is no longer there, or took for unused what was used.
@@ -139,14 +141,14 @@ def _standing(base: Version | None, ours: Version, theirs: Version, worded: Vers
 
 
 def _overruled(old: Memory | None, mine: Memory, other: Memory, merged: Memory) -> list[Conflict]:
-    """The fields that a person set on both machines."""
+    """A conflict for each field that a person set differently on the two machines."""
     return [
         Conflict(
             f"the {name} of “{merged.title}” ({merged.id}) was set to {_shown(mine, name)} here and to "
             f"{_shown(other, name)} on the other machine; {_shown(merged, name)} is kept",
             (merged.id,),
         )
-        for name in _WORTH_TELLING
+        for name in _REPORTED_FIELDS
         if _clash(old, mine, other, name)
         and (name in mine.fixed and name in other.fixed if name in ("kind", "importance") else old or name != "date")
     ]
@@ -156,8 +158,8 @@ def _shown(memory: Memory, name: str) -> object:
     return getattr(memory, name) or ("global" if name == "project" else "none")
 
 
-def _retired_unawares(old: Memory | None, mine: Memory, other: Memory, merged: Memory) -> list[Conflict]:
-    """Tells of a memory that one machine archived while someone worked on it on the other."""
+def _archived_while_edited(old: Memory | None, mine: Memory, other: Memory, merged: Memory) -> list[Conflict]:
+    """A conflict for a memory that one machine archived while it was edited or pinned on the other."""
     if not old or not old.active or mine.active == other.active:
         return []
     live, retired = (mine, other) if mine.active else (other, mine)

@@ -1,4 +1,4 @@
-"""Writes the merged memories into files, each where it stood, between the lines that people wrote around them."""
+"""Writes the merged memories into files, keeping their places and the lines that people wrote around them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -134,7 +134,7 @@ def _gist(memory: Memory) -> tuple[object, ...]:
 
 
 def _entry(name: str, outcome: Outcome, spelt_out: bool) -> str:
-    """The entry as one side typed it, where that says all. `spelt_out`, it depends on nothing around it."""
+    """The entry's text, as one side typed it if possible. With `spelt_out`, it takes nothing from the lines above."""
     memory, form = outcome.memory, outcome.form
     unknown = form.unknown if outcome.unknown is None and (spelt_out or name != form.file) else outcome.unknown
     if spelt_out or name != form.file:

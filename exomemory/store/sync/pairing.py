@@ -23,7 +23,7 @@ def former_ids(base: StoreVersion, side: StoreVersion) -> dict[str, str]:
         for old_key, old in gone.items()
         if old_key not in followed
         for key, now in new.items()
-        if key not in former and not now.memory.seq  # one with a place in the order of saving was never typed
+        if key not in former and not now.memory.seq  # one with a `seq` was saved by a command, not typed
     ]
     for score, key, old_key in sorted(scores, reverse=True):
         if score >= _SAME_ENTRY and key not in former and old_key not in followed:

@@ -1,4 +1,4 @@
-"""Whether a sentence only says again what another says. It errs towards no: any word of its own may be the point."""
+"""Whether a sentence only says again what another says. If unsure it says no, since one new word may matter."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ def _terms(token: str) -> list[str]:
 
 
 def _strength(sentence: str) -> tuple[frozenset[str], list[str], int]:
-    """Its qualifiers, its ending, which does their work in Japanese, and how often it says no."""
+    """Its qualifiers, its ending (which qualifies a Japanese sentence), and its number of negations."""
     found = tokens(sentence.lower())
     return QUALIFIERS.intersection(found), list(filter(is_grammar, found[-1:])), negations(sentence)
 

@@ -1,4 +1,4 @@
-"""Headless Chromium. Every test that visits the report also fails on a script error or a request."""
+"""Headless Chromium. Every test that opens the report also fails on a script error or a request."""
 
 import shutil
 
@@ -19,7 +19,7 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def open_report(browser, tmp_path):
     path, trouble, pages = tmp_path / "report.html", [], []
 
     def open_report(address="", data=None, **options):

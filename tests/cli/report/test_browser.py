@@ -14,16 +14,16 @@ def rows(page):
     return page.locator(".row > .clip").all_inner_texts()
 
 
-def test_an_empty_store_says_so_in_every_view(visit):
+def test_an_empty_store_says_so_in_every_view(open_report):
     for address, words in (("", "No memories yet"), ("memories/%", "No memories yet"), ("runs/r9", "No runs yet")):
-        assert words in visit(address).inner_text("main")
+        assert words in open_report(address).inner_text("main")
 
 
-def test_search_ignores_width_case_and_accents_and_filters_combine(m, load, visit):
+def test_search_ignores_width_case_and_accents_and_filters_combine(m, load, open_report):
     decision = {"text": "新しいAPIを公開する", "kind": "decision", "tags": ["release"]}
     *_, gone = load("サーバーを再起動した", decision, "Façade for the API (v2)", "The old API")
     m.forget(gone.id)
-    page = visit("memories")
+    page = open_report("memories")
     for query, found in (("ｻｰﾊﾞｰ", 1), ("サーハー", 0), ("facade (", 1), ("ＡＰＩ", 2)):
         page.fill("[type=search]", query)
         assert len(rows(page)) == found
@@ -38,9 +38,9 @@ def test_search_ignores_width_case_and_accents_and_filters_combine(m, load, visi
     assert len(rows(page)) == 3
 
 
-def test_the_keyboard_alone_reaches_a_memory_and_comes_back(load, visit):
+def test_the_keyboard_alone_reaches_a_memory_and_comes_back(load, open_report):
     load("Port 80 is open", "Port 443 is open", "The cache is warm")
-    page = visit(viewport={"width": 360, "height": 700})
+    page = open_report(viewport={"width": 360, "height": 700})
     for key in ("/", *"port", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text(".detail:focus .text") == "Port 80 is open"
@@ -49,10 +49,10 @@ def test_the_keyboard_alone_reaches_a_memory_and_comes_back(load, visit):
     assert page.is_visible(".list:focus")
 
 
-def test_a_replacement_shows_its_changed_word_and_leads_to_its_lineage(m, load, visit):
+def test_a_replacement_shows_its_changed_word_and_leads_to_its_lineage(m, load, open_report):
     (old,) = load("CI runs on Node 20")
     new = m.remember("CI runs on Node 22", replaces=old.id).memory
-    page = visit("runs")
+    page = open_report("runs")
     assert (page.inner_text(".before del"), page.inner_text(".after ins")) == ("20", "22")
     assert page.inner_text(".reason") == m.history()[0].changes[0].reason
     page.click(".before a")
@@ -62,20 +62,20 @@ def test_a_replacement_shows_its_changed_word_and_leads_to_its_lineage(m, load, 
     page.wait_for_selector(".change")
 
 
-def test_a_merge_shows_what_no_longer_appears_and_what_it_cost(m, load, claude, visit):
+def test_a_merge_shows_what_no_longer_appears_and_what_it_cost(m, load, claude, open_report):
     load("請求書の締め日は毎月25日。", "請求書の締め日は毎月25日、たぶん翌月10日に送付する。")
     claude.script = [standin.merges("請求書の締め日は毎月25日、翌月10日に送付する。")]
     assert m.consolidate(apply=True).changes
-    page = visit("runs")
+    page = open_report("runs")
     assert page.locator(".card del").all_inner_texts() == ["たぶん"]
     assert page.get_attribute(".card .text", "lang") == "ja"
     page.click("nav >> text=Overview")
     assert "$0.0004" in page.inner_text(".figures")
 
 
-def test_a_bar_of_the_timeline_opens_its_memories(load, visit):
+def test_a_bar_of_the_timeline_opens_its_memories(load, open_report):
     load({"text": "The disk filled up", "kind": "episode", "date": "2026-09-25"}, "The cache is warm")
-    page = visit()
+    page = open_report()
     assert "in 5 d" in page.inner_text(".lines")
     page.focus(".bar[aria-current]")
     page.keyboard.press("ArrowRight")
@@ -85,12 +85,12 @@ def test_a_bar_of_the_timeline_opens_its_memories(load, visit):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
-def test_hostile_text_stays_text_and_inside_the_window(width, m, load, visit):
+def test_hostile_text_stays_text_and_inside_the_window(width, m, load, open_report):
     fields = dict.fromkeys(("title", "source", "project"), HOSTILE) | {"tags": [HOSTILE], "kind": "episode"}
     (old,) = load(fields | {"text": f"{HOSTILE} \u202e {'wide' * 5000}"})
     new = m.remember(f"{HOSTILE} {'語 ' * 20_000}", replaces=old.id, kind="episode").memory
     for address in ("", f"memories/{old.id}", f"memories/{new.id}", "runs/r2"):
-        page = visit(address, viewport={"width": width, "height": 700})
+        page = open_report(address, viewport={"width": width, "height": 700})
         assert "</script><img" in page.inner_text("main")
         assert "\u202e" not in page.inner_text("main")
         assert (page.title(), page.locator("img").count()) == ("exomemory", 0)
@@ -99,8 +99,8 @@ def test_hostile_text_stays_text_and_inside_the_window(width, m, load, visit):
         )
 
 
-def test_theme_and_language_follow_the_browser_and_can_be_switched(visit):
-    page = visit(color_scheme="dark", locale="ja-JP")
+def test_theme_and_language_follow_the_browser_and_can_be_switched(open_report):
+    page = open_report(color_scheme="dark", locale="ja-JP")
     red = "+getComputedStyle(document.body).backgroundColor.match(/\\d+/)"
     assert (page.evaluate(red) < 64, page.inner_text("nav a")) == (True, "概要")
     page.click(".theme")
@@ -108,13 +108,13 @@ def test_theme_and_language_follow_the_browser_and_can_be_switched(visit):
     assert (page.evaluate(red) > 192, page.inner_text("nav a")) == (True, "Overview")
 
 
-def test_ten_thousand_memories_are_all_reachable_and_few_are_drawn(m, load, visit):
+def test_ten_thousand_memories_are_all_reachable_and_few_are_drawn(m, load, open_report):
     load("Note")
     with m._operation() as work:
         data = collect(work)
     data["memories"] = [data["memories"][0] | {"id": f"n{n}", "text": f"Note {n}."} for n in range(10_000)]
     data["runs"][0]["added"] = [memory["id"] for memory in data["memories"]]
-    page = visit("memories", data)
+    page = open_report("memories", data)
     page.keyboard.press("End")
     assert page.inner_text(".detail .text") == rows(page)[-1] == "Note 0."
     assert len(rows(page)) < 50

@@ -24,8 +24,8 @@ def paste(page, verb, within=".detail"):
 
 
 @pytest.fixture
-def copying(visit):
-    return lambda address: visit(address, permissions=["clipboard-read", "clipboard-write"])
+def copying(open_report):
+    return lambda address: open_report(address, permissions=["clipboard-read", "clipboard-write"])
 
 
 def test_a_memory_is_corrected_whatever_its_id_and_its_store_are_called(copying, tmp_path, monkeypatch):
@@ -56,9 +56,9 @@ def test_a_proposal_is_accepted_and_an_episode_kept(m, load, copying):
     }
 
 
-def test_where_the_clipboard_is_denied_the_command_is_selected(load, visit):
+def test_where_the_clipboard_is_denied_the_command_is_selected(load, open_report):
     (memory,) = load("Port 80 is open")
-    page = visit("memories")
+    page = open_report("memories")
     page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(new Error()) }")
     page.click(".command button")
     page.wait_for_selector("text=Selected")

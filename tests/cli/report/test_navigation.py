@@ -15,11 +15,11 @@ def long_run(m, load):
     return m.maintain().run
 
 
-def test_back_and_reload_bring_the_filters_back(m, load, visit):
+def test_back_and_reload_bring_the_filters_back(m, load, open_report):
     shop = {"project": "example.com/shop"}
     old, new, _ = load(shop | {"text": "CI runs on Node 20"}, shop | {"text": "CI runs on Node 22"}, "Node is global")
     m.review(accept=[change.id for change in m.maintain().proposals])
-    page = visit("memories")
+    page = open_report("memories")
     page.select_option("[name=project]", "example.com/shop")
     page.fill("[type=search]", "node")
     page.click(".relative.source")
@@ -31,17 +31,17 @@ def test_back_and_reload_bring_the_filters_back(m, load, visit):
         assert (filters, page.locator(".row").count()) == (["example.com/shop", "node", "active"], 1)
 
 
-def test_an_unknown_id_shows_no_other_record(load, visit):
+def test_an_unknown_id_shows_no_other_record(load, open_report):
     load("Port 80 is open")
     for address in ("memories/f00d?order=x&status=__proto__", "runs/f00d?at=9&op=constructor"):
-        page = visit(address)
+        page = open_report(address)
         assert "with the id f00d" in page.inner_text(".detail")
         assert page.locator(".detail .text, [aria-selected=true]").count() == 0
 
 
 @pytest.mark.parametrize("window", [{}, NARROW])
-def test_a_long_run_keeps_its_place_and_the_focus(window, long_run, visit):
-    page = visit(f"runs/{long_run}", **window)
+def test_a_long_run_keeps_its_place_and_the_focus(window, long_run, open_report):
+    page = open_report(f"runs/{long_run}", **window)
     for _ in range(2):
         page.press(".more:visible", "Enter")
     assert page.get_attribute(":focus", "data-place") == "100"
@@ -55,8 +55,8 @@ def test_a_long_run_keeps_its_place_and_the_focus(window, long_run, visit):
     page.wait_for_url("**at=60")
 
 
-def test_a_long_run_is_filtered_by_type(long_run, visit):
-    page = visit(f"runs/{long_run}")
+def test_a_long_run_is_filtered_by_type(long_run, open_report):
+    page = open_report(f"runs/{long_run}")
     page.click(".switch >> text=promote 1")
     page.reload()
     assert page.locator(".change .badge").all_inner_texts() == ["promote"]
@@ -64,34 +64,34 @@ def test_a_long_run_is_filtered_by_type(long_run, visit):
     assert page.inner_text(".detail > .meta .badge") == "promoted"
 
 
-def test_a_search_tells_of_matches_in_the_archive(m, load, visit):
+def test_a_search_tells_of_matches_in_the_archive(m, load, open_report):
     m.forget(load("Port 80 is open", "The cache is warm")[0].id)
-    page = visit("memories?query=port", **NARROW)
+    page = open_report("memories?query=port", **NARROW)
     assert "Only memories in the archive match" in page.inner_text(".side")
     page.click("text=Show 1 in the archive")
     assert page.locator(".row > .clip").all_inner_texts() == ["Port 80 is open"]
 
 
-def test_japanese_needs_no_spaces(load, visit):
+def test_japanese_needs_no_spaces(load, open_report):
     load("請求書の締め日は毎月25日。", "請求の書式は、締めた日に決める。", "経費精算期限を守る。")
-    page = visit("memories")
+    page = open_report("memories")
     for query, marked in (("請求書締め日", ["請求書", "締め日"]), ("経費の精算の期限", ["経費", "精算", "期限"])):
         page.fill("[type=search]", query)
         assert page.locator(".row > .clip mark").all_inner_texts() == marked
 
 
 @pytest.mark.parametrize("window", [{}, NARROW])
-def test_a_match_deep_in_a_memory_is_shown_and_scrolled_to(window, load, visit):
+def test_a_match_deep_in_a_memory_is_shown_and_scrolled_to(window, load, open_report):
     load("Notes on the ﬁrst café…\n" + "The worker is fine.\n" * 300 + "The worker needs a heartbeat.")
-    page = visit("memories?query=worker+heartbeat", **window)
+    page = open_report("memories?query=worker+heartbeat", **window)
     assert "needs a heartbeat" in page.inner_text(".row .passage")
     page.click(".row")
     assert page.locator(".detail .text mark:text-is('heartbeat')").evaluate(IN_SIGHT)
 
 
-def test_a_narrow_window_goes_back_to_its_list_and_tells_projects_apart(load, visit):
+def test_a_narrow_window_goes_back_to_its_list_and_tells_projects_apart(load, open_report):
     load(*({"text": f"Deploy the {end}", "project": f"example.com/{'billing-' * 8}{end}"} for end in "ab"))
-    page = visit(**NARROW)
+    page = open_report(**NARROW)
     assert page.is_visible("text=A copy, made 2026-12-20")
     page.click("nav >> text=Memories")
     page.click(".row >> nth=1")
@@ -107,8 +107,8 @@ def test_a_narrow_window_goes_back_to_its_list_and_tells_projects_apart(load, vi
     page.wait_for_selector(".overview")
 
 
-def test_theme_and_language_are_remembered(visit):
-    page = visit(color_scheme="light")
+def test_theme_and_language_are_remembered(open_report):
+    page = open_report(color_scheme="light")
     page.click(".theme")
     page.click(".language")
     page.reload()

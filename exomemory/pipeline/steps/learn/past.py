@@ -9,7 +9,7 @@ from exomemory.memory import Memory, Status
 from exomemory.pipeline.guard.reading import Reading
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.store.state.judgements import Judgement
-from exomemory.store.state.learning import marks
+from exomemory.store.state.learning import judgement_keys
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import repeat_key
@@ -38,7 +38,7 @@ class Past:
 
     def _marked(self, fate: str, text: str) -> Judgement | None:
         known = self._snapshot.judgements.known
-        return next((known[key] for key in marks(fate, self._projects, text) if key in known), None)
+        return next((known[key] for key in judgement_keys(fate, self._projects, text) if key in known), None)
 
     def was_proposed(self, sentence: str) -> bool:
         return self._marked("proposed", sentence) is not None
@@ -71,13 +71,13 @@ class Past:
     def note(self, new: Memory, said: str) -> None:
         self._new.add(_key(new.text))
         self.notes |= {
-            key: Judgement() for text in _telling(new, said) for key in marks("learned", [new.project], text)
+            key: Judgement() for text in _telling(new, said) for key in judgement_keys("learned", [new.project], text)
         }
 
     def note_proposed(self, new: Memory, subject: str) -> None:
         """The rules' proposal leaves its sentence open to a model for as long as it waits."""
         self._new.add(_key(new.text))
-        self.notes |= dict.fromkeys(marks("proposed", [new.project], new.text), Judgement([subject]))
+        self.notes |= dict.fromkeys(judgement_keys("proposed", [new.project], new.text), Judgement([subject]))
 
     def _with_status(self, *statuses: Status) -> Iterable[Memory]:
         return (memory for memory in self.stored if memory.status in statuses)
