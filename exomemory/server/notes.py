@@ -11,8 +11,8 @@ from exomemory.changes import Op
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
-from exomemory.pipeline import drafting
-from exomemory.pipeline.labels import Labels
+from exomemory.pipeline.saving import drafting
+from exomemory.pipeline.saving.labels import Labels
 from exomemory.recall import rendering
 from exomemory.recall.same_subject import same_subject
 from exomemory.server import reports

@@ -10,7 +10,7 @@ from exomemory.formats import detect
 from exomemory.formats.jsonl import JsonLines
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import Memory
-from exomemory.pipeline import drafting
+from exomemory.pipeline.saving import drafting
 from exomemory.service import intake, output
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout

@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.note import Note
-from exomemory.pipeline import drafting
+from exomemory.pipeline.saving import drafting
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.store.commit.revision import differences

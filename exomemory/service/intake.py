@@ -16,11 +16,11 @@ from exomemory.formats.record import BadRecord, text_key, to_note
 from exomemory.formats.textfile import TextFile
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Contents, Note
-from exomemory.pipeline import drafting
-from exomemory.pipeline.reimport import Reimport, is_retirement
+from exomemory.pipeline.importing.reimport import Reimport, is_retirement
+from exomemory.pipeline.saving import drafting
 from exomemory.service import arguments, proposals
+from exomemory.service.import_plan import match
 from exomemory.service.labelling import Labelling
-from exomemory.service.matching import match
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 from exomemory.store.reader import Reader

@@ -8,7 +8,7 @@ from exomemory.judge.protocol import Answers, Chain, Judge, Verdict
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline.labels import Labels, labelled
+from exomemory.pipeline.saving.labels import Labels, labelled
 from exomemory.pipeline.steps import encode
 from exomemory.service import proposals
 from exomemory.service.workspace import Workspace
@@ -57,7 +57,7 @@ class Labelling:
         work = self._work
         if not self._heard:
             return
-        from exomemory.pipeline import end_dates
+        from exomemory.pipeline.saving import end_dates
 
         plan = Plan()
         for key in saved.keys() & self._heard.keys():

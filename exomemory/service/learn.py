@@ -15,7 +15,7 @@ from exomemory.pipeline.run import Run
 from exomemory.pipeline.steps.learn import STEP
 from exomemory.pipeline.steps.learn.passage import Passage
 from exomemory.service import host, judging, proposals, switch
-from exomemory.service.unread import Unread
+from exomemory.service.unread_transcripts import Unread
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.learning import BackgroundRun, BackgroundRuns
 

@@ -14,9 +14,9 @@ from exomemory.judge.protocol import Chain, Verdict
 from exomemory.judge.select import choose
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.note import Note
-from exomemory.pipeline import drafting
-from exomemory.pipeline.labels import Labels, labelled
-from exomemory.pipeline.repeating import is_repeat, outlasting
+from exomemory.pipeline.saving import drafting
+from exomemory.pipeline.saving.labels import Labels, labelled
+from exomemory.pipeline.saving.repeating import is_repeat, outlasting
 from exomemory.pipeline.steps import encode
 from exomemory.service import curate, proposals, switch
 from exomemory.service.labelling import Labelling
@@ -115,7 +115,7 @@ def _again_in_place_of(
     known = again.changes[0].after[0] if again.changes else twin
     if not (other := _replaceable(work, named, _named(work, named))):
         return again, Remembered("duplicate", known)
-    from exomemory.pipeline import relate
+    from exomemory.pipeline.saving import relate
 
     # It has just been said again, so it is as new as the note, however long it has been known.
     plan = relate.as_replacement(replace(known, date=memory.date), other, JudgedBy.HOST)
@@ -187,7 +187,7 @@ def _first_time(
     added = Change(Op.ADD, "remembered", verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
     if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
         return Plan([added]), Remembered("added", new)
-    from exomemory.pipeline import relate  # the guard is slow to import, and the rules never need it
+    from exomemory.pipeline.saving import relate  # the guard is slow to import, and the rules never need it
 
     if verdict.value.relation == "repeats":
         repeat = relate.as_repeat(new, other, verdict.judged_by)

@@ -10,7 +10,7 @@ from exomemory.changes import Change, Op, Report, subject
 from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, new_id
 from exomemory.note import Note
-from exomemory.pipeline import drafting
+from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.pipeline.successor import inherit
 from exomemory.service import arguments, curate, proposals

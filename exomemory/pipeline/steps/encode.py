@@ -11,7 +11,7 @@ from exomemory.judge.questions import Question, shown
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.pipeline import excerpts
-from exomemory.pipeline.labels import Labels, described, labelled
+from exomemory.pipeline.saving.labels import Labels, described, labelled
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
 from exomemory.store.state.judgements import Judgement
@@ -71,7 +71,7 @@ class Encode(Step[NoteQuestion, Labels]):
         return None if question.stored else Labels(note.id, *classify(note.content))
 
     def resolve(self, answers: Sequence[tuple[NoteQuestion, Verdict[Labels]]], snapshot: Snapshot) -> Outcome:
-        from exomemory.pipeline import end_dates  # `remember` has no time for the guard's imports
+        from exomemory.pipeline.saving import end_dates  # `remember` has no time for the guard's imports
         from exomemory.pipeline.steps import confirm
 
         plan = Plan()

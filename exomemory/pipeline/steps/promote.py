@@ -7,7 +7,7 @@ from exomemory.config import Config
 from exomemory.judge.protocol import Verdict
 from exomemory.judge.questions import Question
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
-from exomemory.pipeline.labels import checked
+from exomemory.pipeline.saving.labels import checked
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.text.normalise import title_of

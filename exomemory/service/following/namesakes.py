@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from exomemory.memory import Memory
-from exomemory.pipeline.pairing import line_keys
+from exomemory.pipeline.importing.pairing import line_keys
 from exomemory.project import Checkout, find_checkout, identify
 from exomemory.service.following.files import is_gone
 from exomemory.service.following.watch import Watch, name_in

@@ -9,10 +9,10 @@ from pathlib import Path
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory
 from exomemory.note import Contents
-from exomemory.pipeline import drafting
-from exomemory.pipeline.mirror import mirror
-from exomemory.pipeline.pairing import line_keys
-from exomemory.pipeline.reimport import Arrival, Reimport, reimport
+from exomemory.pipeline.importing.mirror import mirror
+from exomemory.pipeline.importing.pairing import line_keys
+from exomemory.pipeline.importing.reimport import Arrival, Reimport, reimport
+from exomemory.pipeline.saving import drafting
 from exomemory.service.following import namesakes
 from exomemory.service.following.files import Files, is_gone
 from exomemory.service.following.watch import Watch

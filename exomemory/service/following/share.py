@@ -15,7 +15,7 @@ from exomemory.formats.textfile import TextFile
 from exomemory.formats.topic_file import topic_file, with_index_line
 from exomemory.judge.protocol import Chain
 from exomemory.memory import JudgedBy, Memory, Origin
-from exomemory.pipeline import drafting
+from exomemory.pipeline.saving import drafting
 from exomemory.project import Project
 from exomemory.service import output, switch
 from exomemory.service.following import catch_up, files, sources

@@ -9,8 +9,8 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.judge.protocol import Chain
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline import drafting
-from exomemory.pipeline.reimport import Arrival
+from exomemory.pipeline.importing.reimport import Arrival
+from exomemory.pipeline.saving import drafting
 from exomemory.service import proposals
 from exomemory.service.following import catch_up, files
 from exomemory.service.following.plan import SourcePlan

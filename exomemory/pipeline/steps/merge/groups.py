@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from exomemory.memory import Memory
-from exomemory.pipeline.neighbours import Link
+from exomemory.pipeline.steps.merge.neighbours import Link
 from exomemory.pipeline.steps.merge.pairs import Pairing
 
 # Small enough for a model to compare every pair, and for six groups to fill a request.

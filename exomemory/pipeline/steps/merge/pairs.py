@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from exomemory.memory import Memory
 from exomemory.pipeline import excerpts
-from exomemory.pipeline.neighbours import Link, links
+from exomemory.pipeline.steps.merge.neighbours import Link, links
 from exomemory.text.sentences import is_heading
 
 # Any two long notes of one project share many words, so they must be more alike than short ones to be worth a look.

@@ -6,7 +6,7 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline.guard import checks
 from exomemory.pipeline.guard.checks import Decision, Ruling
-from exomemory.pipeline.repeating import outlasting
+from exomemory.pipeline.saving.repeating import outlasting
 
 
 def as_repeat(new: Memory, stored: Memory, by: JudgedBy) -> Change | None:

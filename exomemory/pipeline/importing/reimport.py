@@ -10,8 +10,8 @@ from typing import NamedTuple
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Contents, Note
-from exomemory.pipeline.drafting import kept_from_fading
-from exomemory.pipeline.pairing import fills_masks, line_keys, only_gains, pair
+from exomemory.pipeline.importing.pairing import fills_masks, line_keys, only_gains, pair
+from exomemory.pipeline.saving.drafting import kept_from_fading
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import mask

@@ -6,7 +6,7 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.judge.protocol import Verdict
 from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks
-from exomemory.pipeline.labels import Labels
+from exomemory.pipeline.saving.labels import Labels
 from exomemory.text.dates import parse_date
 
 

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from exomemory.changes import Change, Op
 from exomemory.events import same_event
 from exomemory.memory import JudgedBy, Memory, Origin, Status
-from exomemory.pipeline.reimport import Arrival, Reimport, retirement
+from exomemory.pipeline.importing.reimport import Arrival, Reimport, retirement
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask
 

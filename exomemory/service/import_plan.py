@@ -10,8 +10,8 @@ from exomemory.errors import Notice
 from exomemory.events import same_event
 from exomemory.memory import Kind, Memory
 from exomemory.note import Contents, Note
-from exomemory.pipeline import drafting
-from exomemory.pipeline.reimport import Arrival, Reimport, reimport
+from exomemory.pipeline.importing.reimport import Arrival, Reimport, reimport
+from exomemory.pipeline.saving import drafting
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
