@@ -10,17 +10,31 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
 def walk(root: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
     """The path of each file under `root`, without hidden ones and installed packages."""
     for parent, folders, names in os.walk(root, onerror=on_error):
-        folders[:] = [name for name in folders if not _is_skipped(name)]
+        folders[:] = [name for name in folders if not is_skipped(name)]
         yield from (os.path.join(parent, name) for name in names if not name.startswith("."))
+
+
+def walk_markdown(root: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+    return (path for path in walk(root, on_error) if path.lower().endswith(MARKDOWN_SUFFIXES))
 
 
 def is_walked(path: Path, root: Path) -> bool:
     """Whether `path` is `root`, or is reached by `walk` from there."""
-    return path.is_relative_to(root) and not any(map(_is_skipped, path.relative_to(root).parts))
+    return path.is_relative_to(root) and not any(map(is_skipped, path.relative_to(root).parts))
 
 
-def _is_skipped(folder_name: str) -> bool:
+def is_skipped(folder_name: str) -> bool:
+    """Whether a folder is hidden, or holds installed packages."""
     return folder_name.startswith(".") or folder_name == "node_modules"
+
+
+def is_gone(path: str) -> bool:
+    """Whether nothing is at `path`. False if it only cannot be reached, as in a folder that may not be read."""
+    try:
+        os.lstat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def leads_out(path: Path, repository: Path) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats.paths import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_skipped
 from exomemory.service import arguments, intake
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
@@ -48,7 +48,7 @@ def _with_links(path: Path) -> Iterator[Path]:
     """`path`, and each folder and linked note that reading it would come to."""
     yield path
     for parent, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        folders[:] = [name for name in folders if not is_skipped(name)]
         yield Path(parent)
         notes = (Path(parent, name) for name in names if name.lower().endswith(MARKDOWN_SUFFIXES))
         yield from (note for note in notes if note.is_symlink() and not note.name.startswith("."))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from exomemory.errors import Notice
 from exomemory.events import same_event
+from exomemory.formats.paths import is_gone
 from exomemory.memory import Kind, Memory
 from exomemory.note import Contents, Note
 from exomemory.pipeline.importing.reimport import Arrival, Reimport, reimport
@@ -37,7 +38,7 @@ def match(
     stored = source_files(index) if files else set()
     if path.is_dir():
         inside = (source for source in stored - files.keys() if source.startswith(f"{path.resolve()}{os.sep}"))
-        files |= {source: Contents("") for source in inside if _is_gone(source)}
+        files |= {source: Contents("") for source in inside if _was_deleted(source)}
     scope = (None,) if to_global else (None, *work.scope)
     for plan in _plans(index, by_file, files, stored, scope):
         result.extend(plan)
@@ -67,7 +68,7 @@ def _plans(
         notes = by_file.get(source, [])
         plan = reimport(notes, earlier[source], contents)
         for other in namesakes[os.path.basename(source)] if not earlier[source] else ():
-            gone = _is_gone(other)
+            gone = _was_deleted(other)
             if gone or len(earlier[other]) >= _NOTES_OF_A_COPY:
                 kept = [each._replace(draft=replace(each.draft, source=source if gone else other)) for each in notes]
                 if earlier[other] and (trial := reimport(kept, earlier[other], contents)).loses_nothing:
@@ -76,13 +77,9 @@ def _plans(
         yield plan
 
 
-def _is_gone(source: str) -> bool:
-    """Not so if it only cannot be reached."""
-    try:
-        os.lstat(source)
-    except (OSError, ValueError) as error:
-        return isinstance(error, FileNotFoundError) and not holds_mask(source)
-    return False
+def _was_deleted(source: str) -> bool:
+    """A path with a mask in it never existed, so its absence says nothing."""
+    return is_gone(source) and not holds_mask(source)
 
 
 def _unknown(index: Index, work: Workspace, arrivals: Sequence[Arrival], files: Container[str]) -> Iterator[Arrival]:

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from exomemory.changes import Change, Op
 from exomemory.events import same_event
 from exomemory.memory import JudgedBy, Memory, Origin, Status
+from exomemory.pipeline.importing.pairing import file_name
 from exomemory.pipeline.importing.reimport import Arrival, Reimport, retirement
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask
@@ -80,7 +81,7 @@ def _with_predecessors(arrivals: Sequence[Arrival], gone: dict[str, Memory]) -> 
 
 
 def _place(memory: Memory) -> object:
-    return (memory.source or "").replace("\\", "/").rpartition("/")[2], memory.stated_context
+    return file_name(memory.source or ""), memory.stated_context
 
 
 def _likeness(draft: Memory) -> Callable[[Memory], float]:

@@ -95,6 +95,11 @@ def fills_masks(draft: Memory, old: Memory) -> bool:
     return at >= 0 and draft.text.endswith(last, at) and only_gains(draft, old)
 
 
+def file_name(path: str) -> str:
+    """The last part of a memory's source, which may have been written on a machine that runs Windows."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
 def line_keys(text: str) -> tuple[str, ...]:
     """What each line says, whatever its indent, its mark and its comments."""
     lines = _COMMENT.sub("", as_html(text)).split("\n")

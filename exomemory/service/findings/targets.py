@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
-from exomemory.formats.paths import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_skipped
 from exomemory.memory import Memory
 from exomemory.pipeline.findings.prose import Spot
 from exomemory.pipeline.findings.references import Reference, expects_file, named_files, page_key
@@ -131,7 +131,7 @@ class LinkTargets:
 def _pages_in(folder: Path) -> set[str]:
     keys = set()
     for _, folders, names in islice(os.walk(folder), _FOLDERS):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        folders[:] = [name for name in folders if not is_skipped(name)]
         keys |= {page_key(name) for name in names}
     return keys
 

@@ -1,14 +1,13 @@
 """Reading a followed source: its notes by file, with nothing on them that only the user may set."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from exomemory.errors import InputError, Problem
 from exomemory.formats import detect
 from exomemory.formats.folder import Folder
-from exomemory.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
+from exomemory.formats.paths import is_gone, leads_out, walk_markdown
 from exomemory.memory import Status
 from exomemory.note import Contents, Note
 from exomemory.service import intake
@@ -34,15 +33,6 @@ class Files:
         return os.access(path, os.R_OK) or is_gone(path)
 
 
-def is_gone(path: str) -> bool:
-    """Not so if it only cannot be reached."""
-    try:
-        os.lstat(path)
-    except (OSError, ValueError) as error:
-        return isinstance(error, FileNotFoundError)
-    return False
-
-
 def read(watch: Watch) -> Files:
     """Raises InputError if the source as a whole cannot be read."""
     path, repository = watch.path, Path(watch.root) if watch.root else None
@@ -50,7 +40,7 @@ def read(watch: Watch) -> Files:
     if layout.is_store(path):
         notes, problems, contents = intake.read_notes(path)
         holders: list[str] = []
-    elif os.path.isdir(path) and not any(_markdown(path)):  # its last note was deleted
+    elif os.path.isdir(path) and not any(walk_markdown(path)):  # its last note was deleted
         notes, problems, contents, holders = [], Folder(path, repository).problems, {}, []
     else:
         source = detect.read(path, repository=repository)
@@ -83,10 +73,6 @@ def _check(path: Path, repository: Path | None) -> None:
         if link := next((each for each in paths if leads_out(each, repository)), None):
             message = f"{link} is a link that leads out of the repository's notes, and is not followed"
             raise InputError("link_leads_out", message)
-
-
-def _markdown(folder: Path) -> Iterator[str]:
-    return (path for path in walk(folder) if path.lower().endswith(MARKDOWN_SUFFIXES))
 
 
 def _plain(note: Note, watch: Watch, file: str) -> Note:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from exomemory.formats.paths import is_gone
 from exomemory.memory import Memory
-from exomemory.pipeline.importing.pairing import line_keys
+from exomemory.pipeline.importing.pairing import file_name, line_keys
 from exomemory.project import Checkout, find_checkout, identify
-from exomemory.service.following.files import is_gone
 from exomemory.service.following.watch import Watch, name_in
 from exomemory.text.secrets import mask
 
@@ -26,11 +26,6 @@ def recognise(watch: Watch, strangers: Mapping[str, Sequence[Memory]], texts: Ma
                 found[path] = name
                 break
     return found
-
-
-def file_name(path: str) -> str:
-    """The other machine may run Windows."""
-    return _slashed(path).rpartition("/")[2]
 
 
 def _project_ids(checkout: Checkout) -> set[str]:

@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from exomemory.changes import Change, Op
+from exomemory.formats.paths import is_gone
 from exomemory.memory import JudgedBy, Memory
 from exomemory.note import Contents
 from exomemory.pipeline.importing.mirror import mirror
-from exomemory.pipeline.importing.pairing import line_keys
+from exomemory.pipeline.importing.pairing import file_name, line_keys
 from exomemory.pipeline.importing.reimport import Arrival, Reimport, reimport
 from exomemory.pipeline.saving import drafting
 from exomemory.service.following import namesakes
-from exomemory.service.following.files import Files, is_gone
+from exomemory.service.following.files import Files
 from exomemory.service.following.watch import Watch
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
@@ -68,10 +69,10 @@ class SourcePlan:
 
     def _earlier(self, index: Index, files: Files) -> dict[str, list[Memory]]:
         """The memories of each file, by its name. A file that this machine has never seen has none, so loses none."""
-        file_names = set(map(namesakes.file_name, self._notes))
+        file_names = set(map(file_name, self._notes))
         stored = source_files(index)
         deleted = {path for path in stored if self._first and self._was_deleted(path)}
-        wanted = [p for p in stored if p in self.names or p in deleted or namesakes.file_name(p) in file_names]
+        wanted = [p for p in stored if p in self.names or p in deleted or file_name(p) in file_names]
         memories = [memory for memory in from_files(index, wanted) if memory.project in self._scope]
         strangers: dict[str, list[Memory]] = defaultdict(list)
         for memory in memories:

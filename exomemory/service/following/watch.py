@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_walked, leads_out, walk
+from exomemory.formats.paths import is_walked, leads_out, walk_markdown
 from exomemory.project import Project
 from exomemory.store import followed, layout
 from exomemory.store.followed import Source
@@ -66,7 +66,7 @@ class Watch:
 
         paths = [str(self.path)]
         if os.path.isdir(self.path):
-            paths = [path for path in walk(self.path, unreadable) if path.lower().endswith(MARKDOWN_SUFFIXES)]
+            paths = list(walk_markdown(self.path, unreadable))
             also = set(also) - {self._name}  # another store's notes name its folder, whose time says nothing
         for name in {*map(self.name, paths), *also}:
             with suppress(OSError):
