@@ -46,8 +46,13 @@ def start(work: Workspace, *, dry_run: bool = False) -> Round:
 def start_on_files(work: Workspace, path: Path) -> Round:
     """A preview of consolidating the files at `path`, and its first page. Answering pages writes none of them."""
     run, report = standalone.consolidate(work, path, judging.models_or_rules(work))
-    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]  # the pages take their place
+    drop_no_model_warning(work)
     return report, open_pages(work, run, report, "consolidate")
+
+
+def drop_no_model_warning(work: Workspace) -> None:
+    """That no API was asked is no news when the conversation's Claude is about to answer."""
+    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]
 
 
 def open_pages(work: Workspace, run: Run, report: Report, command: str) -> Page | None:

@@ -135,12 +135,9 @@ def _import(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> I
 
 def _save(work: Workspace, plan: Reimport) -> tuple[list[Change], str | None]:
     """The changes that were made, and their run."""
-    unjudged = [draft for note, draft, _ in plan.arrivals if draft.judged_by is JudgedBy.RULES and not note.judged_by]
     labelling = Labelling.of_many(work, keep=True)
-    labelled = {memory.id: memory for memory in labelling.label(unjudged)}
     changes = []
-    for each in plan.arrivals:
-        memory = drafting.kept_from_fading(each.note, labelled.get(each.draft.id, each.draft))
+    for each, memory in zip(plan.arrivals, labelling.label_arrivals(plan.arrivals), strict=True):
         files = () if memory.files else work.stamps(memory)
         changes.append(each.change(replace(memory, files=files) if files else memory))
     commit = work.store.commit("import", changes + plan.changes)

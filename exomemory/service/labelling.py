@@ -1,6 +1,7 @@
 """Labels for notes that are about to be saved, and what follows from those labels once they are."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from exomemory.changes import Plan
 from exomemory.judge.model.limits import Limits
@@ -8,11 +9,15 @@ from exomemory.judge.protocol import Answers, Chain, Judge, Verdict
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy, Memory
+from exomemory.pipeline.saving.drafting import kept_from_fading
 from exomemory.pipeline.saving.labels import Labels, labelled
 from exomemory.pipeline.steps import encode
 from exomemory.service import proposals
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.judgements import Judgements, SavedVerdicts
+
+if TYPE_CHECKING:
+    from exomemory.pipeline.importing.reimport import Arrival
 
 
 class Labelling:
@@ -40,6 +45,12 @@ class Labelling:
         if self._answers.calls:
             self._work.progress(f"{self._answers.calls} call(s) to Claude, ${self._answers.cost_usd:.4f}")
         return [labelled(draft, v.value, v.judged_by) for draft, v in zip(drafts, verdicts, strict=True)]
+
+    def label_arrivals(self, arrivals: Sequence["Arrival"]) -> list[Memory]:
+        """The memory that each becomes. Only those that came with no labels of their own are put to a judge."""
+        unjudged = [draft for note, draft, _ in arrivals if draft.judged_by is JudgedBy.RULES and not note.judged_by]
+        judged = {memory.id: memory for memory in self.label(unjudged)}
+        return [kept_from_fading(note, judged.get(draft.id, draft)) for note, draft, _ in arrivals]
 
     def confirmed(self, plan: Plan) -> Plan:
         """`plan`, with each change that needs a second reading and does not get a yes made a proposal."""

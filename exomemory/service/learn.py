@@ -7,7 +7,7 @@ from exomemory import config
 from exomemory.changes import Op, Report
 from exomemory.errors import ExomemoryError
 from exomemory.judge.model.budget import price
-from exomemory.judge.protocol import NO_MODEL, Judge
+from exomemory.judge.protocol import Judge
 from exomemory.judge.requests import pack
 from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
@@ -36,7 +36,7 @@ def estimate(work: Workspace, path: Path | None = None) -> Report:
 def with_host(work: Workspace) -> host.Round:
     """Learn what the API answers, if there is one, and give the first page of the rest."""
     run, report = _learn(work, None, judging.models(work), apply=True)
-    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]  # the pages take its place
+    host.drop_no_model_warning(work)
     return report, host.open_pages(work, run, report, _COMMAND)
 
 
@@ -79,7 +79,7 @@ def _learn(
         with work.after_commit("the earlier proposals could not be read"):
             learned = (change for change in proposals.waiting(work) if change.op is Op.ADD)
             earlier = [change for change in learned if change.after[0].project in (None, *work.scope)]
-            report.proposals = list({change.subject: change for change in report.proposals + earlier}.values())
+            report.proposals = proposals.one_per_subject(report.proposals + earlier)
     return run, report
 
 

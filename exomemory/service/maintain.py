@@ -52,7 +52,7 @@ def finish(work: Workspace, run: Run, command: str, *, apply: bool) -> Report:
     with work.after_commit("the earlier proposals could not be read"):
         retired = {memory.id for change in commit.applied for memory in change.after if not memory.active}
         earlier = [change for change in proposals.waiting(work) if retired.isdisjoint(change.ids)]
-        report.proposals = list({change.subject: change for change in report.proposals + earlier}.values())
+        report.proposals = proposals.one_per_subject(report.proposals + earlier)
     return report
 
 

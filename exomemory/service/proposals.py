@@ -69,6 +69,11 @@ def _is_stale(index: Index, change: Change) -> bool:
     )
 
 
+def one_per_subject(changes: Iterable[Change]) -> list[Change]:
+    """Of several about the same memories, the last, in the place of the first."""
+    return list({change.subject: change for change in changes}.values())
+
+
 def paths(work: Workspace) -> list[str]:
     """The files outside the store that have proposals waiting."""
     return list(dict.fromkeys(each.path for each in Proposals(work.ledger).items().values() if each.path))

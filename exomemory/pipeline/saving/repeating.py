@@ -8,10 +8,10 @@ from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask
 
 
-def is_repeat(new: Memory, stored: Memory, *, dated: bool = True) -> bool:
-    """Whether `stored` says just what `new` does. Without `dated`, `new` has no date of its own to differ by."""
+def is_repeat(new: Memory, stored: Memory) -> bool:
+    """Whether `stored` says just what `new` does."""
     same_words = repeat_key(new.content) == repeat_key(stored.content) and not holds_mask(new.content)
-    return same_words and (not dated or same_event(new, stored))
+    return same_words and same_event(new, stored)
 
 
 def outlasting(heir: Memory, old: Memory) -> Memory:

@@ -8,9 +8,8 @@ from pathlib import Path
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.judge.protocol import Chain
-from exomemory.memory import JudgedBy, Memory
+from exomemory.memory import Memory
 from exomemory.pipeline.importing.reimport import Arrival
-from exomemory.pipeline.saving import drafting
 from exomemory.service import proposals
 from exomemory.service.following import catch_up, files
 from exomemory.service.following.plan import SourcePlan
@@ -45,9 +44,8 @@ class Intake:
     def save(self, command: str, labelling: Labelling, run: str | None = None) -> Commit:
         """Make the changes as a run of `command`, or as more of `run`."""
         work, plan = self._work, self._plan
-        unjudged = [new for note, new, _ in plan.arrivals if new.judged_by is JudgedBy.RULES and not note.judged_by]
-        labelled = {memory.id: memory for memory in labelling.label(unjudged)}
-        arrivals = [plan.owning(each.change(self._finished(each, labelled))) for each in plan.arrivals]
+        labelled = zip(plan.arrivals, labelling.label_arrivals(plan.arrivals), strict=True)
+        arrivals = [plan.owning(each.change(self._finished(each, memory))) for each, memory in labelled]
         commit = work.store.commit(command, arrivals + plan.changes, continues=run)
         labelling.after_saving(
             {new.id: new for change in commit.applied if (new := change.outcome)}, command, commit.run
@@ -75,8 +73,7 @@ class Intake:
             Readings(ledger).put({watch.source.key: reading})
             ErasedNotes(ledger).put({watch.source.key: Erased(self._plan.erased)})
 
-    def _finished(self, arrival: Arrival, labelled: dict[str, Memory]) -> Memory:
-        memory = drafting.kept_from_fading(arrival.note, labelled.get(arrival.draft.id, arrival.draft))
+    def _finished(self, arrival: Arrival, memory: Memory) -> Memory:
         old = next((old for old in arrival.replaces if "importance" in old.fixed), None)
         if old and "importance" not in memory.fixed:  # the user's word on a note outlasts an edit of it
             memory = replace(memory, importance=old.importance, fixed=tuple(sorted((*memory.fixed, "importance"))))
