@@ -68,11 +68,9 @@ class MarkdownFile:
 def wording(note: Note, memory: Memory) -> str:
     """What to write in the note's place, where its title already stands. A title from elsewhere must come along."""
     text = memory.text if memory.title in (note.title, memory.own_summary) else memory.content
-    return (
-        text.removeprefix(f"{note.title}\n").strip()
-        if note.title and (note.fixed is None or "title" in note.fixed)
-        else text
-    )
+    if note.title and (note.fixed is None or "title" in note.fixed):
+        return text.removeprefix(f"{note.title}\n").strip()
+    return text
 
 
 class Document(ABC):

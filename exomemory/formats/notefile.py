@@ -70,8 +70,10 @@ class NoteFile(Document):
         telling = [summary] if _figures(summary) - figures else []
         telling += [line for line in unsaid if _figures(line) - figures - _figures(summary)]
         record = is_decision_record(page)
-        if not front.text("status") and (stated := (status if record else lapsed_status)(_opening(body, record))):
-            conditions.insert(0, stated)
+        if not front.text("status"):
+            stated = status(body.split("\n")) if record else lapsed_status(_opening(body))
+            if stated:
+                conditions.insert(0, stated)
         conditions += [f"listed under: {heading}" for heading in dict.fromkeys(tags) if says_outdated(heading)]
         title = context_line(conditions, [_joined([self._name(slug, summary), *telling])], others)
         said = self._borrowed()
@@ -156,9 +158,8 @@ class NoteFile(Document):
         if self._front.fields.get("tags") and not set(memory.tags) <= set(note.tags):
             fields["tags"] = values["tags"]
         description = self.described(memory)
-        if stale := [
-            old for old in dict.fromkeys((note.summary, *note.keywords, memory.own_summary)) if old not in description
-        ]:
+        old_words = dict.fromkeys((note.summary, *note.keywords, memory.own_summary))
+        if stale := [old for old in old_words if old not in description]:
             # The old words no longer describe the text, but someone wrote them.
             earlier = self._front.fields.get("previous_descriptions")
             kept = [item for item in (earlier if isinstance(earlier, list) else [earlier]) if isinstance(item, str)]
@@ -184,9 +185,9 @@ def _figures(text: str) -> set[str]:
     return set(re.findall(r"\d+", text))
 
 
-def _opening(body: str, whole: bool) -> list[str]:
+def _opening(body: str) -> list[str]:
     """A status further down a note is that of some part of it."""
-    return (body if whole else re.split(r"(?i)\n#++ (?!status|ステータス)", body, maxsplit=1)[0]).split("\n")
+    return re.split(r"(?i)\n#++ (?!status|ステータス)", body, maxsplit=1)[0].split("\n")
 
 
 def _joined(parts: list[str]) -> str:

@@ -88,7 +88,8 @@ class Outline(Document):
     def context_of(self, passage: Passage) -> str:
         blocks = [block for block in passage.context if block != self.top or self._top_is_context]
         lapsed = [self._lapsed[block] for block in passage.context if block in self._lapsed][-1:]
-        lapsed = lapsed or [self._status] * bool(self._status)
+        if not lapsed and self._status:
+            lapsed = [self._status]
         labels = [*self._outermost, *(label(self.page.lines, block) for block in blocks)]
         return context_line([*lapsed, *self._properties.conditions], labels, self._properties.others)
 

@@ -29,7 +29,7 @@ def with_index_line(index: TextFile | None, memory: Memory, stem: str) -> bytes:
     line = index_line("- ", f"{stem}.md", stem, one_line(memory.summary))
     if index is None:
         return line.encode()
-    gap = "\n" * bool(index.text and index.text[-1] not in "\r\n")
+    gap = "\n" if index.text and index.text[-1] not in "\r\n" else ""
     return index.edited([(len(index.text), len(index.text), gap + line)])
 
 

@@ -57,7 +57,8 @@ def _check(kind: type[Transport], config: Config, given: variables.Variables, cl
     shell_only = kind is ApiKey and (ApiKey.credential in given.process or not config.provider)
     env = given.process if shell_only else given.process | given.user
     # The SDK sends the custom headers to every provider, but they were written for the one that Claude Code uses.
-    own = _headers(env) if (kind if kind.switches else None) is cloud else {}
+    is_claude_codes = kind is cloud if kind.switches else cloud is None
+    own = _headers(env) if is_claude_codes else {}
     transport = kind(env, dict.fromkeys(_headers(given.process)) | own)
     if missing := transport.missing():
         if not config.provider:

@@ -29,7 +29,8 @@ def excerpt(pieces: list[str], chosen: Iterable[int]) -> str:
         places.add(next((above for above in range(at, -1, -1) if is_heading(pieces[above])), at))
     lines = []
     for at in sorted(places):
-        lines += [_GAP] * (at > 0 and at - 1 not in places)
+        if at > 0 and at - 1 not in places:
+            lines.append(_GAP)
         lines.append(clip(pieces[at], _PASSAGE_CHARS))
     return "\n".join(lines)
 

@@ -159,9 +159,10 @@ def _propose(work: Workspace, retirements: Sequence[Change], files: Collection[s
 def _tell_leftovers(work: Workspace, leftovers: Sequence[Memory]) -> None:
     if leftovers:
         ids = " ".join(memory.id for memory in leftovers[:_LEFTOVERS_NAMED])
+        more = " …" if len(leftovers) > _LEFTOVERS_NAMED else ""
         message = (
             f"{len(leftovers)} memories from an earlier import are only labels, comments or index lines; "
-            f"`exomemory forget ID` archives one: {ids}{' …' * (len(leftovers) > _LEFTOVERS_NAMED)}"
+            f"`exomemory forget ID` archives one: {ids}{more}"
         )
         work.notices.append(Notice("not_a_note", message))
 

@@ -95,8 +95,16 @@ def report(
         outcome = "those memories stay" if any(change.before for change in rejected) else "they are not saved"
         work.notices.append(Notice("verdict_refused", f"{len(rejected)} change(s) were refused; {outcome}"))
     pending = len(run.pending) + len(run.refused)
-    lists = changes, run.proposals, [*rejected, *stale]
-    return Report(*lists, run_id, pending, answers.calls, answers.cost_usd, path=run.snapshot.path)
+    return Report(
+        changes=changes,
+        proposals=run.proposals,
+        rejected=[*rejected, *stale],
+        run=run_id,
+        pending=pending,
+        calls=answers.calls,
+        cost_usd=answers.cost_usd,
+        path=run.snapshot.path,
+    )
 
 
 def estimate(run: Run, report: Report) -> None:

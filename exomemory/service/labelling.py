@@ -31,7 +31,8 @@ class Labelling:
     @classmethod
     def of_many(cls, work: Workspace, *, keep: bool) -> "Labelling":
         """With `keep`, a command that is interrupted does not pay again."""
-        return cls(work, Chain(*[Saved(work.ledger, work.config)] * keep, work.model(Limits(keep=keep))))
+        saved = [Saved(work.ledger, work.config)] if keep else []
+        return cls(work, Chain(*saved, work.model(Limits(keep=keep))))
 
     def verdicts(self, questions: Sequence[encode.NoteQuestion]) -> list[Verdict[Labels]]:
         answers = Chain(self._model, Rules()).answer(encode.STEP, questions)

@@ -77,10 +77,13 @@ class Unread:
         transcript = reader.read(file)
         self._skipped += transcript.skipped
         turnless = bool(version[0]) and not transcript.has_prompts
-        self._turnless += [file] * turnless
-        self._misread += [file] * (turnless and (transcript.has_replies or bool(transcript.skipped)))
+        if turnless:
+            self._turnless.append(file)
+            if transcript.has_replies or transcript.skipped:
+                self._misread.append(file)
         passages = learn.STEP.about(transcript.conversation, self._work.scope, self._snapshot, self._waiting)
-        self._found += [passages] * bool(passages)
+        if passages:
+            self._found.append(passages)
         self._read[key] = ReadFile(version, [passage.key for passage in passages], understood=not turnless)
 
     def _tell(self, path: Path | None, files: Sequence[Path]) -> None:
@@ -91,7 +94,8 @@ class Unread:
         if self._skipped:
             causes = ", ".join(f"{count:,} {cause}" for cause, count in self._skipped.most_common())
             notices.append(Notice("lines_skipped", f"skipped {self._skipped.total():,} transcript line(s): {causes}"))
-        if suspect := self._turnless if len(self._turnless) == len(files) else self._misread:
+        suspect = self._turnless if len(self._turnless) == len(files) else self._misread
+        if suspect:
             message = (
                 f"found no user turns in {len(suspect):,} file(s) that are not empty, such as {suspect[0]}; if they "
                 "hold conversations, Claude Code's transcript format has changed and exomemory needs an update"

@@ -22,12 +22,19 @@ def records(path: Path, skipped: Counter[str]) -> Iterator[dict[str, Any]]:
             try:
                 record = json.loads(line.removeprefix(codecs.BOM_UTF8).decode())
             except (ValueError, RecursionError):
-                skipped["empty" if line.isspace() else "broken" if line.endswith(b"\n") else "half-written"] += 1
+                skipped[_fault(line)] += 1
                 continue
             if isinstance(record, dict):
                 yield record
             else:
                 skipped["broken"] += 1
+
+
+def _fault(line: bytes) -> str:
+    """Why a line is not JSON. One with no line end is the last, which Claude Code may still be writing."""
+    if line.isspace():
+        return "empty"
+    return "broken" if line.endswith(b"\n") else "half-written"
 
 
 def _without_images(piece: bytes, file: IO[bytes]) -> bytes:

@@ -99,7 +99,10 @@ class _Reader:
             call = str(result.get("tool_use_id"))
             tool, saved = self._tools.pop(call, ""), self._saving.pop(call, "")
             if not result.get("is_error"):
-                self._work += _WORK_CALLS if tool in _EDITING_TOOLS else "exomemory" not in tool
+                if tool in _EDITING_TOOLS:  # one edit is enough to count as work
+                    self._work += _WORK_CALLS
+                elif "exomemory" not in tool:
+                    self._work += 1
                 if saved and self._turns:
                     last = next(reversed(self._turns.values()))
                     self._turns[last.id] = replace(last, saved=(*last.saved, words.excerpt(saved, _HEAD_CHARS, 0)))
@@ -138,7 +141,8 @@ class _Reader:
     def _end_work(self) -> None:
         if self._work >= _WORK_CALLS and self._prose:
             report = words.excerpt(self._prose, _REPORT_CHARS, 0)
-            self._reports += [report] * (report not in self._reports)
+            if report not in self._reports:
+                self._reports.append(report)
             del self._reports[1 : 1 - _REPORTS]  # the first says what the work was, and the last how it ended
         self._prose, self._work = "", 0
 

@@ -98,7 +98,8 @@ def excerpt(text: str, head: int, tail: int) -> str:
     left_out = text[head : max(len(text) - tail, 0)]
     beside_cuts = f"{left_out[:_MARGIN_CHARS]}\n{left_out[-_MARGIN_CHARS:]}"
     margin = _KEY_MARGIN_CHARS if _LONG_WORD.search(beside_cuts) else _MARGIN_CHARS
-    return _ends(mask(_ends(text, head and head + margin, tail and tail + margin)).text, head, tail)
+    with_margins = _ends(text, head + margin if head else 0, tail + margin if tail else 0)
+    return _ends(mask(with_margins).text, head, tail)
 
 
 def _ends(text: str, head: int, tail: int) -> str:

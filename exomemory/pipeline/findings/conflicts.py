@@ -175,4 +175,5 @@ def _bound(wording: str) -> str:
 def _spot(claim: StatedValue) -> Spot:
     sentence = claim.sentence.strip().lstrip("-*+・ ").replace("**", "")
     start = max(sentence.find(claim.value) - _QUOTE_CHARS * 2 // 3, 0)
-    return Spot(claim.memory, claim.offset, f'"{"…" * bool(start)}{clip(sentence[start:], _QUOTE_CHARS)}"')
+    gap = "…" if start else ""
+    return Spot(claim.memory, claim.offset, f'"{gap}{clip(sentence[start:], _QUOTE_CHARS)}"')

@@ -55,7 +55,7 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
         ),
         chain(
             _pins(sources),
-            ["they may differ in a masked value"] * (sum(holds_mask(each.content) for each in sources) > 1),
+            ["they may differ in a masked value"] if sum(holds_mask(each.content) for each in sources) > 1 else [],
             meaning_changes.about_merge(read, merged, known),
         ),
     )
@@ -106,9 +106,10 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
 def check_rewrite(source: Memory, text: str) -> Ruling:
     """May `text` stand for `source`, promoted or shortened? It may leave detail out."""
     old, new = Reading.of(source), Reading(text)
-    unrelated = old.speaks_like(new) and share(new.words, old.words) < _UNRELATED_SHARE
+    is_unrelated = old.speaks_like(new) and share(new.words, old.words) < _UNRELATED_SHARE
+    unrelated = [f"it shares almost no words with {source.id}"] if is_unrelated else []
     return _rule(
-        chain(_unfit(text), _inventions([old], new), [f"it shares almost no words with {source.id}"] * unrelated),
+        chain(_unfit(text), _inventions([old], new), unrelated),
         chain(_pins([source]), meaning_changes.about_rewrite(old, new)),
     )
 
@@ -124,11 +125,11 @@ def check_end_date(memory: Memory, day: date, today: date) -> Ruling:
         else named in given and 0 <= (day - written).days < 366
     )
     return _rule(
-        [f"the note does not give the date {day}"] * (not known),
+        [] if known else [f"the note does not give the date {day}"],
         chain(
-            ["that day is past"] * (day < today),
+            ["that day is past"] if day < today else [],
             _pins([memory]),
-            [f"{memory.id} is a preference"] * (memory.kind is Kind.PREFERENCE),
+            [f"{memory.id} is a preference"] if memory.kind is Kind.PREFERENCE else [],
             _vital([memory]),
         ),
     )

@@ -40,16 +40,12 @@ def pair(notes: Sequence[tuple[Note, Memory]], earlier: Sequence[Memory]) -> dic
                 queue.remove(old)
                 pairs[at] = free.pop(old.id)
 
+    # The surest matches first, so that a looser one cannot take their memories.
     pair_by(lambda memory: (memory.stated_context, repeat_key(memory.text)), _same_day)
     pair_by(lambda memory: memory.stated_context, _same_day)
-    pair_by(
-        lambda _: None,
-        lambda note, draft, old: only_gains(draft, old) and _same_day(note, draft, old, or_undated=True),
-        _TRIES,
-    )
-    pair_by(
-        lambda _: None, lambda note, draft, old: old.active and _same_day(note, draft, old)
-    )  # moved under another heading
+    pair_by(lambda _: None, _gained_context, _TRIES)
+    pair_by(lambda _: None, _moved_under_another_heading)
+
     masked = [memory for memory in free.values() if holds_mask(memory.text)]
     projects = {memory.project for memory in free.values()}
     for at, note, draft in waiting() if free else ():
@@ -58,6 +54,14 @@ def pair(notes: Sequence[tuple[Note, Memory]], earlier: Sequence[Memory]) -> dic
         if old := next(edited, None) or next(unmasked, None):
             pairs[at] = free.pop(old.id)
     return pairs
+
+
+def _gained_context(note: Note, draft: Memory, old: Memory) -> bool:
+    return only_gains(draft, old) and _same_day(note, draft, old, or_undated=True)
+
+
+def _moved_under_another_heading(note: Note, draft: Memory, old: Memory) -> bool:
+    return old.active and _same_day(note, draft, old)
 
 
 def _same_day(note: Note, draft: Memory, old: Memory, *, or_undated: bool = False) -> bool:

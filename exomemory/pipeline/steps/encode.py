@@ -77,7 +77,8 @@ class Encode(Step[NoteQuestion, Labels]):
         plan = Plan()
         for question, verdict in answers:
             change = _relabel(question.memories[0], verdict)
-            plan.changes += [change] * (change.after != change.before)
+            if change.after != change.before:
+                plan.changes.append(change)
             plan.extend(end_dates.from_judge(change.after[0], verdict, snapshot.today))
         return confirm.required(plan)
 

@@ -27,11 +27,11 @@ _JUDGE_CURES = {
 def settings(work: Workspace) -> Iterator[Symptom]:
     config.now()
     choice = choose(work.config, work.cwd)
-    wanted = work.config.judge == "claude" or work.config.provider
-    if choice.cure and wanted:
-        asked = "the judge is set to claude, but " * (not work.config.provider)
-        otherwise = ", or set the judge to auto" * (not work.config.provider)
-        yield Symptom("no_api_key", f"{asked}{choice.reason}, so the rules judge instead", choice.cure + otherwise)
+    if choice.cure and work.config.provider:
+        yield Symptom("no_api_key", f"{choice.reason}, so the rules judge instead", choice.cure)
+    elif choice.cure and work.config.judge == "claude":
+        message = f"the judge is set to claude, but {choice.reason}, so the rules judge instead"
+        yield Symptom("no_api_key", message, f"{choice.cure}, or set the judge to auto")
     elif choice.offer:
         yield Symptom("provider_offered", choice.reason, choice.offer.offer(), level="note")
     elif choice.transport and work.config.provider:

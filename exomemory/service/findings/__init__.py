@@ -41,7 +41,10 @@ def in_files(work: Workspace, corpus: Corpus) -> list[Finding]:
     folder = path if path.is_dir() else path.parent
     checkout = find_checkout(work.cwd if folder == auto_memory(work.cwd).resolve() else folder)
     repository = Repository(checkout.root, (None,)) if checkout else None
-    index = _index_in(path) if path.is_dir() else path if path.name.lower() == "memory.md" else None
+    if path.is_dir():
+        index = _index_in(path)
+    else:
+        index = path if path.name.lower() == "memory.md" else None
     return _findings([memory for memory in corpus.memories if memory.active], FilePlaces(path), repository, index)
 
 

@@ -48,21 +48,33 @@ def read(watch: Watch) -> Files:
     files = Files({}, contents, problems)
     if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
         whole = os.path.realpath(path)
-        holders, contents[whole], files.is_partial = [whole] * len(notes), Contents(""), bool(problems)
+        holders = [whole] * len(notes)
+        files.contents[whole] = Contents("")
+        files.is_partial = bool(problems)
         files.unread = {whole: problems[0]} if problems else {}
-    for name, each in list(contents.items()):
+    _leave_out_conflicted(files)
+    _list_unread(files, repository)
+    for note, holder in zip(notes, holders, strict=True):
+        if note.status is Status.ACTIVE and holder in files.contents:
+            files.notes.setdefault(holder, []).append(_plain(note, watch, holder))
+    return files
+
+
+def _leave_out_conflicted(files: Files) -> None:
+    for name, each in list(files.contents.items()):
         if marker := has_conflict(each.text):
             line = each.text.count("\n", 0, marker.start()) + 1
             files.problems.append(Problem(name, line, "resolve the git conflict there first"))
-            del contents[name]
+            del files.contents[name]
+
+
+def _list_unread(files: Files, repository: Path | None) -> None:
+    """A file with a problem counts as unread only if none of it could be read."""
     for problem in files.problems:
         inside = repository is None or not leads_out(Path(problem.file), repository)
-        if (name := os.path.realpath(problem.file) if inside else problem.file) not in contents:
+        name = os.path.realpath(problem.file) if inside else problem.file
+        if name not in files.contents:
             files.unread.setdefault(name, problem)
-    for note, holder in zip(notes, holders, strict=True):
-        if note.status is Status.ACTIVE and holder in contents:
-            files.notes.setdefault(holder, []).append(_plain(note, watch, holder))
-    return files
 
 
 def _check(path: Path, repository: Path | None) -> None:

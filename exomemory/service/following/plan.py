@@ -46,13 +46,7 @@ class SourcePlan:
         topics = (watch.name(path) for path, each in files.contents.items() if each.is_one_note)
         self.labels = {name: _stated_labels(each.draft) for name in topics for each in self._notes[name]}
         earlier = self._earlier(index, files)
-        read = Reimport()
-        for name in dict.fromkeys([*self._notes, *earlier]):
-            path = watch.file(name)
-            if path in files.contents or files.has_lost(path):
-                read.extend(reimport(self._notes.get(name, []), earlier[name], files.contents.get(path, Contents(""))))
-        if files.is_partial:
-            read.retirements, read.leftovers = [], []
+        read = self._compare(files, earlier)
         erased = ErasedNotes(work.ledger).get(source.key)
         self.erased = _drop_erased(read, set(erased.digests)) if erased else []
         self.proposals = [change for change in read.retirements if change.before[0].derived]
@@ -89,6 +83,17 @@ class SourcePlan:
                 earlier[name].append(memory)
         return earlier
 
+    def _compare(self, files: Files, earlier: dict[str, list[Memory]]) -> Reimport:
+        """Each file that was read or deleted, against its memories. One that cannot be read changes nothing."""
+        read = Reimport()
+        for name in dict.fromkeys([*self._notes, *earlier]):
+            path = self._watch.file(name)
+            if path in files.contents or files.has_lost(path):
+                read.extend(reimport(self._notes.get(name, []), earlier[name], files.contents.get(path, Contents(""))))
+        if files.is_partial:
+            read.retirements, read.leftovers = [], []
+        return read
+
     def _was_deleted(self, path: str) -> bool:
         return Path(path).is_relative_to(os.path.realpath(self._watch.path)) and is_gone(path)
 
@@ -114,7 +119,8 @@ class SourcePlan:
             if old and old.followed and self._is_same_file(old.source, new.source):
                 new = replace(new, source=old.source)
             new = self._relabelled(new) if old else new
-            project = source.project and (new.project or (source.project if source.root else None))
+            stays_global = not new.project and not source.root  # a repository's notes are never global
+            project = None if source.project is None or stays_global else new.project or source.project
             return replace(new, origin=source.origin, project=project, pinned=new.pinned and not source.root)
 
         return replace(change, after=tuple(owned(new) if new.active else new for new in change.after))

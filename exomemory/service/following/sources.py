@@ -66,8 +66,17 @@ def follow(work: Workspace, path: Path, *, to_global: bool = False) -> Followed:
             work.store.init()
         commit = intake.save("follow", Labelling.of_many(work, keep=True), register(work, watch, "follow"))
     ops, source = Counter(change.op for change in commit.applied), watch.source
-    counts = intake.notes, ops[Op.ADD] + ops[Op.RESTORE], ops[Op.SUPERSEDE], ops[Op.FORGET]
-    return Followed(str(watch.path), source.project, bool(source.root), *counts, tuple(intake.problems), commit.run)
+    return Followed(
+        path=str(watch.path),
+        project=source.project,
+        repository=bool(source.root),
+        notes=intake.notes,
+        added=ops[Op.ADD] + ops[Op.RESTORE],
+        replaced=ops[Op.SUPERSEDE],
+        archived=ops[Op.FORGET],
+        problems=tuple(intake.problems),
+        run=commit.run,
+    )
 
 
 def watch_for(work: Workspace, path: Path, *, to_global: bool = False) -> Watch:

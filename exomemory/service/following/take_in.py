@@ -19,6 +19,8 @@ from exomemory.service.workspace import Workspace
 from exomemory.store.state.readings import Erased, ErasedNotes, Readings, SourceReading
 from exomemory.store.store import Commit
 
+_IDS_NAMED = 10  # in one warning
+
 
 class Intake:
     """A source, read and compared with the store. Raises InputError if it cannot be read."""
@@ -90,7 +92,8 @@ def take_in_unasked(work: Workspace, watch: Watch) -> bool:
     commit = intake.save(catch_up.COMMAND, Labelling(work, Chain()))
     now = Readings(work.ledger).get(watch.source.key)
     told = watch.last.skipped if watch.last else []
-    work.notices += [Notice("bad_record", reason) for reason in (now.skipped if now else ()) if reason not in told][:1]
+    if untold := [reason for reason in (now.skipped if now else ()) if reason not in told]:
+        work.notices.append(Notice("bad_record", untold[0]))
     return any(change.op in (Op.FORGET, Op.SUPERSEDE) for change in commit.applied)
 
 
@@ -115,5 +118,6 @@ def _tell_narrowed(work: Workspace, changes: Sequence[Change]) -> None:
         return bool(new and ((old.pinned and not new.pinned) or (new.project and not old.project)))
 
     if ids := [old.id for change in changes for old in change.before if old.active and narrows(old, change.outcome)]:
-        message = f"a repository's notes are never global or pinned, so these no longer are: {' '.join(ids[:10])}"
-        work.notices.append(Notice("now_the_repositorys", message + " …" * bool(ids[10:])))
+        named = " ".join(ids[:_IDS_NAMED]) + (" …" if len(ids) > _IDS_NAMED else "")
+        message = f"a repository's notes are never global or pinned, so these no longer are: {named}"
+        work.notices.append(Notice("now_the_repositorys", message))

@@ -67,4 +67,5 @@ def _profile(model: str, region: str) -> str:
     if not model.startswith("claude-"):
         return model  # already Bedrock's id, or an ARN
     geography = next((name for name, regions in _GEOGRAPHIES.items() if region.startswith(regions)), "global")
-    return f"{geography}.anthropic.{model}" + "-v1:0" * bool(DATED.search(model))
+    version = "-v1:0" if DATED.search(model) else ""
+    return f"{geography}.anthropic.{model}{version}"

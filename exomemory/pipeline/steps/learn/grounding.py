@@ -46,9 +46,10 @@ def find(quote: str, text: str) -> Quotation | None:
     if bare.lower() not in "".join(plain.split()).lower():  # nearly every turn, and much faster than the pattern
         return None
     # "use npm" is no quotation of "reuse npm".
-    start, end = (bool(re.match("[A-Za-z0-9]", edge)) for edge in (bare[0], bare[-1]))
-    pattern = "(?<![A-Za-z0-9])" * start + r"\s*".join(map(re.escape, bare)) + "(?![A-Za-z0-9])" * end
-    found = re.search(pattern + "[.。]?" * (bare != wanted), plain, re.IGNORECASE)
+    start = "(?<![A-Za-z0-9])" if re.match("[A-Za-z0-9]", bare[0]) else ""
+    end = "(?![A-Za-z0-9])" if re.match("[A-Za-z0-9]", bare[-1]) else ""
+    stop = "[.。]?" if bare != wanted else ""
+    found = re.search(start + r"\s*".join(map(re.escape, bare)) + end + stop, plain, re.IGNORECASE)
     return found and Quotation(text[found.start() : found.end()], tuple(_around(text, *found.span())))
 
 

@@ -53,7 +53,7 @@ class Lessons:
             return
         change = Change(Op.ADD, f"said on {turn.date}: “{one_line(quotation.words)}”", by, (), (new,))
         if by is JudgedBy.RULES:
-            everywhere = "outside a repository it would be global" * (new.project is None)
+            everywhere = "outside a repository it would be global" if new.project is None else ""
             ruling = Ruling(Decision.PROPOSE, everywhere)
             past.note_proposed(new, change.subject)
         elif (ruling := grounding.check_lesson(new, quotation, turn)).outcome is not Decision.REFUSE:

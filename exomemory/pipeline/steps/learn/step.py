@@ -40,7 +40,9 @@ class Learn(Step[Passage, Reply]):
             if any(map(snapshot.judgements.is_settled, passage.keys)):
                 return []
             left = past.undecided(turn, waiting)
-            return [passage if left == turn else replace(passage, turn=left)] * any(map(str.isalnum, left.text))
+            if not any(map(str.isalnum, left.text)):
+                return []
+            return [passage if left == turn else replace(passage, turn=left)]
 
         found = [passage for turn in conversation.turns for passage in unread(turn)]
         if projects:  # elsewhere an episode would be global, and it is not worth asking the user about

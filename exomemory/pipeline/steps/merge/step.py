@@ -31,7 +31,7 @@ class Group(Question):
 
     @cached_property
     def key(self) -> str:
-        return f"{self.step}-{subject(self.memories)}" + "-partial" * bool(self.excerpts)
+        return f"{self.step}-{subject(self.memories)}" + ("-partial" if self.excerpts else "")
 
 
 @dataclass(frozen=True)
