@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exomemory.formats.blocks import bullet_mark
 from exomemory.formats.documents import document_of, is_one_note
-from exomemory.formats.folder import Folder, Markdown
+from exomemory.formats.folder import Folder, MarkdownSource
 from exomemory.formats.index_lines import LINK, Pointer, Targets, index_line, is_index, pointers, target
 from exomemory.formats.markdown_file import Document
 from exomemory.formats.notefile import NoteFile
@@ -44,7 +44,7 @@ def is_auto_memory(folder: Folder) -> bool:
     return typed or _find_index(folder) is not None
 
 
-class AutoMemory(Markdown):
+class AutoMemory(MarkdownSource):
     def __init__(self, folder: Folder) -> None:
         self._folder, self._targets = folder, Targets(folder)
         self._index_name = _find_index(folder)
@@ -117,9 +117,9 @@ class AutoMemory(Markdown):
         same = all(memory and memory.text == note.text for note, memory in zip(self.notes, outcome, strict=True))
         if same or _INDEX in self._others:  # an index that could not be read is not replaced
             return files
-        return files | {self._index_name or _INDEX: self._rebuilt_index(self._shares(outcome), files)}
+        return files | {self._index_name or _INDEX: self._rebuilt_index(self._by_document(outcome), files)}
 
-    def _rebuilt_index(self, shares: dict[str, Outcome], files: Files) -> bytes:
+    def _rebuilt_index(self, outcomes: dict[str, Outcome], files: Files) -> bytes:
         index_name = self._index_name or _INDEX
         index, edits, removed, added = self._indexes.get(index_name), [], [], []
         lines = index.page.lines if index else []
@@ -127,7 +127,7 @@ class AutoMemory(Markdown):
         for name, document in self._documents.items():
             if not isinstance(document, NoteFile) or not document.notes:
                 continue
-            memory, stem = shares[name][0], document.page.path.stem
+            memory, stem = outcomes[name][0], document.page.path.stem
             listings = [listing for listing in self._listings.get(name, []) if listing.index_name == index_name]
             own_lines = [listing for listing in listings if listing.own_line]
             if memory is None:
@@ -141,7 +141,7 @@ class AutoMemory(Markdown):
                     edits.append(index.page.edit(passage.start, passage.end, line))
         if not index:
             return "".join(added).encode()
-        edits += index.edits(shares[index_name], removed)
+        edits += index.edits(outcomes[index_name], removed)
         if added:
             gap = "\n" if lines and lines[-1].strip() and not bullet_mark(lines[-1]) else ""
             edits.append(index.page.edit(len(lines), len(lines), gap + "".join(added)))

@@ -8,7 +8,7 @@ from exomemory.errors import InputError
 from exomemory.formats.auto_memory import AutoMemory, is_auto_memory
 from exomemory.formats.documents import read_documents
 from exomemory.formats.file_name import CLINE_FILES, RULE_FILES, FileName, role
-from exomemory.formats.folder import Folder, Markdown
+from exomemory.formats.folder import Folder, MarkdownSource
 from exomemory.formats.graph import Graph, is_graph
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.jsonl import JsonLines
@@ -52,7 +52,7 @@ def _read_folder(folder: Folder, follow_imports: bool) -> Source:
         return AutoMemory(folder)
     pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
     documents = read_documents(folder.root, pages, follow=follow_imports)
-    return Markdown("cline" if cline else "notes", folder.root, documents, folder)
+    return MarkdownSource("cline" if cline else "notes", folder.root, documents, folder)
 
 
 def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
@@ -60,7 +60,7 @@ def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
         pages = {file.path.name: (MarkdownFile(file), FileName.alone(file.path))}
     except InputError as error:
         raise InputError(error.code, str(file.problem(1, error.message))) from error
-    return Markdown("markdown", file.path.parent, read_documents(file.path.parent, pages, follow=follow_imports))
+    return MarkdownSource("markdown", file.path.parent, read_documents(file.path.parent, pages, follow=follow_imports))
 
 
 def _read_json(file: TextFile) -> Source:

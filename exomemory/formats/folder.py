@@ -81,7 +81,7 @@ class Folder:
         return None
 
 
-class Markdown(Source):
+class MarkdownSource(Source):
     def __init__(self, format: str, root: Path, documents: dict[str, Document], folder: Folder | None = None) -> None:
         super().__init__(format, root)
         self._documents = documents
@@ -96,12 +96,12 @@ class Markdown(Source):
             if document.notes or not document.is_one_note:
                 self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note)
 
-    def _shares(self, outcome: Outcome) -> dict[str, Outcome]:
+    def _by_document(self, outcome: Outcome) -> dict[str, Outcome]:
         rest = iter(outcome)
         return {name: list(islice(rest, len(document.notes))) for name, document in self._documents.items()}
 
     def _render(self, outcome: Outcome) -> Files:
-        files = {name: self._documents[name].render(share) for name, share in self._shares(outcome).items()}
+        files = {name: self._documents[name].render(own) for name, own in self._by_document(outcome).items()}
         reported = {problem.file for problem in self.problems}
         for name in self._others:
             try:

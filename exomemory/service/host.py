@@ -30,7 +30,7 @@ LookUp = Callable[[Sequence[str]], Snapshot]
 
 def start(work: Workspace, *, dry_run: bool = False) -> Round:
     """Do what needs no judge (and, given a key, what the API answers), and give the first page of the rest."""
-    run = Run(judging.of_store(work, work.scope), judging.models(work))
+    run = Run(judging.store_snapshot(work, work.scope), judging.models(work))
     run.through(MAINTAIN)
     report = maintain.finish(work, run, "maintain", apply=not dry_run)
     if dry_run:

@@ -73,7 +73,7 @@ def matched(work: Workspace) -> dict[str, date]:
     return {key: date.fromisoformat(match.day) for key, match in Matches(work.ledger).items().items()}
 
 
-def of_store(work: Workspace, projects: Sequence[str] | None, *, unattended: bool = False) -> Snapshot:
+def store_snapshot(work: Workspace, projects: Sequence[str] | None, *, unattended: bool = False) -> Snapshot:
     """The global memories and those of `projects`; with None, those of every project that is not off."""
 
     off = switch.off_projects(work)

@@ -15,7 +15,7 @@ from exomemory.pipeline.run import Run
 from exomemory.pipeline.steps.learn import STEP
 from exomemory.pipeline.steps.learn.passage import Passage
 from exomemory.service import host, judging, proposals, switch
-from exomemory.service.unread_transcripts import Unread
+from exomemory.service.unread_transcripts import UnreadTranscripts
 from exomemory.service.workspace import Workspace
 from exomemory.store.state.learning import BackgroundRun, BackgroundRuns
 
@@ -62,7 +62,7 @@ def _learn(
     taken, population = work.reader.read(lambda index: (index.ids(), len(index.memories(work.scope))))
     snapshot = judging.snapshot(work, (), taken, unattended=unattended)
     snapshot.population = population
-    unread = Unread(work, path, snapshot)
+    unread = UnreadTranscripts(work, path, snapshot)
     if unread.passages:
         work.progress(f"{unread.conversations:,} conversation(s) to read. {_cost(work, unread.passages)}".strip())
     run = Run(snapshot, judge)

@@ -13,7 +13,7 @@ from exomemory.store import layout
 
 
 def maintain(work: Workspace, *, dry_run: bool = False) -> Report:
-    run = Run(judging.of_store(work, None), judging.models_or_rules(work))
+    run = Run(judging.store_snapshot(work, None), judging.models_or_rules(work))
     run.through(MAINTAIN)
     report = with_findings(work, run, finish(work, run, "maintain", apply=not dry_run))
     if not dry_run:
@@ -24,7 +24,7 @@ def maintain(work: Workspace, *, dry_run: bool = False) -> Report:
 def maintain_unattended(work: Workspace) -> Report:
     """It only expires, drops exact repeats and repairs the index, unless config.toml allows the API."""
     judge = judging.models(work) if work.config.unattended_api else Chain()
-    run = Run(judging.of_store(work, None, unattended=True), judge)
+    run = Run(judging.store_snapshot(work, None, unattended=True), judge)
     run.through(MAINTAIN)
     report = finish(work, run, "maintain", apply=True)
     restart_clock(work)
@@ -32,7 +32,7 @@ def maintain_unattended(work: Workspace) -> Report:
 
 
 def consolidate(work: Workspace, judge: Judge, *, apply: bool, accept: Sequence[str]) -> tuple[Run, Report]:
-    run = Run(judging.of_store(work, None), judge)
+    run = Run(judging.store_snapshot(work, None), judge)
     run.through(CONSOLIDATE)
     proposals.accept_in(work, run, accept)
     return run, with_findings(work, run, finish(work, run, "consolidate", apply=apply))

@@ -17,7 +17,7 @@ from exomemory.store.state.proposals import Proposals
 _PROGRESS_FILES = 100  # between two lines of progress
 
 
-class Unread:
+class UnreadTranscripts:
     """Of the transcripts at `path`, or else of this project's. Nothing is written until `note` is called."""
 
     def __init__(self, work: Workspace, path: Path | None, snapshot: Snapshot) -> None:

@@ -28,14 +28,14 @@ def catch_up(work: Workspace) -> None:
     with _as_warning(work, "followed sources were not read"):
         found = watches(work.ledger, work.project)
         if _behind(work, found) or _abandoned(work, found):
-            with turn(work, _WAIT_SECONDS):
+            with locked(work, _WAIT_SECONDS):
                 _take_in(work)
             found = watches(work.ledger, work.project)
         _tell_trouble(work, [watch for watch in found if watch.is_visible])
 
 
 @contextmanager
-def turn(work: Workspace, patience: float = PATIENCE) -> Iterator[None]:
+def locked(work: Workspace, patience: float = PATIENCE) -> Iterator[None]:
     """One process at a time reads sources. This is taken before the store's lock, never after."""
     with Lock(work.home, "follow.lock").hold(patience):
         yield

@@ -17,7 +17,7 @@ from exomemory.store.markdown.blocks import has_conflict
 
 
 @dataclass
-class Files:
+class SourceFiles:
     """Each is known by its real path."""
 
     notes: dict[str, list[Note]] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Files:
         return os.access(path, os.R_OK) or is_gone(path)
 
 
-def read(watch: Watch) -> Files:
+def read(watch: Watch) -> SourceFiles:
     """Raises InputError if the source as a whole cannot be read."""
     path, repository = watch.path, Path(watch.root) if watch.root else None
     _check(path, repository)
@@ -45,7 +45,7 @@ def read(watch: Watch) -> Files:
     else:
         source = detect.read(path, repository=repository)
         notes, problems, contents, holders = source.notes, source.problems, dict(source.contents), source.files
-    files = Files({}, contents, problems)
+    files = SourceFiles({}, contents, problems)
     if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
         whole = os.path.realpath(path)
         holders = [whole] * len(notes)
@@ -60,7 +60,7 @@ def read(watch: Watch) -> Files:
     return files
 
 
-def _leave_out_conflicted(files: Files) -> None:
+def _leave_out_conflicted(files: SourceFiles) -> None:
     for name, each in list(files.contents.items()):
         if marker := has_conflict(each.text):
             line = each.text.count("\n", 0, marker.start()) + 1
@@ -68,7 +68,7 @@ def _leave_out_conflicted(files: Files) -> None:
             del files.contents[name]
 
 
-def _list_unread(files: Files, repository: Path | None) -> None:
+def _list_unread(files: SourceFiles, repository: Path | None) -> None:
     """A file with a problem counts as unread only if none of it could be read."""
     for problem in files.problems:
         inside = repository is None or not leads_out(Path(problem.file), repository)

@@ -29,12 +29,12 @@ def followed_sources(work: Workspace) -> list[FollowedSource]:
 
 def _described(work: Workspace, watch: Watch) -> FollowedSource:
     source, last = watch.source, watch.last
-    active = sum(memory.active for memory in held(work, last.names, last.projects)) if last else 0
+    active = sum(memory.active for memory in followed_memories(work, last.names, last.projects)) if last else 0
     trouble = (*watch.trouble, *(last.skipped if last else ()))
     return FollowedSource(str(watch.path), source.project, bool(source.root), active, trouble)
 
 
-def held(work: Workspace, files: Collection[str], projects: Collection[str] | None) -> list[Memory]:
+def followed_memories(work: Workspace, files: Collection[str], projects: Collection[str] | None) -> list[Memory]:
     """The followed memories of these files, archive included, that are global or of `projects`. None: of any."""
     memories = work.reader.read(lambda index: from_files(index, files))
     return [each for each in memories if each.followed and (projects is None or each.project in (None, *projects))]

@@ -15,7 +15,7 @@ from exomemory.pipeline.importing.pairing import file_name, line_keys
 from exomemory.pipeline.importing.reimport import Arrival, Reimport, reimport
 from exomemory.pipeline.saving import drafting
 from exomemory.service.following import namesakes
-from exomemory.service.following.files import Files
+from exomemory.service.following.files import SourceFiles
 from exomemory.service.following.watch import Watch
 from exomemory.service.workspace import Workspace
 from exomemory.store.index.database import Index
@@ -33,7 +33,7 @@ def erasure_key(text: str) -> str:
 class SourcePlan:
     """`names` says which file each memory's source stands for, and `proposals` are about merged memories."""
 
-    def __init__(self, index: Index, work: Workspace, watch: Watch, files: Files) -> None:
+    def __init__(self, index: Index, work: Workspace, watch: Watch, files: SourceFiles) -> None:
         self._watch, self._first = watch, watch.last is None
         source = watch.source
         # Following for every project takes over what was imported into this one.
@@ -56,12 +56,12 @@ class SourcePlan:
         changes = [*map(self.owning, plan.changes), *self._adoptions(earlier, plan), *plan.retirements]
         self.changes = [change for change in changes if change.before != change.after]
 
-    def _drafts(self, work: Workspace, files: Files, path: str) -> Iterator[Arrival]:
+    def _drafts(self, work: Workspace, files: SourceFiles, path: str) -> Iterator[Arrival]:
         for note, kinds in map(drafting.masked, files.notes.get(path, ())):
             self.secrets += kinds
             yield Arrival(note, drafting.draft(note, self._watch.source.project, work.today))
 
-    def _earlier(self, index: Index, files: Files) -> dict[str, list[Memory]]:
+    def _earlier(self, index: Index, files: SourceFiles) -> dict[str, list[Memory]]:
         """The memories of each file, by its name. A file that this machine has never seen has none, so loses none."""
         file_names = set(map(file_name, self._notes))
         stored = source_files(index)
@@ -83,7 +83,7 @@ class SourcePlan:
                 earlier[name].append(memory)
         return earlier
 
-    def _compare(self, files: Files, earlier: dict[str, list[Memory]]) -> Reimport:
+    def _compare(self, files: SourceFiles, earlier: dict[str, list[Memory]]) -> Reimport:
         """Each file that was read or deleted, against its memories. One that cannot be read changes nothing."""
         read = Reimport()
         for name in dict.fromkeys([*self._notes, *earlier]):

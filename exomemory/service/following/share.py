@@ -19,7 +19,7 @@ from exomemory.pipeline.saving import drafting
 from exomemory.project import Project
 from exomemory.service import output, switch
 from exomemory.service.following import catch_up, files, sources
-from exomemory.service.following.take_in import Intake
+from exomemory.service.following.take_in import SourceUpdate
 from exomemory.service.following.watch import Watch
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
@@ -48,7 +48,7 @@ def share(work: Workspace, memory: Memory, *, even_global: bool = False) -> Shar
     if memory.project is None and not even_global:
         raise InputError("not_confirmed", global_warning(memory))
     folder, public = project.root / FOLDER, _public(work, memory, project)
-    with catch_up.turn(work):
+    with catch_up.locked(work):
         path, run = _write(work, folder, public)
         try:
             watch = sources.watch_for(work, folder)
@@ -60,7 +60,7 @@ def share(work: Workspace, memory: Memory, *, even_global: bool = False) -> Shar
             raise
         sources.register(work, watch, "share", run)
         with work.after_commit(f"the other notes in {folder} were not read"):
-            Intake(work, watch).save("share", Labelling(work, Chain()), run)
+            SourceUpdate(work, watch).save("share", Labelling(work, Chain()), run)
     if memory.pinned:
         work.notices.append(Notice("now_the_repositorys", "a repository's note is never pinned, so this no longer is"))
     if _is_ignored(path, project):

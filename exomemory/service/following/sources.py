@@ -14,9 +14,9 @@ from exomemory.memory import JudgedBy, Memory, Origin, Status
 from exomemory.project import find_checkout
 from exomemory.service import switch
 from exomemory.service.following import catch_up
-from exomemory.service.following.listing import held
+from exomemory.service.following.listing import followed_memories
 from exomemory.service.following.plan import erasure_key
-from exomemory.service.following.take_in import Intake
+from exomemory.service.following.take_in import SourceUpdate
 from exomemory.service.following.watch import Watch, watches
 from exomemory.service.labelling import Labelling
 from exomemory.service.workspace import Workspace
@@ -57,24 +57,24 @@ def follow(work: Workspace, path: Path, *, to_global: bool = False) -> Followed:
     switch.require_on(work)
     if not os.path.lexists(path):
         raise InputError("not_found", f"cannot follow {path}: there is no such file or folder")
-    with catch_up.turn(work):
+    with catch_up.locked(work):
         watch = watch_for(work, path, to_global=to_global)
-        intake = Intake(work, watch)
-        if intake.problems and not intake.notes and not watch.last:
-            raise InputError("bad_record", f"nothing to follow: {intake.problems[0]}")
+        update = SourceUpdate(work, watch)
+        if update.problems and not update.notes and not watch.last:
+            raise InputError("bad_record", f"nothing to follow: {update.problems[0]}")
         if not layout.is_store(work.home):
             work.store.init()
-        commit = intake.save("follow", Labelling.of_many(work, keep=True), register(work, watch, "follow"))
+        commit = update.save("follow", Labelling.of_many(work, keep=True), register(work, watch, "follow"))
     ops, source = Counter(change.op for change in commit.applied), watch.source
     return Followed(
         path=str(watch.path),
         project=source.project,
         repository=bool(source.root),
-        notes=intake.notes,
+        notes=update.notes,
         added=ops[Op.ADD] + ops[Op.RESTORE],
         replaced=ops[Op.SUPERSEDE],
         archived=ops[Op.FORGET],
-        problems=tuple(intake.problems),
+        problems=tuple(update.problems),
         run=commit.run,
     )
 
@@ -136,14 +136,16 @@ def unfollow(work: Workspace, path: Path) -> Unfollowed:
     if whole := next((w for w in found if not named and w.is_visible and any(map(w.covers, paths))), None):
         raise InputError("not_followed", f"{path} is followed as part of {whole.path}; unfollow that")
     if named:
-        memories = [memory for w in named if w.last for memory in held(work, w.last.names, w.last.projects)]
+        memories = [
+            memory for w in named if w.last for memory in followed_memories(work, w.last.names, w.last.projects)
+        ]
     else:
         ours = {name for watch in found if watch.last for name in watch.last.names}
         files = [file for file in work.reader.read(source_files) - ours if any(map(Path(file).is_relative_to, paths))]
-        memories = held(work, files, None)
+        memories = followed_memories(work, files, None)
     if not named and not memories:
         raise InputError("not_followed", f"{path} is not followed; `exomemory follow` lists what is")
-    with catch_up.turn(work), work.store.locked():
+    with catch_up.locked(work), work.store.locked():
         run = work.store.record("unfollow", [], [work.store.replacement(each.source.file, None) for each in named])
         run = work.store.commit("unfollow", list(map(_release, memories)), continues=run).run or run
         _drop_state(work, [watch.source.key for watch in named])
@@ -154,7 +156,7 @@ def release_abandoned(work: Workspace, key: str) -> None:
     """After `follow` was undone, what later catch-ups brought is left as ordinary memories."""
     if last := Readings(work.ledger).get(key):
         others = {name for watch in watches(work.ledger, work.project) if watch.last for name in watch.last.names}
-        memories = held(work, last.names.keys() - others, last.projects)
+        memories = followed_memories(work, last.names.keys() - others, last.projects)
         work.store.commit(catch_up.COMMAND, list(map(_release, memories)))
     _drop_state(work, [key])
 
@@ -164,7 +166,7 @@ def keep_erased(work: Workspace, memory: Memory) -> None:
     if memory.followed and memory.status is not Status.SUPERSEDED:
         work.notices.append(Notice("text_remains", f"{memory.source} still holds it; delete it there too"))
         table, digest = ErasedNotes(work.ledger), erasure_key(memory.text)
-        with work.after_commit("it may come back"), catch_up.turn(work):
+        with work.after_commit("it may come back"), catch_up.locked(work):
             table.put({key: Erased([*each.digests, digest]) for key, each in table.items().items()})
 
 

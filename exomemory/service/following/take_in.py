@@ -1,4 +1,4 @@
-"""Reading one followed source into the store, and noting how it stood. The caller has the `turn`."""
+"""Reading one followed source into the store, and noting how it stood. The caller holds `catch_up.locked`."""
 
 import os
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from exomemory.store.store import Commit
 _IDS_NAMED = 10  # in one warning
 
 
-class Intake:
+class SourceUpdate:
     """A source, read and compared with the store. Raises InputError if it cannot be read."""
 
     def __init__(self, work: Workspace, watch: Watch) -> None:
@@ -58,10 +58,10 @@ class Intake:
         _tell_narrowed(work, commit.applied)
         if commit.stale:
             raise ExomemoryError("conflict", "some of its memories changed meanwhile; the next command tries again")
-        self._note()
+        self._save_reading()
         return commit._replace(run=commit.run or run)
 
-    def _note(self) -> None:
+    def _save_reading(self) -> None:
         ledger, watch, names = self._work.ledger, self._watch, self._plan.names
         known = [Path(watch.file(name)) for name in set(names.values())]
         unread, skipped = list[str](), list[str]()
@@ -85,11 +85,11 @@ class Intake:
 def take_in_unasked(work: Workspace, watch: Watch) -> bool:
     """With no model: maintenance labels what is new. Whether any memory was retired."""
     try:
-        intake = Intake(work, watch)
+        update = SourceUpdate(work, watch)
     except InputError as error:  # noted, so that it is reported without being read again until it changes
         Readings(work.ledger).put({watch.source.key: _as_it_stands(work, watch)._replace(unread=[error.message])})
         return False
-    commit = intake.save(catch_up.COMMAND, Labelling(work, Chain()))
+    commit = update.save(catch_up.COMMAND, Labelling(work, Chain()))
     now = Readings(work.ledger).get(watch.source.key)
     told = watch.last.skipped if watch.last else []
     if untold := [reason for reason in (now.skipped if now else ()) if reason not in told]:
