@@ -41,11 +41,15 @@ def in_files(work: Workspace, corpus: Corpus) -> list[Finding]:
     folder = path if path.is_dir() else path.parent
     checkout = find_checkout(work.cwd if folder == auto_memory(work.cwd).resolve() else folder)
     repository = Repository(checkout.root, (None,)) if checkout else None
+    active = [memory for memory in corpus.memories if memory.active]
+    return _findings(active, FilePlaces(path), repository, _index_at(path))
+
+
+def _index_at(path: Path) -> Path | None:
+    """The index that `path` holds, or is."""
     if path.is_dir():
-        index = _index_in(path)
-    else:
-        index = path if path.name.lower() == "memory.md" else None
-    return _findings([memory for memory in corpus.memories if memory.active], FilePlaces(path), repository, index)
+        return _index_in(path)
+    return path if path.name.lower() == "memory.md" else None
 
 
 def _index_in(folder: Path) -> Path | None:

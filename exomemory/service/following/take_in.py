@@ -36,10 +36,6 @@ class SourceUpdate:
         return self._files.problems
 
     @property
-    def new_notes(self) -> int:
-        return len(self._plan.arrivals)
-
-    @property
     def notes(self) -> int:
         return sum(map(len, self._files.notes.values()))
 
