@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats.auto_memory import AutoMemory, is_auto_memory
-from exomemory.formats.documents import read_documents
-from exomemory.formats.file_name import CLINE_FILES, RULE_FILES, FileName, role
-from exomemory.formats.folder import Folder, MarkdownSource
+from exomemory.formats.auto_memory.reader import AutoMemory, is_auto_memory
 from exomemory.formats.graph import Graph, is_graph
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.jsonl import JsonLines
-from exomemory.formats.markdown_file import MarkdownFile
+from exomemory.formats.markdown.documents import read_documents
+from exomemory.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
+from exomemory.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.formats.markdown.markdown_file import MarkdownFile
 from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.formats.source import Source
 from exomemory.formats.textfile import TextFile

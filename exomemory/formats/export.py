@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from exomemory.formats.front_matter import field_line
-from exomemory.formats.markdown_file import EXPORT_KEY
+from exomemory.formats.markdown.front_matter import field_line
+from exomemory.formats.markdown.markdown_file import EXPORT_KEY
 from exomemory.memory import Memory
 
 _SLUG_CHARS = 40  # at four bytes each, with the longest id, still under the 255 bytes that a file name may have

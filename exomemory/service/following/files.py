@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exomemory.errors import InputError, Problem
 from exomemory.formats import detect
-from exomemory.formats.folder import Folder
+from exomemory.formats.markdown.folder import Folder
 from exomemory.formats.paths import is_gone, leads_out, walk_markdown
 from exomemory.memory import Status
 from exomemory.note import Contents, Note

@@ -9,10 +9,10 @@ from typing import Any
 
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice
+from exomemory.formats.auto_memory.topic_file import topic_file, with_index_line
 from exomemory.formats.export import file_stem
 from exomemory.formats.paths import leads_out
 from exomemory.formats.textfile import TextFile
-from exomemory.formats.topic_file import topic_file, with_index_line
 from exomemory.judge.protocol import Chain
 from exomemory.memory import JudgedBy, Memory, Origin
 from exomemory.pipeline.saving import drafting

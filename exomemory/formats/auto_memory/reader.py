@@ -1,4 +1,4 @@
-"""Claude Code's auto memory: a topic file for each note, and MEMORY.md as their index."""
+"""An auto-memory folder as notes, each with what the index says of it; and the index once they have changed."""
 
 import re
 from collections import defaultdict
@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from exomemory.formats.blocks import bullet_mark
-from exomemory.formats.documents import document_of, is_one_note
-from exomemory.formats.folder import Folder, MarkdownSource
-from exomemory.formats.index_lines import LINK, Pointer, Targets, index_line, is_index, pointers, target
-from exomemory.formats.markdown_file import Document
-from exomemory.formats.notefile import NoteFile
-from exomemory.formats.outline import Outline
-from exomemory.formats.passages import Passage, passages
-from exomemory.formats.properties import TOPIC_TYPES
-from exomemory.formats.sections import label
+from exomemory.formats.auto_memory.index_lines import LINK, Pointer, Targets, index_line, is_index, pointers, target
+from exomemory.formats.markdown.blocks import bullet_mark
+from exomemory.formats.markdown.documents import document_of, is_one_note
+from exomemory.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.formats.markdown.markdown_file import Document
+from exomemory.formats.markdown.notefile import NoteFile
+from exomemory.formats.markdown.outline import Outline
+from exomemory.formats.markdown.passages import Passage, passages
+from exomemory.formats.markdown.properties import TOPIC_TYPES
+from exomemory.formats.markdown.sections import label
 from exomemory.formats.source import Files, Outcome
 from exomemory.limits import NOTE_CHARS
 

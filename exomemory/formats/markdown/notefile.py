@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exomemory.formats.decisions import decided_on, is_decision_record, lapsed_status, says_outdated, status
-from exomemory.formats.file_name import FileName
-from exomemory.formats.front_matter import NO_FRONT_MATTER, field_line
-from exomemory.formats.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
-from exomemory.formats.properties import TOPIC_TYPES, properties
+from exomemory.formats.markdown.decisions import decided_on, is_decision_record, lapsed_status, says_outdated, status
+from exomemory.formats.markdown.file_name import FileName
+from exomemory.formats.markdown.front_matter import NO_FRONT_MATTER, field_line
+from exomemory.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
+from exomemory.formats.markdown.properties import TOPIC_TYPES, properties
 from exomemory.formats.record import BadRecord, to_note
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from exomemory.errors import InputError, Problem
-from exomemory.formats.file_name import FileName
-from exomemory.formats.markdown_file import Document, MarkdownFile
+from exomemory.formats.markdown.file_name import FileName
+from exomemory.formats.markdown.markdown_file import Document, MarkdownFile
 from exomemory.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
 from exomemory.formats.source import Files, Outcome, Source
 from exomemory.formats.textfile import TextFile, read_bytes, unreadable

@@ -2,8 +2,8 @@
 
 import re
 
-from exomemory.formats.front_matter import field_line
-from exomemory.formats.index_lines import index_line
+from exomemory.formats.auto_memory.index_lines import index_line
+from exomemory.formats.markdown.front_matter import field_line
 from exomemory.formats.textfile import TextFile
 from exomemory.memory import Kind, Memory
 from exomemory.text.normalise import one_line

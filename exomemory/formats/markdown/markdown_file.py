@@ -5,8 +5,8 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from exomemory.errors import Problem
-from exomemory.formats.comments import regions, without_comments
-from exomemory.formats.front_matter import read_front_matter
+from exomemory.formats.markdown.comments import regions, without_comments
+from exomemory.formats.markdown.front_matter import read_front_matter
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit, TextFile
 from exomemory.limits import IMPORT_LINES, NOTE_CHARS, check_count

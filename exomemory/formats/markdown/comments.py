@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exomemory.formats.blocks import FENCE, bullet_mark, closes
+from exomemory.formats.markdown.blocks import FENCE, bullet_mark, closes
 from exomemory.text.comments import as_html
 
 _CODE_OR_COMMENT = re.compile(r"(`++)[^`]*+\1|<!--")

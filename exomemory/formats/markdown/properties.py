@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exomemory.formats.front_matter import FrontMatter
+from exomemory.formats.markdown.front_matter import FrontMatter
 from exomemory.memory import Kind
 from exomemory.text.normalise import clean, one_line
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from exomemory.formats.blocks import bullet_mark, is_table_rule
-from exomemory.formats.folder import Folder
-from exomemory.formats.markdown_file import MarkdownFile
-from exomemory.formats.passages import Passage
+from exomemory.formats.markdown.blocks import bullet_mark, is_table_rule
+from exomemory.formats.markdown.folder import Folder
+from exomemory.formats.markdown.markdown_file import MarkdownFile
+from exomemory.formats.markdown.passages import Passage
 from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.text.normalise import clean, one_line
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.formats.blocks import TAG, Block, Shape, bullet_text, heading_text
+from exomemory.formats.markdown.blocks import TAG, Block, Shape, bullet_text, heading_text
 from exomemory.text.lists import LABEL_CHARS, announces
 from exomemory.text.normalise import clean, one_line
 

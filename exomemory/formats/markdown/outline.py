@@ -4,14 +4,14 @@ import datetime
 import re
 from collections.abc import Callable, Sequence
 
-from exomemory.formats.blocks import Block, Shape, bullet_margin, bullet_mark
-from exomemory.formats.decisions import lapsed_status, says_outdated
-from exomemory.formats.file_name import CLINE_LOGS, FileName, role
-from exomemory.formats.front_matter import NO_FRONT_MATTER
-from exomemory.formats.markdown_file import Document, MarkdownFile, wording
-from exomemory.formats.passages import Passage, passage_of, passages
-from exomemory.formats.properties import properties
-from exomemory.formats.sections import label
+from exomemory.formats.markdown.blocks import Block, Shape, bullet_margin, bullet_mark
+from exomemory.formats.markdown.decisions import lapsed_status, says_outdated
+from exomemory.formats.markdown.file_name import CLINE_LOGS, FileName, role
+from exomemory.formats.markdown.front_matter import NO_FRONT_MATTER
+from exomemory.formats.markdown.markdown_file import Document, MarkdownFile, wording
+from exomemory.formats.markdown.passages import Passage, passage_of, passages
+from exomemory.formats.markdown.properties import properties
+from exomemory.formats.markdown.sections import label
 from exomemory.formats.source import Outcome
 from exomemory.formats.textfile import Edit
 from exomemory.memory import Kind

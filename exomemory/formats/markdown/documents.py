@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.formats import includes
-from exomemory.formats.decisions import is_decision_record
-from exomemory.formats.file_name import INSTRUCTION_FILES, MANY_NOTES, FileName, role
-from exomemory.formats.markdown_file import Document, MarkdownFile
-from exomemory.formats.notefile import NoteFile
-from exomemory.formats.outline import Outline
-from exomemory.formats.passages import Passage, passage_of
+from exomemory.formats.markdown import includes
+from exomemory.formats.markdown.decisions import is_decision_record
+from exomemory.formats.markdown.file_name import INSTRUCTION_FILES, MANY_NOTES, FileName, role
+from exomemory.formats.markdown.markdown_file import Document, MarkdownFile
+from exomemory.formats.markdown.notefile import NoteFile
+from exomemory.formats.markdown.outline import Outline
+from exomemory.formats.markdown.passages import Passage, passage_of
 from exomemory.formats.textfile import TextFile
 
 

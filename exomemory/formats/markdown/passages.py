@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.formats.blocks import Block, Shape, bullet_text, is_rule, split
-from exomemory.formats.sections import fits_a_label, introduces, label, sections
+from exomemory.formats.markdown.blocks import Block, Shape, bullet_text, is_rule, split
+from exomemory.formats.markdown.sections import fits_a_label, introduces, label, sections
 from exomemory.text.lists import announces, is_short_label
 
 _AFTERTHOUGHT = re.compile(r"(?i)\**(?:why|how to apply|rationale|理由)\**[:：]")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from exomemory.formats.blocks import Shape, heading_text, is_table_rule, split
-from exomemory.formats.markdown_file import MarkdownFile
+from exomemory.formats.markdown.blocks import Shape, heading_text, is_table_rule, split
+from exomemory.formats.markdown.markdown_file import MarkdownFile
 from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clip
 

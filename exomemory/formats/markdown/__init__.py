@@ -1,0 +1,1 @@
+"""Markdown files as notes: lines make blocks, blocks make passages, and a file is one note or many."""
