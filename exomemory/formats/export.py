@@ -22,8 +22,8 @@ def to_note_files(memories: Iterable[Memory]) -> dict[str, bytes]:
             name = f"{stem}-{copies}.md"
         fields = memory.to_json()
         del fields["text"], fields["type"]
-        front = "".join(field_line(key, value) for key, value in (fields | {EXPORT_KEY: 1}).items())
-        files[name] = f"---\n{front}---\n\n{memory.text}\n".encode()
+        front_matter = "".join(field_line(key, value) for key, value in (fields | {EXPORT_KEY: 1}).items())
+        files[name] = f"---\n{front_matter}---\n\n{memory.text}\n".encode()
     return files
 
 

@@ -57,9 +57,9 @@ def is_index(page: MarkdownFile) -> bool:
     """MEMORY.md, or a page that is mostly links to notes and does not present itself as a note."""
     lines = [line for line in page.lines[page.body :] if line.strip() and not line.startswith("#")]
     links = sum(_pointer(line) is not None for line in lines)
-    if re.search(r"(?i)(?<![a-z])(?:memory|index)(?![a-z])", page.path.stem) and not page.front:
+    if re.search(r"(?i)(?<![a-z])(?:memory|index)(?![a-z])", page.path.stem) and not page.front_matter:
         return links > 0
-    return page.path.name.lower() == "memory.md" or links * 2 > max(len(lines), 2 * bool(page.front))
+    return page.path.name.lower() == "memory.md" or links * 2 > max(len(lines), 2 * bool(page.front_matter))
 
 
 class Targets:

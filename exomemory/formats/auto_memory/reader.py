@@ -37,9 +37,10 @@ def _find_index(folder: Folder) -> str | None:
 
 
 def is_auto_memory(folder: Folder) -> bool:
-    fronts = [page.front for page in folder.pages.values() if not is_index(page)]
-    typed = bool(fronts) and all(
-        front and front.text("name") and front.text("type").lower() in TOPIC_TYPES for front in fronts
+    headers = [page.front_matter for page in folder.pages.values() if not is_index(page)]
+    typed = bool(headers) and all(
+        front_matter and front_matter.text("name") and front_matter.text("type").lower() in TOPIC_TYPES
+        for front_matter in headers
     )
     return typed or _find_index(folder) is not None
 

@@ -19,9 +19,9 @@ def topic_file(memory: Memory, stem: str) -> bytes:
         fields["date"] = memory.date.isoformat()
     if memory.expires:
         fields["expires"] = memory.expires.isoformat()
-    front = "".join(_field(key, value) for key, value in fields.items())
+    front_matter = "".join(_field(key, value) for key, value in fields.items())
     kind = "  type: feedback\n" if memory.kind is Kind.PREFERENCE else f"  type: project\n  kind: {memory.kind}\n"
-    return f"---\n{front}metadata:\n{kind}---\n\n{memory.text}\n".encode()
+    return f"---\n{front_matter}metadata:\n{kind}---\n\n{memory.text}\n".encode()
 
 
 def with_index_line(index: TextFile | None, memory: Memory, stem: str) -> bytes:

@@ -33,7 +33,7 @@ def is_decision_record(page: MarkdownFile) -> bool:
     """One decision with its status, where each section means little without the others. A log of them is not one."""
     lines = page.lines[page.body :]
     statuses = len(_values(lines, _STATUS))
-    if statuses > 1 or not (statuses or (page.front and page.front.text("status"))):
+    if statuses > 1 or not (statuses or (page.front_matter and page.front_matter.text("status"))):
         return False
     headings = [block for block in split(lines) if block.shape is Shape.HEADING]
     decisions = sum(bool(_DECISION.fullmatch(heading_text(lines[block.start]))) for block in headings)

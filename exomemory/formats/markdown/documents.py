@@ -17,7 +17,7 @@ from exomemory.formats.textfile import TextFile
 def is_one_note(page: MarkdownFile) -> bool:
     if role(page.path.stem) in MANY_NOTES:
         return bool(page.title)
-    return page.front is not None or is_decision_record(page)
+    return page.front_matter is not None or is_decision_record(page)
 
 
 def document_of(page: MarkdownFile, name: FileName) -> Document:

@@ -28,15 +28,15 @@ class MarkdownFile:
         check_count("this file", len(raw), "lines", IMPORT_LINES)
         self._offsets = list(accumulate(map(len, raw), initial=0))
         self.lines = [file.readable(line.rstrip("\r\n")) for line in raw]
-        self.front = read_front_matter(self.lines)
-        self.body = self.front.end if self.front else 0
+        self.front_matter = read_front_matter(self.lines)
+        self.body = self.front_matter.end if self.front_matter else 0
         self.problems = file.damage()
         self._comments: dict[int, str] = {}
         self.regions: list[range] = []
-        if self.front and not self.front.closed:
+        if self.front_matter and not self.front_matter.closed:
             message = "the frontmatter has no closing `---` above this line, so the text is taken to start here"
             self.problems.append(file.problem(min(self.body + 1, len(self.lines)), message))
-        if not (self.front and EXPORT_KEY in self.front.fields):
+        if not (self.front_matter and EXPORT_KEY in self.front_matter.fields):
             self.lines, self._comments, unclosed = found = without_comments(self.lines, self.body)
             self.regions = regions(found)
             if unclosed is not None:
@@ -51,7 +51,11 @@ class MarkdownFile:
     @property
     def title(self) -> str:
         """The name that the frontmatter gives it."""
-        return one_line(clean(self.front.text("title") or self.front.text("name"))) if self.front else ""
+        return (
+            one_line(clean(self.front_matter.text("title") or self.front_matter.text("name")))
+            if self.front_matter
+            else ""
+        )
 
     def edit(self, start: int, end: int, text: str) -> Edit:
         """Replaces lines by `text`, which is empty or ends with a line end. Their comments stay."""

@@ -41,25 +41,27 @@ class NoteFile(Document):
         self, page: MarkdownFile, name: FileName, listed: Sequence[Sequence[str]] = (), tags: Sequence[str] = ()
     ) -> None:
         super().__init__(page)
-        self._front = front = page.front or NO_FRONT_MATTER
-        self._exported = EXPORT_KEY in front.fields
+        self._front_matter = front_matter = page.front_matter or NO_FRONT_MATTER
+        self._exported = EXPORT_KEY in front_matter.fields
         self._file_name = name
-        self.description = one_line(clean(front.text("description") or front.text("summary")))
+        self.description = one_line(clean(front_matter.text("description") or front_matter.text("summary")))
         body = clean("\n".join(page.lines[page.body :]))
         try:
-            note = to_note(front.fields | {"text": body}) if self._exported else self._foreign(body, listed, tags)
+            note = (
+                to_note(front_matter.fields | {"text": body}) if self._exported else self._foreign(body, listed, tags)
+            )
         except BadRecord as error:
             self.problems.append(page.file.problem(1, str(error)))
         else:
             self.add(note, page.body)
 
     def _foreign(self, body: str, listed: Sequence[Sequence[str]], tags: Sequence[str]) -> Note:
-        front, page = self._front, self.page
-        conditions, others = properties(front)
+        front_matter, page = self._front_matter, self.page
+        conditions, others = properties(front_matter)
         text = body or self.description or page.title or "; ".join(others)
         if not text:
             raise BadRecord("the note has no text below its frontmatter, and no description")
-        slug = one_line(clean(front.text("name")))
+        slug = one_line(clean(front_matter.text("name")))
         slug = slug if slug != page.title or _is_slug(slug, page.path.stem) else ""
         names = (page.path.stem, page.path.name, slug, page.title)
         lines = [line for parts in listed if (line := _joined([part for part in parts if part not in names]))]
@@ -70,14 +72,14 @@ class NoteFile(Document):
         telling = [summary] if _figures(summary) - figures else []
         telling += [line for line in unsaid if _figures(line) - figures - _figures(summary)]
         record = is_decision_record(page)
-        if not front.text("status"):
+        if not front_matter.text("status"):
             stated = status(body.split("\n")) if record else lapsed_status(_opening(body))
             if stated:
                 conditions.insert(0, stated)
         conditions += [f"listed under: {heading}" for heading in dict.fromkeys(tags) if says_outdated(heading)]
         title = context_line(conditions, [_joined([self._name(slug, summary), *telling])], others)
         said = self._borrowed()
-        kind = _KINDS.get(front.text("kind").lower()) or _KINDS.get(front.text("type").lower())
+        kind = _KINDS.get(front_matter.text("kind").lower()) or _KINDS.get(front_matter.text("type").lower())
         kind = kind or (Kind.DECISION if record else None)
         given = {"importance": said.importance, "kind": kind, "summary": summary, "title": title}
         return replace(
@@ -99,7 +101,7 @@ class NoteFile(Document):
         name, title = self._file_name, self.page.title
         if not title:
             return name.label(self.page.heading)
-        if self._front.text("type").lower() in TOPIC_TYPES:
+        if self._front_matter.text("type").lower() in TOPIC_TYPES:
             name = FileName("", "", None)  # Claude Code names the file after the note
         if title == slug and summary:  # the summary says what a slug would, and is compared in its place
             title = ""
@@ -108,7 +110,7 @@ class NoteFile(Document):
     def _borrowed(self) -> Note:
         note = Note("")
         for key, name in reversed(_BORROWED):
-            if value := self._front.text(key) or self._front.fields.get(key):
+            if value := self._front_matter.text(key) or self._front_matter.fields.get(key):
                 if key == "tags" and isinstance(value, str) and value.startswith("#"):
                     value = value.replace("#", ",")
                 try:
@@ -119,7 +121,7 @@ class NoteFile(Document):
         return note
 
     def _line(self, key: str) -> int:
-        return next((entry.start + 1 for entry in self._front.entries if entry.key == key), 1)
+        return next((entry.start + 1 for entry in self._front_matter.entries if entry.key == key), 1)
 
     def described(self, memory: Memory) -> str:
         """A description that is true of `memory`: its own if it brought one, else its opening words."""
@@ -148,31 +150,41 @@ class NoteFile(Document):
         values = memory.to_json()
         if self._exported:
             names = _MERGED + _REWRITTEN if rewritten else _MERGED
-            stated = [name for name in names if name in self._front.fields and (rewritten or self._front.fields[name])]
+            stated = [
+                name
+                for name in names
+                if name in self._front_matter.fields and (rewritten or self._front_matter.fields[name])
+            ]
             return {name: values[name] for name in stated if getattr(memory, name) != getattr(note, name)}
-        if not rewritten or not self.page.front:
+        if not rewritten or not self.page.front_matter:
             return {}
         fields = {}
         if note.importance not in (None, memory.importance):
             fields["importance"] = values["importance"]
-        if self._front.fields.get("tags") and not set(memory.tags) <= set(note.tags):
+        if self._front_matter.fields.get("tags") and not set(memory.tags) <= set(note.tags):
             fields["tags"] = values["tags"]
         description = self.described(memory)
         old_words = dict.fromkeys((note.summary, *note.keywords, memory.own_summary))
         if stale := [old for old in old_words if old not in description]:
             # The old words no longer describe the text, but someone wrote them.
-            earlier = self._front.fields.get("previous_descriptions")
+            earlier = self._front_matter.fields.get("previous_descriptions")
             kept = [item for item in (earlier if isinstance(earlier, list) else [earlier]) if isinstance(item, str)]
             fields["previous_descriptions"] = [*kept, *stale]
         if note.summary or memory.own_summary:
-            own = "summary" if self._front.text("summary") and not self._front.text("description") else "description"
+            own = (
+                "summary"
+                if self._front_matter.text("summary") and not self._front_matter.text("description")
+                else "description"
+            )
             fields = {own: description, **fields}
         return fields
 
     def _set(self, key: str, value: object) -> Edit:
-        closing = self._front.end - self._front.closed
-        start, end = next(((e.start, e.end) for e in reversed(self._front.entries) if e.key == key), (closing, closing))
-        first = self.page.lines[self._front.entries[0].start] if self._front.entries else ""
+        closing = self._front_matter.end - self._front_matter.closed
+        start, end = next(
+            ((e.start, e.end) for e in reversed(self._front_matter.entries) if e.key == key), (closing, closing)
+        )
+        first = self.page.lines[self._front_matter.entries[0].start] if self._front_matter.entries else ""
         return self.page.edit(start, end, first[: len(first) - len(first.lstrip())] + field_line(key, value))
 
 

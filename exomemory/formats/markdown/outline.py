@@ -45,9 +45,9 @@ class Outline(Document):
         self.top = self._sole_h1(found)
         self._heading = label(page.lines, self.top) if self.top else ""
         self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)
-        front = page.front or NO_FRONT_MATTER
-        self._properties = properties(front)
-        self._outermost = (above, name.label(self._heading), one_line(clean(front.text("description"))))
+        front_matter = page.front_matter or NO_FRONT_MATTER
+        self._properties = properties(front_matter)
+        self._outermost = (above, name.label(self._heading), one_line(clean(front_matter.text("description"))))
         self._lapsed = self._lapsed_sections(found)
         # A status above the first heading, as in `+++` frontmatter, is that of the whole file.
         self._status = lapsed_status(found[0].text.split("\n")) if _has_preamble(found) else ""

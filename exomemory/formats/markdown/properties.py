@@ -28,9 +28,9 @@ class Properties(NamedTuple):
     others: list[str]
 
 
-def properties(front: FrontMatter) -> Properties:
+def properties(front_matter: FrontMatter) -> Properties:
     """Each as `key: value`."""
-    fields = dict(front.fields)
+    fields = dict(front_matter.fields)
     if isinstance(nested := fields.get("metadata"), dict):
         del fields["metadata"]
         fields = nested | fields
