@@ -13,7 +13,7 @@ from exomemory.formats.markdown.documents import read_documents
 from exomemory.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.formats.markdown.folder import Folder, MarkdownSource
 from exomemory.formats.markdown.markdown_file import MarkdownFile
-from exomemory.formats.paths import MARKDOWN_SUFFIXES
+from exomemory.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.formats.source import Source
 from exomemory.formats.textfile import TextFile
 from exomemory.text.lists import BULLET
@@ -37,7 +37,7 @@ def read(path: Path, *, follow_imports: bool = True, repository: Path | None = N
     suffix = path.suffix.lower()
     if suffix in MARKDOWN_SUFFIXES or role(path.stem) in RULE_FILES or suffix[1:] in RULE_FILES:
         return _read_markdown(file, follow_imports)
-    if suffix in (".jsonl", ".ndjson", ".json") or re.match(r"\s*+\[?\s*+\{", file.text):
+    if suffix in JSON_SUFFIXES or re.match(r"\s*+\[?\s*+\{", file.text):
         return _read_json(file)
     if suffix in ("", ".txt") and _MARKDOWN_LINE.search(file.text):
         return _read_markdown(file, follow_imports)
@@ -66,7 +66,7 @@ def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
 def _read_json(file: TextFile) -> Source:
     records = JsonFile(file)
     source = Graph(records) if is_graph(records) else JsonLines(records)
-    if source.problems and not source.notes and file.path.suffix.lower() not in (".jsonl", ".ndjson"):
+    if source.problems and not source.notes and file.path.suffix.lower() not in JSON_LINES_SUFFIXES:
         first = source.problems[0]
         raise _unknown(file.path, f"no record can be used (line {first.line}: {first.message})")
     return source

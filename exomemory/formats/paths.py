@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+JSON_SUFFIXES = (*JSON_LINES_SUFFIXES, ".json")
 
 
 def walk(root: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from exomemory.changes import Report
 from exomemory.errors import InputError
+from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports
 from exomemory.server.call import answer
 from exomemory.server.upkeep import auto_memory_offer
-from exomemory.service import host, intake, judging, standalone
+from exomemory.service import host, judging, standalone
 from exomemory.service.following.listing import followed_sources
 from exomemory.service.pages import Page
 from exomemory.service.workspace import Workspace
@@ -50,7 +51,7 @@ def _not_merged(work: Workspace) -> Iterator[str]:
     for source in followed_sources(work):
         if source.memories > 1 and (source.project is None or source.project in work.scope):
             path = Path(source.path)
-            if path == intake.auto_memory(work.cwd).resolve():
+            if path == auto_memory_folder(work.cwd).resolve():
                 name, command = "auto memory", "/exomemory:consolidate"
             else:
                 door = "/exomemory:consolidate" if reach.within(work, path) else "exomemory consolidate"

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.errors import InputError
+from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_skipped
-from exomemory.service import arguments, intake
+from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.store import layout
 
 
 def within(work: Workspace, path: Path) -> bool:
     """Whether `path` is within reach once its links are followed."""
-    roots = [intake.auto_memory(work.cwd)]
+    roots = [auto_memory_folder(work.cwd)]
     if work.project:
         roots.append(work.project.root)
     elif not _real(Path.home()).is_relative_to(_real(work.cwd)):  # some clients start every server in / or in ~
@@ -28,7 +29,7 @@ def notes_at(work: Workspace, given: str) -> Path:
         raise InputError("bad_usage", f"{given[:200]!r} is not a path: it holds a control character")
     if not os.path.lexists(work.cwd / given):
         given = given.removeprefix("@").strip("\"'") or given  # as it is typed after a skill's name
-    path = arguments.path(work.cwd / os.path.expanduser(given)) if given else intake.auto_memory(work.cwd)
+    path = arguments.path(work.cwd / os.path.expanduser(given)) if given else auto_memory_folder(work.cwd)
     for place in _with_links(path):
         if not within(work, place):
             fault = "is" if _real(place) == place else "leads"

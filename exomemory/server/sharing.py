@@ -8,10 +8,10 @@ from typing import Annotated
 from pydantic import Field
 
 from exomemory.errors import InputError, Notice
+from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.judge.protocol import NO_MODEL
 from exomemory.recall.rendering import safe
 from exomemory.server.call import answer, find
-from exomemory.service import intake
 from exomemory.service.following import share as sharing
 from exomemory.service.following import sources
 from exomemory.service.workspace import Workspace
@@ -44,7 +44,7 @@ def share(
 
 def following(work: Workspace, *, auto_memory: bool, repository: bool) -> Iterator[str]:
     """Follow the folders that the user has agreed to, and offer the others. An offer opens no file."""
-    folders = [("Claude Code's auto memory", intake.auto_memory(work.cwd), "follow_auto_memory", auto_memory)]
+    folders = [("Claude Code's auto memory", auto_memory_folder(work.cwd), "follow_auto_memory", auto_memory)]
     if work.project:
         folders.append(("the repository's notes", work.project.root / sharing.FOLDER, "follow_repository", repository))
     for name, folder, argument, agreed in folders:

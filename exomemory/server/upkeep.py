@@ -8,6 +8,7 @@ from pydantic import Field
 
 from exomemory.changes import Change, Report
 from exomemory.errors import InputError, Notice
+from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports, sharing
 from exomemory.server.call import answer, is_visible
@@ -56,7 +57,7 @@ def setup(
 
 
 def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
-    folder = intake.auto_memory(work.cwd)
+    folder = auto_memory_folder(work.cwd)
     if not any(folder.rglob("*.md")):
         return ""
     try:

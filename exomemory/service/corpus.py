@@ -8,6 +8,7 @@ from exomemory.changes import Change
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.formats import detect
 from exomemory.formats.jsonl import JsonLines
+from exomemory.formats.paths import JSON_SUFFIXES
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import Memory
 from exomemory.pipeline.saving import drafting
@@ -77,7 +78,7 @@ class Corpus:
     def write(self, work: Workspace, changes: Sequence[Change], target: Path) -> None:
         standing = [memory if memory and memory.active else None for memory in self.outcome(changes)]
         records = self.source.format in ("jsonl", "mcp")
-        if target.suffix.lower() in output.JSON_SUFFIXES and not records:
+        if target.suffix.lower() in JSON_SUFFIXES and not records:
             output.write_memories(work, target, [memory for memory in standing if memory])
         elif self.path.is_dir():
             files = self.source.render(self._as_written(standing)).items()

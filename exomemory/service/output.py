@@ -11,6 +11,7 @@ from pathlib import Path
 from exomemory.errors import InputError, Notice, file_error
 from exomemory.formats.export import to_note_files
 from exomemory.formats.jsonl import to_jsonl
+from exomemory.formats.paths import JSON_SUFFIXES
 from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES
 from exomemory.memory import Memory
 from exomemory.service.workspace import Workspace
@@ -18,7 +19,6 @@ from exomemory.store import layout
 from exomemory.text.decoding import Decoded, decode
 from exomemory.text.secrets import Masked, mask
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?>[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
 
 

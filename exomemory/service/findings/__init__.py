@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.changes import Finding
+from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.memory import Memory
 from exomemory.pipeline.findings.conflicts import conflicts
 from exomemory.pipeline.findings.load_limit import cut_off
@@ -14,7 +15,6 @@ from exomemory.project import find_checkout
 from exomemory.service.corpus import Corpus
 from exomemory.service.findings.places import FilePlaces, Places, StorePlaces
 from exomemory.service.findings.targets import LinkTargets, Repository
-from exomemory.service.intake import auto_memory
 from exomemory.service.workspace import Workspace
 from exomemory.text.display import printable
 from exomemory.text.secrets import mask
@@ -32,14 +32,14 @@ def in_store(work: Workspace, memories: Sequence[Memory], home: Path | None = No
     current = [memory for memory in memories if memory.active and not memory.has_ended(work.today)]
     places = StorePlaces(home or work.home)
     repository = Repository(work.project.root, work.scope) if work.project else None
-    index = None if home else _index_in(auto_memory(work.cwd))
+    index = None if home else _index_in(auto_memory_folder(work.cwd))
     return _findings(current, places, repository, index)
 
 
 def in_files(work: Workspace, corpus: Corpus) -> list[Finding]:
     path = corpus.path.resolve()
     folder = path if path.is_dir() else path.parent
-    checkout = find_checkout(work.cwd if folder == auto_memory(work.cwd).resolve() else folder)
+    checkout = find_checkout(work.cwd if folder == auto_memory_folder(work.cwd).resolve() else folder)
     repository = Repository(checkout.root, (None,)) if checkout else None
     active = [memory for memory in corpus.memories if memory.active]
     return _findings(active, FilePlaces(path), repository, _index_at(path))
