@@ -10,7 +10,8 @@ from exomemory.formats.auto_memory.index_lines import LINK, Pointer, Targets, in
 from exomemory.formats.markdown.blocks import bullet_mark
 from exomemory.formats.markdown.documents import document_of, is_one_note
 from exomemory.formats.markdown.folder import Folder, MarkdownSource
-from exomemory.formats.markdown.markdown_file import Document
+from exomemory.formats.markdown.front_matter import NO_FRONT_MATTER
+from exomemory.formats.markdown.markdown_file import Document, MarkdownFile
 from exomemory.formats.markdown.notefile import NoteFile
 from exomemory.formats.markdown.outline import Outline
 from exomemory.formats.markdown.passages import Passage, passages
@@ -37,12 +38,14 @@ def _find_index(folder: Folder) -> str | None:
 
 
 def is_auto_memory(folder: Folder) -> bool:
-    headers = [page.front_matter for page in folder.pages.values() if not is_index(page)]
-    typed = bool(headers) and all(
-        front_matter and front_matter.text("name") and front_matter.text("type").lower() in TOPIC_TYPES
-        for front_matter in headers
-    )
+    topics = [page for page in folder.pages.values() if not is_index(page)]
+    typed = bool(topics) and all(map(_is_named_and_typed, topics))
     return typed or _find_index(folder) is not None
+
+
+def _is_named_and_typed(page: MarkdownFile) -> bool:
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    return bool(front_matter.text("name")) and front_matter.text("type").lower() in TOPIC_TYPES
 
 
 class AutoMemory(MarkdownSource):

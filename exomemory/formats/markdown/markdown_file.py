@@ -51,11 +51,9 @@ class MarkdownFile:
     @property
     def title(self) -> str:
         """The name that the frontmatter gives it."""
-        return (
-            one_line(clean(self.front_matter.text("title") or self.front_matter.text("name")))
-            if self.front_matter
-            else ""
-        )
+        if not self.front_matter:
+            return ""
+        return one_line(clean(self.front_matter.text("title") or self.front_matter.text("name")))
 
     def edit(self, start: int, end: int, text: str) -> Edit:
         """Replaces lines by `text`, which is empty or ends with a line end. Their comments stay."""

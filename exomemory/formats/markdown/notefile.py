@@ -47,9 +47,10 @@ class NoteFile(Document):
         self.description = one_line(clean(front_matter.text("description") or front_matter.text("summary")))
         body = clean("\n".join(page.lines[page.body :]))
         try:
-            note = (
-                to_note(front_matter.fields | {"text": body}) if self._exported else self._foreign(body, listed, tags)
-            )
+            if self._exported:
+                note = to_note(front_matter.fields | {"text": body})
+            else:
+                note = self._foreign(body, listed, tags)
         except BadRecord as error:
             self.problems.append(page.file.problem(1, str(error)))
         else:
@@ -171,20 +172,17 @@ class NoteFile(Document):
             kept = [item for item in (earlier if isinstance(earlier, list) else [earlier]) if isinstance(item, str)]
             fields["previous_descriptions"] = [*kept, *stale]
         if note.summary or memory.own_summary:
-            own = (
-                "summary"
-                if self._front_matter.text("summary") and not self._front_matter.text("description")
-                else "description"
-            )
+            only_summary = self._front_matter.text("summary") and not self._front_matter.text("description")
+            own = "summary" if only_summary else "description"
             fields = {own: description, **fields}
         return fields
 
     def _set(self, key: str, value: object) -> Edit:
-        closing = self._front_matter.end - self._front_matter.closed
-        start, end = next(
-            ((e.start, e.end) for e in reversed(self._front_matter.entries) if e.key == key), (closing, closing)
-        )
-        first = self.page.lines[self._front_matter.entries[0].start] if self._front_matter.entries else ""
+        """Replaces the last entry with this key, or adds one at the end, indented like the first."""
+        _, entries, after, closed = self._front_matter
+        closing = after - 1 if closed else after
+        start, end = next(((each.start, each.end) for each in reversed(entries) if each.key == key), (closing, closing))
+        first = self.page.lines[entries[0].start] if entries else ""
         return self.page.edit(start, end, first[: len(first) - len(first.lstrip())] + field_line(key, value))
 
 

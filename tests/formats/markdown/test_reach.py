@@ -4,9 +4,9 @@ import datetime
 import json
 
 import pytest
-from tests.formats.markdown.test_context import shown
 
 from exomemory.formats.detect import read
+from tests.formats.markdown.test_context import shown
 from tests.support import write_jsonl
 
 
