@@ -13,7 +13,7 @@ from exomemory.note import Contents, Note
 from exomemory.service import intake
 from exomemory.service.following.watch import Watch
 from exomemory.store import layout
-from exomemory.store.markdown.blocks import has_conflict
+from exomemory.store.markdown.conflicts import conflict_line
 
 
 @dataclass
@@ -62,8 +62,7 @@ def read(watch: Watch) -> SourceFiles:
 
 def _leave_out_conflicted(files: SourceFiles) -> None:
     for name, each in list(files.contents.items()):
-        if marker := has_conflict(each.text):
-            line = each.text.count("\n", 0, marker.start()) + 1
+        if line := conflict_line(each.text):
             files.problems.append(Problem(name, line, "resolve the git conflict there first"))
             del files.contents[name]
 

@@ -14,9 +14,11 @@ from exomemory.store import layout
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
 from exomemory.store.markdown import contents, metadata
-from exomemory.store.markdown.blocks import Block, ends_in_context, parts_label_from_text
+from exomemory.store.markdown.blocks import Block
+from exomemory.store.markdown.conflicts import check_resolved
 from exomemory.store.markdown.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.markdown.entries import Entry, Past, StoreFile
+from exomemory.store.markdown.label_reach import ends_in_context, separates_label_from_text
 from exomemory.store.markdown.labels import LIST_END, NEUTRAL_HEADING
 from exomemory.text.lists import LABEL_CHARS
 
@@ -159,10 +161,8 @@ class Revision:
     def _revise_file(self, file: str, rows: Sequence[Row], edits: dict[str, Memory | None]) -> dict[str, list[str]]:
         """Change or remove `rows` in place. Returns the unknown metadata of the entries that move elsewhere."""
         draft = self._draft(file)
+        check_resolved(self._home / file, draft.text)
         page = StoreFile(file, draft.text)
-        if page.conflict:
-            line = page.text.count("\n", 0, page.conflict.start()) + 1
-            raise ExomemoryError("git_conflict", f"{self._home / file}:{line}: resolve the git conflict there first")
         self._patchable &= not any(row.bare or row.nth or row.shadowed or row.key != row.memory.id for row in rows)
         carried = {}
         for row, block in zip(rows, self._locate(page, rows), strict=True):
@@ -171,7 +171,7 @@ class Revision:
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
             self._patchable &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # typed bullets may have labels
             stays = new and not row.shadowed and self._file_for(new) == file
-            if block.ends_list if stays else parts_label_from_text(page.text, block):
+            if block.ends_list if stays else separates_label_from_text(page.text, block):
                 draft.replace(block.start, block.start, f"{LIST_END}\n")
             if new and stays:
                 entry = page.revise(block, new)

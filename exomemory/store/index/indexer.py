@@ -13,7 +13,7 @@ from exomemory.store import layout
 from exomemory.store.index import fulltext, shared_ids
 from exomemory.store.index.database import Index
 from exomemory.store.markdown import adoption, contents, metadata
-from exomemory.store.markdown.blocks import has_conflict
+from exomemory.store.markdown.conflicts import conflict_line
 from exomemory.store.markdown.draft import read_text, untangle
 from exomemory.store.markdown.entries import Entry, StoreFile
 from exomemory.text.decoding import decode
@@ -67,7 +67,7 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
 
 
 def _untangled(index: Index, name: str, text: str, problems: list[Problem]) -> str:
-    mended, unsolved = (text, []) if has_conflict(text) else untangle(name, text)
+    mended, unsolved = (text, []) if conflict_line(text) else untangle(name, text)
     message = "a git merge wove this entry and the next together; move their lines apart by hand"
     problems += [Problem(name, line, message) for line in unsolved]
     index.db.execute("DELETE FROM tangled WHERE file = ?", [name])
@@ -78,9 +78,9 @@ def _untangled(index: Index, name: str, text: str, problems: list[Problem]) -> s
 
 def _file_problems(name: str, data: bytes, text: str) -> list[Problem]:
     problems = []
-    if marker := has_conflict(text):
+    if line := conflict_line(text):
         message = "git conflict markers; both sides are read, but resolve the conflict before these entries can change"
-        problems.append(Problem(name, text.count("\n", 0, marker.start()) + 1, message))
+        problems.append(Problem(name, line, message))
     if damaged := decode(data).damaged:
         problems.append(
             Problem(name, damaged[0], f"bytes that are not UTF-8, on {len(damaged)} line(s); they are kept")

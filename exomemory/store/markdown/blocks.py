@@ -1,25 +1,26 @@
 """Finds where each entry of a Markdown file begins and ends."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from exomemory.store.markdown import labels
 from exomemory.store.markdown.comments import end_of_commented_entries
+from exomemory.store.markdown.conflicts import without_conflict_markers
 from exomemory.store.markdown.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.store.markdown.labels import BULLET, LIST_END, PLACEHOLDERS
+from exomemory.store.markdown.metadata import written_id
 from exomemory.text import lists
 from exomemory.text.dates import parse_date
 
 _BULLET_FOR_IDS = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"  # see `split`
-_SPECIMEN = "YYYY-MM-DD"
+_SPECIMEN = "YYYY-MM-DD"  # the date of the example entry in the original plugin's files, which is no memory
 _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
 # A line such as `Never:` above a list, or above the place where its bullets were.
 _ANNOUNCING = rf"[^\n]{{1,{lists.LABEL_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$"
-_LEAD_IN, _LEAD_IN_FOR_IDS = (
+LEAD_IN, _LEAD_IN_FOR_IDS = (
     rf"{_ANNOUNCING}(?=\s*+(?:\Z|^(?:{bullet}|{HEADING}|{LIST_END})))" for bullet in (BULLET, _BULLET_FOR_IDS)
 )
 _TAG = r"</?(?P<name>[^\W\d][\w:.-]{0,63}+)(?: [^<>\n]{0,130})?>[ \t\r]*+$"
@@ -34,56 +35,14 @@ class Block(NamedTuple):
     end: int
     shape: str  # heading, bullet, or loose: text under no heading
     comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
-    context: str = ""  # of a preference: the headings and the labels that it stands under
+    context: str = ""  # of a preference: the headings and the labels above it
     ends_list: bool = False  # of loose text: it is what keeps a lead-in from the bullets below
-
-
-def has_conflict(text: str) -> re.Match[str] | None:
-    """The first of git's conflict markers, if a merge left any."""
-    return re.search(r"^(?:<{7}|>{7}) ", text, re.M) if "<<<<<<< " in text or ">>>>>>> " in text else None
-
-
-def without_conflict_markers(text: str) -> str:
-    return re.sub(rf"(?m)^{CONFLICT}.*\n?", "", text)
-
-
-def written_id(comment: str) -> str | None:
-    found = re.search(r"(?i)(?:\||<!--)[ \t]*id[ \t]*[:：][ \t]*([a-z0-9_-]{1,64}?)[ \t\r]*(?:\||-->|$)", comment)
-    return found[1] if found else None
-
-
-def ends_in_context(text: str) -> bool:
-    """Whether a bullet typed at the end of `text` would stand under a heading or a label."""
-    start = text.rfind("\n#") + 1
-    heading = text[start:].partition("\n")[0]
-    names_file = heading.startswith("# ") and not re.search("(?m)^#", text[:start])
-    if heading.startswith("#") and not names_file and labels.words(heading.lstrip("#")):
-        return True
-    prose = re.compile(rf"^(?![\s#]|<!--|{BULLET}).", re.M).search(text, start)  # most files have none to split
-    if not prose:
-        return False
-    (last,) = deque(split(f"{text}\n- typed\n", bullets=True, dated=True, start=start), maxlen=1)
-    return bool(last.context)
-
-
-def parts_label_from_text(text: str, block: Block) -> bool:
-    """Whether, without `block`, a label or bullet above it would read differently, or join what follows."""
-    if block.shape != "bullet":
-        return block.ends_list
-    if labels.LABELLED.match(text, block.end):
-        return False
-    if prose := re.compile(rf"(\s*+)(?!{BULLET}|{HEADING}|<!--)\S").match(text, block.end):
-        return not prose[1] or ends_in_context(text[: block.end])
-    # A label without a colon is known only by the list under it.
-    start = text.rfind("\n#", 0, block.start) + 1
-    above = re.compile(rf"^(?![\s#]|<!--|{BULLET}|{_LEAD_IN}).", re.M).search(text, start, block.end)
-    return bool(above) and ends_in_context(text[: block.end])
 
 
 class _Tag(NamedTuple):
     name: str
     words: str
-    categories: dict[int, str]  # the headings above it, which hold again once it is closed
+    categories: dict[int, str]  # the headings above it, which apply again once it is closed
 
 
 class _Splitter:
@@ -97,7 +56,7 @@ class _Splitter:
     def __init__(self, text: str, bullets: bool, dated: bool, for_ids: bool, titled: bool) -> None:
         self.text, self.bullets, self.dated, self.for_ids = text, bullets, dated, for_ids
         self.titled = titled and not for_ids
-        bullet, lead_in = (_BULLET_FOR_IDS, _LEAD_IN_FOR_IDS) if for_ids else (BULLET, _LEAD_IN)
+        bullet, lead_in = (_BULLET_FOR_IDS, _LEAD_IN_FOR_IDS) if for_ids else (BULLET, LEAD_IN)
         listed = f"|(?P<bullet>{bullet})|(?P<lead_in>{lead_in})" if bullets else ""
         listed += f"|(?P<tag>{_TAG})" if bullets and not for_ids else ""
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)

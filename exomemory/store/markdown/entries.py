@@ -1,28 +1,21 @@
-"""An entry of a Markdown file as a Memory, and a Memory as an entry."""
+"""A Markdown file of the store: finds its entries, gives each an id, and writes a Memory as an entry."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
+from exomemory.memory import Kind, Memory, new_id
 from exomemory.store import layout
 from exomemory.store.markdown import metadata, union_repair
-from exomemory.store.markdown.blocks import Block, has_conflict, split, without_conflict_markers, written_id
-from exomemory.store.markdown.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
+from exomemory.store.markdown.blocks import Block, split
+from exomemory.store.markdown.conflicts import conflict_line
+from exomemory.store.markdown.escaping import escape, hide_nul, show_nul
 from exomemory.store.markdown.headings import heading_of, read_heading
-from exomemory.store.markdown.labels import BULLET
-from exomemory.store.markdown.metadata import Metadata
+from exomemory.store.markdown.metadata import Metadata, written_id
+from exomemory.store.markdown.parts import Parts, is_edited, parts_of
+from exomemory.store.markdown.reading import read_entry
 from exomemory.text.normalise import clean, title_of
-
-# For entries typed by hand, in the order of the original plugin, which weighed episodes below the rest.
-_IMPORTANCE = {Kind.EPISODE: 5, Kind.KNOWLEDGE: 7, Kind.DECISION: 7, Kind.PREFERENCE: 7}
-_COMMENT_GONE = (
-    "this entry's metadata comment is gone, so it is read as global and unpinned; "
-    "put the comment back, or delete its `<!-- end: … -->` line to accept that"
-)
 
 
 class Entry(NamedTuple):
@@ -34,23 +27,8 @@ class Entry(NamedTuple):
     block: Block
 
 
-class Parts(NamedTuple):
-    heading: str
-    comment: str
-    body: str  # with the closing comment, if it has one
-
-    @property
-    def text(self) -> str:
-        return re.sub(rf"(?m)^{CLOSING}\n?", "", self.body) if "<!-- end: " in self.body else self.body
-
-    @property
-    def closing(self) -> str:
-        found = re.search(f"(?m)^{CLOSING}", self.body)
-        return f"{found[0]}\n" if found else ""
-
-
 class Past(NamedTuple):
-    """What an entry tells of its earlier text."""
+    """What is known of an entry's earlier text."""
 
     is_edited: bool = False
     summary: str = ""  # the one that it had before it was edited by hand
@@ -63,7 +41,7 @@ class StoreFile:
         self.name, self.text = name, text
         self.kind = layout.kind_of(name)
         self.archived = layout.is_archive(name)
-        self.conflict = has_conflict(text)
+        self.conflict = conflict_line(text) is not None
 
     def blocks(self, start: int = 0, *, for_ids: bool = False) -> Iterator[Block]:
         bullets, dated = self.kind is Kind.PREFERENCE, self.kind is not Kind.KNOWLEDGE
@@ -128,18 +106,7 @@ class StoreFile:
         return block if block and written_id(self.parts(block).comment) == key else None
 
     def parts(self, block: Block) -> Parts:
-        if block.shape == "bullet":
-            return _bullet_parts(self.text[block.start : block.end].replace("\r\n", "\n"))
-        begin, end = block.comment or (block.end, block.end)
-        heading, before = "", self.text[block.start : begin]
-        if block.shape == "heading":
-            heading, _, before = before.partition("\n")
-        versions = [line for line in self.text[begin:end].split("\n") if line.startswith("<!--")] or [""]
-        pieces = [line.rstrip().partition("-->") for line in versions]
-        comments = [comment + closer for comment, closer, _ in pieces]
-        remarks = "".join(dict.fromkeys(f"{escape(remark)}\n" for _, _, remark in pieces if remark))
-        body = before + remarks + self.text[end : block.end]
-        return Parts(heading, metadata.join(comments), without_conflict_markers(body) if self.conflict else body)
+        return parts_of(self.text, block, has_conflict=self.conflict)
 
     def read(self, block: Block, key: str) -> tuple[Memory, list[str]]:
         """The memory in `block`, and what is wrong with how it is written. Its text is empty if it has none."""
@@ -151,36 +118,12 @@ class StoreFile:
         return self._read(block, "")[1].unknown
 
     def past(self, block: Block) -> Past:
-        return Past(_is_edited(block, self.parts(block)), metadata.outdated_summary(self.unknown(block)))
+        return Past(is_edited(block, self.parts(block)), metadata.outdated_summary(self.unknown(block)))
 
     def _read(self, block: Block, key: str) -> tuple[Memory, Metadata]:
         parts = self.parts(block)
-        meta = Metadata(clean(parts.comment))
-        text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
-        day, title = read_heading(show_nul(clean(parts.heading)), meta.faults)
-        if not parts.comment and self._orphaned_id(block):
-            meta.faults.append(_COMMENT_GONE)
-        fields: dict[str, Any] = {"kind": self.kind, "importance": _IMPORTANCE[self.kind]}
-        if "judged_by" not in meta.fields:
-            fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
-        fields |= meta.fields
-        if block.context and text and _stands_where_typed(meta):
-            title = _title_from(show_nul(clean(block.context)), text)
-            fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), "title"}))
-        fields |= {"id": key, "text": text or title, "title": title or fields.get("title") or title_of(text)}
-        if day:
-            fields["date"] = day
-        if not self.archived:  # moving an entry by hand changes its kind, or restores it
-            fields |= {"kind": self.kind, "status": Status.ACTIVE, "replaced_by": None}
-        elif fields.get("status", Status.ACTIVE) is Status.ACTIVE:
-            fields["status"] = Status.EXPIRED
-        if meta.guess:
-            edited = [name for name, was in zip(("kind", "importance"), meta.guess, strict=True) if fields[name] != was]
-            fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
-        memory = Memory(**fields)
-        if title and text and "title" not in memory.fixed and title != title_of(text):
-            memory = _after_hand_edit(memory, parts, meta)
-        return meta.without_outdated(memory, lambda: block.shape == "bullet" or _is_edited(block, parts)), meta
+        lost_comment = not parts.comment and bool(self._orphaned_id(block))
+        return read_entry(block, parts, key, kind=self.kind, archived=self.archived, lost_comment=lost_comment)
 
     def render(
         self, memory: Memory, unknown: list[str] | None = None, closing: str = "", *, titled: bool = False
@@ -231,49 +174,3 @@ class StoreFile:
         elif titled:
             also += ("title",)
         return metadata.render(memory, also, unknown)
-
-
-def _stands_where_typed(meta: Metadata) -> bool:
-    """Only then do the lines above a bullet speak of it. A title is its context, written down."""
-    placed = "id" in meta.fields and ("seq" in meta.fields or metadata.restorations(meta.unknown))
-    return not placed and "title" not in meta.fields
-
-
-def _bullet_parts(source: str) -> Parts:
-    first, _, rest = re.sub(f"^(?:{BULLET})", "", source).partition("\n")
-    comment = ""
-    # The last comment on the line is the metadata; any before it are the user's text.
-    if (opener := first.rfind("<!--")) >= 0 and re.match(METADATA, first[opener:]):
-        comment, closer, remark = first[opener:].partition("-->")
-        first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
-    return Parts("", comment, f"  {first}\n{rest}")
-
-
-def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
-    """A heading that a person changed is their title. One made from the text follows the text."""
-    written = union_repair.Written.of(parts.closing)
-    if not written or written.key != meta.fields.get("id"):
-        return memory
-    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {heading_of(memory)}")
-    if not as_written and memory.title != meta.fields.get("title"):
-        return replace(memory, fixed=tuple(sorted((*memory.fixed, "title"))))
-    if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
-        return replace(memory, title=title_of(memory.text))
-    return memory
-
-
-def _is_edited(block: Block, parts: Parts) -> bool:
-    """Whether the text has changed since it was saved. Of a bullet's first line there is no telling."""
-    written = union_repair.Written.of(parts.closing)
-    return bool(
-        written and not written.had_text(parts.text.partition("\n")[2] if block.shape == "bullet" else parts.text)
-    )
-
-
-def _title_from(context: str, text: str) -> str:
-    """`Memory.content` leaves out a title that the text begins with, but “Good names” does not say “Go”."""
-    return f"{context}:" if text.startswith(context) and text[len(context) :][:1].isalnum() else context
-
-
-def _dedent(text: str) -> str:
-    return re.sub(r"(?m)^(?: {1,2}|\t)", "", text)

@@ -21,6 +21,11 @@ _NUMBER = re.compile(r"\d+")
 _GUESS = re.compile(r"rules \((\w+) (\d{1,2})\)")
 
 
+def written_id(comment: str) -> str | None:
+    found = re.search(r"(?i)(?:\||<!--)[ \t]*id[ \t]*[:：][ \t]*([a-z0-9_-]{1,64}?)[ \t\r]*(?:\||-->|$)", comment)
+    return found[1] if found else None
+
+
 def _quote(value: str) -> str:
     return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode(errors="replace")), value)
 

@@ -11,8 +11,8 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.store.markdown.blocks import written_id
 from exomemory.store.markdown.escaping import CLOSING
+from exomemory.store.markdown.metadata import written_id
 
 _HEADING_DIGITS, _LINE_DIGITS = 6, 4  # a heading is looked for in the whole file, a line only nearby
 _VERSIONS = 4  # of one entry, that merges may have left side by side

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.store import layout
-from exomemory.store.markdown.blocks import has_conflict
+from exomemory.store.markdown.conflicts import check_resolved
 from exomemory.store.markdown.draft import read_text
 from exomemory.store.store import Store
 from exomemory.store.sync import erasures
@@ -67,12 +67,7 @@ class Clone:
         """A conflict that `git pull` left would reach the other machine as text."""
         unmerged = os.fsdecode(self._git.run("diff", "--name-only", "-z", "--diff-filter=U")).split("\0")[:-1]
         for name in (*unmerged, *layout.scan(self._home)):
-            text = read_text(layout.read(self._home / name) or b"")[0]
-            if marker := has_conflict(text):
-                line = text.count("\n", 0, marker.start()) + 1
-                raise ExomemoryError(
-                    "git_conflict", f"{self._home / name}:{line}: resolve the git conflict there first"
-                )
+            check_resolved(self._home / name, read_text(layout.read(self._home / name) or b"")[0])
 
     def _check_carried(self) -> None:
         """A memory that moves into a file which git does not carry would seem erased to the other machine."""
