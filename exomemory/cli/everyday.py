@@ -12,7 +12,7 @@ from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
-from exomemory.recall.rendering import marks
+from exomemory.recall.rendering import caveats
 from exomemory.service.facade import Exomemory
 from exomemory.service.lookup import lineage
 from exomemory.service.workspace import Workspace
@@ -111,7 +111,7 @@ def list_(memory: Exomemory, **options: Any) -> Result:
             [
                 *(each.id, each.kind.value, str(each.date or ""), str(each.importance), str(each.refs)),
                 project_name(each.project).rpartition("/")[2][:20],
-                "".join(f"({mark}) " for mark in marks(each, today)) + _gist(each),
+                "".join(f"({caveat}) " for caveat in caveats(each, today)) + _gist(each),
             ]
             for each in found
         ]

@@ -7,7 +7,7 @@ from exomemory.changes import Change, Op, Report
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
-from exomemory.recall.rendering import description, marks, place_of
+from exomemory.recall.rendering import caveats, description, place_of
 
 _PREVIEW_LINES = 6
 _SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs", "expires")
@@ -23,7 +23,7 @@ def how_to_undo(run: str | None) -> str:
 
 def headline(memory: Memory) -> str:
     facts = [memory.kind.value, f"importance {memory.importance}", str(memory.date or "")]
-    facts += [project_name(memory.project), *marks(memory, config.now().date())]
+    facts += [project_name(memory.project), *caveats(memory, config.now().date())]
     return f"{styled(memory.id, fg='cyan')}  {styled(', '.join(filter(None, facts)), dim=True)}"
 
 

@@ -16,13 +16,13 @@ _RETRY = 3600  # seconds after a background run that could not finish
 
 
 def lines(hook: HookContext) -> list[str]:
-    """The news of a background run, and an offer to learn. With `auto_learn` and a provider, it starts instead."""
+    """How the last background run went, and an offer to learn. With `auto_learn` and a provider, a run starts."""
     if hook.bad_config or hook.field("source") == "compact":
         return []
     key = hook.scope[0] if hook.scope else str(hook.folder)
     try:
         last = BackgroundRuns(hook.ledger).get(key)
-        found = [_news(hook, key, last), _start(hook, last) if _is_automatic(hook) else _offer(hook, key)]
+        found = [_last_run_line(hook, key, last), _start(hook, last) if _is_automatic(hook) else _offer(hook, key)]
     except (ExomemoryError, OSError) as error:  # an offer that cannot be noted would come with every briefing
         faults.record(hook.name, error)
         return []
@@ -37,7 +37,7 @@ def _is_automatic(hook: HookContext) -> bool:
     return bool(choose(hook.config, hook.folder).provider)
 
 
-def _news(hook: HookContext, key: str, last: BackgroundRun | None) -> str:
+def _last_run_line(hook: HookContext, key: str, last: BackgroundRun | None) -> str:
     if not last or last.told or not (last.run or last.trouble):
         return ""
     BackgroundRuns(hook.ledger).put({key: last._replace(told=True)})

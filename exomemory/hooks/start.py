@@ -44,9 +44,9 @@ def context(hook: HookContext) -> str:
     if source == "resume" and earlier.briefed:
         from exomemory.hooks.resume import changes
 
-        news, _ = from_best_index(hook, lambda index: changes(hook, index, earlier, chosen, room))
-        lines, earlier = news.lines, without(earlier, news.gone)
-        parts = [*(line for line in status if text_digest(line) not in earlier.status), *filter(None, [news.text()])]
+        changed, _ = from_best_index(hook, lambda index: changes(hook, index, earlier, chosen, room))
+        lines, earlier = changed.lines, without(earlier, changed.gone)
+        parts = [*(line for line in status if text_digest(line) not in earlier.status), *filter(None, [changed.text()])]
         text = "\n".join([_RESUMED, *parts]) if parts else ""
         record = None
     else:

@@ -112,8 +112,8 @@ class _Draft:
         self.memory, heading = memory, _heading(memory)
         self.standing = heading != _OTHERS
         if heading == _PREFERENCES:  # the heading gives the kind, and a date would take a sixth of each line
-            marks = ", ".join(rendering.marks(memory))
-            self._label = rendering.defused(f"- [{memory.id}]" + f" ({marks})" * bool(marks))
+            caveats = ", ".join(rendering.caveats(memory))
+            self._label = rendering.defused(f"- [{memory.id}]" + f" ({caveats})" * bool(caveats))
         else:
             self._label = rendering.label(memory)
         chars = len(memory.content)

@@ -71,7 +71,7 @@ def in_full(memory: Memory) -> str:
     return flat(safe(f"{description(memory)}\n{memory.content}"))
 
 
-def marks(memory: Memory, today: date | None = None) -> list[str]:
+def caveats(memory: Memory, today: date | None = None) -> list[str]:
     """What a reader must know before relying on a memory, besides its kind and date."""
     found = ["pinned"] * memory.pinned + [memory.status.value] * (not memory.active)
     if memory.expires:
@@ -80,7 +80,7 @@ def marks(memory: Memory, today: date | None = None) -> list[str]:
 
 
 def label(memory: Memory, today: date | None = None, extra: Sequence[str] = ()) -> str:
-    facts = [memory.kind.value, str(memory.date or "undated"), *marks(memory, today), *extra]
+    facts = [memory.kind.value, str(memory.date or "undated"), *caveats(memory, today), *extra]
     return defused(f"- [{memory.id}] ({', '.join(facts)})")
 
 

@@ -49,8 +49,8 @@ def setup(
             else "Outside a git repository, memories are global."
         )
         if not follow_auto_memory:
-            news = auto_memory_offer(work, apply=import_auto_memory)
-            yield news or "Claude Code's auto memory has no new notes to import."
+            offer = auto_memory_offer(work, apply=import_auto_memory)
+            yield offer or "Claude Code's auto memory has no new notes to import."
         yield from sharing.following(work, auto_memory=follow_auto_memory, repository=follow_repository)
 
     return answer(prepare)

@@ -203,9 +203,9 @@ class Revision:
 
     def _draft(self, name: str) -> Draft:
         if name not in self._drafts:
-            tangled = self._index.is_tangled(name)
-            self._patchable &= not tangled
-            self._drafts[name] = Draft(name, *read_file(self._home / name), tangled=tangled)
+            needs_repair = self._index.needs_union_repair(name)
+            self._patchable &= not needs_repair
+            self._drafts[name] = Draft(name, *read_file(self._home / name), needs_repair=needs_repair)
             if self._drafts[name].signature != self._index.signatures().get(name, "").rstrip("?"):
                 raise EditedError("busy", f"{self._home / name} keeps being changed by another program; try again")
         return self._drafts[name]

@@ -22,7 +22,7 @@ WORTH = """30 * importance + 12 * min(refs, 5) + 30 * (project NOT NULL) + 6000 
     + CASE kind WHEN 'preference' THEN 3000 WHEN 'episode' THEN -30 ELSE 0 END"""
 _SCHEMA = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, signature TEXT NOT NULL)",
-    "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # their rows tell of the text once it is untangled
+    "CREATE TABLE tangled (file TEXT PRIMARY KEY)",  # files that were indexed as `union_repair` mends them
     "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER NOT NULL, message TEXT NOT NULL)",
     # `key` is the id as the file gives it; `id` is unique among rows that are not `shadowed` copies of another.
     # Dates are ordinals. The long `record` is a table of its own, so that ranking reads few pages.
@@ -148,7 +148,7 @@ class Index:
     def signatures(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT name, signature FROM files"))
 
-    def is_tangled(self, file: str) -> bool:
+    def needs_union_repair(self, file: str) -> bool:
         return self.db.execute("SELECT 1 FROM tangled WHERE file = ?", [file]).fetchone() is not None
 
     def has_bare(self, file: str) -> bool:

@@ -12,9 +12,9 @@ from exomemory.memory import Kind, Memory
 from exomemory.store import layout
 from exomemory.store.index import fulltext, shared_ids
 from exomemory.store.index.database import Index
-from exomemory.store.markdown import adoption, contents, metadata
+from exomemory.store.markdown import adoption, contents, metadata, union_repair
 from exomemory.store.markdown.conflicts import conflict_line
-from exomemory.store.markdown.draft import read_text, untangle
+from exomemory.store.markdown.draft import read_text
 from exomemory.store.markdown.entries import Entry, StoreFile
 from exomemory.text.decoding import decode
 from exomemory.text.normalise import digest, repeat_key
@@ -53,7 +53,7 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
         text = read_text(data or b"")[0]
         problems = _file_problems(name, data or b"", text)
         if name != layout.CONTENTS:
-            page = StoreFile(name, _untangled(index, name, text, problems))
+            page = StoreFile(name, _repaired(index, name, text, problems))
             entries = list(page.entries())
             if unmarked is None and any(entry.bare for entry in entries):
                 unmarked = defaultdict(list)
@@ -66,8 +66,8 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
     _settle_ids(index, keys)
 
 
-def _untangled(index: Index, name: str, text: str, problems: list[Problem]) -> str:
-    mended, unsolved = (text, []) if conflict_line(text) else untangle(name, text)
+def _repaired(index: Index, name: str, text: str, problems: list[Problem]) -> str:
+    mended, unsolved = (text, []) if conflict_line(text) else union_repair.repair(name, text)
     message = "a git merge wove this entry and the next together; move their lines apart by hand"
     problems += [Problem(name, line, message) for line in unsolved]
     index.db.execute("DELETE FROM tangled WHERE file = ?", [name])

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import ExomemoryError
-from exomemory.memory import Kind
 from exomemory.store import layout
 from exomemory.store.markdown import union_repair
 from exomemory.text.decoding import decode
@@ -61,16 +60,12 @@ def read_file(path: Path) -> tuple[bytes | None, str]:
     return data, signature if current_signature(path) == signature else "changing"
 
 
-def untangle(name: str, text: str) -> union_repair.Untangled:
-    return union_repair.untangle(text, bullets=layout.kind_of(name) is Kind.PREFERENCE)
-
-
 class Draft:
-    def __init__(self, name: str, old: bytes | None, signature: str = "", *, tangled: bool = False) -> None:
+    def __init__(self, name: str, old: bytes | None, signature: str = "", *, needs_repair: bool = False) -> None:
         self.name, self.signature, self._old = name, signature, old
         self.text, self._is_utf8 = read_text(old) if old else (layout.header(name), False)
-        if tangled:
-            self.text, self._is_utf8 = untangle(name, self.text).text, False
+        if needs_repair:
+            self.text, self._is_utf8 = union_repair.repair(name, self.text).text, False
         self._newline = "\r\n" if self.text[: self.text.find("\n") + 1].endswith("\r\n") else "\n"
         self._edits: list[tuple[int, int, str]] = []
         self._appended: list[str] = []

@@ -11,15 +11,17 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from exomemory.memory import Kind
+from exomemory.store import layout
 from exomemory.store.markdown.escaping import CLOSING
 from exomemory.store.markdown.metadata import written_id
 
 _HEADING_DIGITS, _LINE_DIGITS = 6, 4  # a heading is looked for in the whole file, a line only nearby
 _VERSIONS = 4  # of one entry, that merges may have left side by side
-_GROWTH = 4  # untangling doubles the shared lines; a file that would grow much more was not made by a merge
+_GROWTH = 4  # a repair doubles the shared lines; a file that would grow much more was not made by a merge
 
 
-class Untangled(NamedTuple):
+class Repaired(NamedTuple):
     text: str
     unsolved: list[int]  # the lines where entries stay woven together, because they were edited since they were saved
 
@@ -34,7 +36,7 @@ def closing(key: str, heading: str, body: str) -> str:
 
 
 class Written(NamedTuple):
-    """What a closing comment tells of its entry as it was first written."""
+    """What a closing comment records about its entry as it was first written."""
 
     key: str
     sums: str
@@ -66,17 +68,19 @@ class _Span(NamedTuple):
 
 
 class _Weave:
+    """A file's lines. An entry's opener is its metadata comment, and its closer is its closing comment."""
+
     def __init__(self, text: str, bullets: bool) -> None:
         self.lines, self.bullets = text.split("\n"), bullets
         self.cr = "\r" if self.lines[0].endswith("\r") else ""
         self.openers: dict[int, str] = {}
         self.closers: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        self.marks: list[int] = []  # the lines of both
+        self.boundaries: list[int] = []  # the line numbers of openers and closers, in order
         self.versions: set[int] = set()  # metadata comments that stand right under another of the same entry
         self.output: dict[int, list[str]] = {}  # what is written in a line's place
         self.unsolved: list[int] = []
         self._scan()
-        self.place = {number: place for place, number in enumerate(self.marks)}
+        self.place = {number: place for place, number in enumerate(self.boundaries)}
 
     def _scan(self) -> None:
         is_closing = re.compile(CLOSING).match
@@ -89,11 +93,11 @@ class _Weave:
                     self.versions.add(number)
                 elif key:
                     self.openers[number] = key
-                    self.marks.append(number)
+                    self.boundaries.append(number)
             elif line.startswith("<!-- end:") and is_closing(line):
                 _, _, closed, sums, *_ = line.split()
                 self.closers[closed].append((number, sums))
-                self.marks.append(number)
+                self.boundaries.append(number)
             previous = key
 
     def heading(self, opener: int) -> str | None:
@@ -113,39 +117,41 @@ class _Weave:
     def is_whole(self, span: _Span) -> bool:
         return self.place[span.closer] == self.place[span.opener] + 1
 
-    def knots(self, spans: Sequence[_Span]) -> Iterator[list[_Span]]:
+    def overlaps(self, spans: Sequence[_Span]) -> Iterator[list[_Span]]:
         """Runs of overlapping entries, where at least one has another's comment inside it."""
-        knot: list[_Span] = []
+        overlap: list[_Span] = []
         end = -1
         for span in spans:
-            if span.opener > end and knot:
-                yield knot
-                knot = []
-            if knot or not self.is_whole(span):
-                knot.append(span)
+            if span.opener > end and overlap:
+                yield overlap
+                overlap = []
+            if overlap or not self.is_whole(span):
+                overlap.append(span)
                 end = max(end, span.closer)
-        if knot:
-            yield knot
+        if overlap:
+            yield overlap
 
-    def after(self, mark: int) -> list[int]:
+    def after(self, boundary: int) -> list[int]:
         """The lines of text from a comment to the next entry or comment."""
-        end = self.marks[self.place[mark] + 1]
+        end = self.boundaries[self.place[boundary] + 1]
         end -= end in self.openers and self.heading(end) is not None
-        return [number for number in range(mark + 1, end) if number not in self.versions]
+        return [number for number in range(boundary + 1, end) if number not in self.versions]
 
     def lead(self, span: _Span) -> str:
         """The text before the metadata comment: a bullet's first line."""
         return self.lines[span.opener].rpartition("<!-- refs:")[0]
 
-    def by_sum(self, *marks: int) -> dict[str, str]:
-        return {_sum(self.lines[number]): self.lines[number] for mark in marks for number in self.after(mark)}
+    def by_sum(self, *boundaries: int) -> dict[str, str]:
+        return {
+            _sum(self.lines[number]): self.lines[number] for boundary in boundaries for number in self.after(boundary)
+        }
 
-    def undo(self, knot: Sequence[_Span]) -> None:
-        first, last = knot[0].opener, max(span.closer for span in knot)
-        marks = self.marks[self.place[first] : self.place[last]]
-        anywhere, room = self.by_sum(*marks), _GROWTH * sum(map(len, self.lines[first : last + 1]))
+    def separate(self, overlap: Sequence[_Span]) -> None:
+        first, last = overlap[0].opener, max(span.closer for span in overlap)
+        boundaries = self.boundaries[self.place[first] : self.place[last]]
+        anywhere, room = self.by_sum(*boundaries), _GROWTH * sum(map(len, self.lines[first : last + 1]))
         sharers: dict[int, list[_Span]] = defaultdict(list)
-        for span in knot:
+        for span in overlap:
             sharers[span.closer].append(span)
         listed = {_sum(""), *(each for spans in sharers.values() for each in spans[-1].line_sums)}
         bodies: dict[_Span, list[str]] = {}
@@ -154,7 +160,7 @@ class _Weave:
             nearest = sharers[span.closer][-1]
             if span != nearest and not (own.keys() <= listed and self.lead(span) == self.lead(nearest)):
                 continue  # a copy that someone made and then changed
-            known = ChainMap(own, self.by_sum(self.marks[self.place[span.closer] - 1]), anywhere)
+            known = ChainMap(own, self.by_sum(self.boundaries[self.place[span.closer] - 1]), anywhere)
             body = [known[each] for each in span.line_sums if each in known]
             if len(body) == len(span.line_sums) and (room := room - sum(map(len, body)) - len(body)) >= 0:
                 bodies[span] = body
@@ -162,12 +168,12 @@ class _Weave:
                 self.unsolved.append(span.opener + 1)
                 return
         if not all(map(self.is_whole, bodies)):
-            self._rewrite(marks, bodies, edited={s.opener for s in knot if s not in bodies})
+            self._rewrite(boundaries, bodies, edited={s.opener for s in overlap if s not in bodies})
 
-    def _rewrite(self, marks: Sequence[int], bodies: dict[_Span, list[str]], edited: set[int]) -> None:
+    def _rewrite(self, boundaries: Sequence[int], bodies: dict[_Span, list[str]], edited: set[int]) -> None:
         """Each entry's body moves up under its comment. A line that no entry lists stays where it is."""
         moved = {line.rstrip() for body in bodies.values() for line in body} | {""}
-        for number in (number for mark in marks if mark not in edited for number in self.after(mark)):
+        for number in (number for boundary in boundaries if boundary not in edited for number in self.after(boundary)):
             if self.lines[number].rstrip() in moved:
                 self.output[number] = []
         for span, body in bodies.items():
@@ -176,7 +182,7 @@ class _Weave:
                 comment += 1
             self.output[span.closer] = []
             self.output[comment] = [self.lines[comment], *body, self.lines[span.closer]]
-        for opener in marks[1:]:
+        for opener in boundaries[1:]:
             if opener in self.openers and (heading := self.heading(opener)):
                 is_apart = opener - 2 not in self.output and not self.lines[opener - 2].strip()
                 self.output[opener - 1] = [heading] if is_apart else [self.cr, heading]
@@ -188,12 +194,12 @@ class _Weave:
             for closer, sums in closers:
                 if closer in claimed or not self.place[closer]:
                     continue
-                mark = self.marks[self.place[closer] - 1]
-                if mark in self.openers and mark not in listed:
+                boundary = self.boundaries[self.place[closer] - 1]
+                if boundary in self.openers and boundary not in listed:
                     continue  # it is this entry's own, and someone changed or deleted the id above
-                others = {_sum(""), *(listed[mark].line_sums if mark in listed else ())}
-                left = [n for n in self.after(mark) if n not in self.output and _sum(self.lines[n]) not in others]
-                if left and {_sum(self.lines[n]) for n in left} <= set(_Span(mark, closer, sums).line_sums):
+                others = {_sum(""), *(listed[boundary].line_sums if boundary in listed else ())}
+                left = [n for n in self.after(boundary) if n not in self.output and _sum(self.lines[n]) not in others]
+                if left and {_sum(self.lines[n]) for n in left} <= set(_Span(boundary, closer, sums).line_sums):
                     comment = f"<!-- refs: 0 | last_ref: never | id: {key} | by: rules -->{self.cr}"
                     self.output |= {n: [] for n in left}
                     first, *rest = (self.lines[n] for n in left)
@@ -213,16 +219,16 @@ class _Weave:
                     self.output[opener] = [self.cr, shared, *self.output.get(opener, [self.lines[opener]])]
 
 
-def untangle(text: str, *, bullets: bool) -> Untangled:
-    """`text` with each entry in one piece. It is the same string if nothing was woven together."""
+def repair(name: str, text: str) -> Repaired:
+    """The file `name` with each entry in one piece. It is the same string if nothing was woven together."""
     if "<!-- end: " not in text:
-        return Untangled(text, [])
-    weave = _Weave(text, bullets)
+        return Repaired(text, [])
+    weave = _Weave(text, bullets=layout.kind_of(name) is Kind.PREFERENCE)
     spans = list(weave.spans())
-    for knot in weave.knots(spans):
-        weave.undo(knot)
+    for overlap in weave.overlaps(spans):
+        weave.separate(overlap)
     weave.name_remnants(spans)
     weave.restore_headings(spans)
     if weave.output:
         text = "\n".join(new for number, line in enumerate(weave.lines) for new in weave.output.get(number, [line]))
-    return Untangled(text, weave.unsolved)
+    return Repaired(text, weave.unsolved)

@@ -10,9 +10,9 @@ from exomemory.memory import Memory
 from exomemory.store import layout
 from exomemory.store.index import shared_ids
 from exomemory.store.index.database import Row
-from exomemory.store.markdown import metadata
+from exomemory.store.markdown import metadata, union_repair
 from exomemory.store.markdown.conflicts import conflict_line
-from exomemory.store.markdown.draft import read_text, untangle
+from exomemory.store.markdown.draft import read_text
 from exomemory.store.markdown.entries import Entry, Past, StoreFile
 
 Files = Mapping[str, bytes]  # by their names in the store
@@ -113,4 +113,4 @@ def plain_text(data: bytes) -> str:
 
 def _page(name: str, data: bytes) -> StoreFile:
     text = plain_text(data)
-    return StoreFile(name, text if conflict_line(text) else untangle(name, text).text)
+    return StoreFile(name, text if conflict_line(text) else union_repair.repair(name, text).text)

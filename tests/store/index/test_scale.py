@@ -7,8 +7,7 @@ import pytest
 
 from exomemory import InputError, limits
 from exomemory.store import layout
-from exomemory.store.markdown import contents
-from exomemory.store.markdown.draft import untangle
+from exomemory.store.markdown import contents, union_repair
 from exomemory.store.markdown.entries import StoreFile
 from tests.store.probes import KINDS, KNOWLEDGE
 from tests.support import write_jsonl
@@ -36,7 +35,7 @@ UNITS += ["_", f"{COMMENT}\n", f"- a {COMMENT}\n<!-- end: b 00 -->\n", "<!-- end
 def test_repetitive_file_is_read_in_one_pass(unit):
     text = f"- [a\n## a\n{COMMENT}\n#0;" + unit * (100_000 // len(unit))
     for name in (KNOWLEDGE, layout.FILES["preference"]):
-        page = StoreFile(name, untangle(name, text).text)
+        page = StoreFile(name, union_repair.repair(name, text).text)
         assert [page.read(entry.block, entry.key)[0] for entry in page.entries()]
     assert not any(line.id for line in contents.lines(text.replace("\n", " ")))
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from exomemory.memory import Kind, Memory, Origin, Status
 from exomemory.store import layout
-from exomemory.store.markdown import contents
-from exomemory.store.markdown.draft import read_text, untangle
+from exomemory.store.markdown import contents, union_repair
+from exomemory.store.markdown.draft import read_text
 from exomemory.store.markdown.entries import StoreFile
 from exomemory.text.normalise import clean, one_line
 from tests.store.probes import KINDS, assert_sound, memories
@@ -51,7 +51,7 @@ def test_any_memory_reads_back_from_any_file(given_memories, name):
     written = [replace(each, id=f"m{number}", **place) for number, each in enumerate(given_memories)]
     source = "\n".join([layout.header(name), *(StoreFile(name, "").render(each) for each in written)])
     assert read_text(source.encode()) == (source, True)
-    assert untangle(name, source) == (source, [])
+    assert union_repair.repair(name, source) == (source, [])
     page = StoreFile(name, source)
     assert not page.conflict
     assert [page.read(entry.block, entry.key) for entry in page.entries()] == [(each, []) for each in written]
