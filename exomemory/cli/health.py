@@ -8,7 +8,7 @@ import click
 from exomemory.cli.command import Result, command
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
-from exomemory.cli.views import count
+from exomemory.cli.views import count, when
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import one_line
@@ -57,39 +57,35 @@ def _show_status(state: dict[str, Any]) -> None:
     if judge["offer"]:
         _row("", judge["offer"]["message"])
     if judge["name"] == "claude" or judge["last_success"] or judge["last_failure"]:
-        _row("", f"Claude's last success: {_when(judge['last_success'])}")
+        _row("", f"Claude's last success: {when(judge['last_success'])}")
     if failure := judge["last_failure"]:
         label = "Claude is FAILING; the last failure" if judge["failing"] else "Claude's last failure"
-        _row("", f"{label}: {_when(failure['time'])}, {failure['message']}", alarm=judge["failing"])
+        _row("", f"{label}: {when(failure['time'])}, {failure['message']}", alarm=judge["failing"])
     money = f"${spend['today_usd']:.4f} of ${spend['budget_usd']:g} today, in {count(spend['today_calls'], 'call')}"
     _row("Spend", money, alarm=0 < spend["budget_usd"] <= spend["today_usd"])
     if spend["total_calls"]:
-        _row("", f"{count(spend['total_calls'], 'call')} on record, the last at {_when(spend['last_call'])}")
+        _row("", f"{count(spend['total_calls'], 'call')} on record, the last at {when(spend['last_call'])}")
     if state["batches"]:
         _row("", f"{count(state['batches'], 'batch', 'batches')} to collect: run `consolidate --batch` again")
 
     next_run = "due now: exomemory maintain" if upkeep["due"] else upkeep["next"] or "once there is a store"
-    _row("Maintenance", f"last {_when(upkeep['last'])}; next {next_run.partition('T')[0]}", alarm=upkeep["due"])
+    _row("Maintenance", f"last {when(upkeep['last'])}; next {next_run.partition('T')[0]}", alarm=upkeep["due"])
     if background := upkeep["unattended"]:
         outcome = background["error"] or f"{count(background['pending'] or 0, 'question')} left for Claude"
-        _row("", f"in the background at {_when(background['time'])}: {outcome}", alarm=bool(background["error"]))
+        _row("", f"in the background at {when(background['time'])}: {outcome}", alarm=bool(background["error"]))
     _row("Proposals", f"{state['proposals']:,} waiting: exomemory review" if state["proposals"] else "none waiting")
 
     if briefing := state["hooks"]["briefing"]:
         shown = f"{count(len(briefing['shown']), 'memory', 'memories')} shown, {briefing['left_out']:,} left out"
-        _row("Hooks", f"last briefing {_when(briefing['time'])}: {shown}")
+        _row("Hooks", f"last briefing {when(briefing['time'])}: {shown}")
     else:
         _row("Hooks", "no briefing on record")
     if error := state["hooks"]["last_error"]:
-        _row("", f"last error: {_when(error['time'])}, {error['hook']}: {error['message']}", alarm=True)
+        _row("", f"last error: {when(error['time'])}, {error['hook']}: {error['message']}", alarm=True)
 
 
 def _row(label: str, text: str, *, alarm: bool = False) -> None:
     say(styled(f"{label:12}", bold=True), styled(one_line(text), **({"fg": "red"} if alarm else {})))
-
-
-def _when(time: str | None) -> str:
-    return time[:16].replace("T", " ") if time else "never"
 
 
 @command("doctor", "doctor", "doctor --fix", internal=True)

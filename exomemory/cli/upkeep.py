@@ -155,7 +155,7 @@ def history(memory: Exomemory, run: str | None, limit: int | None) -> Result:
     def show() -> None:
         rows = [
             [
-                *(each.id, each.time[:16].replace("T", " "), f"{each.command} {each.undoes or ''}"),
+                *(each.id, views.when(each.time), f"{each.command} {each.undoes or ''}"),
                 ", ".join(f"{number} {op}" for op, number in each.counts.items()) + " (undone)" * each.undone,
             ]
             for each in runs

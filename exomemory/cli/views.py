@@ -17,6 +17,11 @@ def count(number: int, thing: str, things: str = "") -> str:
     return f"{number:,} {thing if number == 1 else things or thing + 's'}"
 
 
+def when(time: str | None) -> str:
+    """An ISO time, to the minute."""
+    return time[:16].replace("T", " ") if time else "never"
+
+
 def how_to_undo(run: str | None) -> str:
     return f"To undo it: exomemory undo {run}" if run else ""
 

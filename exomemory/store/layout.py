@@ -19,6 +19,7 @@ CACHE = ".cache"
 JOURNAL = f"{HISTORY}/journal.json"
 ERASING = f"{HISTORY}/erasing"  # exists from the commit of an erase until the caches are wiped
 CLOCK_TICK_NS = 20_000_000  # file times come from a clock that may lag by this much
+UNSETTLED = "?"  # ends the indexed signature of a file that could still change without its signature changing
 
 FILES = {
     Kind.EPISODE: "episodic/context-log.md",

@@ -216,4 +216,4 @@ def _let_settle(stats: list[os.stat_result]) -> str:
     age = time.time_ns() - newest
     if 0 <= age < layout.CLOCK_TICK_NS:
         time.sleep((layout.CLOCK_TICK_NS - age) / 1e9)
-    return "?" if newest % 1_000_000_000 == 0 and 0 <= age < _COARSE_CLOCK_NS else ""
+    return layout.UNSETTLED if newest % 1_000_000_000 == 0 and 0 <= age < _COARSE_CLOCK_NS else ""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
+from exomemory.store.commit import run_names
 from exomemory.store.commit.file_swap import STAGED, FileSwap, Step, stage, staged_path
 from exomemory.store.markdown.draft import Rewrite
 
@@ -76,7 +77,7 @@ def pending(home: Path) -> dict[str, bytes | None]:
 
 def sweep(home: Path) -> None:
     """Remove what a process staged and never committed."""
-    for folder in (".", *layout.FOLDERS, layout.HISTORY, f"{layout.HISTORY}/runs"):
+    for folder in (".", *layout.FOLDERS, layout.HISTORY, run_names.FOLDER):
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(home / folder) as entries:
             for entry in entries:
                 if entry.name.startswith(".") and entry.name.endswith(STAGED):

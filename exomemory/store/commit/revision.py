@@ -206,7 +206,7 @@ class Revision:
             needs_repair = self._index.needs_union_repair(name)
             self._patchable &= not needs_repair
             self._drafts[name] = Draft(name, *read_file(self._home / name), needs_repair=needs_repair)
-            if self._drafts[name].signature != self._index.signatures().get(name, "").rstrip("?"):
+            if self._drafts[name].signature != self._index.signatures().get(name, "").rstrip(layout.UNSETTLED):
                 raise EditedError("busy", f"{self._home / name} keeps being changed by another program; try again")
         return self._drafts[name]
 
