@@ -35,5 +35,7 @@ def _configured_provider() -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # as Windows PowerShell writes it
         data = data.decode("utf-16", "replace").encode()
     text = data.decode("ascii", "ignore")  # this drops a byte order mark and full-width spaces
+    if all(line.strip()[:1] in ("", "#") for line in text.splitlines()):
+        return ""  # the usual case, which spares the hook compiling a pattern
     found = re.search(r"""(?i)(?:^|[\r\n])[ \t"']*provider[ \t"']*=[ \t"']*(\w+)""", text)
     return found.group(1) if found else ""

@@ -29,16 +29,20 @@ _CUES = {
         rf"{_OPENING}(?:remember|(?:keep|bear) in mind|make a note)(?:[,:]| (?:that|this|we|our|my)\b)"
     ),
     ("always", "never"): rf"{_OPENING}(?:always|never) {_VERB}(?! (?:that|this|it)\b)",
-    ("ever",): (
+    ("t ever", ", ever", "whenever you"): (
         rf"\b(?:don't|do not) ever\b|^no .*, ever\b|{_OPENING}whenever you (?!(?:get|have|can|want|like|are)\b)"
     ),
     ("prefer",): r"\bi (?:always |generally |usually |much |strongly )?prefer\b(?! (?:the|this|that|it|your|option)\b)",
-    ("rule", "convention", "policy"): (
+    ("a rule", "rule is", "rule:", "convention is", "convention:", "policy is", "policy:"): (
         r"\b(?:as a rule|(?:our|my|team|house|standing) (?:rule|convention|policy)(?: is|:))"
     ),
-    ("decided", "standardi"): r"\bwe(?:'ve| have)? (?:decided|standardi[sz]ed) (?:to|on|that|not)\b",
+    (" decided ", " standardi"): r"\bwe(?:'ve| have)? (?:decided|standardi[sz]ed) (?:to|on|that|not)\b",
     ("we use", "t use"): r"^we (?:don't |do not )?use (?!(?:that|this|it)\b)",
-    ("in this ",): r"\bin this (?:repo|repository|project|codebase),? (?:we|always|never|use|don't)\b",
+    (
+        "in this repo",
+        "in this project",
+        "in this codebase",
+    ): r"\bin this (?:repo|repository|project|codebase),? (?:we|always|never|use|don't)\b",
     ("今後", "これから", "以後", "以降", "次から", "次回から"): (
         r"(?:今後(?![のに]|とも)|これから[はも]|(?:^|、)(?:以後|以降)|次回?から(?!次))(?!.*よろしく)"
         rf".*(?:{_ORDERED}|する|しない|使う|使わない|ていい|なし){_END}"

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from exomemory.text.secrets.names import Name, Sort
-from exomemory.text.secrets.ties import Tie, follows_user, is_assignment, tie_of
-from exomemory.text.secrets.values import Grade, Secret, grade, is_placeholder, is_reference
+from exomemory.text.secrets.ties import Tie, follows_user, is_assigned, is_assignment, tie_of
+from exomemory.text.secrets.values import Grade, Secret, grade, is_one_word, is_placeholder, is_reference
 
 
 class Value(NamedTuple):
@@ -73,7 +73,11 @@ def find(text: str, name: Name) -> list[Secret]:
 
 
 def _after(text: str, name: Name) -> Iterator[Value]:
+    if not _has_room(text, name):
+        return
     for place, value in enumerate(islice(_values(text, name.end), _REACH_WORDS)):
+        if place and not value.quoted and is_one_word(value.text):
+            continue  # most of prose, and a password only right after its name
         gap = text[name.end : value.start]
         if place and any(end in gap for end in _SENTENCE_ENDS) and not is_assignment(gap):
             return
@@ -81,6 +85,22 @@ def _after(text: str, name: Name) -> Iterator[Value]:
             continue  # the rest of the name's own word: password@host
         if secret := _judge(text, name, gap, value, first=not place):
             yield secret
+
+
+def _has_room(text: str, name: Name) -> bool:
+    """Whether a word that is long enough follows. Most `key`s and `token`s of prose have none."""
+    shortest = _shortest(name)
+    return (
+        _takes_plain_words(name) or max(map(len, text[name.end : name.end + _REACH + shortest].split(" "))) >= shortest
+    )
+
+
+def _takes_plain_words(name: Name) -> bool:
+    return name.sure and name.sort in (Sort.PASSWORD, Sort.PIN)
+
+
+def _shortest(name: Name) -> int:
+    return min(length for _, length in _NEEDED[name.sort, name.sure].values())
 
 
 def _values(text: str, start: int) -> Iterator[Value]:
@@ -108,7 +128,7 @@ def _judge(text: str, name: Name, gap: str, value: Value, *, first: bool) -> Val
     quality = grade(value.text)
     if quality is Grade.WORD:
         could_be_given = first or value.text.isdigit() or _is_passphrase(value.text)
-        is_password = name.sure and name.sort in (Sort.PASSWORD, Sort.PIN) and could_be_given
+        is_password = _takes_plain_words(name) and could_be_given
         return value if is_password and _is_plain_password(text, name, gap, value) else None
     if not any(
         quality >= least and len(value.text) >= length for least, length in _NEEDED[name.sort, name.sure].values()
@@ -143,7 +163,11 @@ def _is_identifier(gap: str, value: str) -> bool:
 def _is_plain_password(text: str, name: Name, gap: str, value: Value) -> bool:
     """A plain word or number is a password only where nothing else could stand."""
     word, link = value.text, gap.strip(" \t\"'`")
-    if len(word) < 4 or (tie := tie_of(text, name, gap)) is Tie.NEAR:
+    # Only these can pass below. Asking first spares most prose the pattern for statements, which is slow to compile.
+    could_be_stated = value.quoted or word.isdigit() or link == "は" or _is_passphrase(word)
+    if len(word) < 4 or not (could_be_stated or is_assigned(text, name, gap)):
+        return False
+    if (tie := tie_of(text, name, gap)) is Tie.NEAR:
         return False
     rest = text[value.end : value.end + 12]
     ends, unspaced = re.match(_ENDS, rest) is not None, gap.rstrip("\"'") == "="

@@ -58,7 +58,7 @@ _TERM = (
 
 def grade(value: str) -> Grade:
     value = value[:_JUDGED_CHARS]
-    if value.isdigit() or not value.isascii() or " " in value or _is_one_word(value):
+    if value.isdigit() or not value.isascii() or " " in value or is_one_word(value):
         return Grade.WORD
     parts = re.split(r"[_./:=-]", value)
     if any(map(_is_generated, parts)) or _is_grouped(parts):
@@ -72,7 +72,7 @@ def grade(value: str) -> Grade:
     return Grade.SLUG if len(parts) > 1 else Grade.MIXED
 
 
-def _is_one_word(value: str) -> bool:
+def is_one_word(value: str) -> bool:
     return value.isalpha() and (value[1:].islower() or value.isupper()) and len(value) < 20
 
 
@@ -84,7 +84,7 @@ def _is_grouped(parts: list[str]) -> bool:
 
 def _is_generated(part: str) -> bool:
     """Words are long runs of one case. Generated text changes case, or to digits, every two or three characters."""
-    if len(part) < 8 or _is_one_word(part):
+    if len(part) < 8 or is_one_word(part):
         return False
     pieces = re.findall(_PIECE, part)
     if len(part) >= 16 and (
