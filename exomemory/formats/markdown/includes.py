@@ -10,16 +10,16 @@ from exomemory.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.text.lists import LABEL_CHARS, announces
 
 MOST_HOPS = 5  # Claude Code follows no more
-_CODE_OR_PATH = re.compile(r"(?s)(`++).*?\1|(?<![!-'*-~])@((?>\\ |[^\s`,;()、。「」（）])++)")
+_CODE_OR_PATH = r"(?s)(`++).*?\1|(?<![!-'*-~])@((?>\\ |[^\s`,;()、。「」（）])++)"
 # `@alice` and `@types/node` name no file.
-_LIKE_A_PATH = re.compile(r"[~.]{0,2}/.*|.*\.(?:md|markdown|mdc|txt|json|ya?ml|toml)", re.I)
+_LIKE_A_PATH = r"(?i)[~.]{0,2}/.*|.*\.(?:md|markdown|mdc|txt|json|ya?ml|toml)"
 
 
 def included(text: str, folder: Path) -> Iterator[str]:
     """The paths that `text` imports, as written."""
-    for found in _CODE_OR_PATH.finditer(text) if "@" in text else ():
+    for found in re.finditer(_CODE_OR_PATH, text) if "@" in text else ():
         written = (found[2] or "").rstrip(".:!?").replace("\\ ", " ")
-        if written and (_LIKE_A_PATH.fullmatch(written) or os.path.isfile(folder / written)):
+        if written and (re.fullmatch(_LIKE_A_PATH, written) or os.path.isfile(folder / written)):
             yield written
 
 
