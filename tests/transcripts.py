@@ -4,7 +4,7 @@ import json
 from itertools import count
 from pathlib import Path
 
-from exomemory.formats.claude_code import transcript_folder
+from exomemory.claude_code import transcript_folder
 from tests import standin
 
 _numbers = count()

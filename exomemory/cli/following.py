@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
+from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, from_option, id_argument, wants_json
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.service import arguments
 from exomemory.service.following import listing, sources
 from exomemory.service.following import share as sharing

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, from_option
 from exomemory.cli.everyday import filters
@@ -28,7 +29,7 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
     if bool(path) == bool(tool):
         raise click.UsageError("Give either PATH or --from.")
     if path is None:
-        path = intake.auto_memory(Path.cwd())
+        path = auto_memory_folder(Path.cwd())
         if not path.is_dir():
             raise InputError("not_found", f"Claude Code has no auto memory for this project (looked for {path})")
     done = memory.import_from(path, dry_run=dry_run, global_=global_)

@@ -45,7 +45,7 @@ def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
 
     @cache
     def loaded() -> tuple[Path, str]:
-        from exomemory.formats.claude_code import auto_memory_folder
+        from exomemory.claude_code import auto_memory_folder
 
         notes = auto_memory_folder(folder).resolve()
         if _switched_off(folder):
@@ -70,7 +70,7 @@ def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
 
 def _switched_off(folder: Path) -> bool:
     """Any setting that says so counts, whichever prevails: a memory shown twice does less harm than one never shown."""
-    from exomemory.formats.claude_code import read_object, settings_files
+    from exomemory.claude_code import read_object, settings_files
 
     if any(read_object(file).get("autoMemoryEnabled") is False for file in settings_files(folder)):
         return True

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from exomemory.formats import claude_code
+from exomemory import claude_code
 from exomemory.formats.markdown.includes import MOST_HOPS, included
 from exomemory.formats.paths import walk
 from exomemory.hooks.file_lines import lines_of, read

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from exomemory.changes import Report
+from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports
 from exomemory.server.call import answer

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_skipped
 from exomemory.service import arguments
 from exomemory.service.workspace import Workspace

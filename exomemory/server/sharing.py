@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.judge.protocol import NO_MODEL
 from exomemory.recall.rendering import safe
 from exomemory.server.call import answer, find

@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import Field
 
 from exomemory.changes import Change, Report
+from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports, sharing
 from exomemory.server.call import answer, is_visible

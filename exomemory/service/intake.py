@@ -10,7 +10,6 @@ from typing import Any
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice, Problem
 from exomemory.formats import detect
-from exomemory.formats.claude_code import auto_memory_folder
 from exomemory.formats.jsonfile import JsonFile
 from exomemory.formats.record import BadRecord, text_key, to_note
 from exomemory.formats.textfile import TextFile
@@ -79,11 +78,6 @@ def read_texts(path: Path) -> list[str]:
         except BadRecord as error:
             raise InputError("bad_record", str(records.file.problem(span.line, str(error)))) from error
     return texts
-
-
-def auto_memory(cwd: Path) -> Path:
-    """Where Claude Code keeps this project's auto memory, if it has any."""
-    return auto_memory_folder(cwd)
 
 
 def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:

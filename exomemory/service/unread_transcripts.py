@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from exomemory import claude_code
 from exomemory.errors import InputError, Notice, file_error
-from exomemory.formats import claude_code
 from exomemory.formats.transcripts import places, reader
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps import learn

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from exomemory.formats.claude_code import auto_memory_folder, transcript_folder
+from exomemory.claude_code import auto_memory_folder, transcript_folder
 from tests.claude_code.loopback import strings
 from tests.support import git, repository
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from exomemory import Exomemory, __version__
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from tests.claude_code.conftest import OUTER
 from tests.claude_code.loopback import PREFIX
 from tests.hooks.driving import listed, save, until

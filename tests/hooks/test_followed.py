@@ -1,7 +1,7 @@
 """Hooks serve nothing that a followed file has dropped, and brief nothing that Claude Code loads."""
 
 from exomemory import Exomemory
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from tests.hooks.driving import context, event, fire, prompt, settle, start
 from tests.service.following.notes import NEW_PORT, PORT, QUEUE, write
 from tests.support import repository

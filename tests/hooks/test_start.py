@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from exomemory import Exomemory
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from exomemory.recall.rendering import CLOSE, units
 from tests.hooks.driving import context, event, fire, listed, noted, save, settle, start
 from tests.support import git, markdown, repository, write_jsonl

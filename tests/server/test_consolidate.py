@@ -4,7 +4,7 @@ import re
 import pytest
 
 from exomemory import Exomemory
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from tests.hooks.driving import save
 from tests.server.pages import answered
 from tests.standin import confirming, confirms, indifferent, merges

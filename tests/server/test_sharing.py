@@ -1,6 +1,6 @@
 """Sharing and following from a conversation."""
 
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from tests.hooks.driving import listed, save
 from tests.service.following.notes import NEW_PORT, PORT, QUEUE, write
 

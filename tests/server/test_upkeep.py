@@ -4,7 +4,7 @@ import re
 import pytest
 
 from exomemory import Exomemory
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from exomemory.judge import prompts, replies
 from exomemory.pipeline.step import named
 from exomemory.recall.rendering import units

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from exomemory.service import findings
 from exomemory.service.corpus import Corpus
 from exomemory.service.workspace import Workspace

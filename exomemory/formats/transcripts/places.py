@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from exomemory.formats import claude_code
+from exomemory import claude_code
 from exomemory.project import find_checkout
 
 _KEPT_DAYS = 30  # Claude Code's default for cleanupPeriodDays

@@ -6,8 +6,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
+from exomemory.claude_code import as_object
 from exomemory.conversation import Conversation, Turn
-from exomemory.formats.claude_code import as_object
 from exomemory.formats.transcripts import words
 from exomemory.formats.transcripts.lines import records
 from exomemory.text.normalise import clip, digest

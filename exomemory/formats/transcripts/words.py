@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from exomemory.formats.claude_code import as_object
+from exomemory.claude_code import as_object
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 

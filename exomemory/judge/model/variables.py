@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from exomemory.formats import claude_code
+from exomemory import claude_code
 from exomemory.project import find_checkout
 
 _PAIR = re.compile(r'"([A-Z_]+)"\s*:\s*"?(\w*)')

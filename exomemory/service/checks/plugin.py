@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory import __version__
-from exomemory.formats.claude_code import as_object, config_folder, environment, read_object, settings_files
+from exomemory.claude_code import as_object, config_folder, environment, read_object, settings_files
 from exomemory.service.checks.symptom import Symptom
 from exomemory.service.workspace import Workspace
 

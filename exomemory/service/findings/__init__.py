@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.changes import Finding
-from exomemory.formats.claude_code import auto_memory_folder
+from exomemory.claude_code import auto_memory_folder
 from exomemory.memory import Memory
 from exomemory.pipeline.findings.conflicts import conflicts
 from exomemory.pipeline.findings.load_limit import cut_off

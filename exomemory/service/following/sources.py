@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from exomemory import claude_code
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice, Problem
-from exomemory.formats import claude_code
 from exomemory.formats.paths import is_walked
 from exomemory.memory import JudgedBy, Memory, Origin, Status
 from exomemory.project import find_checkout

@@ -1,6 +1,6 @@
 """A project's transcripts are those of its folder, subfolders and worktrees, and no neighbour's."""
 
-from exomemory.formats.claude_code import transcript_folder
+from exomemory.claude_code import transcript_folder
 from exomemory.formats.transcripts.places import Places
 from tests.support import git, repository
 from tests.transcripts import write

@@ -10,7 +10,7 @@ from tests import standin
 def no_cloud_sign_in(monkeypatch, tmp_path):
     """With no credentials the clouds' libraries would ask a metadata server, so that is switched off or replaced."""
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setattr("exomemory.formats.claude_code.MANAGED_FOLDER", tmp_path / "managed")
+    monkeypatch.setattr("exomemory.claude_code.MANAGED_FOLDER", tmp_path / "managed")
 
     def no_google(**options):
         from google.auth.exceptions import DefaultCredentialsError

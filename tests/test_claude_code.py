@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from exomemory.formats import claude_code
-from exomemory.formats.claude_code import auto_memory_folder, environment, transcript_folder
+from exomemory import claude_code
+from exomemory.claude_code import auto_memory_folder, environment, transcript_folder
 from tests.support import git, repository
 
 
@@ -48,7 +48,7 @@ def test_unusable_settings_are_passed_over(text):
 
 
 def test_a_hook_can_import_it_without_the_parsers():
-    code = "import sys, exomemory.formats.claude_code; print(*sys.modules)"
+    code = "import sys, exomemory.claude_code; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pydantic", "yaml", "frontmatter"}.intersection(loaded)
 
