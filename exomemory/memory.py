@@ -116,22 +116,15 @@ class Memory:
         return self.expires is not None and self.expires < today
 
     @property
-    def _written_title(self) -> str:
-        """A title that a person wrote may hold facts. One that the text starts with adds none."""
-        title, text = self.title, self.text
-        mid_word = title[-1:].isalnum() and text[len(title) :][:1].isalnum()
-        return title if "title" in self.fixed and (mid_word or not text.startswith(title)) else ""
-
-    @property
     def context(self) -> str:
         """Where the text stood, such as its headings, scope and status. It is shown with the memory everywhere."""
-        title = self._written_title
+        title = _written_title(self.title, self.text, self.fixed)
         return beside_summary(title, self.own_summary, self.text) if title and "summary" in self.fixed else title
 
     @property
     def content(self) -> str:
         """All that the memory says, with the whole of its context. This is what is compared and searched."""
-        return f"{title}\n{self.text}" if (title := self._written_title) else self.text
+        return content_of(self.title, self.text, self.fixed)
 
     @property
     def context_key(self) -> tuple[str, ...]:
@@ -202,6 +195,17 @@ class Memory:
         for name in ("date", "last_ref", "expires"):
             fields[name] = (day := record.get(name)) and datetime.date.fromisoformat(day)
         return cls(**fields)
+
+
+def content_of(title: str, text: str, fixed: Container[str]) -> str:
+    """`Memory.content`, for a caller that has only these fields."""
+    return f"{title}\n{text}" if _written_title(title, text, fixed) else text
+
+
+def _written_title(title: str, text: str, fixed: Container[str]) -> str:
+    """A title that a person wrote may hold facts. One that the text starts with adds none."""
+    mid_word = title[-1:].isalnum() and text[len(title) :][:1].isalnum()
+    return title if "title" in fixed and (mid_word or not text.startswith(title)) else ""
 
 
 def new_id(*parts: object, taken: Container[str] = ()) -> str:

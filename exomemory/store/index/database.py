@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import Problem
-from exomemory.memory import Kind, Memory
+from exomemory.memory import Kind, Memory, content_of
 from exomemory.store import layout
 from exomemory.store.lock import PATIENCE, is_busy
 
@@ -226,10 +226,7 @@ class Index:
         """Each row's `Memory.content`, without the cost of making each Memory."""
         query = "SELECT rowid, json_extract(record, '$.text', '$.title', '$.fixed') FROM records"
         rows = ((rowid, *json.loads(fields)) for rowid, fields in self.db.execute(query))
-        return {
-            rowid: f"{title}\n{text}" if "title" in fixed and not text.startswith(title) else text
-            for rowid, text, title, fixed in rows
-        }
+        return {rowid: content_of(title, text, fixed) for rowid, text, title, fixed in rows}
 
     def __contains__(self, memory_id: object) -> bool:
         return self.db.execute("SELECT 1 FROM entries WHERE id = ?", [memory_id]).fetchone() is not None
