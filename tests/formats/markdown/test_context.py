@@ -86,7 +86,7 @@ def test_a_comment_that_never_ends_hides_nothing_and_is_reported(load):
 
 
 @pytest.mark.parametrize(
-    ("name", "front", "context"),
+    ("name", "front_matter", "context"),
     [
         ("東倉庫.md", "棚: 12\npermalink: x/y", "東倉庫 (棚: 12)"),
         ("lint.md", "paths:\n  - 'app/[id]/**'\n  - lib/**", "[paths: app/[id]/**, lib/**] lint"),
@@ -96,8 +96,8 @@ def test_a_comment_that_never_ends_hides_nothing_and_is_reported(load):
         ("CLAUDE.md", "paths: web/**", "[paths: web/**] CLAUDE"),
     ],
 )
-def test_a_files_name_scope_status_and_properties_are_context(load, name, front, context):
-    assert shown(load({name: f"---\n{front}\n---\nThe text.\n"})) == [(context, "The text.")]
+def test_a_files_name_scope_status_and_properties_are_context(load, name, front_matter, context):
+    assert shown(load({name: f"---\n{front_matter}\n---\nThe text.\n"})) == [(context, "The text.")]
 
 
 def test_files_with_one_title_are_told_apart_by_name(load):
@@ -106,8 +106,8 @@ def test_files_with_one_title_are_told_apart_by_name(load):
 
 
 def test_context_leaves_out_a_name_that_the_description_says_but_never_the_scope(load):
-    front = "name: Signed release tags\ndescription: Sign each release tag\npaths: ci/**\nowner: ops"
-    memory = draft(load(f"---\n{front}\n---\n{'Use the key. ' * 20}", "a.md").notes[0], None, None)
+    front_matter = "name: Signed release tags\ndescription: Sign each release tag\npaths: ci/**\nowner: ops"
+    memory = draft(load(f"---\n{front_matter}\n---\n{'Use the key. ' * 20}", "a.md").notes[0], None, None)
     assert memory.context == "[paths: ci/**] (owner: ops)"
     assert memory.content.startswith("[paths: ci/**] Signed release tags (owner: ops)\nUse")
 

@@ -36,12 +36,12 @@ def test_percent_signs_in_text_and_code_are_no_comment(load, text):
     assert shown(load(text)) == [("", text)]
 
 
-@pytest.mark.parametrize("front", ["", "---\nname: bans\n---\n"])
+@pytest.mark.parametrize("front_matter", ["", "---\nname: bans\n---\n"])
 @pytest.mark.parametrize(
     "importing", ["## Never\n@bans.md\n\n- b", "Never: @bans.md", "Never:\n@bans.md", "## Never\nSee @bans.md:\n- b"]
 )
-def test_an_imported_file_stands_where_it_was_imported(load, importing, front):
-    root = load({"CLAUDE.md": importing, "bans.md": f"{front}Rebase."}).root
+def test_an_imported_file_stands_where_it_was_imported(load, importing, front_matter):
+    root = load({"CLAUDE.md": importing, "bans.md": f"{front_matter}Rebase."}).root
     found = {text: context for context, text in shown(read(root / "CLAUDE.md"))}
     assert found["Rebase."].startswith("Never")
     assert "Never > @" not in found.get("b", "")

@@ -7,8 +7,8 @@ PORT, NEW_PORT, QUEUE = "The server listens on port 8080", "The server listens o
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    front = f"---\nname: {path.stem}\ndescription: About the {path.stem}\nmetadata:\n  type: project\n---\n"
-    path.write_text(f"{front}{text}\n", encoding="utf-8")
+    front_matter = f"---\nname: {path.stem}\ndescription: About the {path.stem}\nmetadata:\n  type: project\n---\n"
+    path.write_text(f"{front_matter}{text}\n", encoding="utf-8")
     return path
 
 
