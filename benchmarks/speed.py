@@ -2,6 +2,7 @@
 
 import compileall
 import json
+import math
 import os
 import random
 import statistics
@@ -25,6 +26,7 @@ HOOK = (*COMMAND, "hook")
 PLUGIN_HOOK = ("/bin/sh", str(Path(__file__).parent.parent / "plugin" / "hook.sh"))
 HOOKS = ("session-start", "user-prompt", "tool-failure", "subagent-start")
 LONG_SHARE = 10  # one memory in this many is a long note
+IMPORTED_AT_ONCE = 25_000  # notes, which keeps a file under the limit on imports
 LONG_PROMPT = 20  # lines, each on another subject
 # A child's peak memory starts from its parent's, so a small process starts it and reports.
 _LAUNCHER = """
@@ -99,22 +101,21 @@ def at_size(data: Path, size: int) -> dict[str, float]:
     short = [{"text": text} for text in recombined(data, size)]
     long = long_notes(data, size // LONG_SHARE)
     alike = [{"text": text} for text in templated(size)]
+    mixed, files = long + short[len(long) :], math.ceil(size / IMPORTED_AT_ONCE)
+    parts = {f"mixed-{number}.jsonl": mixed[number::files] for number in range(files)}
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), data)
-        for file, notes in {
-            "notes.jsonl": short,
-            "alike.jsonl": alike,
-            "mixed.jsonl": long + short[len(long) :],
-        }.items():
+        for file, notes in {"notes.jsonl": short, "alike.jsonl": alike, **parts}.items():
             (bench.folder / file).write_text("".join(json.dumps(note) + "\n" for note in notes))
         figures: dict[str, float] = {}
         for name, arguments in {
             "consolidate": ("consolidate", "notes.jsonl", "--out", "out.jsonl"),
             "consolidate, notes all alike": ("consolidate", "alike.jsonl", "--out", "out.jsonl"),
-            "import": ("import", "mixed.jsonl"),
         }.items():
             cost = bench.run(*COMMAND, *arguments)
             figures |= {f"{name} s": cost.seconds, f"{name} MB": cost.megabytes}
+        imports = [bench.run(*COMMAND, "import", file) for file in parts]
+        figures |= {"import s": sum(c.seconds for c in imports), "import MB": max(c.megabytes for c in imports)}
         commands: dict[str, Callable[[int], Cost]] = {
             "baseline": lambda n: bench.run(*BASELINE),
             **{name: partial(bench.hook, HOOK, name) for name in HOOKS},
