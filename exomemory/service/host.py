@@ -37,7 +37,8 @@ def start(work: Workspace, *, dry_run: bool = False) -> Round:
         return maintain.with_findings(work, run, report), None
     if not work.reader.read(lambda index: index.has_others(work.scope)):
         maintain.restart_clock(work)
-    if run.pending:  # so that each page need only look at its own memories
+    # So that each page need only look at its own memories. If a model answered, `finish` has noted them already.
+    if run.pending and not run.answered:
         judging.note_judgements(work, run, run.unsettled())
     page = open_pages(work, run, report, "maintain")
     return report if page else maintain.with_findings(work, run, report), page

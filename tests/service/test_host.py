@@ -28,6 +28,15 @@ def test_the_conversation_merges_through_the_guard(m, load):
     assert ([change.judged_by for change in report.changes], page, start(m)[1]) == (["host"], None, None)
 
 
+def test_a_refused_answer_counts_once_while_other_questions_wait(m, claude, load):
+    refused = merges("Uploads have limits")
+    claude.default = lambda data: refused(data) if "groups" in data else {}
+    load("Upload limit is 25 MB", "Uploads time out after 40 s", {"text": "Deploy on Fridays", "importance": None})
+    rounds = [start(m) for _ in range(4)]
+    assert all(page for _, page in rounds)
+    assert [len(report.rejected) for report, _ in rounds] == [1, 1, 1, 0]
+
+
 def test_pages_are_bounded_end_and_leave_other_projects_out(m, load):
     mine = [{"text": f"Service svc_{n} has {n} replicas", "importance": None} for n in range(70)]
     load(*mine, {"text": "Service svc_1 is theirs", "importance": None, "project": "other"})
