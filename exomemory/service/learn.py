@@ -6,7 +6,7 @@ from pathlib import Path
 from exomemory import config
 from exomemory.changes import Op, Report
 from exomemory.errors import ExomemoryError
-from exomemory.judge.model.budget import price
+from exomemory.judge.model.budget import expected_price
 from exomemory.judge.protocol import Judge
 from exomemory.judge.requests import pack
 from exomemory.judge.saved import Saved
@@ -59,7 +59,7 @@ def _learn(
     work: Workspace, path: Path | None, judge: Judge, *, apply: bool, unattended: bool = False
 ) -> tuple[Run, Report]:
     switch.require_on(work)
-    taken, population = work.reader.read(lambda index: (index.ids(), len(index.memories(work.scope))))
+    taken, population = work.reader.read(lambda index: (index.ids(), index.census(work.scope).here))
     snapshot = judging.snapshot(work, (), taken, unattended=unattended)
     snapshot.population = population
     unread = UnreadTranscripts(work, path, snapshot)
@@ -90,6 +90,5 @@ def _cost(work: Workspace, passages: Sequence[Passage]) -> str:
     paid = Saved(work.ledger, work.config).answer(STEP, passages).verdicts
     requests = list(pack(STEP, [passage for passage in passages if passage.key not in paid]))
     tokens = sum(request.input_tokens for request in requests)
-    # Answers seldom take more than half of the room that they are given.
-    usd = sum(price(work.config, request.input_tokens, request.answer_tokens / 2) for request in requests)
+    usd = expected_price(work.config, requests)
     return f"Estimate: {len(requests):,} request(s), about {tokens:,} tokens and ${usd:.4f}."

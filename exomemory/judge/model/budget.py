@@ -1,10 +1,12 @@
 """What the API costs, the daily limit on it, and how the last calls went."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
 from exomemory.config import Config, now
 from exomemory.judge.protocol import JudgeError
+from exomemory.judge.requests import Request
 from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, Spend
 from exomemory.store.state.ledger import Ledger
 
@@ -23,6 +25,11 @@ class Hold(NamedTuple):
 def price(config: Config, input_tokens: float, output_tokens: float, *, batch: bool = False) -> float:
     usd = (input_tokens * config.input_usd_per_mtok + output_tokens * config.output_usd_per_mtok) / 1e6
     return usd * (_BATCH_DISCOUNT if batch else 1) * (_LONG_PROMPT_FACTOR if input_tokens > _LONG_PROMPT_TOKENS else 1)
+
+
+def expected_price(config: Config, requests: Iterable[Request], *, batch: bool = False) -> float:
+    """Answers seldom take more than half of the room that they are given."""
+    return sum(price(config, request.input_tokens, request.answer_tokens / 2, batch=batch) for request in requests)
 
 
 class Budget:

@@ -8,7 +8,7 @@ from exomemory.config import Config
 from exomemory.errors import ExomemoryError
 from exomemory.judge.model import batch, direct
 from exomemory.judge.model.api import Api, Result
-from exomemory.judge.model.budget import Budget, price, record_outcome
+from exomemory.judge.model.budget import Budget, expected_price, record_outcome
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.transports.base import Transport
 from exomemory.judge.protocol import Answers, JudgeError
@@ -105,9 +105,6 @@ class ModelJudge:
 
     def _estimate(self, requests: Sequence[Request]) -> None:
         if len(requests) >= (1 if self._limits.batch else _LARGE_RUN):
-            # Answers seldom take more than half of the room that they are given.
-            usd = sum(
-                price(self._config, r.input_tokens, r.answer_tokens / 2, batch=self._limits.batch) for r in requests
-            )
+            usd = expected_price(self._config, requests, batch=self._limits.batch)
             left = f"${max(self._budget.left(), 0):.2f} of today's budget is left"
             self._progress(f"Estimate: {len(requests)} requests to {self._config.model}, about ${usd:.4f} ({left})")
