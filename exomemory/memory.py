@@ -109,6 +109,11 @@ class Memory:
         return self.kind is Kind.EPISODE and not self.pinned
 
     @property
+    def kind_is_guessed(self) -> bool:
+        """Only the rules have said what kind it is."""
+        return self.judged_by is JudgedBy.RULES and "kind" not in self.fixed
+
+    @property
     def followed(self) -> bool:
         return self.origin in (Origin.FOLLOWED, Origin.REPOSITORY)
 

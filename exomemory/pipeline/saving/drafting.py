@@ -71,7 +71,7 @@ def draft(note: Note, project: str | None, today: date | None) -> Memory:
 
 def kept_from_fading(note: Note, memory: Memory) -> Memory:
     """`memory` as it was labelled, unless only the rules' guess would make a lasting note expire."""
-    guessed = memory.kind is Kind.EPISODE and memory.judged_by is JudgedBy.RULES and "kind" not in memory.fixed
+    guessed = memory.kind is Kind.EPISODE and memory.kind_is_guessed
     return replace(memory, kind=Kind.KNOWLEDGE) if note.lasting and guessed else memory
 
 

@@ -1,12 +1,13 @@
 """The expire step."""
 
-from datetime import date, timedelta
+from datetime import date
 
 from exomemory.changes import Change, Op, Plan
 from exomemory.config import Config
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.promote import is_earned
+from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 
 # What people keep their lasting notes and instructions in. `rules` is for .cursorrules and its like.
 _WRITTEN_TO_LAST = (".md", ".mdc", ".markdown", ".txt", "rules")
@@ -29,12 +30,11 @@ def expire(snapshot: Snapshot) -> Plan:
 
 def may_fade(memory: Memory, config: Config) -> bool:
     """An episode that has not earned promotion. The rules' guess about a file that someone wrote is not enough."""
-    guessed = memory.judged_by is JudgedBy.RULES and "kind" not in memory.fixed
-    unconfirmed = guessed and (memory.source or "").lower().endswith(_WRITTEN_TO_LAST)
+    unconfirmed = memory.kind_is_guessed and (memory.source or "").lower().endswith(_WRITTEN_TO_LAST)
     return memory.fades and not (unconfirmed or memory.followed or is_earned(memory, config))
 
 
 def last_use(memory: Memory, matched: date | None, today: date) -> date | None:
     """A use noted after tomorrow came from a wrong clock, and must not put off expiry for years."""
-    uses = [day for day in (memory.last_ref, matched) if day and day - today <= timedelta(days=1)]
+    uses = [day for day in (memory.last_ref, matched) if day and (day - today).days <= CLOCK_SLACK_DAYS]
     return max([*uses, memory.date] if memory.date else uses, default=None)
