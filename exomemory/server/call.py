@@ -1,12 +1,12 @@
 """What every tool call shares: the store as this client may see it, and how errors and warnings come back."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from mcp.server.mcpserver.exceptions import ToolError
 
-from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.recall.rendering import safe
 from exomemory.service import switch
@@ -14,6 +14,7 @@ from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 
 _WARNING_CHARS = 600
+_SHOWN_PROBLEMS = 5
 
 
 def answer(operation: Callable[[Workspace], Iterable[str]], *, even_off: bool = False) -> str:
@@ -33,6 +34,12 @@ def answer(operation: Callable[[Workspace], Iterable[str]], *, even_off: bool = 
 
 def warning(notice: Notice) -> str:
     return f"Warning ({notice.code}): {clip(safe(notice.message), _WARNING_CHARS)}"
+
+
+def warn_of_bad_records(work: Workspace, problems: Sequence[Problem]) -> None:
+    work.notices += [Notice("bad_record", str(problem)) for problem in problems[:_SHOWN_PROBLEMS]]
+    if more := problems[_SHOWN_PROBLEMS:]:
+        work.notices.append(Notice("bad_record", f"and {len(more)} more"))
 
 
 def is_visible(work: Workspace, memory: Memory) -> bool:

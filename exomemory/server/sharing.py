@@ -11,12 +11,11 @@ from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import NO_MODEL
 from exomemory.recall.rendering import safe
-from exomemory.server.call import answer, find
+from exomemory.server.call import answer, find, warn_of_bad_records
+from exomemory.service import host
 from exomemory.service.following import share as sharing
 from exomemory.service.following import sources
 from exomemory.service.workspace import Workspace
-
-_SHOWN_PROBLEMS = 5
 
 
 def share(
@@ -59,7 +58,7 @@ def following(work: Workspace, *, auto_memory: bool, repository: bool) -> Iterat
         except InputError as error:
             work.notices.append(Notice(error.code, f"{name} cannot be followed: {error.message}"))
     if any(notice.code == NO_MODEL for notice in work.notices):  # in a conversation, a missing key is no fault
-        work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]
+        host.drop_no_model_warning(work)
         yield "Suggest /exomemory:memory-maintenance next: it adds the cues by which prompts find these notes."
 
 
@@ -69,7 +68,5 @@ def _has_notes(folder: Path) -> bool:
 
 def _follow(work: Workspace, name: str, folder: Path) -> str:
     done = sources.follow(work, folder)
-    work.notices += [Notice("bad_record", str(problem)) for problem in done.problems[:_SHOWN_PROBLEMS]]
-    if more := done.problems[_SHOWN_PROBLEMS:]:
-        work.notices.append(Notice("bad_record", f"and {len(more)} more"))
+    warn_of_bad_records(work, done.problems)
     return f"Following {name}{f' as run {done.run}' * bool(done.run)}: {done.notes} note(s), {done.added} of them new."

@@ -11,7 +11,7 @@ from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports, sharing
-from exomemory.server.call import answer, is_visible
+from exomemory.server.call import answer, is_visible, warn_of_bad_records
 from exomemory.service import intake, proposals
 from exomemory.service import review as reviewing
 from exomemory.service.workspace import Workspace
@@ -20,8 +20,6 @@ from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
 from exomemory.store.state.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
-
-_SHOWN_PROBLEMS = 5
 
 
 def setup(
@@ -70,9 +68,7 @@ def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
         return f"Claude Code's auto memory has {done.added} new note(s) in {safe(str(folder))}. {offer}" * bool(
             done.added
         )
-    work.notices += [Notice("bad_record", str(problem)) for problem in done.problems[:_SHOWN_PROBLEMS]]
-    if more := done.problems[_SHOWN_PROBLEMS:]:
-        work.notices.append(Notice("bad_record", f"and {len(more)} more"))
+    warn_of_bad_records(work, done.problems)
     run = f" as run {done.run}" if done.run else ""
     changed = f" {done.replaced} replaced an older version." * bool(done.replaced)
     gone = f" {len(done.proposals)} left their files; the review tool can retire them." * bool(done.proposals)
