@@ -9,6 +9,7 @@ from exomemory.recall.matching import Matches
 from exomemory.store.index import fulltext
 from exomemory.store.index.candidates import Candidates
 from exomemory.store.index.database import Index
+from exomemory.text.normalise import word_edges
 from exomemory.text.search.periods import Period, find_period
 from exomemory.text.search.query import Term, is_small_talk, query_terms
 from exomemory.text.search.terms import fold
@@ -118,7 +119,6 @@ def _by_characters(index: Index, query: str) -> dict[int, float]:
 
 def _holding(index: Index, phrase: str, among: list[int] | None) -> list[int]:
     """The memories whose text has `phrase` in it, and not as part of a longer word."""
-    before = "(?<![a-z0-9])" if re.match("[A-Za-z0-9]", phrase[:1]) else ""
-    after = "(?![a-z0-9])" if re.match("[A-Za-z0-9]", phrase[-1:]) else ""
+    before, after = word_edges(phrase)
     pattern = re.compile(before + re.escape(phrase) + after, re.IGNORECASE)
     return [rowid for rowid, text in fulltext.texts_with(index.db, phrase, among) if pattern.search(text)]

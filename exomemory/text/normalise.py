@@ -77,6 +77,13 @@ def repeat_key(text: str) -> str:
     return key if not bare or bare[-1] in " /\\" else bare
 
 
+def word_edges(phrase: str) -> tuple[str, str]:
+    """What a pattern needs before and after `phrase`, so as not to find it inside a longer English word."""
+    before = "(?<![A-Za-z0-9])" if re.match("[A-Za-z0-9]", phrase[:1]) else ""
+    after = "(?![A-Za-z0-9])" if re.match("[A-Za-z0-9]", phrase[-1:]) else ""
+    return before, after
+
+
 def reindents(one: str, other: str) -> bool:
     """Whether the two share a line, but not its indent."""
     first, second = ({line.rstrip() for line in text.split("\n")} for text in (one, other))

@@ -11,6 +11,7 @@ from exomemory.pipeline.guard import checks, meaning_changes
 from exomemory.pipeline.guard.checks import Decision, Ruling
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
 from exomemory.text.compare.words import share
+from exomemory.text.normalise import word_edges
 from exomemory.text.secrets import holds_mask
 from exomemory.text.sentences import sentences, unmarked
 
@@ -46,8 +47,7 @@ def find(quote: str, text: str) -> Quotation | None:
     if bare.lower() not in "".join(plain.split()).lower():  # nearly every turn, and much faster than the pattern
         return None
     # "use npm" is no quotation of "reuse npm".
-    start = "(?<![A-Za-z0-9])" if re.match("[A-Za-z0-9]", bare[0]) else ""
-    end = "(?![A-Za-z0-9])" if re.match("[A-Za-z0-9]", bare[-1]) else ""
+    start, end = word_edges(bare)
     stop = "[.。]?" if bare != wanted else ""
     found = re.search(start + r"\s*".join(map(re.escape, bare)) + end + stop, plain, re.IGNORECASE)
     return found and Quotation(text[found.start() : found.end()], tuple(_around(text, *found.span())))
