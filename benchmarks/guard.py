@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
+from exomemory.judge.protocol import Question, Verdict
 from exomemory.judge.rules.likeness import claims
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.pipeline.guard.checks import Decision, check_merge, check_repeat, check_supersede

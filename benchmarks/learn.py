@@ -17,18 +17,18 @@ from pathlib import Path
 from typing import Any
 
 from exomemory.changes import Change
-from exomemory.conversation import Conversation, Turn
 from exomemory.judge import replies
 from exomemory.judge.host import Host
 from exomemory.judge.protocol import Judge
 from exomemory.judge.requests import Request, pack
 from exomemory.judge.rules.judge import Rules
+from exomemory.learn.passage import Passage
+from exomemory.learn.step import STEP
+from exomemory.pipeline import judging
 from exomemory.pipeline.run import Run
-from exomemory.pipeline.steps.learn import STEP
-from exomemory.pipeline.steps.learn.passage import Passage
-from exomemory.service import judging
-from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import digest
+from exomemory.transcripts.conversation import Conversation, Turn
+from exomemory.workspace import Workspace
 
 _TUNING = Path(__file__).parent / "samples" / "turns.jsonl"
 _LARGE_BYTES, _FILES = 500 * 10**6, 50

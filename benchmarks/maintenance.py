@@ -13,12 +13,12 @@ from typing import Any
 
 from exomemory import Exomemory
 from exomemory.memory import Memory
+from exomemory.operations import host
+from exomemory.operations.pages import Page
 from exomemory.pipeline.steps.merge.groups import groups
 from exomemory.server import reports
-from exomemory.service import host
-from exomemory.service.pages import Page
-from exomemory.service.workspace import Workspace
 from exomemory.text.sentences import sentences
+from exomemory.workspace import Workspace
 
 NEW_NOTES = 10
 PLANTED = 7  # pairs at a time, few enough that they do not crowd each other out

@@ -3,16 +3,16 @@
 TYPE_CHECKING = False  # importing `typing` would slow every hook
 
 if TYPE_CHECKING:
+    from exomemory.api import Exomemory
     from exomemory.changes import Report
     from exomemory.errors import ExomemoryError, InputError
     from exomemory.memory import Kind, Memory, Status
-    from exomemory.service.facade import Exomemory
 
 __version__ = "0.4.0"
 __all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status"]
 
 _HOMES = {
-    "Exomemory": "service.facade",
+    "Exomemory": "api",
     "ExomemoryError": "errors",
     "InputError": "errors",
     "Kind": "memory",

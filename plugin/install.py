@@ -20,7 +20,7 @@ _USUAL_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin"]  # a de
 _PROBE = f"import sys, sqlite3; assert sys.version_info >= {_NEEDED}; print(sys.executable)"
 # A Python whose SQLite lacks full-text search is of no use either.
 _CHECK = (
-    "import exomemory.server, exomemory.hooks.start, sqlite3; "
+    "import exomemory.server, exomemory.delivery.start, sqlite3; "
     "sqlite3.connect(':memory:').execute('CREATE VIRTUAL TABLE t USING fts5(text)')"
 )
 _MOST_PYTHONS = 3  # when the network is down they all fail, each after its own retries

@@ -91,3 +91,14 @@ def load(m, tmp_path):
         return m.list(archived=True, all_projects=True)[-len(full) :]
 
     return put
+
+
+@pytest.fixture
+def shelf(home):
+    """A store to put memories in and search, below the public API."""
+    from exomemory.store.reader import Reader
+    from tests.shelf import Shelf
+
+    reader = Reader(home)
+    yield Shelf(reader)
+    reader.close()

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.cli import terminal
 from exomemory.memory import Kind
-from exomemory.service.facade import Exomemory
-from exomemory.service.workspace import Workspace
+from exomemory.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Any]
 KINDS = click.Choice([kind.value for kind in Kind], case_sensitive=False)
@@ -94,7 +94,7 @@ def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list
     from click.shell_completion import CompletionItem
 
     from exomemory.errors import ExomemoryError
-    from exomemory.text.display import printable
+    from exomemory.text.normalise import printable
 
     try:
         with Exomemory() as memory:

@@ -2,14 +2,14 @@
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.cli import terminal, views
 from exomemory.cli.command import Result, command, id_argument, wants_json
 from exomemory.cli.editor import edited
 from exomemory.errors import InputError
 from exomemory.memory import Memory
-from exomemory.service import curate
-from exomemory.service.facade import Exomemory
-from exomemory.service.workspace import Workspace
+from exomemory.operations import curate
+from exomemory.workspace import Workspace
 
 
 def _done(verb: str, memory: Memory) -> Result:

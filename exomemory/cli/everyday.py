@@ -6,17 +6,17 @@ from typing import Any
 import click
 
 from exomemory import config
+from exomemory.api import Exomemory
 from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
+from exomemory.operations.lookup import lineage
 from exomemory.recall.rendering import caveats
-from exomemory.service.facade import Exomemory
-from exomemory.service.lookup import lineage
-from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip, one_line
+from exomemory.workspace import Workspace
 
 _BYTES_PER_CHARACTER = 4  # at most, in any encoding
 

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
+from exomemory import arguments
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, from_option, id_argument, wants_json
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
-from exomemory.service import arguments
-from exomemory.service.following import listing, sources
-from exomemory.service.following import share as sharing
-from exomemory.service.workspace import Workspace
+from exomemory.sources.following import listing, sources
+from exomemory.sources.following import share as sharing
+from exomemory.workspace import Workspace
 
 
 @command("follow", "follow .claude/memory", "follow --from claude-code", "follow CLAUDE.md", "follow", internal=True)

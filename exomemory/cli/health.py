@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exomemory import arguments
 from exomemory.cli.command import Result, command
 from exomemory.cli.project_names import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count, when
-from exomemory.service import arguments
-from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import one_line
+from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
-    from exomemory.service.doctor import Diagnosis
+    from exomemory.doctor.operation import Diagnosis
 
 # Not the current folder, which is usually a repository: the report holds every project's memories.
 _REPORT = "~/exomemory-report.html"
@@ -25,7 +25,7 @@ _COLOURS = {"problem": "red", "note": "yellow", "fixed": "green"}
 @command("status", "status", "status --json", internal=True)
 def status(work: Workspace) -> Result:
     """Show the memories, judge, spend and maintenance at a glance."""
-    from exomemory.service.status import status
+    from exomemory.doctor.status import status
 
     state = status(work)
     return Result(lambda: state, lambda: _show_status(state))
@@ -95,7 +95,7 @@ def doctor(work: Workspace, fix: bool) -> Result:
 
     The exit status is 0 whatever it finds. With --json, `ok` says whether all is well.
     """
-    from exomemory.service.doctor import examine
+    from exomemory.doctor.operation import examine
 
     diagnosis = examine(work, fix=fix)
     return Result(diagnosis.to_json, lambda: _show_diagnosis(diagnosis))
@@ -130,7 +130,7 @@ def report(work: Workspace, out: str) -> Result:
 
     It holds every project's memories, with secrets masked, and loads nothing from anywhere.
     """
-    from exomemory.cli.report import write
+    from exomemory.report import write
 
     target = arguments.path(out)
     number = write(work, target)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.changes import Report
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command
-from exomemory.service.facade import Exomemory
 
 
 @command("learn", "learn --estimate", "learn", "learn ~/old-transcripts --dry-run")

@@ -2,9 +2,9 @@
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.cli import terminal
 from exomemory.cli.command import Result, command, examples
-from exomemory.service.facade import Exomemory
 
 
 @command("init", "init")

@@ -2,8 +2,8 @@
 
 from exomemory.cli.command import Result, command
 from exomemory.cli.terminal import say, styled
-from exomemory.service.switch import switch
-from exomemory.service.workspace import Workspace
+from exomemory.operations.switch import switch
+from exomemory.workspace import Workspace
 
 
 @command("off", "off", internal=True)

@@ -4,10 +4,10 @@ import sys
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.cli import terminal
 from exomemory.cli.command import Result, command
-from exomemory.service.facade import Exomemory
-from exomemory.service.sync import Synced
+from exomemory.sync.operation import Synced
 
 
 @command("sync", "sync git@example.com:me/memory.git", "sync")

@@ -10,8 +10,7 @@ import click
 
 from exomemory.errors import InputError
 from exomemory.text.decoding import decode
-from exomemory.text.display import printable
-from exomemory.text.normalise import one_line
+from exomemory.text.normalise import one_line, printable
 
 
 def prepare() -> None:

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, from_option
 from exomemory.cli.everyday import filters
 from exomemory.errors import InputError
-from exomemory.service import intake
-from exomemory.service.facade import Exomemory
+from exomemory.sources import importing
 
 
 @command("import", "import --from claude-code", "import CLAUDE.md --dry-run", "import notes.jsonl")
@@ -76,7 +76,7 @@ def classify(memory: Exomemory, file: Path) -> Result:
 
     FILE is JSON Lines with a `text` in each record.
     """
-    texts = intake.read_texts(file)
+    texts = importing.read_texts(file)
     results = memory.classify(texts)
 
     def show() -> None:

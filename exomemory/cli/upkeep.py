@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from exomemory.api import Exomemory
 from exomemory.changes import Change, Report
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, wants_json
 from exomemory.cli.editor import edited
-from exomemory.service.facade import Exomemory
 
 
 @command("maintain", "maintain --dry-run", "maintain")

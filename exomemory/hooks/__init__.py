@@ -38,7 +38,7 @@ def leave() -> None:
 
 
 def _run(name: str) -> None:
-    from exomemory.hooks import faults
+    from exomemory.delivery import faults
 
     output: dict[str, object] = {}
     try:
@@ -59,11 +59,11 @@ def _run(name: str) -> None:
 
 
 def _answer(name: str) -> str:
-    from exomemory.hooks.hook_context import HookContext
+    from exomemory.delivery.hook_context import HookContext
 
     if name not in _HOOKS:
         raise ValueError(f"unknown hook {name!r}; the hooks are {', '.join(list(_HOOKS)[:-1])}")
     with HookContext(name) as hook:
         if hook.is_off():
             return ""
-        return str(import_module(f"exomemory.hooks.{_HOOKS[name][1]}").context(hook))
+        return str(import_module(f"exomemory.delivery.{_HOOKS[name][1]}").context(hook))

@@ -7,8 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError, create_model
 
-from exomemory.judge.protocol import JudgeError
-from exomemory.judge.questions import Shape, Task, V
+from exomemory.judge.protocol import JudgeError, Shape, Task, V
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 

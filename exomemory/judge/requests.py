@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from exomemory.judge import prompts
-from exomemory.judge.questions import Q, Question, Task
+from exomemory.judge.protocol import Q, Question, Task
 from exomemory.limits import REQUEST_MEMORIES
 from exomemory.text.secrets import mask
 

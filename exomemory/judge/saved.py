@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exomemory.config import Config
-from exomemory.judge.protocol import Answers, Verdict
-from exomemory.judge.questions import Q, Task
+from exomemory.judge.protocol import Answers, Q, Task, Verdict
 from exomemory.memory import JudgedBy
 from exomemory.store.state.judgements import SavedVerdict, SavedVerdicts
 from exomemory.store.state.ledger import Ledger

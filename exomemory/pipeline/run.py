@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from exomemory.changes import Change, Plan
-from exomemory.judge.protocol import Answers, Judge, Verdict
-from exomemory.judge.questions import Question
+from exomemory.judge.protocol import Answers, Judge, Question, Verdict
 from exomemory.memory import JudgedBy
 from exomemory.pipeline.guard import consent
 from exomemory.pipeline.snapshot import Snapshot

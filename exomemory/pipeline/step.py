@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import Any
 
 from exomemory.changes import Plan
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Q, Question, Task, V
+from exomemory.judge.protocol import Q, Question, Task, V, Verdict
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.store.state.judgements import Judgement
 
 Rule = Callable[[Snapshot], Plan]  # a step that needs no judge
+_ELSEWHERE = {"learn": "exomemory.learn.step"}  # the steps that live with their feature
 
 
 @dataclass
@@ -50,5 +50,5 @@ class Step(Task[Q, V]):
 
 
 def named(name: str) -> Step[Any, Any]:
-    step: Step[Any, Any] = import_module(f"exomemory.pipeline.steps.{name}").STEP
+    step: Step[Any, Any] = import_module(_ELSEWHERE.get(name, f"exomemory.pipeline.steps.{name}")).STEP
     return step

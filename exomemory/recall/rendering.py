@@ -6,8 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from exomemory.memory import Memory, Origin
-from exomemory.text.display import printable
-from exomemory.text.normalise import SUMMARY_CHARS, clip, one_line
+from exomemory.text.normalise import SUMMARY_CHARS, clip, one_line, printable
 from exomemory.text.secrets import mask
 
 FRAMING = (

@@ -8,10 +8,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
+from exomemory.operations import switch
 from exomemory.recall.rendering import safe
-from exomemory.service import switch
-from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
+from exomemory.workspace import Workspace
 
 _WARNING_CHARS = 600
 _SHOWN_PROBLEMS = 5

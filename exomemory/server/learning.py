@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from exomemory.learn import operation as learning
 from exomemory.server.call import answer
 from exomemory.server.maintenance import pages
-from exomemory.service import learn as learning
-from exomemory.service.workspace import Workspace
+from exomemory.workspace import Workspace
 
 
 def learn(dry_run: Annotated[bool, Field(description="Only estimate how much there is to read.")] = False) -> str:

@@ -10,14 +10,15 @@ from pydantic import Field
 from exomemory.changes import Report
 from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError
+from exomemory.operations import host, standalone
+from exomemory.operations.pages import Page
+from exomemory.pipeline import judging
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports
 from exomemory.server.call import answer
 from exomemory.server.upkeep import auto_memory_offer
-from exomemory.service import host, judging, standalone
-from exomemory.service.following.listing import followed_sources
-from exomemory.service.pages import Page
-from exomemory.service.workspace import Workspace
+from exomemory.sources.following.listing import followed_sources
+from exomemory.workspace import Workspace
 
 
 def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:

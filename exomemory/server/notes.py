@@ -7,19 +7,22 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from exomemory import arguments
 from exomemory.changes import Op
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
+from exomemory.operations import curate
+from exomemory.operations import remember as remembering
+from exomemory.pipeline import proposals
 from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.saving.labels import Labels
 from exomemory.recall import rendering
 from exomemory.recall.same_subject import same_subject
 from exomemory.server import reports
 from exomemory.server.call import answer, find
-from exomemory.service import arguments, curate, intake, proposals
-from exomemory.service import remember as remembering
-from exomemory.service.workspace import Workspace
+from exomemory.sources import importing
+from exomemory.workspace import Workspace
 
 _NEIGHBOURS, _NEIGHBOUR_ROOM = 2, 400
 
@@ -74,7 +77,7 @@ def remember(
         own_importance, keywords = arguments.importance(importance), (*keywords_en, *keywords_ja)
         if not (own_kind and own_importance) and (title or everywhere or replaces):
             # These three count only as part of a verdict, which the guard checks, so another judge completes it.
-            (judged,) = intake.classify(work, [drafting.masked(note)[0].text])
+            (judged,) = importing.classify(work, [drafting.masked(note)[0].text])
             own_kind, own_importance = own_kind or judged.kind, own_importance or judged.importance
         labels = None
         if own_kind and own_importance:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from exomemory import arguments
 from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError
-from exomemory.formats.paths import MARKDOWN_SUFFIXES, is_skipped
-from exomemory.service import arguments
-from exomemory.service.workspace import Workspace
+from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, is_skipped
 from exomemory.store import layout
+from exomemory.workspace import Workspace
 
 
 def within(work: Workspace, path: Path) -> bool:

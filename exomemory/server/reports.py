@@ -7,12 +7,12 @@ from pathlib import PurePath
 
 from exomemory.changes import Change, Op, Report
 from exomemory.memory import Memory
+from exomemory.operations.pages import Page
 from exomemory.recall import rendering
 from exomemory.server.call import is_visible
-from exomemory.service.pages import Page
-from exomemory.service.workspace import Workspace
 from exomemory.text.normalise import clip
 from exomemory.text.sentences import sentences
+from exomemory.workspace import Workspace
 
 # In UTF-16 units. Three lists and a page together stay under what Claude Code accepts from a tool.
 _LIST_ROOM = 2500

@@ -6,16 +6,17 @@ from typing import Annotated
 
 from pydantic import Field
 
+from exomemory.delivery import briefing
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import Memory
-from exomemory.recall import briefing, rendering
+from exomemory.operations import lookup, switch
+from exomemory.recall import rendering
 from exomemory.recall.rendering import Rendered, units
 from exomemory.recall.search import Hit
 from exomemory.server.call import answer, is_visible, warning
-from exomemory.service import lookup, switch
-from exomemory.service.workspace import Workspace
 from exomemory.store.state.hooks import Matches
 from exomemory.store.state.projects import ProjectNames
+from exomemory.workspace import Workspace
 
 _RESULTS = 10
 _ROOM = 3000  # UTF-16 units of one search's result

@@ -10,12 +10,12 @@ from pydantic import Field
 from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import NO_MODEL
+from exomemory.operations import host
 from exomemory.recall.rendering import safe
 from exomemory.server.call import answer, find, warn_of_bad_records
-from exomemory.service import host
-from exomemory.service.following import share as sharing
-from exomemory.service.following import sources
-from exomemory.service.workspace import Workspace
+from exomemory.sources.following import share as sharing
+from exomemory.sources.following import sources
+from exomemory.workspace import Workspace
 
 
 def share(

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from exomemory import arguments
 from exomemory.errors import Notice
+from exomemory.operations import update as updating
 from exomemory.recall import rendering
 from exomemory.server import reports
 from exomemory.server.call import answer, find
-from exomemory.service import arguments
-from exomemory.service import update as updating
-from exomemory.service.workspace import Workspace
+from exomemory.workspace import Workspace
 
 _NO_END = ("", "never", "none")
 

@@ -9,17 +9,18 @@ from pydantic import Field
 from exomemory.changes import Change, Report
 from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError, Notice
+from exomemory.operations import review as reviewing
+from exomemory.pipeline import proposals
 from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports, sharing
 from exomemory.server.call import answer, is_visible, warn_of_bad_records
-from exomemory.service import intake, proposals
-from exomemory.service import review as reviewing
-from exomemory.service.workspace import Workspace
+from exomemory.sources import importing
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
 from exomemory.store.state.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
+from exomemory.workspace import Workspace
 
 
 def setup(
@@ -59,7 +60,7 @@ def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
     if not any(folder.rglob("*.md")):
         return ""
     try:
-        done = intake.import_from(work, folder, dry_run=not apply, to_global=False)
+        done = importing.import_from(work, folder, dry_run=not apply, to_global=False)
     except InputError as error:
         work.notices.append(Notice(error.code, f"auto memory could not be read: {error.message}"))
         return ""

@@ -12,8 +12,8 @@ from exomemory.errors import Notice
 from exomemory.store import layout
 from exomemory.store.commit import history, journal
 from exomemory.store.commit.revision import EditedError, Revision
+from exomemory.store.entries.draft import Rewrite, read_file
 from exomemory.store.index.database import Index
-from exomemory.store.markdown.draft import Rewrite, read_file
 from exomemory.store.reader import Reader
 
 _TRIES = 20  # against an editor that saves at the very moment of a commit

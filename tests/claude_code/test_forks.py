@@ -5,7 +5,7 @@ import pytest
 
 from tests.claude_code.forks import is_fork, judging, seen
 from tests.claude_code.loopback import PREFIX
-from tests.hooks.driving import listed, save
+from tests.delivery.driving import listed, save
 from tests.server.pages import part
 from tests.standin import confirming, indifferent, merges
 from tests.support import markdown

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.claude_code.forks import is_fork, judging, seen
-from tests.hooks.driving import listed
-from tests.transcripts import learns, lesson
+from tests.delivery.driving import listed
+from tests.transcripts.writing import learns, lesson
 
 pytestmark = pytest.mark.claude_code
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.claude_code.loopback import strings
-from tests.hooks.driving import save
+from tests.delivery.driving import save
 
 pytestmark = pytest.mark.claude_code
 

@@ -11,7 +11,7 @@ from exomemory import Exomemory, __version__
 from exomemory.claude_code import auto_memory_folder
 from tests.claude_code.conftest import OUTER
 from tests.claude_code.loopback import PREFIX
-from tests.hooks.driving import listed, save, until
+from tests.delivery.driving import listed, save, until
 from tests.support import git, markdown, run, write_jsonl
 
 pytestmark = pytest.mark.claude_code
@@ -138,7 +138,7 @@ def test_the_first_install_works_and_memories_outlive_the_plugin(claude, export,
     claude.say("Hello")
     assert "is installing in the background" in claude.model.seen
     folder = installed(claude, __version__)
-    assert list(folder.glob("venv/lib/*/site-packages/exomemory/hooks/__pycache__/partial_index.*.pyc"))
+    assert list(folder.glob("venv/lib/*/site-packages/exomemory/delivery/__pycache__/partial_index.*.pyc"))
     assert (" -m pip install" in (folder / "install.log").read_text()) == (installer == "pip")
 
     (saved,) = claude.say("/exomemory:remember The dev port is 4000", ("remember", {"text": "The dev port is 4000"}))

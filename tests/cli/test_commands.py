@@ -203,5 +203,5 @@ def test_everyday_commands_import_nothing_heavy(load, args):
     load("A fact")
     code = f"import sys; from exomemory import cli; cli.main({args}); print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "exomemory.service.facade" in imported
+    assert "exomemory.api" in imported
     assert not {"anthropic", "pydantic", "mcp", "rich", "yaml", "numpy"} & set(imported)

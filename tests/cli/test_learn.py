@@ -6,7 +6,7 @@ import pytest
 
 from exomemory.cli import main
 from tests.support import repository
-from tests.transcripts import write
+from tests.transcripts.writing import write
 
 
 @pytest.mark.parametrize(("options", "proposes"), [([], True), (["--dry-run"], True), (["--estimate"], False)])

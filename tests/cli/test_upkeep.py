@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from exomemory import cli
-from tests.service.following.notes import PORT, QUEUE, write
+from tests.sources.following.notes import PORT, QUEUE, write
 
 
 @pytest.mark.parametrize("command", ["maintain", "consolidate"])

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.hooks.driving import event, fire
+from tests.delivery.driving import event, fire
 from tests.support import ROOT
 
 LAUNCHER = [sys.executable, str(ROOT / "plugin" / "launcher.py"), "hook"]

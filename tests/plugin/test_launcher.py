@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hooks.driving import at_once, context, event, fire, listed, save, until
+from tests.delivery.driving import at_once, context, event, fire, listed, save, until
 from tests.support import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the scripted programs are shell scripts")

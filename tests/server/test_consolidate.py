@@ -5,7 +5,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.claude_code import auto_memory_folder
-from tests.hooks.driving import save
+from tests.delivery.driving import save
 from tests.server.pages import answered
 from tests.standin import confirming, confirms, indifferent, merges
 from tests.support import repository

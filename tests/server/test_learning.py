@@ -1,7 +1,7 @@
 """The conversation's Claude learns from past conversations through MCP, with no key."""
 
 from tests.server.pages import answered
-from tests.transcripts import learns, lesson, write
+from tests.transcripts.writing import learns, lesson, write
 
 
 def test_it_estimates_and_then_learns_through_pages_once(call, project):

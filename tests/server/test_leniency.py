@@ -1,7 +1,7 @@
 import pytest
 
 from exomemory.server.leniency import fit
-from tests.hooks.driving import listed, save
+from tests.delivery.driving import listed, save
 from tests.plugin.offer import offer
 
 TOOLS = {tool["name"]: tool["inputSchema"] for tool in offer()["tools"]}

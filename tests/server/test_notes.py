@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from exomemory import Exomemory
 from exomemory.judge import prompts
 from exomemory.recall.rendering import units
-from tests.hooks.driving import listed, save
+from tests.delivery.driving import listed, save
 from tests.plugin.offer import offer
 from tests.standin import StandIn, served
 from tests.support import markdown, repository, write_jsonl

@@ -2,7 +2,7 @@ import re
 
 from exomemory import Exomemory
 from exomemory.recall.rendering import units
-from tests.hooks.driving import save
+from tests.delivery.driving import save
 from tests.support import repository
 
 FILLER = "The team went through the backlog and moved several cards. " * 40

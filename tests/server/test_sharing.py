@@ -1,8 +1,8 @@
 """Sharing and following from a conversation."""
 
 from exomemory.claude_code import auto_memory_folder
-from tests.hooks.driving import listed, save
-from tests.service.following.notes import NEW_PORT, PORT, QUEUE, write
+from tests.delivery.driving import listed, save
+from tests.sources.following.notes import NEW_PORT, PORT, QUEUE, write
 
 
 def test_setup_offers_both_folders_and_follows_only_what_the_user_chose(call, project):

@@ -7,9 +7,9 @@ from exomemory import Exomemory
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError
 from exomemory.memory import JudgedBy, Origin
-from exomemory.service import curate
-from exomemory.service.workspace import Workspace
-from tests.hooks.driving import listed, save
+from exomemory.operations import curate
+from exomemory.workspace import Workspace
+from tests.delivery.driving import listed, save
 from tests.support import markdown, repository
 
 OLD, NEW = "CI runs on Node 20", "CI runs on Node 22"

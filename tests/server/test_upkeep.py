@@ -8,7 +8,7 @@ from exomemory.claude_code import auto_memory_folder
 from exomemory.judge import prompts, replies
 from exomemory.pipeline.step import named
 from exomemory.recall.rendering import units
-from tests.hooks.driving import listed, save
+from tests.delivery.driving import listed, save
 from tests.server.pages import answered, part
 from tests.standin import indifferent, merges
 from tests.support import markdown, repository, write_jsonl

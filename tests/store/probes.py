@@ -7,8 +7,8 @@ import traceback
 
 from exomemory import Exomemory, cli
 from exomemory.store.commit import file_swap
-from exomemory.store.markdown import contents
-from exomemory.store.markdown.draft import read_text
+from exomemory.store.entries import contents
+from exomemory.store.entries.draft import read_text
 from exomemory.store.reader import Reader
 
 EPISODES, KNOWLEDGE, DECISIONS = "episodic/context-log.md", "semantic/frameworks.md", "semantic/decisions.md"

@@ -17,8 +17,7 @@ from exomemory.judge.model.budget import price
 from exomemory.judge.model.options import Options
 from exomemory.judge.model.recording import Recorder
 from exomemory.judge.model.transports.base import Transport
-from exomemory.judge.protocol import JudgeError, Verdict
-from exomemory.judge.questions import Shape, Task
+from exomemory.judge.protocol import JudgeError, Shape, Task, Verdict
 from exomemory.judge.requests import Request
 from exomemory.memory import JudgedBy
 

@@ -15,8 +15,7 @@ from exomemory.judge.model import api as calls
 from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, Hold, price
 from exomemory.judge.model.failures import worth_retrying
-from exomemory.judge.protocol import JudgeError
-from exomemory.judge.questions import Task
+from exomemory.judge.protocol import JudgeError, Task
 from exomemory.judge.requests import Request
 from exomemory.store.state.api_use import Batch, OpenBatches
 from exomemory.store.state.ledger import Ledger

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from exomemory.judge.protocol import NO_MODEL, Answers, Judge, JudgeError
-from exomemory.judge.questions import Q, Task
+from exomemory.judge.protocol import NO_MODEL, Answers, Judge, JudgeError, Q, Task
 
 
 class Deferred:

@@ -11,8 +11,7 @@ from exomemory.judge.model.api import Api, Result
 from exomemory.judge.model.budget import Budget, expected_price, record_outcome
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.transports.base import Transport
-from exomemory.judge.protocol import Answers, JudgeError
-from exomemory.judge.questions import Q, Task
+from exomemory.judge.protocol import Answers, JudgeError, Q, Task
 from exomemory.judge.requests import Request, pack
 from exomemory.judge.saved import Saved
 from exomemory.store.lock import Lock

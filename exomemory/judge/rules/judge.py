@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exomemory.judge.protocol import Answers, Verdict
-from exomemory.judge.questions import Q, Task
+from exomemory.judge.protocol import Answers, Q, Task, Verdict
 from exomemory.memory import JudgedBy
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from exomemory.events import is_event, same_event
-from exomemory.judge.relations import Claim, Relation
+from exomemory.judge.protocol import Claim, Relation
 from exomemory.memory import Memory
 from exomemory.text.compare.difference import difference, one_word_apart, reordered, wording
 from exomemory.text.compare.polarity import is_negated

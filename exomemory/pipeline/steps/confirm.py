@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from exomemory.changes import Change, Op, Plan
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question, shown
+from exomemory.judge.protocol import Question, Verdict, shown
 from exomemory.memory import Memory
 from exomemory.pipeline.guard.checks import Decision, Ruling, file, hold_back
 from exomemory.pipeline.snapshot import Snapshot

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from exomemory.changes import Change, Op, Plan, subject, wording
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question, shown
+from exomemory.judge.protocol import Question, Verdict, shown
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.pipeline import excerpts

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from exomemory.changes import Change, Op
 from exomemory.config import Config
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
+from exomemory.judge.protocol import Question, Verdict
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
 from exomemory.pipeline.saving.labels import checked
 from exomemory.pipeline.snapshot import Snapshot

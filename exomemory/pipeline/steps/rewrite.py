@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from exomemory.changes import Change, Plan
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question, V
+from exomemory.judge.protocol import Question, V, Verdict
 from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks
 from exomemory.pipeline.snapshot import Snapshot

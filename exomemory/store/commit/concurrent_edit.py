@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from exomemory.store import layout
-from exomemory.store.markdown import contents
-from exomemory.store.markdown.draft import Draft, Rewrite, checksum, read_text
-from exomemory.store.markdown.entries import StoreFile
+from exomemory.store.entries import contents
+from exomemory.store.entries.draft import Draft, Rewrite, checksum, read_text
+from exomemory.store.entries.entries import StoreFile
 
 
 def reconcile(name: str, theirs: bytes, ours: bytes, keys: Mapping[str, int | None]) -> bytes:

@@ -10,9 +10,9 @@ from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit.erased_text import ErasedText
+from exomemory.store.entries.draft import Rewrite
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
-from exomemory.store.markdown.draft import Rewrite
 from exomemory.store.state.erasures import Erasures
 from exomemory.store.state.learning import note_erased
 from exomemory.store.store import Store

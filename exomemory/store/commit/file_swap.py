@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from exomemory.store import layout
-from exomemory.store.markdown.draft import Rewrite, checksum
+from exomemory.store.entries.draft import Rewrite, checksum
 
 STAGED = ".staged"
 _WRITER_SECONDS = 1.0  # a save takes far less; a program that keeps a file open delays one commit by this much

@@ -14,7 +14,7 @@ from exomemory.store import layout
 from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.commit.run_names import Name as Name
 from exomemory.store.commit.run_names import names as names
-from exomemory.store.markdown.draft import Rewrite, as_bytes, as_text, checksum, read_file
+from exomemory.store.entries.draft import Rewrite, as_bytes, as_text, checksum, read_file
 from exomemory.text.decoding import decode
 
 # Counted for each command, so that daily `remember`s never push out a monthly `maintain`.

@@ -15,7 +15,7 @@ from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
 from exomemory.store.commit import run_names
 from exomemory.store.commit.file_swap import STAGED, FileSwap, Step, stage, staged_path
-from exomemory.store.markdown.draft import Rewrite
+from exomemory.store.entries.draft import Rewrite
 
 
 class UnfinishedError(ExomemoryError):

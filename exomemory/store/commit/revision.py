@@ -11,15 +11,15 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
+from exomemory.store.entries import contents, metadata
+from exomemory.store.entries.blocks import Block
+from exomemory.store.entries.conflicts import check_resolved
+from exomemory.store.entries.draft import Draft, Rewrite, checksum, read_file
+from exomemory.store.entries.entries import Entry, Past, StoreFile
+from exomemory.store.entries.label_reach import ends_in_context, separates_label_from_text
+from exomemory.store.entries.labels import LIST_END, NEUTRAL_HEADING
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
-from exomemory.store.markdown import contents, metadata
-from exomemory.store.markdown.blocks import Block
-from exomemory.store.markdown.conflicts import check_resolved
-from exomemory.store.markdown.draft import Draft, Rewrite, checksum, read_file
-from exomemory.store.markdown.entries import Entry, Past, StoreFile
-from exomemory.store.markdown.label_reach import ends_in_context, separates_label_from_text
-from exomemory.store.markdown.labels import LIST_END, NEUTRAL_HEADING
 from exomemory.text.lists import LABEL_CHARS
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once

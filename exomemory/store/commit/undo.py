@@ -12,9 +12,9 @@ from exomemory.store import followed, layout
 from exomemory.store.commit import history
 from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.commit.revision import differences
+from exomemory.store.entries.draft import Rewrite, read_text
+from exomemory.store.entries.entries import StoreFile
 from exomemory.store.index.database import Index
-from exomemory.store.markdown.draft import Rewrite, read_text
-from exomemory.store.markdown.entries import StoreFile
 from exomemory.store.store import Store
 
 _USE = ("refs", "last_ref")

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory
 from exomemory.store import layout
+from exomemory.store.entries import adoption, contents, metadata, union_repair
+from exomemory.store.entries.conflicts import conflict_line
+from exomemory.store.entries.draft import read_text
+from exomemory.store.entries.entries import Entry, StoreFile
 from exomemory.store.index import fulltext, shared_ids
 from exomemory.store.index.database import Index
-from exomemory.store.markdown import adoption, contents, metadata, union_repair
-from exomemory.store.markdown.conflicts import conflict_line
-from exomemory.store.markdown.draft import read_text
-from exomemory.store.markdown.entries import Entry, StoreFile
 from exomemory.text.decoding import decode
 from exomemory.text.normalise import digest, repeat_key
 

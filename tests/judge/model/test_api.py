@@ -9,7 +9,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.judge import prompts
-from exomemory.service.remember import API_SECONDS
+from exomemory.operations.remember import API_SECONDS
 from tests.standin import KEY, encodes, failure, labels, stopped
 
 NOTE = "The importer skips rows with an empty sku"
@@ -64,7 +64,7 @@ def test_a_retry_waits_as_long_as_the_api_asks(m, claude, waits):
 
 def test_a_server_that_never_finishes_cannot_hold_remember(m, claude, monkeypatch):
     m.remember("Warm the SDK up")
-    monkeypatch.setattr("exomemory.service.remember.API_SECONDS", 0.5)
+    monkeypatch.setattr("exomemory.operations.remember.API_SECONDS", 0.5)
     released = threading.Event()
     claude.default = lambda data: released.wait(30) and failure(400)
     assert m.remember(NOTE).memory.judged_by == "rules"

@@ -3,9 +3,7 @@ from datetime import date
 import pytest
 
 from benchmarks import guard
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
-from exomemory.judge.relations import Relation
+from exomemory.judge.protocol import Question, Relation, Verdict
 from exomemory.judge.rules.likeness import claims
 from exomemory.memory import JudgedBy, Kind
 from exomemory.pipeline.steps.merge.resolve import resolve

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
-from exomemory.judge.relations import Claim, Relation
+from exomemory.judge.protocol import Claim, Question, Relation, Verdict
 from exomemory.memory import JudgedBy
 from exomemory.pipeline.steps.merge.resolve import resolve
 from tests.support import memory

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from exomemory.store.entries.entries import Entry
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index
-from exomemory.store.markdown.entries import Entry
 from tests.support import memory
 
 

@@ -5,9 +5,9 @@ from contextlib import closing
 from datetime import date, timedelta
 
 from exomemory.memory import Kind, Memory
+from exomemory.store.entries.entries import Entry
 from exomemory.store.index import briefing, fulltext, indexer
 from exomemory.store.index.database import Index
-from exomemory.store.markdown.entries import Entry
 
 TODAY = date(2026, 6, 1)
 WORDS = "kiln kilns glaze 窯の温度 サーバー parseUserId v1.2.3 C++ straße 🙂 the".split()  # noqa: SIM905

@@ -7,8 +7,8 @@ import pytest
 
 from exomemory import InputError, limits
 from exomemory.store import layout
-from exomemory.store.markdown import contents, union_repair
-from exomemory.store.markdown.entries import StoreFile
+from exomemory.store.entries import contents, union_repair
+from exomemory.store.entries.entries import StoreFile
 from tests.store.probes import KINDS, KNOWLEDGE
 from tests.support import write_jsonl
 
@@ -67,7 +67,7 @@ def test_reading_an_indexed_store_imports_no_parser_and_no_writer(store, home):
         "click",
         *(
             f"exomemory.store.{name}"
-            for name in ("markdown.entries", "index.indexer", "commit.journal", "commit.history")
+            for name in ("entries.entries", "index.indexer", "commit.journal", "commit.history")
         ),
     }
     assert heavy.isdisjoint(loaded.split())

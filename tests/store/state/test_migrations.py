@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from exomemory import Exomemory
-from exomemory.service.status import status
-from exomemory.service.workspace import Workspace
+from exomemory.doctor.status import status
+from exomemory.workspace import Workspace
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "state-0.3.0"
 EXPECTED = json.loads((FROZEN / "expected.json").read_text())

@@ -5,9 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from exomemory.changes import Change, Op, Plan
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
-from exomemory.judge.relations import Claim, Relation
+from exomemory.judge.protocol import Claim, Question, Relation, Verdict
 from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline.guard.checks import Decision, Ruling, check_merge, check_supersede, file
 from exomemory.pipeline.guard.reading import listed

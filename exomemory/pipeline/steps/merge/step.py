@@ -7,9 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from exomemory.changes import Plan, subject, wording
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Entries, Question, Shape, shown
-from exomemory.judge.relations import Claim, Relation
+from exomemory.judge.protocol import Claim, Entries, Question, Relation, Shape, Verdict, shown
 from exomemory.judge.rules import likeness
 from exomemory.memory import JudgedBy, Memory, Origin
 from exomemory.pipeline.snapshot import Snapshot

@@ -4,9 +4,7 @@ import pytest
 
 from exomemory.changes import Plan
 from exomemory.config import Config, default_home
-from exomemory.judge.protocol import Verdict
-from exomemory.judge.questions import Question
-from exomemory.judge.relations import Claim, Relation
+from exomemory.judge.protocol import Claim, Question, Relation, Verdict
 from exomemory.memory import JudgedBy, Kind, Status, new_id
 from exomemory.pipeline.guard.consent import required
 from exomemory.pipeline.snapshot import Snapshot

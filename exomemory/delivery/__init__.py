@@ -1,0 +1,1 @@
+"""What Claude is given, and when."""

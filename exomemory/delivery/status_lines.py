@@ -1,0 +1,99 @@
+"""What the briefing says besides memories: maintenance, proposals and trouble, a line each."""
+
+from datetime import date
+
+from exomemory.background import unattended
+from exomemory.delivery.faults import brief
+from exomemory.delivery.hook_context import HookContext
+from exomemory.store.state.api_use import ApiHealth
+from exomemory.store.state.hooks import LastTold, Told
+from exomemory.store.state.proposals import Proposals
+from exomemory.store.state.unattended import UnattendedRun
+
+_TOLD_DAYS = 3  # a run is news for this long after it is first told, since the user may not be reading that day
+_DONE = {
+    "expire": "expired",
+    "merge": "merged",
+    "promote": "promoted",
+    "shorten": "shortened",
+    "reclassify": "judged again",
+    "index": "index repairs",
+}
+
+
+def lines(hook: HookContext) -> tuple[list[str], dict[str, Told]]:
+    """The lines, and what to note in the ledger. Maintenance is started if it is due."""
+    notes: dict[str, Told] = {}
+    found = [_last_run(hook, notes), _maintenance(hook), _proposals(hook), _judge(hook)]
+    if hook.bad_config:
+        found.append(
+            f"Tell the user that the default settings are in use, and maintenance is paused: {hook.bad_config}"
+        )
+    return [line for line in found if line], notes
+
+
+def _maintenance(hook: HookContext) -> str:
+    if hook.bad_config:  # the file that cannot be read may be the one that switches it off
+        return ""
+    if unattended.due(hook.home, hook.ledger, hook.config):
+        started = hook.in_background("maintain")
+        return "Maintenance has started in the background; the next briefing reports on it." if started else ""
+    if not hook.config.auto_maintenance and unattended.overdue(hook.home, hook.config):
+        return "Maintenance is overdue; at a natural pause, offer /exomemory:memory-maintenance."
+    return ""
+
+
+def _last_run(hook: HookContext, notes: dict[str, Told]) -> str:
+    last = unattended.last_run(hook.home, hook.ledger)
+    if not last or not (last.error or last.run or last.pending):
+        return ""
+    if last.error == unattended.UNFINISHED:
+        return f"Background maintenance began on {last.time[:10]}; {last.error}."
+    told = LastTold(hook.ledger).get()
+    if not told or told.of != last.time:
+        notes["told"] = Told(last.time, hook.today.isoformat())
+    elif not last.error and (hook.today - date.fromisoformat(told.on)).days >= _TOLD_DAYS:
+        return ""
+    parts = [f"Background maintenance on {last.time[:10]}: {_outcome(hook, last)}"]
+    if last.error:
+        parts.append(f"It did not finish ({brief(last.error)}); the next try is on {str(last.next_try)[:10]}.")
+    if last.pending:
+        parts.append(
+            f"{last.pending} question(s) are pending for a model's judgement; "
+            "at a natural pause, offer to finish them with /exomemory:memory-maintenance."
+        )
+    return " ".join(parts)
+
+
+def _outcome(hook: HookContext, last: UnattendedRun) -> str:
+    if not (run := last.run):
+        return "nothing changed."
+    from exomemory.store.commit import history
+
+    if run in {f"r{number}" for number in history.undone(history.names(hook.home))}:
+        return f"run {run}, since undone."
+    counts = ", ".join(f"{count} {_DONE.get(op, op)}" for op, count in last.counts.items())
+    return f"{counts}. Tell the user in one line; the undo tool with run {run}, or `exomemory undo {run}`, reverses it."
+
+
+def _proposals(hook: HookContext) -> str:
+    count = Proposals(hook.ledger).count_for(hook.scope)
+    return f"{count} proposal(s) wait for the user's decision; exomemory's review tool shows them." if count else ""
+
+
+def _judge(hook: HookContext) -> str:
+    health = ApiHealth(hook.ledger).get()
+    # Someone who has since removed the key, or chosen the rules, has no call left that could clear the notice.
+    if not (health and health.failing) or hook.config.judge == "rules":
+        return ""
+    from exomemory.judge.select import choose  # a hook seldom gets this far
+
+    if (
+        not choose(hook.config).provider
+        and (hook.today - date.fromisoformat(health.failure_time[:10])).days > _TOLD_DAYS
+    ):
+        return ""
+    return (
+        f"Tell the user that exomemory's calls to the Claude API are failing (last on {health.failure_time[:10]}: "
+        f"{brief(health.failure_message)}). The rules stand in, and the model's work stays pending."
+    )

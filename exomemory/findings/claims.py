@@ -1,0 +1,194 @@
+"""The clauses of a note that give something a value."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exomemory.findings.prose import prose
+from exomemory.findings.subjects import subject
+from exomemory.findings.suite_size import suite_size
+from exomemory.memory import Memory
+from exomemory.text.compare.numbers import UNITS, with_digits
+from exomemory.text.compare.words import fold
+from exomemory.text.sentences import unmarked
+
+NAME, TESTS = "name", "tests"  # two of the measures; the others are units
+
+_SENTENCE_CHARS = 400  # anything longer is data, not a statement
+# Lines in a row that begin with the same `Key:` are the items of a list, and each document has its own.
+_LISTED_KEY = re.compile(r"\n([\w-]{1,40}+: ).*+(?=\n\1)")
+_NAMING_CHARS = 80
+_MOST_VALUES = 3  # a clause with more is a list
+_MEASURES = dict.fromkeys(("ms", "s", "min", "h", "day", "week", "month", "year"), "time") | dict.fromkeys(
+    ("B", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB"), "size"
+)
+# A line end inside a sentence.
+_WRAP = re.compile(r"\n(?:(?<=[a-z,]\n)(?= *+(?:[a-z]|\d++ ))|(?<=[、はがをにの]\n)(?! *+(?:[-*#・|\n]|\d\.)))")
+_STOP = re.compile(r"[\n。.](?:(?<!\.)|(?<!e\.g\.)(?<!i\.e\.)(?:\s|$))")
+_CLAUSE_END = re.compile(r"[,;] |、| [—–-]++ | (?:and|but|because|so|which|since) |(?<=ed) that |ので|ため")
+# A short aside before the value, as in `timeout (read) is 5 s`, is part of the subject. Any other is not.
+_ASIDE = re.compile(r" ?\((?![^\d()]{1,20}\)(?: is|:| ?[は=]))([^()]*+)\)?")
+# A clause such as `On Linux` or `本番では` is part of the subject of those that follow.
+_LEAD_STARTS = ("in ", "on ", "for ", "when ", "if ", "with ", "under ", "during ", "unless ")
+_LEAD_ENDS = ("は", "で", "ば", "ら", "場合", "とき", "時")
+_KANJI_DIGIT = re.compile("[一二三四五六七八九十百千万]")
+_SPELLED = "two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|sixty|ninety"
+_WEEKDAY = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[月火水木金土日]曜"
+_FIGURE = re.compile("[0-9０-９二三四五六七八九十百曜]")
+_NUMBER_WORDS = frozenset(_SPELLED.split("|"))
+_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|(?:\d{4} ?年 ?)?\d\d? ?月 ?\d\d? ?日"
+DATE = re.compile(_DATE)
+_VALUE = re.compile(
+    r"(?=[\dv$¥€tfsenMTWFS月火水木金土日])(?<![A-Za-z0-9_.#/-])(?<![A-Za-z0-9]:)(?!0x|\d{4} ?年(?! ?\d\d? ?月 ?\d))"
+    rf"(?:(?P<date>{_DATE})|(?P<clock>\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?(?:[ap]m\b|時(?!間)))"
+    rf"|(?P<weekday>{_WEEKDAY})[s日]?"
+    rf"|(?P<number>[v$¥€]?\d++(?>,\d{{3}})*+(?>\.\d++)*+|(?:{_SPELLED})(?= ))[k万]?"
+    r"(?P<gap>[ -]?)(?P<next>[A-Za-z]++|%|[秒分日週年円]間?|時間|[かヶカ]月|[回件台人名個つ本枚行桁倍点]|文字|世代)?"
+    r"(?![\d_/-]|\.\w))"
+)
+_OTHER_TIME = re.compile(r"\d\d?(?::\d\d| ?時| ?[ap]m)")
+# What makes a bare number a value: `is 30`, `uses Node 20`, `4 workers`.
+_TIED = re.compile(r"(?:\b(?i:is|are|be|to|at|of|port|version)|[=:はをが]|ポート|バージョン)[ *`~約]*+$")
+_DUE = re.compile(r"(?:\b(?:is|to|due|deadline:)|[はを]) ?$", re.I)
+_PRODUCT = re.compile(r"(?:\b(?i:uses?|runs?|on|is|to|requires?|targets?) |[はを:] ?)[A-Z][A-Za-z.]++ $")
+_NUMBERED = re.compile(r"(?i)(?:phase|step|stage|part|issue|story|pr|section|line|ring|round|case|http|item|note) $")
+_PLURAL = re.compile(r" (?:[a-z]++ )?[a-z]{3,}s\b|(?<=\b1) [a-z]{4}")
+_FIRST_NOUN = re.compile(r"(?i)(?:the )?(?!use|run|keep|allow|retry)\w++ ")
+_NAMED = re.compile(
+    r"(?P<tie> (?:is|uses?|(?:is|are) [a-z]++ (?:on|in|from|to|at|with|by)|lives? in) |は ?)"
+    r"(?P<name>`[^`]++`|[A-Z~/#][\w./~-]*+(?: [A-Z]\w++)?|[a-z][a-z0-9./_-]*+|[英日][本]?語|[ァ-ー]{2,}+)"
+    r"(?: ?(?:です|[をにで][一-鿿]{1,2}+(?:する|[うく]|(?:し|っ)ている)?))?$",
+    re.ASCII,
+)
+# Of `from 30 to 60`, only the 60 holds.
+_OLD_VALUE = re.compile(r"from \S*\d\S*(?: \w+)? (?=to )|\d[\d.,]*+ ?[^\s\d]{0,3}? ?(?:→|->|から(?= ?\d.{1,9}[にへ]))")
+# The past, a denial, an example, a question, or a line of a change log.
+_NOT_STATED = re.compile(
+    r"\b(?:(?:was|were|not|never) \W?\d|previously|formerly|originally|used to|no longer|e\.g|example|would)"
+    r"|^(?:do not|don't|never|add|drop|fix)(?:s|ed|ped)?\b"
+    r"|にしない|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
+)
+
+_Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a StatedValue
+
+
+class StatedValue(NamedTuple):
+    subject: frozenset[str]
+    measure: str  # what kind of value it is; 30 seconds and 3 times are not two answers to one question
+    value: str  # as written
+    wording: str  # the clause in lower case, with NUL for the value
+    sentence: str
+    heading: str  # the headings and lead-in above it, inside the note
+    memory: Memory
+    offset: int
+
+
+def claims(memory: Memory) -> Iterator[StatedValue]:
+    text = _WRAP.sub(" ", prose(memory.text))
+    headings: dict[int, str] = {}  # by level
+    lead_in, end = "", 0
+    lists = tuple(set(_LISTED_KEY.findall(text)))
+    for written in filter(None, _STOP.split(text)):
+        start = text.index(written, end)
+        if lead_in and "\n\n" in text[end:start] and not text.endswith(lead_in, 0, end):
+            lead_in = ""  # its list is over
+        end = start + len(written)
+        if written[0] == "#" and (level := written.find("# ") + 1):
+            headings = {above: title for above, title in headings.items() if above < level} | {level: written}
+            lead_in = ""
+        elif written[-1] in ":：":
+            lead_in = written
+        elif len(written) <= _SENTENCE_CHARS and written[0] != "|" and not written.startswith(lists):
+            for statement in _statements(written):
+                heading = " ".join([*headings.values(), lead_in])
+                yield StatedValue(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
+
+
+def _statements(written: str) -> list[_Statement]:
+    sentence = unmarked(written).replace("**", "").strip()
+    if not _may_hold_value(sentence):
+        return _named(sentence)
+    sentence, found, lead = fold(sentence), [], ""
+    if _KANJI_DIGIT.search(sentence):
+        sentence = with_digits(sentence)
+    bare = sentence
+    if "(" in sentence:
+        found = [count for aside in _ASIDE.findall(sentence) if (count := _test_count(aside))]
+        bare = _ASIDE.sub("", sentence)
+    for clause in _CLAUSE_END.split(bare):
+        if _may_hold_value(clause) and (values := list(_values(f"{lead}{clause}".strip()))):
+            found += values
+        elif clause.endswith(_LEAD_ENDS) or clause.lower().startswith(_LEAD_STARTS):
+            lead = f"{clause} "
+    if not found:
+        return _named(sentence)
+    return [] if _NOT_STATED.search(sentence.lower()) else found
+
+
+def _may_hold_value(text: str) -> bool:
+    """Most sentences do not, and this is many times faster than looking for one."""
+    return bool(_FIGURE.search(text)) or "day" in text or not _NUMBER_WORDS.isdisjoint(text.split())
+
+
+def _named(sentence: str) -> list[_Statement]:
+    """A short sentence that ends in a name, such as `Docs are hosted on Netlify`."""
+    named = len(sentence) <= _NAMING_CHARS and _NAMED.search(sentence)
+    if not named or not _is_name(named) or _CLAUSE_END.search(sentence) or _NOT_STATED.search(sentence.lower()):
+        return []
+    return list(_blanked(sentence, [(*named.span("name"), NAME)]))
+
+
+def _values(clause: str) -> Iterator[_Statement]:
+    if "from " in clause or "→" in clause or "->" in clause or "から" in clause:
+        clause = _OLD_VALUE.sub("", clause)
+    if count := _test_count(clause):
+        yield count
+        return
+    spans = [span for found in _VALUE.finditer(clause) if (span := _span(found))]
+    if len(spans) <= _MOST_VALUES:
+        yield from _blanked(clause, spans)
+
+
+def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Statement]:
+    for start, end, measure in spans:
+        wording = f"{clause[:start]}\0{clause[end:]}".lower()
+        # A meeting that moves changes both its day and its hour.
+        if about := subject(_OTHER_TIME.sub("", wording) if measure == "weekday" else wording):
+            yield about, measure, clause[start:end], wording
+
+
+def _test_count(clause: str) -> _Statement | None:
+    if not (size := suite_size(clause)):
+        return None
+    whose, count = size
+    return whose, TESTS, count, clause.replace(count, "\0").lower()
+
+
+def _span(found: re.Match[str]) -> tuple[int, int, str] | None:
+    """Where the value is, and its measure. None for a number that only names something, such as `step 2`."""
+    before = found.string[max(found.start() - 24, 0) : found.start()]
+    if not found["number"]:
+        # Most dates, and the times beside them, say when something happened or was written.
+        due = _DUE.search(before) if found["date"] else not DATE.search(before)
+        return (*found.span(), found.lastgroup or "") if due else None
+    word = found["next"] or ""
+    if unit := UNITS.get(word) or UNITS.get(found[0][0]):
+        return found.start(), found.end() if word in UNITS else found.start("gap"), _MEASURES.get(unit, unit)
+    if not word.isascii():
+        return *found.span(), ""
+    if (word and not found["gap"]) or _NUMBERED.search(before):
+        return None
+    if "." in found["number"] or _TIED.search(before) or _PRODUCT.search(before) or _is_counted(found, before):
+        return found.start(), found.start("gap"), ""
+    return None
+
+
+def _is_counted(found: re.Match[str], before: str) -> bool:
+    """`runs 4 parallel workers`, but not `worker 4 listens`."""
+    return bool(_PLURAL.match(found.string, found.start("gap"))) and not _FIRST_NOUN.fullmatch(before)
+
+
+def _is_name(named: re.Match[str]) -> bool:
+    """A plain English word after `is` describes the thing, and a thing can be both slow and flaky."""
+    name = named["name"]
+    return not (name.isalpha() and name.islower()) or "は" in named["tie"] or "default" in named.string.lower()

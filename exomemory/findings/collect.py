@@ -1,0 +1,109 @@
+"""Findings for a store, or for other tools' files: what a user should look at, found with no model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from exomemory.changes import Finding
+from exomemory.claude_code import auto_memory_folder
+from exomemory.findings.conflicts import conflicts
+from exomemory.findings.load_limit import cut_off
+from exomemory.findings.places import FilePlaces, Places, StorePlaces
+from exomemory.findings.prose import Spot
+from exomemory.findings.references import links
+from exomemory.findings.targets import LinkTargets, Repository
+from exomemory.memory import Memory
+from exomemory.project import find_checkout
+from exomemory.sources.corpus import Corpus
+from exomemory.text.normalise import printable
+from exomemory.text.secrets import mask
+from exomemory.workspace import Workspace
+
+MOST_FINDINGS = 20  # of each code; they are read in a conversation, where every line is paid for
+_MOST_PLACES = 8  # named in one finding
+_MOST_CUT_OFF = 20
+_MORE = {"conflict": "conflict(s)", "dead_link": "dead link(s)", "file_gone": "file(s) that are gone"}
+
+_Cluster = tuple[str, list[Spot]]  # what is wrong, and everywhere that it is
+
+
+def findings_in_store(work: Workspace, memories: Sequence[Memory], home: Path | None = None) -> list[Finding]:
+    """For the active `memories` of the store at `home`. With the user's own, this project's auto-memory index too."""
+    current = [memory for memory in memories if memory.active and not memory.has_ended(work.today)]
+    places = StorePlaces(home or work.home)
+    repository = Repository(work.project.root, work.scope) if work.project else None
+    index = None if home else _index_in(auto_memory_folder(work.cwd))
+    return _findings(current, places, repository, index)
+
+
+def findings_in_files(work: Workspace, corpus: Corpus) -> list[Finding]:
+    path = corpus.path.resolve()
+    folder = path if path.is_dir() else path.parent
+    checkout = find_checkout(work.cwd if folder == auto_memory_folder(work.cwd).resolve() else folder)
+    repository = Repository(checkout.root, (None,)) if checkout else None
+    active = [memory for memory in corpus.memories if memory.active]
+    return _findings(active, FilePlaces(path), repository, _index_at(path))
+
+
+def _index_at(path: Path) -> Path | None:
+    """The index that `path` holds, or is."""
+    if path.is_dir():
+        return _index_in(path)
+    return path if path.name.lower() == "memory.md" else None
+
+
+def _index_in(folder: Path) -> Path | None:
+    return next((path.parent.resolve() / path.name for path in folder.glob("[Mm][Ee][Mm][Oo][Rr][Yy].md")), None)
+
+
+def _findings(
+    memories: Sequence[Memory], places: Places, repository: Repository | None, index: Path | None
+) -> list[Finding]:
+    gone = repository.gone(memories) if repository else {}
+    targets = LinkTargets(memories, places, repository)
+    dead: dict[str, list[Spot]] = defaultdict(list)
+    # The index's own lines are not notes, so it is read whole, in place of those that are.
+    linking = [memory for memory in memories if memory.source != str(index)]
+    for memory in [places.whole(index), *linking] if index else linking:
+        for link in links(memory.text):
+            if targets.is_dead(link, memory):
+                dead[f"[[{link.target}]]" if link.wiki else link.target].append(Spot(memory, link.offset))
+    found = {
+        "conflict": [("these give different values for the same thing", spots) for spots in conflicts(memories)],
+        "dead_link": [(f"the link to {target} leads nowhere", spots) for target, spots in dead.items()],
+        "file_gone": [(f"{name} is gone from the repository, but is still named", at) for name, at in gone.items()],
+    }
+    findings = list(_too_long(index, memories, places)) if index else []
+    for code, clusters in found.items():
+        findings += [_finding(code, cluster, places) for cluster in clusters[:MOST_FINDINGS]]
+        if more := len(clusters[MOST_FINDINGS:]):
+            findings.append(Finding(code, f"and {more} more {_MORE[code]}, which are listed once these are mended"))
+    return findings
+
+
+def _finding(code: str, cluster: _Cluster, places: Places) -> Finding:
+    headline, spots = cluster
+    named = [f"{places.name(spot)} {spot.detail}".rstrip() for spot in spots[:_MOST_PLACES]]
+    message = f"{headline}: {_listed(list(dict.fromkeys(named)), len(spots) - len(named))}"
+    return Finding(code, _safe(message), tuple(dict.fromkeys(spot.memory.id for spot in spots if spot.memory.id)))
+
+
+def _too_long(index: Path, memories: Sequence[Memory], places: Places) -> Iterator[Finding]:
+    if cut := cut_off(places.whole(index).text):
+        files = {str(index.parent / target) for target in cut.targets}
+        lost = "\n".join(cut.lines)
+        ids = [m.id for m in memories if m.source in files or (m.source == str(index) and m.text[-80:] in lost)]
+        names = _listed(cut.names[:_MOST_CUT_OFF], len(cut.lines) - _MOST_CUT_OFF)
+        message = (
+            f"{places.shown(index)}:{cut.line}: Claude Code loads only the first {cut.limit} of this index, "
+            f"so shorten it; {len(cut.lines)} line(s) from here on are cut off: {names}"
+        )
+        yield Finding("index_too_long", _safe(message), tuple(ids))
+
+
+def _listed(items: list[str], more: int) -> str:
+    return "; ".join([*items, f"and {more} more"] if more > 0 else items)
+
+
+def _safe(message: str) -> str:
+    return printable(mask(message).text)

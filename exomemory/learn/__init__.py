@@ -1,0 +1,1 @@
+"""Learning from past conversations: what the user said becomes memories."""

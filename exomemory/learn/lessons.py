@@ -1,0 +1,106 @@
+"""From a judge's lessons to new memories."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from exomemory.changes import Change, Op, Plan
+from exomemory.learn import grounding
+from exomemory.learn.grounding import Quotation
+from exomemory.learn.passage import Lesson, Passage
+from exomemory.learn.past import Past
+from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
+from exomemory.pipeline.guard import checks
+from exomemory.pipeline.guard.checks import Decision, Ruling
+from exomemory.pipeline.guard.reading import Reading, quoted
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.text.compare.words import share
+from exomemory.text.normalise import one_line, title_of
+
+_MOST_IMPORTANCE = 8  # from 9, a memory cannot be replaced unasked, and only the user should make it so
+
+
+class Lessons:
+    """The plan that a judge's lessons add up to."""
+
+    def __init__(self, snapshot: Snapshot, past: Past) -> None:
+        self._past, self._taken = past, set(snapshot.taken)
+        self._accounts: set[str] = set()
+        self.plan = Plan()
+
+    def take(self, lesson: Lesson, passages: Sequence[Passage], by: JudgedBy) -> None:
+        """`passages` are those that the judge was shown when it gave `lesson`."""
+        # Of two turns with the same words, the one that the judge named; failing that, the later.
+        likeliest = sorted(passages, key=lambda passage: (lesson.id in passage.ids, passage.turn.date), reverse=True)
+        found = ((each, grounding.find(lesson.quote, each.turn.text)) for each in likeliest)
+        quoting = [
+            (each, words) for each, words in found if words and (lesson.kind is Kind.EPISODE or not each.is_report)
+        ]
+        if lesson.kind is Kind.EPISODE:
+            named = [each for each in passages if lesson.id in each.ids] + [each for each, _ in quoting]
+            self._account(lesson, named[0] if named else _retold(lesson, passages), passages, by)
+        elif quoting:
+            self._lasting(lesson, *quoting[0], by)
+        else:
+            reason = f"the user never said {quoted(lesson.quote)}" if lesson.quote else "it has no quotation"
+            self._refuse(lesson, likeliest[0], by, reason)
+
+    def _lasting(self, lesson: Lesson, passage: Passage, quotation: Quotation, by: JudgedBy) -> None:
+        turn, past = passage.turn, self._past
+        # With the id that the rules' proposal of the same sentence has, a model's memory takes that proposal's place.
+        proposed = next(filter(past.was_proposed, quotation.sentences), None)
+        new = self._memory(lesson, passage, by, proposed or quotation.said, quotation.words)
+        if past.covers(new, quotation.said, turn) or (proposed and by is JudgedBy.RULES):
+            return
+        change = Change(Op.ADD, f"said on {turn.date}: “{one_line(quotation.words)}”", by, (), (new,))
+        if by is JudgedBy.RULES:
+            everywhere = "outside a repository it would be global" if new.project is None else ""
+            ruling = Ruling(Decision.PROPOSE, everywhere)
+            past.note_proposed(new, change.subject)
+        elif (ruling := grounding.check_lesson(new, quotation, turn)).outcome is not Decision.REFUSE:
+            past.note(new, quotation.said)
+        self._file(change, ruling)
+
+    def _account(self, lesson: Lesson, named: Passage | None, passages: Sequence[Passage], by: JudgedBy) -> None:
+        own = [each for each in passages if named and each.turn.session == named.turn.session]
+        report = next((each for each in own if each.is_report), None)
+        if not report or report.key in self._accounts:
+            reason = "only a conversation with real work gets an episode, and only one"
+            self._refuse(lesson, named or passages[0], by, reason)
+            return
+        new = self._memory(lesson, report, by, report.turn.id)
+        ruling = grounding.check_account(new, "\n".join(f"{each.turn.lead}\n{each.turn.text}" for each in own))
+        if ruling.outcome is Decision.APPLY:
+            self._accounts.add(report.key)
+        self._file(Change(Op.ADD, f"Claude's account of the work on {new.date}", by, (), (new,)), ruling)
+
+    def _refuse(self, lesson: Lesson, passage: Passage, by: JudgedBy, reason: str) -> None:
+        self.plan.rejected.append(Change(Op.ADD, reason, by, (), (self._memory(lesson, passage, by, lesson.text),)))
+
+    def _file(self, change: Change, ruling: Ruling) -> None:
+        if ruling.outcome is not Decision.REFUSE:
+            self._taken.add(change.after[0].id)
+        checks.file(self.plan, change, ruling)
+
+    def _memory(self, lesson: Lesson, passage: Passage, by: JudgedBy, seed: str, quote: str = "") -> Memory:
+        turn = passage.turn
+        new = Memory(
+            id=new_id(passage.step, passage.project, seed, taken=self._taken),
+            kind=lesson.kind,
+            title=title_of(lesson.text),
+            text=lesson.text,
+            importance=min(max(lesson.importance, 1), _MOST_IMPORTANCE),
+            date=turn.date,
+            last_ref=turn.date,
+            project=passage.project,
+            judged_by=by,
+            source=f"conversation {turn.session}",
+        )
+        return replace(new, origin=Origin.ACCOUNT if new.fades else Origin.LEARNED, quote=quote)
+
+
+def _retold(episode: Lesson, passages: Sequence[Passage]) -> Passage | None:
+    """The report that an episode with neither an id nor a quotation has most of its words from."""
+    if episode.id or episode.quote:
+        return None
+    words, reports = Reading(episode.text).words, (each for each in passages if each.is_report)
+    return max(reports, key=lambda report: share(words, Reading(report.turn.text).words), default=None)

@@ -1,0 +1,112 @@
+"""What is known already or was taken back, and so is not learned again."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from exomemory.memory import Memory, Status
+from exomemory.pipeline.guard.reading import Reading
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.store.state.judgements import Judgement
+from exomemory.store.state.learning import judgement_keys
+from exomemory.text.compare.specifics import absent
+from exomemory.text.compare.words import share
+from exomemory.text.normalise import repeat_key
+from exomemory.text.sentences import sentences, unmarked
+from exomemory.transcripts.conversation import Turn
+
+# A text with this share of its words in another, and no value of its own, says that again in other words.
+_RESTATED_SHARE = 0.6
+_TELLING_BYTES = 20  # a shorter sentence, such as "yes, do that", means something else each time that it is said
+
+
+def statements(text: str) -> list[str]:
+    return [unmarked(sentence) for sentence in sentences(text)]
+
+
+class Past:
+    """Undoing, rejecting and erasing leave no memory to compare with, so a digest is kept of all that is offered."""
+
+    def __init__(self, snapshot: Snapshot, projects: Sequence[str]) -> None:
+        self._snapshot, self._projects = snapshot, [*projects, None]
+        self._new: set[str] = set()
+        self.notes: dict[str, Judgement] = {}
+
+    @cached_property
+    def stored(self) -> Sequence[Memory]:
+        return self._snapshot.stored()
+
+    def _marked(self, fate: str, text: str) -> Judgement | None:
+        known = self._snapshot.judgements.known
+        return next((known[key] for key in judgement_keys(fate, self._projects, text) if key in known), None)
+
+    def was_proposed(self, sentence: str) -> bool:
+        return self._marked("proposed", sentence) is not None
+
+    def undecided(self, turn: Turn, waiting: Collection[str]) -> Turn:
+        """`turn` without the sentences that the user has erased, or accepted or rejected as the rules' proposals.
+
+        A model that never sees them cannot bring them back in other words. `waiting` has the proposals' subjects.
+        """
+        if not self._snapshot.judgements.known:
+            return turn
+        text = turn.text
+        for sentence in statements(text):
+            proposed = self._marked("proposed", sentence)
+            if self._marked("erased", sentence) or (proposed and proposed.about[0] not in waiting):
+                text = text.replace(sentence, "[…]")
+        return replace(turn, text=text)
+
+    def covers(self, new: Memory, said: str, turn: Turn) -> bool:
+        """Whether `new`, which comes from the sentences `said`, would be a repeat or a return."""
+        key, reading = _key(new.text), Reading.of(new)
+        if key in self._new or key in self._known or self._marked("erased", new.text):
+            return True
+        if any(_restates(reading, other) for other in (*map(Reading, turn.saved), *self._forgotten)):
+            return True
+        # Someone who goes back to an earlier choice says the same words again, and means them.
+        returned = any(old.date and old.date < turn.date for old in self._outdated.get(key, ()))
+        return not returned and any(self._marked("learned", text) for text in _telling(new, said))
+
+    def note(self, new: Memory, said: str) -> None:
+        self._new.add(_key(new.text))
+        self.notes |= {
+            key: Judgement() for text in _telling(new, said) for key in judgement_keys("learned", [new.project], text)
+        }
+
+    def note_proposed(self, new: Memory, subject: str) -> None:
+        """The rules' proposal leaves its sentence open to a model for as long as it waits."""
+        self._new.add(_key(new.text))
+        self.notes |= dict.fromkeys(judgement_keys("proposed", [new.project], new.text), Judgement([subject]))
+
+    def _with_status(self, *statuses: Status) -> Iterable[Memory]:
+        return (memory for memory in self.stored if memory.status in statuses)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """The texts that active memories hold, each whole and sentence by sentence."""
+        active = self._with_status(Status.ACTIVE)
+        return {_key(text) for memory in active for text in (memory.text, *statements(memory.text))}
+
+    @cached_property
+    def _forgotten(self) -> list[Reading]:
+        return [Reading(f"{memory.content}\n{memory.quote}") for memory in self._with_status(Status.FORGOTTEN)]
+
+    @cached_property
+    def _outdated(self) -> dict[str, list[Memory]]:
+        found: dict[str, list[Memory]] = {}
+        for memory in self._with_status(Status.SUPERSEDED, Status.EXPIRED):
+            found.setdefault(_key(memory.text), []).append(memory)
+        return found
+
+
+def _key(text: str) -> str:
+    return repeat_key(text).lower()
+
+
+def _telling(new: Memory, said: str) -> list[str]:
+    return [new.text, said] if len(said.encode()) >= _TELLING_BYTES else [new.text]
+
+
+def _restates(new: Reading, old: Reading) -> bool:
+    return share(new.words, old.words) >= _RESTATED_SHARE and not absent(new.specifics.values, old.known)

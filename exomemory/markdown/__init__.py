@@ -1,0 +1,1 @@
+"""The only way from bytes to Markdown blocks with their context."""

@@ -1,0 +1,186 @@
+"""Maintenance and consolidation with the conversation's own Claude as the judge, a page of questions at a time."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from exomemory.changes import Change, Op, Report
+from exomemory.errors import InputError, Notice
+from exomemory.findings.collect import findings_in_store
+from exomemory.judge import replies
+from exomemory.judge.host import Host
+from exomemory.judge.protocol import NO_MODEL, Chain, JudgeError, Question
+from exomemory.judge.rules.judge import Rules
+from exomemory.judge.saved import Saved
+from exomemory.operations import maintain, runs, standalone
+from exomemory.operations.pages import Page, Queue
+from exomemory.pipeline import judging, proposals
+from exomemory.pipeline.maintenance import MAINTAIN
+from exomemory.pipeline.run import Run
+from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Step
+from exomemory.sources.corpus import Corpus
+from exomemory.store.state.pending import HostRun
+from exomemory.workspace import Workspace
+
+Round = tuple[Report, Page | None]  # with no page it is the last, and its report covers them all
+LookUp = Callable[[Sequence[str]], Snapshot]
+
+
+def start(work: Workspace, *, dry_run: bool = False) -> Round:
+    """Do what needs no judge (and, given a key, what the API answers), and give the first page of the rest."""
+    run = Run(judging.store_snapshot(work, work.scope), judging.models(work))
+    run.through(MAINTAIN)
+    report = maintain.finish(work, run, "maintain", apply=not dry_run)
+    if dry_run:
+        return maintain.with_findings(work, run, report), None
+    if not work.reader.read(lambda index: index.has_others(work.scope)):
+        maintain.restart_clock(work)
+    # So that each page need only look at its own memories. If a model answered, `finish` has noted them already.
+    if run.pending and not run.answered:
+        judging.note_judgements(work, run, run.unsettled())
+    page = open_pages(work, run, report, "maintain")
+    return report if page else maintain.with_findings(work, run, report), page
+
+
+def start_on_files(work: Workspace, path: Path) -> Round:
+    """A preview of consolidating the files at `path`, and its first page. Answering pages writes none of them."""
+    run, report = standalone.consolidate(work, path, judging.models_or_rules(work))
+    drop_no_model_warning(work)
+    return report, open_pages(work, run, report, "consolidate")
+
+
+def drop_no_model_warning(work: Workspace) -> None:
+    """That no API was asked is no news when the conversation's Claude is about to answer."""
+    work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]
+
+
+def open_pages(work: Workspace, run: Run, report: Report, command: str) -> Page | None:
+    """Save what `run` left pending, and give its first page."""
+    snapshot = run.snapshot
+    record = HostRun(
+        command, snapshot.path, time.time(), snapshot.population, (), report.run, replaced=snapshot.replaced
+    )
+    with work.after_commit("the questions could not be saved"):
+        queue = Queue.begin(work.ledger, f"{command} {snapshot.path or work.project_id}", record)
+        if run.pending:
+            queue.record = record._replace(unsettled=[*run.unsettled()], left=len(run.refused))
+            queue.add(run.pending)
+            return _next_page(work, queue, _look_up(work, record))
+    return None
+
+
+def submit(work: Workspace, ticket: str, reply: str) -> Round:
+    """Apply `reply`, the JSON answer to the page `ticket`, through the guard, and give the next page."""
+    queue = Queue.holding(work.ledger, ticket)
+    step, asked = queue.peek()
+    try:
+        given = replies.verdicts(step, reply, {question.key: question.ids for question in asked}) if asked else {}
+    except JudgeError as failure:
+        raise InputError(failure.code, f"{failure.message}; correct it and send it with the same ticket") from failure
+    look_up = _look_up(work, queue.record)
+    run = Run(look_up([memory.id for question in asked for memory in question.memories]), Host(given))
+    current = [question for question in asked if run.snapshot.holds(question.memories)]
+    run.ask(current)
+    if stale := len(asked) - len(current):
+        work.notices.append(Notice("stale_verdict", f"{stale} answer(s) were skipped: their memories have changed"))
+    if missing := len(asked) - len(given):
+        work.notices.append(Notice("invalid_reply", f"{missing} question(s) had no clear answer, and stay pending"))
+    report, late = (_keep(work, step, run), []) if queue.record.path else _commit(work, step, run, queue.record)
+    with work.after_commit("the next page could not be prepared"):
+        _advance(queue, asked, run, report, late)
+        if not queue.record.path:
+            judging.note_judgements(work, run, queue.unsettled)
+        if page := _next_page(work, queue, look_up):
+            return replace(report, proposals=[]), page
+        return _whole(work, queue, report), None
+    return report, None
+
+
+def _keep(work: Workspace, step: Step[Any, Any], run: Run) -> Report:
+    """Verdicts about files are only saved, until the user agrees to apply them."""
+    refused = {question.key for question in run.refused}
+    Saved(work.ledger, work.config).keep(
+        step, {key: v for key, v in run.answers.verdicts.items() if key not in refused}
+    )
+    return Report(rejected=run.plan.rejected, path=run.snapshot.path)
+
+
+def _commit(work: Workspace, step: Step[Any, Any], run: Run, record: HostRun) -> tuple[Report, list[Change]]:
+    """The page's report, and the changes that came too late for their memories."""
+    commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
+    report = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run)
+    proposals.keep(work, report.proposals)
+    if step.concludes:
+        proposals.fulfilled(work, commit.applied)
+    return report, commit.stale
+
+
+def _advance(queue: Queue, asked: Sequence[Question], run: Run, report: Report, late: Sequence[Change]) -> None:
+    """Close the page that was `asked`, and queue the questions that follow from its answers."""
+    record, keys = queue.record, {question.key for question in asked}
+    skipped = [question for question in asked if question.key not in run.answered]
+    queue.record = record._replace(
+        run=report.run,
+        replaced=run.snapshot.replaced,
+        unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
+        rejected=[*record.rejected, *(change.to_json() for change in report.rejected)],
+        left=record.left + len(skipped) + len(run.refused),
+    )
+    queue.drop_first()
+    queue.add(question for question in run.pending if question.key not in keys)
+
+
+def _next_page(work: Workspace, queue: Queue, look_up: LookUp) -> Page | None:
+    if page := queue.next_page(look_up, work.config.run_tokens):
+        return page
+    if queue.questions_left:
+        spent = f"this run has used its {work.config.run_tokens:,} tokens (see run_tokens)"
+        work.notices.append(Notice("run_budget_reached", f"{spent}; the next goes on from here"))
+    queue.close()
+    return None
+
+
+def _whole(work: Workspace, queue: Queue, last: Report) -> Report:
+    """The report on every page together."""
+    record = queue.record
+    rejected = list(map(Change.from_json, record.rejected))
+    if record.path:
+        preview = standalone.consolidate(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
+        return replace(preview, rejected=rejected + preview.rejected)
+    return replace(
+        last,
+        changes=_changes(work, record.run),
+        proposals=proposals.waiting(work),
+        rejected=rejected,
+        pending=record.left + queue.questions_left,
+        findings=findings_in_store(work, work.reader.read(lambda index: index.memories(work.scope))),
+    )
+
+
+def _changes(work: Workspace, run_id: str | None) -> list[Change]:
+    """The history only names what a run added, so those memories are read from the store."""
+    recorded = runs.runs(work, only=run_id) if run_id else []
+    added = work.reader.read(lambda index: [index.get(key) for run in recorded for key in run.added])
+    additions = [
+        Change(Op.ADD, f"said on {new.date}: “{new.quote}”" if new.quote else "added", new.judged_by, (), (new,))
+        for new in filter(None, added)
+    ]
+    return [*additions, *(change for run in recorded for change in run.changes)]
+
+
+def _look_up(work: Workspace, record: HostRun) -> LookUp:
+    """The way to a snapshot of only some memories, as they are now."""
+    notes = {memory.id: memory for memory in Corpus(work, Path(record.path)).memories} if record.path else None
+
+    def look_up(ids: Sequence[str]) -> Snapshot:
+        if notes is None:
+            found, taken = work.reader.read(lambda index: (list(map(index.get, dict.fromkeys(ids))), index.ids()))
+        else:
+            found, taken = list(map(notes.get, ids)), set(notes)
+        snapshot = judging.snapshot(work, filter(None, found), taken, path=record.path)
+        return replace(snapshot, population=record.population, replaced=record.replaced)
+
+    return look_up

@@ -1,0 +1,202 @@
+"""Saving one note."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from exomemory.changes import Change, Op, Plan
+from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.judge.host import Host
+from exomemory.judge.model.limits import Limits
+from exomemory.judge.protocol import Chain, Verdict
+from exomemory.judge.select import choose
+from exomemory.memory import JudgedBy, Kind, Memory, Origin
+from exomemory.note import Note
+from exomemory.operations import curate, switch
+from exomemory.pipeline import proposals
+from exomemory.pipeline.labelling import Labelling
+from exomemory.pipeline.saving import drafting
+from exomemory.pipeline.saving.labels import Labels, labelled
+from exomemory.pipeline.saving.repeating import is_repeat, outlasting
+from exomemory.pipeline.steps import encode
+from exomemory.store.index.database import Index
+from exomemory.store.index.indexer import repeat_digest
+from exomemory.workspace import Workspace
+
+API_SECONDS = 10.0  # for all tries; with start-up and the commit, the user waits no more than 12
+_TRIES = 5  # against other writers that change the same memory
+
+
+@dataclass(frozen=True)
+class Remembered:
+    action: str  # added, duplicate or replaced
+    memory: Memory
+    replaced: Memory | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"action": self.action, "memory": self.memory.to_json()}
+
+
+def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: Labels | None = None) -> Remembered:
+    """`replaces` is the user's word. `host` holds the labels of the conversation's Claude, which the guard checks."""
+    switch.require_on(work)
+    note, secrets = drafting.masked(note)
+    work.tell_masked(secrets)
+    old = work.find(replaces) if replaces else None
+    if old:  # the new memory takes the old one's project and pin
+        curate.require_own(old, "replaced")
+        note = replace(
+            note, pinned=note.pinned or old.pinned, scoped=True, project=note.project if note.scoped else old.project
+        )
+    memory = drafting.draft(note, work.project_id, work.today)
+    judged = cache(lambda: _judged(work, memory, host))  # once, however many tries it takes
+    for _ in range(_TRIES):
+        if old and not old.active:
+            raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
+        if twin := work.reader.read(lambda index: _twin(index, work, memory, host)):
+            plan, result = _again(memory, twin, old)
+            if host and host.related not in ("", twin.id):
+                plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
+        else:
+            new = _label(work, memory, judged().verdict, old, may_widen=not note.scoped)
+            if work.reader.read(lambda index: _twin(index, work, memory, host)):
+                continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
+            plan, result = _in_place_of(old, new) if old else _first_time(work, new, *judged())
+        commit = work.store.commit("remember", plan.changes)
+        if not commit.stale:
+            proposals.keep(work, plan.proposals)
+            if not twin and result.action != "duplicate":
+                judged().labelling.after_saving({memory.id: work.find(result.memory.id)}, "remember", commit.run)
+            return replace(result, memory=work.find(result.memory.id))
+        old = old and work.find(old.id)
+    raise ExomemoryError("busy", "other processes keep changing the same memory; try again")
+
+
+def _twin(index: Index, work: Workspace, memory: Memory, host: Labels | None) -> Memory | None:
+    scope = work.seen_with(memory)
+    alike = index.repeats(repeat_digest(memory.text))
+    replaced = host.related if host else ""
+    return next((m for m in alike if m.project in scope and _stands_for(m, memory, replaced)), None)
+
+
+def _stands_for(stored: Memory, memory: Memory, replaced: str) -> bool:
+    """Whether `stored` says the same, and its origin lets it take what the user has set on `memory`."""
+    barred = (
+        (stored.origin is Origin.REPOSITORY and memory.pinned)
+        or (stored.followed and memory.expires)
+        or stored.origin is Origin.ACCOUNT
+    )
+    # Masked texts are never repeats, but a second call that only adds what the note replaces must find the first's.
+    second_call = replaced not in ("", stored.id) and (stored.content, stored.date) == (memory.content, memory.date)
+    return not barred and (second_call or is_repeat(memory, stored))
+
+
+def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Remembered]:
+    """A known text is not saved twice, but what the user sets with it still counts."""
+    given = [name for name in ("importance", "kind") if name in memory.fixed]
+    fields: dict[str, Any] = {name: getattr(memory, name) for name in given}
+    updated = replace(twin, **fields, pinned=twin.pinned or memory.pinned, fixed=tuple(sorted({*twin.fixed, *given})))
+    updated = replace(
+        updated, tags=tuple(dict.fromkeys(twin.tags + memory.tags)), expires=memory.expires or twin.expires
+    )
+    if old and old.id != twin.id:
+        updated = updated if "kind" in given else outlasting(updated, old)
+        change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, "replaced by the user", JudgedBy.USER)
+        return Plan([change]), Remembered("replaced", updated, old)
+    changes = [Change(Op.UPDATE, "remembered again", JudgedBy.USER, (twin,), (updated,))] if updated != twin else []
+    return Plan(changes), Remembered("duplicate", updated)
+
+
+def _again_in_place_of(
+    work: Workspace, named: str, memory: Memory, twin: Memory, again: Plan
+) -> tuple[Plan, Remembered]:
+    """Claude saved the note, was shown what it contradicts, and now names that. `again` is the plan without this."""
+    known = again.changes[0].after[0] if again.changes else twin
+    if not (other := _replaceable(work, named, _named(work, named))):
+        return again, Remembered("duplicate", known)
+    from exomemory.pipeline.saving import relate
+
+    # It has just been said again, so it is as new as the note, however long it has been known.
+    plan = relate.as_replacement(replace(known, date=memory.date), other, JudgedBy.HOST)
+    proposals.tell(work, plan)
+    if plan.changes:
+        return Plan([replace(plan.changes[0], before=(other, twin))]), Remembered("replaced", known, other)
+    waiting = [replace(change, before=(other, known)) for change in plan.proposals]
+    return Plan(again.changes, waiting), Remembered("duplicate", known)
+
+
+def _named(work: Workspace, memory_id: str) -> list[Memory]:
+    """The memory with this id, if it is seen here."""
+    named = work.reader.read(lambda index: index.get(memory_id))
+    return [named] if named and named.project in (None, *work.scope) else []
+
+
+def _replaceable(work: Workspace, named: str, shown: Sequence[Memory]) -> Memory | None:
+    """The memory that a verdict names, as it is now, if the judge was shown it and it is still active."""
+    other = work.reader.read(lambda index: index.get(named)) if any(each.id == named for each in shown) else None
+    if other and other.active:
+        return other
+    message = f"no active memory here has the id {named[:80]!r}; nothing is replaced"
+    work.notices.append(Notice("verdict_refused", message))
+    return None
+
+
+class _Judged(NamedTuple):
+    verdict: Verdict[Labels] | None  # None: the user has labelled it, and there is no model to add anything
+    shown: Sequence[Memory]  # the stored memories that the verdict may name
+    labelling: Labelling
+
+
+def _judged(work: Workspace, memory: Memory, host: Labels | None) -> _Judged:
+    shown: list[Memory] = []
+    if host:
+        shown = _named(work, host.related)
+    elif choose(work.config, work.cwd).provider:
+        from exomemory.recall.nearest import nearest
+
+        shown = work.reader.read(lambda index: nearest(index, memory.text, work.scope))
+    elif memory.judged_by is JudgedBy.USER:
+        return _Judged(None, (), Labelling(work, Chain()))
+    question, limits = encode.about(memory, shown), Limits(deadline=time.monotonic() + API_SECONDS, keep=False)
+    labelling = Labelling(work, Host({question.key: host}) if host else work.model(limits))
+    return _Judged(labelling.verdicts([question])[0], shown, labelling)
+
+
+def _in_place_of(old: Memory, new: Memory) -> tuple[Plan, Remembered]:
+    change = Change.succeed(Op.SUPERSEDE, [old], new, "replaced by the user", JudgedBy.USER)
+    return Plan([change]), Remembered("replaced", new, old)
+
+
+def _label(
+    work: Workspace, memory: Memory, verdict: Verdict[Labels] | None, old: Memory | None, *, may_widen: bool
+) -> Memory:
+    new = labelled(memory, verdict.value, verdict.judged_by) if verdict else memory
+    if may_widen and verdict and verdict.value.everywhere and new.kind is Kind.PREFERENCE:
+        new = replace(new, project=None)
+    if old and "kind" not in new.fixed:
+        # The old memory's kind is a better guess than the rules' is.
+        new = replace(new, kind=old.kind) if new.judged_by is JudgedBy.RULES and not old.fades else outlasting(new, old)
+    return work.reader.read(lambda index: drafting.with_free_id(replace(new, files=work.stamps(new)), index))
+
+
+def _first_time(
+    work: Workspace, new: Memory, verdict: Verdict[Labels] | None, shown: Sequence[Memory], labelling: Labelling
+) -> tuple[Plan, Remembered]:
+    """A plan with one change, which saves `new` whatever the guard makes of the verdict."""
+    added = Change(Op.ADD, "remembered", verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
+    if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
+        return Plan([added]), Remembered("added", new)
+    from exomemory.pipeline.saving import relate  # the guard is slow to import, and the rules never need it
+
+    if verdict.value.relation == "repeats":
+        repeat = relate.as_repeat(new, other, verdict.judged_by)
+        return Plan([repeat or added]), Remembered("duplicate", other) if repeat else Remembered("added", new)
+    plan = relate.as_replacement(new, other, verdict.judged_by)
+    if verdict.judged_by is not JudgedBy.HOST:  # which has just heard the user say so
+        plan = labelling.confirmed(plan)
+    proposals.tell(work, plan)
+    if plan.changes:
+        return Plan([replace(plan.changes[0], before=(other,))]), Remembered("replaced", new, other)
+    return replace(plan, changes=[added]), Remembered("added", new)

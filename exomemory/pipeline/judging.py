@@ -1,0 +1,120 @@
+"""What every command that runs the pipeline shares: its judges, its snapshot, its report and its bookkeeping."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from exomemory.changes import Change, Report
+from exomemory.errors import Notice
+from exomemory.judge.model.limits import Limits
+from exomemory.judge.protocol import Chain, Judge
+from exomemory.judge.requests import pack
+from exomemory.judge.rules.judge import Rules
+from exomemory.judge.saved import Saved
+from exomemory.judge.select import choose
+from exomemory.memory import Memory
+from exomemory.operations import switch
+from exomemory.pipeline.run import Run, by_step
+from exomemory.pipeline.snapshot import Pairs, Snapshot
+from exomemory.pipeline.step import named
+from exomemory.store.index.database import Index
+from exomemory.store.state.hooks import Matches
+from exomemory.store.state.judgements import Judgements, SavedVerdicts
+from exomemory.workspace import Workspace
+
+
+def models(work: Workspace, *, batch: bool = False) -> Judge:
+    """What a model has already said, and then the API within the run's budget."""
+    if batch and (why := _no_batch(work)):
+        work.notices.append(Notice("batch_unused", f"nothing is sent in a batch, because {why}"))
+    return Chain(Saved(work.ledger, work.config), work.model(Limits(tokens=work.config.run_tokens, batch=batch)))
+
+
+def _no_batch(work: Workspace) -> str:
+    transport, reason, *_ = choose(work.config, work.cwd)
+    if transport is None:
+        return reason
+    return "" if transport.batches else f"{transport.title} takes none; requests go at once, at the full price"
+
+
+def models_or_rules(work: Workspace, *, batch: bool = False) -> Judge:
+    return Chain(models(work, batch=batch), Rules())
+
+
+def snapshot(
+    work: Workspace,
+    memories: Iterable[Memory],
+    taken: Iterable[str],
+    *,
+    path: str | None = None,
+    unattended: bool = False,
+) -> Snapshot:
+    active = {memory.id: memory for memory in memories if memory.active}
+
+    def similar(some: Sequence[Memory]) -> Pairs:
+        return work.semantic.pairs(some) if not unattended and work.semantic else ()
+
+    return Snapshot(
+        active,
+        {*taken, *active},
+        work.today,
+        work.config,
+        Judgements(work.ledger, path),
+        population=len(active),
+        path=path,
+        unattended=unattended,
+        matched=matched(work),
+        similar=similar,
+        stored=lambda: work.reader.read(lambda index: index.memories(work.scope, archived=True)),
+    )
+
+
+def matched(work: Workspace) -> dict[str, date]:
+    """When a hook last matched each episode."""
+    return {key: date.fromisoformat(match.day) for key, match in Matches(work.ledger).items().items()}
+
+
+def store_snapshot(work: Workspace, projects: Sequence[str] | None, *, unattended: bool = False) -> Snapshot:
+    """The global memories and those of `projects`; with None, those of every project that is not off."""
+
+    off = switch.off_projects(work)
+
+    def read(index: Index) -> tuple[list[Memory], set[str]]:
+        work.tell_problems(index.problems())
+        return [memory for memory in index.memories(projects) if memory.project not in off], index.ids()
+
+    return snapshot(work, *work.reader.read(read), unattended=unattended)
+
+
+def report(
+    work: Workspace, run: Run, changes: list[Change], stale: Sequence[Change] = (), run_id: str | None = None
+) -> Report:
+    """The report for the `changes` that were made, or would be."""
+    answers, rejected = run.answers, run.plan.rejected
+    work.notices += answers.notices()
+    if rejected:
+        outcome = "those memories stay" if any(change.before for change in rejected) else "they are not saved"
+        work.notices.append(Notice("verdict_refused", f"{len(rejected)} change(s) were refused; {outcome}"))
+    pending = len(run.pending) + len(run.refused)
+    return Report(
+        changes=changes,
+        proposals=run.proposals,
+        rejected=[*rejected, *stale],
+        run=run_id,
+        pending=pending,
+        calls=answers.calls,
+        cost_usd=answers.cost_usd,
+        path=run.snapshot.path,
+    )
+
+
+def estimate(run: Run, report: Report) -> None:
+    """Say in `report` what it would take to put the pending questions to a model, second readings aside."""
+    requests = [request for name, own in by_step(run.pending).items() for request in pack(named(name), own)]
+    report.pages, report.tokens = len(requests), sum(request.input_tokens for request in requests)
+
+
+def note_judgements(work: Workspace, run: Run, unsettled: Iterable[Sequence[str]]) -> None:
+    """Once a run is applied, what it settled is remembered, and its verdicts need not be kept."""
+    with work.after_commit("what was judged could not be noted"):
+        run.note_judgements(unsettled)
+        SavedVerdicts(work.ledger).delete(run.answered)

@@ -1,0 +1,115 @@
+"""What the report's scripts are given: the whole store as JSON, with its secrets masked."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, timedelta
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from exomemory import config
+from exomemory.changes import Op
+from exomemory.doctor.status import status
+from exomemory.findings.collect import findings_in_store
+from exomemory.memory import Memory, Status, new_id
+from exomemory.operations import lookup
+from exomemory.operations.runs import RecordedRun, runs, versions
+from exomemory.pipeline import judging, proposals
+from exomemory.pipeline.steps.expire import last_use, may_fade
+from exomemory.report.masking import Masking
+from exomemory.store.state.api_use import Spend
+from exomemory.store.state.projects import ProjectNames
+from exomemory.workspace import Workspace
+
+_REWRITES = {Op.PROMOTE: "promoted", Op.SHORTEN: "shortened", Op.MERGE: "merged"}
+_ON_A_CARD = attrgetter("title", "text", "kind", "date")
+
+
+def collect(work: Workspace) -> dict[str, Any]:
+    memories = lookup.memories(work, lookup.Filter(all_projects=True), archived=True)
+    history, state = runs(work), status(work)
+    leaving = _leaving_dates(work, memories)
+    page = Masking(_rewritten(memories, history))
+    failure = state["judge"]["failing"] and state["judge"]["last_failure"]
+    data = {
+        "time": config.now().isoformat(timespec="seconds"),
+        "program": _program(work.home),
+        "status": page.value(state),
+        "judge_reason": page.message(state["judge"]["reason"]),
+        "failure": failure and page.message(failure["message"]),
+        "spend": {day: [spent.usd, spent.calls] for day, spent in Spend(work.ledger).items().items()},
+        "memories": [page.memory(memory) | leaving.get(memory.id, {}) for memory in memories],
+        "findings": [page.finding(finding) for finding in findings_in_store(work, memories)],
+        "project_names": page.value(_project_names(work, memories)),
+        "proposals": [page.change(change) for change in proposals.waiting(work)],
+        "runs": _runs(page, history, memories),
+    }
+    work.tell_masked(page.kinds)
+    return data
+
+
+def _program(home: Path) -> str:
+    """How the page's commands start, so that in any terminal they reach this program and this store."""
+    if os.name == "nt":  # its two shells agree neither on quoting nor on how to set a variable
+        return "exomemory"
+    program = "exomemory" if shutil.which("exomemory") else f"{shlex.quote(sys.executable)} -m exomemory"
+    if not os.environ.get("EXOMEMORY_HOME"):
+        return program
+    return f"EXOMEMORY_HOME={shlex.quote(str(home.absolute()))} {program}"
+
+
+def _project_names(work: Workspace, memories: list[Memory]) -> list[list[str]]:
+    """Each project's id and its name: the last part alone, unless another project's is the same."""
+    names = ProjectNames(work.ledger)
+    projects = sorted({memory.project for memory in memories if memory.project})
+    short = {project: names.of(project).rpartition("/")[2] for project in projects}
+    uses = Counter([*short.values(), names.of(None)])
+    return [
+        [project, name if uses[name] == 1 else project if project.endswith(name) else f"{name} ({project})"]
+        for project, name in short.items()
+    ]
+
+
+def _runs(page: Masking, history: list[RecordedRun], memories: list[Memory]) -> list[dict[str, Any]]:
+    current = {memory.id: memory for memory in memories}
+    known = versions(history) | {memory.fingerprint: memory for memory in memories}
+
+    def as_added(run: RecordedRun) -> Iterator[tuple[str, dict[str, Any] | None]]:
+        """The additions whose card would differ now: as they were, or None if that is not on record."""
+        for key, fingerprint in zip(run.added, run.fingerprints, strict=True):
+            then, now = known.get(fingerprint), current.get(key)
+            if not (then and now and _ON_A_CARD(then) == _ON_A_CARD(now)):
+                yield key, page.memory(then) if then else None
+
+    return [
+        {"id": run.id, "time": run.time, "command": run.command, "undone": run.undone, "undoes": run.undoes}
+        | {"counts": run.counts, "added": run.added, "as_added": dict(as_added(run))}
+        | {"changes": [page.change(change) for change in run.changes]}
+        for run in history
+    ]
+
+
+def _rewritten(memories: list[Memory], history: list[RecordedRun]) -> dict[str, str]:
+    """What became of the memories that the store calls `merged`, which promoted and shortened ones are too."""
+    # A successor's id is made from the op, so it reveals the op even when the run is no longer on record.
+    merged = (memory for memory in memories if memory.status is Status.MERGED)
+    words = {old.id: word for old in merged for op, word in _REWRITES.items() if old.replaced_by == new_id(op, old.id)}
+    for change in (change for run in reversed(history) for change in run.changes if change.op in _REWRITES):
+        words.update((memory.id, _REWRITES[change.op]) for memory in change.after if not memory.active)
+    return words
+
+
+def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[str, str]]:
+    """The first day on which maintenance would archive each memory: after its end date, or when it has gone unused."""
+    own = [memory for memory in memories if memory.active and not memory.followed]
+    last_days = {memory.id: memory.expires for memory in own if memory.expires}
+    matched = judging.matched(work)
+    for memory in own:
+        if may_fade(memory, work.config) and (used := last_use(memory, matched.get(memory.id), work.today)):
+            last_day = used + timedelta(days=work.config.expire_days)
+            last_days[memory.id] = min(last_day, last_days.get(memory.id, last_day))
+    return {key: {"leaves": str(day + timedelta(days=1))} for key, day in last_days.items() if day < date.max}

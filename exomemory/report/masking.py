@@ -1,0 +1,71 @@
+"""Memories, changes and messages as the page's JSON, with their secrets masked."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from exomemory.changes import Change, Finding, Op
+from exomemory.memory import Memory, Status
+from exomemory.report.reasons import japanese
+from exomemory.text.normalise import printable, title_of
+from exomemory.text.secrets import mask
+
+_UNUSED = ("type", "fixed", "files", "seq")
+# These may hold a piece of a secret that is in the text, too short or too bare to be known as one.
+_ECHOES = ("summary", "keywords", "cues", "quote")
+_CLIPPED_WORD = re.compile(r"(?<![!-~])[!-~]++…")
+_WITHHELD = "[masked: the reason may quote a secret]"
+
+
+class Masking:
+    def __init__(self, rewritten: Mapping[str, str]) -> None:
+        """`rewritten` says, by id, whether a memory whose status is `merged` was merged, promoted or shortened."""
+        self.kinds: list[str] = []  # grows with every secret that is met
+        self._rewritten = rewritten
+        self._with_secrets: set[str] = set()
+        self._mask = cache(mask)  # most texts are in the store and in a run too
+        self._japanese = cache(japanese)
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            masked = self._mask(value)
+            self.kinds += masked.kinds
+            return printable(masked.text)
+        if isinstance(value, dict):
+            return {name: self.value(item) for name, item in value.items()}
+        return [self.value(item) for item in value] if isinstance(value, list) else value
+
+    def message(self, english: str) -> list[str]:
+        """In English, and then in Japanese if that differs."""
+        masked = self.value(english)
+        return list(dict.fromkeys([masked, self._japanese(masked)]))
+
+    def memory(self, memory: Memory) -> dict[str, Any]:
+        met = len(self.kinds)
+        fields = memory.to_json() | {"summary": memory.own_summary, "followed": memory.followed}
+        record = {name: self.value(item) for name, item in fields.items() if item and name not in _UNUSED}
+        if len(self.kinds) > met:
+            self._with_secrets.add(memory.id)
+            record = {name: item for name, item in record.items() if name not in _ECHOES}
+            if memory.title.rstrip("…") in memory.text or "title" not in memory.fixed:
+                record["title"] = title_of(record["text"])
+        if memory.context:
+            record["context"] = record["title"]
+        if memory.status is Status.MERGED:
+            record["status"] = self._rewritten.get(memory.id, record["status"])
+        return record
+
+    def change(self, change: Change) -> dict[str, Any]:
+        met = len(self.kinds)
+        before, after = ([self.memory(memory) for memory in side] for side in (change.before, change.after))
+        # A reason may quote single words of its memories, and a repair's quotes a clipped title.
+        reason = _CLIPPED_WORD.sub("…", change.reason) if change.op is Op.INDEX else change.reason
+        reason = _WITHHELD if len(self.kinds) > met else reason
+        names = {"id": change.id, "op": change.op.value, "judged_by": change.judged_by.value}
+        return names | {"reason": self.message(reason), "before": before, "after": after}
+
+    def finding(self, finding: Finding) -> dict[str, Any]:
+        """Its memories must have been through `memory`, since its message may quote single words of them."""
+        message = finding.message if self._with_secrets.isdisjoint(finding.ids) else _WITHHELD
+        return {"code": finding.code, "message": self.message(message), "ids": finding.ids}

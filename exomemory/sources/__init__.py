@@ -1,0 +1,1 @@
+"""Other people's and other tools' files: reading, importing, following, sharing and exporting them."""

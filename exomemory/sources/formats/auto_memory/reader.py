@@ -1,0 +1,166 @@
+"""An auto-memory folder as notes, each with what the index says of it; and the index once they have changed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from exomemory.limits import NOTE_CHARS
+from exomemory.markdown.blocks import bullet_mark
+from exomemory.markdown.front_matter import NO_FRONT_MATTER
+from exomemory.markdown.passages import Passage, passages
+from exomemory.markdown.sections import label
+from exomemory.sources.formats.auto_memory.index_lines import (
+    LINK,
+    Pointer,
+    Targets,
+    index_line,
+    is_index,
+    pointers,
+    target,
+)
+from exomemory.sources.formats.markdown.documents import document_of, is_one_note
+from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
+from exomemory.sources.formats.markdown.notefile import NoteFile
+from exomemory.sources.formats.markdown.outline import Outline
+from exomemory.sources.formats.markdown.properties import TOPIC_TYPES
+from exomemory.sources.formats.source import Files, Outcome
+
+_INDEX = "MEMORY.md"
+_INDEX_TITLE = re.compile(r"(?i)\b(?:index|memory)\b|索引|目次|インデックス")
+
+
+class _Listing(NamedTuple):
+    index_name: str
+    passage: Passage
+    pointer: Pointer
+    own_line: bool  # the passage is about this note alone, so it can be rewritten or removed with the note
+
+
+def _find_index(folder: Folder) -> str | None:
+    return next(
+        (name for name in (_INDEX, *folder.pages) if name in folder.pages and name.lower() == "memory.md"), None
+    )
+
+
+def is_auto_memory(folder: Folder) -> bool:
+    topics = [page for page in folder.pages.values() if not is_index(page)]
+    typed = bool(topics) and all(map(_is_named_and_typed, topics))
+    return typed or _find_index(folder) is not None
+
+
+def _is_named_and_typed(page: MarkdownFile) -> bool:
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    return bool(front_matter.text("name")) and front_matter.text("type").lower() in TOPIC_TYPES
+
+
+class AutoMemory(MarkdownSource):
+    def __init__(self, folder: Folder) -> None:
+        self._folder, self._targets = folder, Targets(folder)
+        self._index_name = _find_index(folder)
+        self._listings: dict[str, list[_Listing]] = defaultdict(list)
+        # MEMORY.md counts even with no link in it, or a new index would be written over its notes.
+        self._index_names = [name for name, page in folder.pages.items() if is_index(page) or name == self._index_name]
+        self._index_names.sort(key=lambda name: name != self._index_name)  # the index in use is the first to speak
+        self._indexes = {
+            name: Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))
+            for name in self._index_names
+        }
+        documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
+        super().__init__("auto-memory", folder.root, documents, folder)
+        for name, index in self._indexes.items():
+            dead = [
+                index.page.file.problem(number, f"links to {target(link)}, which does not exist")
+                for number, line in enumerate(index.page.lines, 1)
+                for link in LINK.finditer(line)
+                if self._targets.is_missing(name, target(link))
+            ]
+            self.problems += dead
+            self.dead_links += dead if name == self._index_name else []
+
+    def _document(self, name: str) -> Document:
+        page, listings = self._folder.pages[name], self._listings.get(name, [])
+        if not listings or not self._is_topic(name):
+            return document_of(page, self._folder.file_name(name))
+        headings = [heading for listing in listings for heading in self._headings_above(listing)]
+        return NoteFile(page, self._folder.file_name(name), [listing.pointer[1:] for listing in listings], headings)
+
+    def _headings_above(self, listing: _Listing) -> Iterator[str]:
+        """Without the index's own title, or those of other indexes that were pasted into it."""
+        page = self._folder.pages[listing.index_name]
+        for block in listing.passage.context:
+            text = label(page.lines, block)
+            if not (block.level == 1 and (text == page.heading or _INDEX_TITLE.search(text))):
+                yield text
+
+    def _is_topic(self, name: str) -> bool:
+        """Whether a file that an index lists is one note. Without frontmatter, a page of bullets is many."""
+        page = self._folder.pages[name]
+        if is_one_note(page):
+            return True
+        found = passages(page.lines, page.body)
+        bullets = sum(passage.bullet for passage in found)
+        return bool(found) and len(page.file.text) <= NOTE_CHARS and bullets * 2 <= max(len(found), 2)
+
+    def _take(self, index: str, passage: Passage) -> bool:
+        """A line that points to a note belongs to that note, even a deleted one. Any other is a note itself."""
+        found = pointers(passage)
+        if not found:
+            return False
+        names = [self._targets.page(index, pointer.target) for pointer in found]
+        if not all(self._belongs(index, pointer, name) for pointer, name in zip(found, names, strict=True)):
+            return False
+        for pointer, name in zip(found, names, strict=True):
+            own_line = passage.bullet and len(found) == 1 and not LINK.search(pointer.hook)
+            if name:
+                self._listings[name].append(_Listing(index, passage, pointer, own_line))
+        return True
+
+    def _belongs(self, index: str, pointer: Pointer, name: str | None) -> bool:
+        """The words after a link to a page of many notes fit none of them, so that line stays a note."""
+        if name is None:
+            return self._targets.is_missing(index, pointer.target)
+        return name in self._index_names or not pointer.hook or self._is_topic(name)
+
+    def _render(self, outcome: Outcome) -> Files:
+        files = super()._render(outcome)
+        same = all(memory and memory.text == note.text for note, memory in zip(self.notes, outcome, strict=True))
+        if same or _INDEX in self._others:  # an index that could not be read is not replaced
+            return files
+        return files | {self._index_name or _INDEX: self._rebuilt_index(self._by_document(outcome), files)}
+
+    def _rebuilt_index(self, outcomes: dict[str, Outcome], files: Files) -> bytes:
+        index_name = self._index_name or _INDEX
+        index, edits, removed, added = self._indexes.get(index_name), [], [], []
+        lines = index.page.lines if index else []
+        linked = {self._targets.page(index_name, target(link)) for line in lines for link in LINK.finditer(line)}
+        for name, document in self._documents.items():
+            if not isinstance(document, NoteFile) or not document.notes:
+                continue
+            memory, stem = outcomes[name][0], document.page.path.stem
+            listings = [listing for listing in self._listings.get(name, []) if listing.index_name == index_name]
+            own_lines = [listing for listing in listings if listing.own_line]
+            if memory is None:
+                removed += [listing.passage for listing in own_lines]
+            elif name not in linked and not listings:
+                added.append(index_line("- ", name, document.page.title or stem, document.described(memory)))
+            elif index and memory.text != document.notes[0].text:
+                for _, passage, pointer, _ in own_lines:
+                    mark = bullet_mark(lines[passage.start])
+                    line = index_line(mark, name, pointer.label or stem, document.described(memory))
+                    edits.append(index.page.edit(passage.start, passage.end, line))
+        if not index:
+            return "".join(added).encode()
+        edits += index.edits(outcomes[index_name], removed)
+        if added:
+            gap = "\n" if lines and lines[-1].strip() and not bullet_mark(lines[-1]) else ""
+            edits.append(index.page.edit(len(lines), len(lines), gap + "".join(added)))
+
+        def unlink(link: re.Match[str]) -> str:
+            """A link to what is gone keeps its words."""
+            name = target(link)
+            return link[1] if files.get(name, b"") is None or self._targets.is_missing(index_name, name) else link[0]
+
+        return index.page.file.encoded(LINK.sub(unlink, index.page.file.spliced(edits)))

@@ -1,0 +1,76 @@
+"""Tells which format a file or folder is in, and reads it."""
+
+import os
+import re
+from pathlib import Path
+
+from exomemory.errors import InputError
+from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_memory
+from exomemory.sources.formats.graph import Graph, is_graph
+from exomemory.sources.formats.jsonfile import JsonFile
+from exomemory.sources.formats.jsonl import JsonLines
+from exomemory.sources.formats.markdown.documents import read_documents
+from exomemory.sources.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
+from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.sources.formats.markdown.markdown_file import MarkdownFile
+from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
+from exomemory.sources.formats.source import Source
+from exomemory.sources.formats.textfile import TextFile
+from exomemory.text.lists import BULLET
+
+_FORMATS = (
+    "a Claude Code auto-memory folder, a Markdown file such as CLAUDE.md or .cursorrules, a Cline memory bank, "
+    "a folder of Markdown files, the MCP memory server's JSONL, "
+    'JSON Lines with a "text" in each record, and an exomemory store'
+)
+_MARKDOWN_LINE = re.compile(rf"(?:^|[\r\n])(?:#{{1,6}} |{BULLET}|---\r?\n)")
+
+
+def read(path: Path, *, follow_imports: bool = True, repository: Path | None = None) -> Source:
+    """Raises InputError if `path` cannot be read or is in no known format. A bad record is only a Problem."""
+    path = path.absolute()
+    if os.path.isdir(path):
+        return _read_folder(Folder(path, repository), follow_imports)
+    file = TextFile(path)
+    if file.binary:
+        raise _unknown(path, "it is not a text file")
+    suffix = path.suffix.lower()
+    if suffix in MARKDOWN_SUFFIXES or role(path.stem) in RULE_FILES or suffix[1:] in RULE_FILES:
+        return _read_markdown(file, follow_imports)
+    if suffix in JSON_SUFFIXES or re.match(r"\s*+\[?\s*+\{", file.text):
+        return _read_json(file)
+    if suffix in ("", ".txt") and _MARKDOWN_LINE.search(file.text):
+        return _read_markdown(file, follow_imports)
+    raise _unknown(path, "it is neither Markdown nor JSON")
+
+
+def _read_folder(folder: Folder, follow_imports: bool) -> Source:
+    if not folder.pages:
+        raise _unknown(folder.root, str(folder.problems[0]) if folder.problems else "there is no Markdown file in it")
+    cline = len({role(page.path.stem) for name, page in folder.pages.items() if "/" not in name} & CLINE_FILES) >= 2
+    if not cline and is_auto_memory(folder):
+        return AutoMemory(folder)
+    pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
+    documents = read_documents(folder.root, pages, follow=follow_imports)
+    return MarkdownSource("cline" if cline else "notes", folder.root, documents, folder)
+
+
+def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
+    try:
+        pages = {file.path.name: (MarkdownFile(file), FileName.alone(file.path))}
+    except InputError as error:
+        raise InputError(error.code, str(file.problem(1, error.message))) from error
+    return MarkdownSource("markdown", file.path.parent, read_documents(file.path.parent, pages, follow=follow_imports))
+
+
+def _read_json(file: TextFile) -> Source:
+    records = JsonFile(file)
+    source = Graph(records) if is_graph(records) else JsonLines(records)
+    if source.problems and not source.notes and file.path.suffix.lower() not in JSON_LINES_SUFFIXES:
+        first = source.problems[0]
+        raise _unknown(file.path, f"no record can be used (line {first.line}: {first.message})")
+    return source
+
+
+def _unknown(path: Path, reason: str) -> InputError:
+    return InputError("unknown_format", f"cannot import {path}: {reason}. The formats that work are {_FORMATS}")

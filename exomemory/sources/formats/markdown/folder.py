@@ -1,0 +1,112 @@
+"""Markdown files, alone or in a folder."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from exomemory.errors import InputError, Problem
+from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_LINES, check_count
+from exomemory.note import Contents
+from exomemory.sources.formats.markdown.file_name import FileName
+from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
+from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
+from exomemory.sources.formats.source import Files, Outcome, Source
+from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
+
+
+class Folder:
+    """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out.
+
+    Given the `repository` that it is in, no link that leads out of that is followed.
+    """
+
+    def __init__(self, root: Path, repository: Path | None = None) -> None:
+        self.root, self._repository = root, repository
+        self.pages: dict[str, MarkdownFile] = {}
+        self.others: list[str] = []
+        self.problems: list[Problem] = []
+        paths = sorted(self._walk())
+        # A link to another note is not a repeat of it: retiring the real file would lose both.
+        seen = {path.resolve() for path in paths if not path.is_symlink()}
+        size = lines = 0
+        for path in paths:
+            name = path.relative_to(root).as_posix()
+            alias = path.is_symlink() and path.resolve() in seen
+            seen.add(path.resolve())
+            if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
+                self.pages[name] = page
+                size, lines = size + len(page.file.data), lines + len(page.lines)
+                check_count(root, size, "bytes of Markdown", IMPORT_FILE_BYTES)
+                check_count(root, lines, "lines", IMPORT_LINES)
+            elif not alias:
+                self.others.append(name)
+        self._titles = Counter(page.title or page.heading for page in self.pages.values())
+
+    def file_name(self, name: str) -> FileName:
+        title = self.pages[name].title or self.pages[name].heading
+        return FileName.in_folder(name, namesake=self._titles[title] > 1)
+
+    def holds(self, name: str) -> bool:
+        return os.path.exists(self.root / name)
+
+    def _walk(self) -> Iterator[Path]:
+        def report(cause: OSError) -> None:
+            error = unreadable(Path(cause.filename), cause)
+            if Path(cause.filename) == self.root:
+                raise error from cause
+            self.problems.append(Problem(cause.filename, 1, error.message))
+
+        for path in map(Path, walk(self.root, report)):
+            if self._repository and leads_out(path, self._repository):
+                reason = "this link leads out of the repository's notes, and is not followed"
+            elif os.path.isfile(path):
+                yield path
+                continue
+            else:
+                reason = "this is not a file that can be read, or is a broken link"
+            if path.suffix.lower() in MARKDOWN_SUFFIXES:
+                self.problems.append(Problem(str(path), 1, reason))
+
+    def _page(self, path: Path) -> MarkdownFile | None:
+        try:
+            file = TextFile(path)
+            if not file.binary:
+                return MarkdownFile(file)
+            reason = "this is not a text file"
+        except InputError as error:
+            reason = error.message
+        self.problems.append(Problem(str(path), 1, reason))
+        return None
+
+
+class MarkdownSource(Source):
+    def __init__(self, format: str, root: Path, documents: dict[str, Document], folder: Folder | None = None) -> None:
+        super().__init__(format, root)
+        self._documents = documents
+        self._others = folder.others if folder else []
+        self.problems += folder.problems if folder else []
+        for document in documents.values():
+            self.notes += document.notes
+            self.files += [document.page.source] * len(document.notes)
+            self.problems += document.problems
+            check_count(root, len(self.notes))
+            page = document.page
+            if document.notes or not document.is_one_note:
+                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note)
+
+    def _by_document(self, outcome: Outcome) -> dict[str, Outcome]:
+        rest = iter(outcome)
+        return {name: list(islice(rest, len(document.notes))) for name, document in self._documents.items()}
+
+    def _render(self, outcome: Outcome) -> Files:
+        files = {name: self._documents[name].render(own) for name, own in self._by_document(outcome).items()}
+        reported = {problem.file for problem in self.problems}
+        for name in self._others:
+            try:
+                files[name] = read_bytes(self.root / name)
+            except InputError as error:  # left out of the result, and so left alone where it is
+                if str(self.root / name) not in reported:
+                    self.problems.append(Problem(str(self.root / name), 1, error.message))
+        return files

@@ -1,0 +1,125 @@
+"""Writing results outside the store, without overwriting anything by surprise."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from exomemory.errors import InputError, Notice, file_error
+from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES
+from exomemory.memory import Memory
+from exomemory.sources.formats.export import to_note_files
+from exomemory.sources.formats.jsonl import to_jsonl
+from exomemory.sources.formats.paths import JSON_SUFFIXES
+from exomemory.store import layout
+from exomemory.text.decoding import Decoded, decode
+from exomemory.text.secrets import Masked, mask
+from exomemory.workspace import Workspace
+
+_MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?>[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
+
+
+def check_apart(target: Path, *inputs: Path) -> None:
+    for given in inputs:
+        if target.resolve().is_relative_to(given.resolve()):
+            raise InputError("bad_output", f"{target} is, or is inside, {given}; choose a path outside it")
+
+
+def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) -> None:
+    """As JSON Lines if the name says so, else as a folder of notes with frontmatter."""
+    safe = [masked(work, memory) for memory in memories]
+    if target.suffix.lower() in JSON_SUFFIXES:
+        write_file(target, data := to_jsonl(safe))
+        size, cure = len(data), "cut it between lines into smaller files"
+    else:
+        write_folder(target, files := to_note_files(safe))
+        size, cure = sum(map(len, files.values())), "move its files into several folders"
+    if size > IMPORT_FILE_BYTES or len(safe) > IMPORT_NOTES:
+        message = (
+            f"{target} is complete, but `import` reads at most {IMPORT_FILE_BYTES // 2**20} MB and {IMPORT_NOTES:,} "
+            f"notes at a time; to read it back, {cure}, or export parts with --project, --kind or --since"
+        )
+        work.notices.append(Notice("too_long", message))
+
+
+def masked(work: Workspace, memory: Memory) -> Memory:
+    found = [mask(said) for said in (memory.text, memory.title, memory.own_summary, memory.quote, *memory.cues)]
+    if kinds := [kind for each in found for kind in each.kinds]:
+        work.tell_masked(kinds)
+        text, title, summary, quote, *cues = (each.text for each in found)
+        return replace(memory, text=text, title=title, summary=summary, quote=quote, cues=tuple(cues))
+    return memory
+
+
+def masked_file(work: Workspace, data: bytes, *, records: bool = False) -> bytes:
+    """A file without the secrets that stand outside its notes' texts: in frontmatter, or other fields of `records`."""
+    decoded = decode(data)
+    if decoded.binary:
+        return data
+    pieces = [_masked_record(line) for line in decoded.text.split("\n")] if records else [mask(decoded.text)]
+    kinds = [kind for piece in pieces for kind in piece.kinds]
+    work.tell_masked(kinds)
+    return _in_encoding_of(data, decoded, "\n".join(piece.text for piece in pieces)) if kinds else data
+
+
+def _in_encoding_of(data: bytes, decoded: Decoded, text: str) -> bytes:
+    """A mask is ASCII, so the file can keep its encoding and its byte-order mark."""
+    with suppress(UnicodeError):
+        original = decoded.text.encode(decoded.encoding, "surrogateescape")
+        if data.endswith(original):
+            return data[: len(data) - len(original)] + text.encode(decoded.encoding, "surrogateescape")
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _masked_record(line: str) -> Masked:
+    """Strings are masked one by one, since a match in the raw line could run over JSON's quotes and escapes."""
+    kinds: list[str] = []
+
+    def hide(member: re.Match[str]) -> str:
+        key, value = member[1] or "", json.loads(member[2], strict=False)
+        safe = mask(value)
+        if not safe.kinds and value.split() == [value] and (named := mask(f'{key}"{value}"')).kinds:
+            safe = Masked(f"[masked:{named.kinds[0]}]", named.kinds)  # its key says what it is
+        kinds.extend(safe.kinds)
+        return key + json.dumps(safe.text, ensure_ascii=False) if safe.kinds else member[0]
+
+    try:
+        return (
+            mask(line) if line.lstrip().startswith(("#", "//")) else Masked(re.sub(_MEMBER, hide, line), tuple(kinds))
+        )
+    except ValueError:
+        return mask(line)
+
+
+def write_file(target: Path, data: bytes) -> None:
+    """Whole or not at all, and private to the user."""
+    real = target.resolve()
+    if real.exists() and not real.is_file():
+        raise InputError("bad_output", f"{target} is a folder or a device; name a file")
+    staged = real.with_name(f".{real.name}.{os.getpid()}.staged")
+    try:
+        layout.make_file(staged)
+        try:
+            staged.write_bytes(data)
+            os.replace(staged, real)
+        finally:
+            staged.unlink(missing_ok=True)
+    except OSError as cause:
+        raise file_error("write", target, cause) from cause
+
+
+def write_folder(target: Path, files: Mapping[str, bytes]) -> None:
+    if target.is_file():
+        raise InputError("bad_output", f"{target} is a file, and the result is a folder; choose another path")
+    for name, data in files.items():
+        if layout.read(target / name) not in (None, data):
+            raise InputError("bad_output", f"{target / name} would be overwritten; choose a new or empty folder")
+    try:
+        layout.make_folder(target)
+    except OSError as cause:
+        raise file_error("write", target, cause) from cause
+    for name, data in files.items():
+        write_file(target / name, data)

@@ -1,0 +1,81 @@
+"""Reads one entry as a Memory. What a person typed or changed by hand overrules what its comment says."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from exomemory.memory import JudgedBy, Kind, Memory, Status
+from exomemory.store.entries import metadata, union_repair
+from exomemory.store.entries.blocks import Block
+from exomemory.store.entries.escaping import show_nul, unescape
+from exomemory.store.entries.headings import heading_of, read_heading
+from exomemory.store.entries.metadata import Metadata
+from exomemory.store.entries.parts import Parts, is_edited
+from exomemory.text.normalise import clean, title_of
+
+# For entries typed by hand, in the order of the original plugin, which weighed episodes below the rest.
+_IMPORTANCE = {Kind.EPISODE: 5, Kind.KNOWLEDGE: 7, Kind.DECISION: 7, Kind.PREFERENCE: 7}
+_COMMENT_GONE = (
+    "this entry's metadata comment is gone, so it is read as global and unpinned; "
+    "put the comment back, or delete its `<!-- end: … -->` line to accept that"
+)
+
+
+def read_entry(
+    block: Block, parts: Parts, key: str, *, kind: Kind, archived: bool, lost_comment: bool
+) -> tuple[Memory, Metadata]:
+    """`kind` and `archived` are its file's. With `lost_comment`, its metadata comment was deleted by hand."""
+    meta = Metadata(clean(parts.comment))
+    text = show_nul(clean(_dedent(parts.text)) if block.shape == "bullet" else unescape(clean(parts.text)))
+    day, title = read_heading(show_nul(clean(parts.heading)), meta.faults)
+    if lost_comment:
+        meta.faults.append(_COMMENT_GONE)
+    fields: dict[str, Any] = {"kind": kind, "importance": _IMPORTANCE[kind]}
+    if "judged_by" not in meta.fields:
+        fields |= {"judged_by": JudgedBy.USER, "fixed": ("kind", "title") if title else ("kind",)}
+    fields |= meta.fields
+    if block.context and text and _takes_context(meta):
+        title = _title_from(show_nul(clean(block.context)), text)
+        fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), "title"}))
+    fields |= {"id": key, "text": text or title, "title": title or fields.get("title") or title_of(text)}
+    if day:
+        fields["date"] = day
+    if not archived:  # moving an entry by hand changes its kind, or restores it
+        fields |= {"kind": kind, "status": Status.ACTIVE, "replaced_by": None}
+    elif fields.get("status", Status.ACTIVE) is Status.ACTIVE:
+        fields["status"] = Status.EXPIRED
+    if meta.guess:
+        edited = [name for name, was in zip(("kind", "importance"), meta.guess, strict=True) if fields[name] != was]
+        fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
+    memory = Memory(**fields)
+    if title and text and "title" not in memory.fixed and title != title_of(text):
+        memory = _after_hand_edit(memory, parts, meta)
+    return meta.without_outdated(memory, lambda: block.shape == "bullet" or is_edited(block, parts)), meta
+
+
+def _takes_context(meta: Metadata) -> bool:
+    """Whether the lines above a bullet apply to it: not if a command put it there, or wrote its title down."""
+    placed = "id" in meta.fields and ("seq" in meta.fields or metadata.restorations(meta.unknown))
+    return not placed and "title" not in meta.fields
+
+
+def _after_hand_edit(memory: Memory, parts: Parts, meta: Metadata) -> Memory:
+    """A heading that a person changed is their title. One made from the text follows the text."""
+    written = union_repair.Written.of(parts.closing)
+    if not written or written.key != meta.fields.get("id"):
+        return memory
+    as_written = written.had_heading(parts.heading) or written.had_heading(f"## {heading_of(memory)}")
+    if not as_written and memory.title != meta.fields.get("title"):
+        return replace(memory, fixed=tuple(sorted((*memory.fixed, "title"))))
+    if memory.judged_by in (JudgedBy.RULES, JudgedBy.USER) and not written.began_with(parts.text):
+        return replace(memory, title=title_of(memory.text))
+    return memory
+
+
+def _title_from(context: str, text: str) -> str:
+    """`Memory.content` leaves out a title that the text begins with, but “Good names” does not say “Go”."""
+    return f"{context}:" if text.startswith(context) and text[len(context) :][:1].isalnum() else context
+
+
+def _dedent(text: str) -> str:
+    return re.sub(r"(?m)^(?: {1,2}|\t)", "", text)

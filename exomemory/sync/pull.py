@@ -1,0 +1,138 @@
+"""Takes a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exomemory import config
+from exomemory.changes import Change, Op
+from exomemory.errors import ExomemoryError, InputError
+from exomemory.memory import JudgedBy
+from exomemory.store import layout
+from exomemory.store.commit.concurrent_edit import with_keys
+from exomemory.store.commit.erase import destroy
+from exomemory.store.entries.draft import Rewrite, read_file
+from exomemory.store.store import Store
+from exomemory.sync import erasures, other_files
+from exomemory.sync.fields import Conflict
+from exomemory.sync.git import Blob, Repository, Tree
+from exomemory.sync.memories import Decisions
+from exomemory.sync.pages import Pages
+from exomemory.sync.snapshot import StoreVersion
+
+_STARTER_FILES = ("README", "LICENSE", ".git")  # what a hosting service offers to put in a new repository
+_REASON = "changed on another machine"
+
+
+class Pulled(NamedTuple):
+    run: str | None
+    changes: list[Change]
+    erased: list[str]  # only their ids; any other removal is among `changes`
+    conflicts: list[Conflict]
+
+
+def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
+    """Merge `commit` into the files, which are committed. The caller holds the lock, and then concludes the merge.
+
+    git's file `merge_head` is written in the same step as the memories, so that nothing is ever merged twice.
+    """
+    head = git.commit_named("HEAD")
+    ancestor = head and git.ask("merge-base", head, commit)
+    trees = base_tree, our_tree, their_tree = git.tree(ancestor), git.tree(head), git.tree(commit)
+    changed = [name for name in base_tree | their_tree if their_tree.get(name) != base_tree.get(name)]
+    read = git.read(
+        blob
+        for tree in (base_tree, their_tree)
+        for name, blob in tree.items()
+        if blob.is_file and (layout.is_markdown(name) or name in changed)
+    )
+    _check(their_tree, read, related=bool(ancestor))
+    found = {name: read_file(store.home / name) for name in layout.scan(store.home)}
+    ours = StoreVersion({name: data or b"" for name, (data, _) in found.items()})
+    # A file that git does not carry is this machine's alone, and no side has changed it.
+    private = {name: data for name, data in ours.files.items() if not _holds_memories(name, our_tree)}
+    base, theirs = (
+        StoreVersion(private | {name: read[blob] for name, blob in tree.items() if _holds_memories(name, tree)})
+        for tree in (base_tree, their_tree)
+    )
+    if in_the_way := [name for name in private if _holds_memories(name, their_tree)]:
+        message = f"the remote has a {in_the_way[0]}, and so has this store, where git does not carry it; rename it"
+        raise ExomemoryError("sync_failed", message)
+    decisions = Decisions(base, ours, theirs)
+    merged = (
+        theirs if ours.files == base.files else Pages((base, ours, theirs), decisions, config.now().date()).merged()
+    )
+    others = [name for name in changed if not any(_holds_memories(name, tree) for tree in trees)]
+    settings, clashes = _other_files(store, git, others, trees, read, commit)
+    announced = erasures.announced(git, head, commit) if head and decisions.removed else ()
+    erased = {memory.id: memory for key, memory in decisions.removed.items() if key in announced}
+    if erased:  # on its own, so that no record of this run holds their text
+        destroy(store, list(erased.values()))
+        touched = {layout.CONTENTS, *(ours.versions[key].file for key in erased)}
+        found |= {name: read_file(store.home / name) for name in touched}
+    rewrites = [
+        with_keys(Rewrite(name, merged.files.get(name), *found.get(name, (None, ""))))
+        for name in sorted({*found, *merged.files})
+        if merged.files.get(name) != found.get(name, (None,))[0]
+    ]
+    changes = list(_changes(ours, merged, set(erased), decisions.conflicts))
+    beside = [*settings, store.replacement(merge_head, f"{commit}\n".encode())]
+    run = store.record("sync", changes, rewrites, scaffold=beside)
+    if not rewrites:
+        store.write(beside)
+    store.reader.finish_commit()  # git must not commit half of it
+    return Pulled(run, changes, list(erased), decisions.conflicts + clashes)
+
+
+def _holds_memories(name: str, tree: Tree) -> bool:
+    return name in tree and tree[name].is_file and layout.is_scanned(name)
+
+
+def _check(tree: Tree, read: dict[Blob, bytes], *, related: bool) -> None:
+    is_store = any(name in tree for name in (layout.FORMAT_FILE, *layout.FILES.values()))
+    if not (related or is_store) and (foreign := [name for name in tree if not name.startswith(_STARTER_FILES)]):
+        message = f"the remote holds {foreign[0]} and is no store, so nothing was sent; give an empty, private one"
+        raise InputError("not_a_store", message)
+    if layout.FORMAT_FILE in tree:
+        layout.check_format_number(layout.number_in(read.get(tree[layout.FORMAT_FILE])), "the remote")
+
+
+def _other_files(
+    store: Store, git: Repository, names: list[str], trees: tuple[Tree, ...], read: dict[Blob, bytes], commit: str
+) -> tuple[list[Rewrite], list[Conflict]]:
+    """git itself brings over what only the other machine changed, with its mode. Doing that twice does no harm."""
+    rewrites, conflicts, taken, deleted = [], [], [], []
+    for name in names:
+        base, ours, theirs = (tree.get(name) for tree in trees)
+        mine = layout.read(store.home / name) if not ours or ours.is_file else None
+        if ours == theirs or (ours != base and not theirs):
+            continue
+        if ours == base and not theirs:
+            deleted.append(name)
+        elif ours == base if ours else not os.path.lexists(store.home / name):
+            taken.append(name)
+        elif (
+            mine is not None
+            and theirs in read
+            and ((merged := other_files.merge(name, read.get(base) if base else None, mine, read[theirs])) is not None)
+        ):
+            rewrites.append(store.replacement(name, merged))
+        else:
+            cure = f"this machine's is kept, and `git show {commit[:12]}:{name}` in the store prints the other"
+            conflicts.append(Conflict(f"{name} was changed on both machines; {cure}", ()))
+    if deleted:
+        git.run("rm", "--quiet", "--", *deleted)
+    if taken:
+        git.run("checkout", "--quiet", commit, "--", *taken)
+    return rewrites, conflicts
+
+
+def _changes(
+    before: StoreVersion, after: StoreVersion, erased: set[str], conflicts: list[Conflict]
+) -> Iterator[Change]:
+    reasons = {key: conflict.message for conflict in conflicts for key in conflict.ids}
+    for key in before.memories | after.memories:
+        old, new = before.memories.get(key), after.memories.get(key)
+        if old != new and key not in erased:
+            op = Op.UPDATE if old and new else Op.ADD if new else Op.REMOVE
+            yield Change(op, reasons.get(key, _REASON), JudgedBy.USER, (old,) if old else (), (new,) if new else ())
