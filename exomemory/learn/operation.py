@@ -68,14 +68,8 @@ def _learn(
         work.progress(f"{unread.conversations:,} conversation(s) to read. {_cost(work, unread.passages)}".strip())
     run = Run(snapshot, judge)
     run.ask(unread.passages)
-    changes = run.plan.changes
-    commit = work.store.commit(_COMMAND, changes) if apply else work.store.preview(changes)
-    report = judging.report(work, run, commit.applied, commit.stale, commit.run)
-    judging.estimate(run, report)
+    report = judging.estimated(run, judging.apply(work, run, _COMMAND)) if apply else judging.preview(work, run)
     if apply:
-        proposals.keep(work, report.proposals)
-        if unread.passages:
-            judging.note_judgements(work, run, run.unsettled(commit.stale))
         unread.note()
         with work.after_commit("the earlier proposals could not be read"):
             learned = (change for change in proposals.waiting(work) if change.op is Op.ADD)

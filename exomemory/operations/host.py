@@ -38,9 +38,6 @@ def start(work: Workspace, *, dry_run: bool = False) -> Round:
         return maintain.with_findings(work, run, report), None
     if not work.reader.read(lambda index: index.has_others(work.scope)):
         maintain.restart_clock(work)
-    # So that each page need only look at its own memories. If a model answered, `finish` has noted them already.
-    if run.pending and not run.answered:
-        judging.note_judgements(work, run, run.unsettled())
     page = open_pages(work, run, report, "maintain")
     return report if page else maintain.with_findings(work, run, report), page
 
@@ -66,7 +63,7 @@ def open_pages(work: Workspace, run: Run, report: Report, command: str) -> Page 
     with work.after_commit("the questions could not be saved"):
         queue = Queue.begin(work.ledger, f"{command} {snapshot.path or work.project_id}", record)
         if run.pending:
-            queue.record = record._replace(unsettled=[*run.unsettled()], left=len(run.refused))
+            queue.record = record._replace(unsettled=[*run.unsettled], left=len(run.refused))
             queue.add(run.pending)
             return _next_page(work, queue, _look_up(work, record))
     return None
@@ -88,11 +85,14 @@ def submit(work: Workspace, ticket: str, reply: str) -> Round:
         work.notices.append(Notice("stale_verdict", f"{stale} answer(s) were skipped: their memories have changed"))
     if missing := len(asked) - len(given):
         work.notices.append(Notice("invalid_reply", f"{missing} question(s) had no clear answer, and stay pending"))
-    report, late = (_keep(work, step, run), []) if queue.record.path else _commit(work, step, run, queue.record)
+    record = queue.record
+    skipped = [(q.step, memory.id) for q in asked if q.key not in run.answered for memory in q.memories]
+    if record.path:
+        report = _keep(work, step, run)
+    else:
+        report = judging.apply(work, run, record.command, continues=record.run, unsettled=queue.unsettled + skipped)
     with work.after_commit("the next page could not be prepared"):
-        _advance(queue, asked, run, report, late)
-        if not queue.record.path:
-            judging.note_judgements(work, run, queue.unsettled)
+        _advance(queue, asked, run, report, skipped)
         if page := _next_page(work, queue, look_up):
             return replace(report, proposals=[]), page
         return _whole(work, queue, report), None
@@ -108,26 +108,17 @@ def _keep(work: Workspace, step: Step[Any, Any], run: Run) -> Report:
     return Report(rejected=run.plan.rejected, path=run.snapshot.path)
 
 
-def _commit(work: Workspace, step: Step[Any, Any], run: Run, record: HostRun) -> tuple[Report, list[Change]]:
-    """The page's report, and the changes that came too late for their memories."""
-    commit = work.store.commit(record.command, run.plan.changes, continues=record.run)
-    report = judging.report(work, run, commit.applied, commit.stale, commit.run or record.run)
-    proposals.keep(work, report.proposals)
-    if step.concludes:
-        proposals.fulfilled(work, commit.applied)
-    return report, commit.stale
-
-
-def _advance(queue: Queue, asked: Sequence[Question], run: Run, report: Report, late: Sequence[Change]) -> None:
+def _advance(
+    queue: Queue, asked: Sequence[Question], run: Run, report: Report, skipped: Sequence[Sequence[str]]
+) -> None:
     """Close the page that was `asked`, and queue the questions that follow from its answers."""
     record, keys = queue.record, {question.key for question in asked}
-    skipped = [question for question in asked if question.key not in run.answered]
     queue.record = record._replace(
         run=report.run,
         replaced=run.snapshot.replaced,
-        unsettled=[*record.unsettled, *run.unsettled(late), *((q.step, m.id) for q in skipped for m in q.memories)],
+        unsettled=[*record.unsettled, *run.unsettled, *skipped],
         rejected=[*record.rejected, *(change.to_json() for change in report.rejected)],
-        left=record.left + len(skipped) + len(run.refused),
+        left=record.left + len(keys - run.answered) + len(run.refused),
     )
     queue.drop_first()
     queue.add(question for question in run.pending if question.key not in keys)

@@ -41,17 +41,10 @@ def consolidate(work: Workspace, judge: Judge, *, apply: bool, accept: Sequence[
 
 def finish(work: Workspace, run: Run, command: str, *, apply: bool) -> Report:
     """Commit the plan as one run, or preview it. The report's proposals include those that were waiting before."""
-    store, changes, repair = work.store, run.plan.changes, command == "maintain"
-    commit = store.commit(command, changes, repair=repair) if apply else store.preview(changes, repair=repair)
-    report = judging.report(work, run, commit.applied, commit.stale, commit.run)
-    if not apply:
-        judging.estimate(run, report)
-    else:
-        proposals.keep(work, report.proposals)
-        if run.answered:
-            judging.note_judgements(work, run, run.unsettled(commit.stale))
+    repair = command == "maintain"
+    report = judging.apply(work, run, command, repair=repair) if apply else judging.preview(work, run, repair=repair)
     with work.after_commit("the earlier proposals could not be read"):
-        retired = {memory.id for change in commit.applied for memory in change.after if not memory.active}
+        retired = {memory.id for change in report.changes for memory in change.after if not memory.active}
         earlier = [change for change in proposals.waiting(work) if retired.isdisjoint(change.ids)]
         report.proposals = proposals.one_per_subject(report.proposals + earlier)
     return report

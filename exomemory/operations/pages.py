@@ -59,8 +59,8 @@ class Queue:
 
     @property
     def unsettled(self) -> list[Sequence[str]]:
-        """The step and id of each memory that is still to be asked about, in this run or the next."""
-        return [*self.record.unsettled, *((page.step, key) for page in self._waiting for key in page.ids)]
+        """The step and id of each memory that is still to be asked about after the page that is out."""
+        return [*self.record.unsettled, *((page.step, key) for page in self._waiting[1:] for key in page.ids)]
 
     def add(self, questions: Iterable[Question]) -> None:
         """They first fill up their step's last page, so that follow-ups do not each take one."""

@@ -12,6 +12,7 @@ from exomemory.pipeline.run import Run
 from exomemory.sources import importing, output
 from exomemory.sources.corpus import Corpus
 from exomemory.store import layout
+from exomemory.store.store import Commit
 from exomemory.text.secrets import holds_mask
 from exomemory.workspace import Workspace
 
@@ -45,12 +46,9 @@ def consolidate(
         corpus.write(work, changes, out)
     elif out:
         output.write_memories(work, out, list(run.snapshot.active.values()))
-    report = judging.report(work, run, changes, run_id=run_id)
+    if apply:
+        commit = Commit(run_id, changes, [])
+        judging.settle(work, run, commit)
+    report = judging.report(work, run, commit) if apply else judging.preview(work, run)
     report.findings = found
-    if not apply:
-        judging.estimate(run, report)
-    else:
-        proposals.keep(work, report.proposals, str(path))
-        if run.answered:
-            judging.note_judgements(work, run, run.unsettled())
     return run, report

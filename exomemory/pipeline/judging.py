@@ -1,9 +1,10 @@
-"""What every command that runs the pipeline shares: its judges, its snapshot, its report and its bookkeeping."""
+"""What every command that runs the pipeline shares: its judges, its snapshot, and the one way to apply a run."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 
-from exomemory.changes import Change, Report
+from exomemory.changes import Report
 from exomemory.errors import Notice
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.protocol import Chain, Judge
@@ -13,12 +14,14 @@ from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
 from exomemory.memory import Memory
 from exomemory.operations import switch
+from exomemory.pipeline import proposals
 from exomemory.pipeline.run import Run, by_step
 from exomemory.pipeline.snapshot import Pairs, Snapshot
 from exomemory.pipeline.step import named
 from exomemory.store.index.database import Index
 from exomemory.store.state.hooks import Matches
 from exomemory.store.state.judgements import Judgements, SavedVerdicts
+from exomemory.store.store import Commit
 from exomemory.workspace import Workspace
 
 
@@ -85,36 +88,61 @@ def store_snapshot(work: Workspace, projects: Sequence[str] | None, *, unattende
     return snapshot(work, *work.reader.read(read), unattended=unattended)
 
 
-def report(
-    work: Workspace, run: Run, changes: list[Change], stale: Sequence[Change] = (), run_id: str | None = None
+def apply(
+    work: Workspace,
+    run: Run,
+    command: str,
+    *,
+    continues: str | None = None,
+    repair: bool = False,
+    unsettled: Iterable[Sequence[str]] = (),
 ) -> Report:
-    """The report for the `changes` that were made, or would be."""
+    """Commit the run's changes to the store, as a new run of `command` or as more of the one that it `continues`."""
+    commit = work.store.commit(command, run.plan.changes, repair=repair, continues=continues)
+    settle(work, run, commit, unsettled)
+    return report(work, run, commit._replace(run=commit.run or continues))
+
+
+def settle(work: Workspace, run: Run, commit: Commit, unsettled: Iterable[Sequence[str]] = ()) -> None:
+    """What follows every commit of a run: its proposals are kept for `review`, and what was judged is noted.
+
+    `unsettled` has the step and id of each memory that a later run is still to ask about.
+    """
+    run.came_too_late(commit.stale)
+    proposals.fulfilled(work, commit.applied)
+    proposals.keep(work, run.proposals, run.snapshot.path)
+    if run.answered or run.pending:
+        with work.after_commit("what was judged could not be noted"):
+            run.note_judgements(unsettled)
+            SavedVerdicts(work.ledger).delete(run.answered)
+
+
+def preview(work: Workspace, run: Run, *, repair: bool = False) -> Report:
+    """What `apply` would do, and what it would take to put the pending questions to a model."""
+    changes = run.plan.changes
+    commit = Commit(None, changes, []) if run.snapshot.path else work.store.preview(changes, repair=repair)
+    return estimated(run, report(work, run, commit))
+
+
+def report(work: Workspace, run: Run, commit: Commit) -> Report:
     answers, rejected = run.answers, run.plan.rejected
     work.notices += answers.notices()
     if rejected:
         outcome = "those memories stay" if any(change.before for change in rejected) else "they are not saved"
         work.notices.append(Notice("verdict_refused", f"{len(rejected)} change(s) were refused; {outcome}"))
-    pending = len(run.pending) + len(run.refused)
     return Report(
-        changes=changes,
+        changes=commit.applied,
         proposals=run.proposals,
-        rejected=[*rejected, *stale],
-        run=run_id,
-        pending=pending,
+        rejected=[*rejected, *commit.stale],
+        run=commit.run,
+        pending=len(run.pending) + len(run.refused),
         calls=answers.calls,
         cost_usd=answers.cost_usd,
         path=run.snapshot.path,
     )
 
 
-def estimate(run: Run, report: Report) -> None:
-    """Say in `report` what it would take to put the pending questions to a model, second readings aside."""
+def estimated(run: Run, report: Report) -> Report:
+    """`report`, with the requests and tokens that the pending questions would take, second readings aside."""
     requests = [request for name, own in by_step(run.pending).items() for request in pack(named(name), own)]
-    report.pages, report.tokens = len(requests), sum(request.input_tokens for request in requests)
-
-
-def note_judgements(work: Workspace, run: Run, unsettled: Iterable[Sequence[str]]) -> None:
-    """Once a run is applied, what it settled is remembered, and its verdicts need not be kept."""
-    with work.after_commit("what was judged could not be noted"):
-        run.note_judgements(unsettled)
-        SavedVerdicts(work.ledger).delete(run.answered)
+    return replace(report, pages=len(requests), tokens=sum(request.input_tokens for request in requests))

@@ -84,10 +84,10 @@ def decline(work: Workspace, changes: Sequence[Change], path: str | None = None)
     Proposals(work.ledger).delete(change.subject for change in changes)
 
 
-def fulfilled(work: Workspace, changes: Sequence[Change]) -> None:
-    """Stop waiting on `changes`, which a second reading has let through. What was judged about them stands."""
+def fulfilled(work: Workspace, made: Sequence[Change]) -> None:
+    """Stop waiting on the changes that a second reading has since let through. What was judged about them stands."""
     with work.after_commit("the proposals were not brought up to date"):
-        Proposals(work.ledger).delete(change.subject for change in changes)
+        Proposals(work.ledger).delete(c.subject for c in made if c.by_model and c.op is not Op.RECLASSIFY)
 
 
 def drop(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:

@@ -63,9 +63,7 @@ class Run:
         """Add a step's plan to the whole, less what the user has declined or must consent to."""
         declined = self.snapshot.judgements.is_declined
         plan = consent.required(replace(plan, changes=[c for c in plan.changes if not declined(c)]), self.snapshot)
-        for change in map(self._placed, plan.changes):
-            if not self.accept(change):
-                self._unsettled.update(change.ids)
+        self.came_too_late([change for change in map(self._placed, plan.changes) if not self.accept(change)])
         self.plan.proposals += [self._placed(change) for change in plan.proposals if not declined(change)]
         self.plan.rejected += map(self._placed, plan.rejected)
 
@@ -96,10 +94,14 @@ class Run:
     def refused(self) -> list[Question]:
         return [question for question, _ in self._answered if question.key in self._again]
 
-    def unsettled(self, stale: Sequence[Change] = ()) -> set[tuple[str, str]]:
-        """The step and id of each memory whose answer was refused, or came to nothing since the memory had changed."""
-        late = self._unsettled.union(*(change.ids for change in stale))
-        return {(name, key) for name in self._steps for key in late} | _about(self.refused)
+    def came_too_late(self, changes: Iterable[Change]) -> None:
+        """These changes were not made, since their memories had changed meanwhile."""
+        self._unsettled.update(key for change in changes for key in change.ids)
+
+    @property
+    def unsettled(self) -> set[tuple[str, str]]:
+        """The step and id of each memory whose answer was refused, or came too late."""
+        return {(name, key) for name in self._steps for key in self._unsettled} | _about(self.refused)
 
     @property
     def answered(self) -> set[str]:
@@ -110,7 +112,7 @@ class Run:
         """Remember what models have settled, once the plan is applied."""
         judgements = self.snapshot.judgements
         waiting: dict[str, set[str]] = defaultdict(set)
-        for name, key in (*unsettled, *_about(self._unanswered)):
+        for name, key in (*unsettled, *self.unsettled, *_about(self._unanswered)):
             waiting[name].add(key)
         for name in self._steps:
             ids = waiting[name]

@@ -1,4 +1,4 @@
-"""What a step is. Its module in `steps` is named like its prompt, and holds it as STEP."""
+"""What a step is. It is named like its prompt, and its module holds it as STEP."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -12,7 +12,7 @@ from exomemory.pipeline.snapshot import Snapshot
 from exomemory.store.state.judgements import Judgement
 
 Rule = Callable[[Snapshot], Plan]  # a step that needs no judge
-_ELSEWHERE = {"learn": "exomemory.learn.step"}  # the steps that live with their feature
+_STEPS: dict[str, "Step[Any, Any]"] = {}
 
 
 @dataclass
@@ -25,6 +25,9 @@ class Outcome:
 
 
 class Step(Task[Q, V]):
+    def __init__(self) -> None:
+        _STEPS[self.name] = self
+
     def questions(self, snapshot: Snapshot) -> list[Q]:
         """What the step has to ask. One that only follows up on others has nothing."""
         return []
@@ -50,5 +53,7 @@ class Step(Task[Q, V]):
 
 
 def named(name: str) -> Step[Any, Any]:
-    step: Step[Any, Any] = import_module(_ELSEWHERE.get(name, f"exomemory.pipeline.steps.{name}")).STEP
-    return step
+    """A step in `steps` is imported when first needed. A feature with a step of its own imports that itself."""
+    if name not in _STEPS:
+        import_module(f"exomemory.pipeline.steps.{name}")
+    return _STEPS[name]
