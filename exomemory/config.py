@@ -1,6 +1,11 @@
-"""Settings, from config.toml and the environment, and the clock."""
+"""Settings and the clock.
+
+Settings come from config.toml, which sync carries, from a file that stays on this machine, and from the environment.
+Release 0.4.0 refuses a config.toml with a setting that it does not know, so every later setting is a local one.
+"""
 
 import os
+from collections.abc import Container
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +15,8 @@ from exomemory.text.decoding import decode
 
 JUDGES = ("auto", "claude", "rules")
 PROVIDERS = ("anthropic", "gateway", "bedrock", "vertex", "foundry")
+LOCAL_FILE = ".history/local.toml"  # git ignores this folder in the stores of every release
+CONSENT_VARIABLE = "EXOMEMORY_BACKGROUND_JUDGE"
 
 
 class Config(NamedTuple):
@@ -37,6 +44,11 @@ class Config(NamedTuple):
     cross_project_recall: bool = True
     auto_learn: bool = False
     off_by_default: bool = False
+    background_judge: bool = False
+    consent_time: str = ""
+    learn_earlier: bool = False
+    picks: bool = True
+    delivery_log: bool = True
 
 
 MEANINGS = {
@@ -65,7 +77,15 @@ MEANINGS = {
     "auto_learn": "learn from past conversations in the background, if there is a provider",
     "off_by_default": "keep memory off in each project until `exomemory on` is run there",
 }
+LOCAL_MEANINGS = {
+    "background_judge": "let Claude judge in the background of your conversations, on your plan",
+    "consent_time": "when you last switched the background judge on or off; empty if you have not been asked",
+    "learn_earlier": "let the background judge learn from conversations that came before your consent",
+    "picks": "send each prompt, masked, to the background judge, which picks the notes that it needs",
+    "delivery_log": "keep a log of which memories Claude was given, for `exomemory log`",
+}
 _DEFAULTS = Config._field_defaults
+_SWITCH = {"1": True, "true": True, "0": False, "false": False}
 _ENVIRONMENT = {"EXOMEMORY_JUDGE": "judge", "EXOMEMORY_BUDGET_USD": "budget_usd", "EXOMEMORY_PROVIDER": "provider"}
 _EXPECTED = {bool: "true or false", int: "a whole number, 1 or more", float: "a number, 0 or more", str: "quoted text"}
 _LARGEST = 1_000_000  # keeps date arithmetic in range
@@ -88,22 +108,67 @@ def now() -> datetime:
 
 def template() -> str:
     """A config.toml with every setting commented out."""
-    lines = ["# exomemory's settings. Remove the # before a name to change its value."]
-    for name, value in _DEFAULTS.items():
-        shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
-        lines += ["", f"## {MEANINGS[name]}", f"# {name} = {shown}"]
-    return "\n".join(lines) + "\n"
+    return _written("exomemory's settings.", MEANINGS, {})
+
+
+def local_template(values: dict[str, Any] | None = None) -> str:
+    """The local file, with every setting that is not in `values` commented out."""
+    values = values or {}
+    overrides = {name: MEANINGS[name] for name in values if name in MEANINGS}
+    return _written("exomemory's settings for this machine only.", LOCAL_MEANINGS | overrides, values)
 
 
 def load(home: Path, judge: str | None = None) -> Config:
-    """The settings: `judge` over the environment, over config.toml, over the defaults."""
-    values = _from_file(home / "config.toml")
+    """The settings: `judge` over the environment, over the local file, over config.toml, over the defaults."""
+    values = _from_file(home / "config.toml", refused=LOCAL_MEANINGS) | _from_file(home / LOCAL_FILE)
     for variable, name in _ENVIRONMENT.items():
         if given := os.environ.get(variable, "").strip():
             values[name] = _checked(name, _number_or_text(given), variable)
+    if (consent := consent_of_process()) is not None:
+        values["background_judge"] = consent
     if judge:
         values["judge"] = _checked("judge", judge, "the judge argument")
+    if values.get("judge") == "rules":
+        values["background_judge"] = False
     return Config(**values)
+
+
+def consent_of_process() -> bool | None:
+    """Whether the environment gives or withholds consent to the background judge; None if it says nothing."""
+    if not (given := os.environ.get(CONSENT_VARIABLE, "").strip()):
+        return None
+    if given.lower() not in _SWITCH:
+        raise InputError("bad_config", f"{CONSENT_VARIABLE} must be 1 or 0, not {given!r}")
+    return _SWITCH[given.lower()]
+
+
+def local_values(home: Path) -> dict[str, Any]:
+    """What the local file sets."""
+    return _from_file(home / LOCAL_FILE)
+
+
+def save_local(home: Path, **changed: object) -> None:
+    """Change settings in the local file, and keep its other values."""
+    path = home / LOCAL_FILE
+    values = local_values(home) | {name: _checked(name, value, "the new value") for name, value in changed.items()}
+    staged = path.with_suffix(f".{os.getpid()}.staged")
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        staged.write_text(local_template(values), encoding="utf-8")
+        staged.replace(path)
+    except OSError as cause:
+        raise file_error("write", path, cause) from cause
+
+
+def _written(title: str, meanings: dict[str, str], values: dict[str, Any]) -> str:
+    import json  # its strings, numbers and booleans are also TOML's
+
+    lines = [f"# {title} Remove the # before a name to change its value."]
+    for name, meaning in meanings.items():
+        setting = f"{name} = {json.dumps(values.get(name, _DEFAULTS[name]), ensure_ascii=False)}"
+        lines += ["", f"## {meaning}", setting if name in values else f"# {setting}"]
+    return "\n".join(lines) + "\n"
 
 
 def _number_or_text(given: str) -> float | str:
@@ -113,7 +178,7 @@ def _number_or_text(given: str) -> float | str:
         return given
 
 
-def _from_file(path: Path) -> dict[str, Any]:
+def _from_file(path: Path, refused: Container[str] = ()) -> dict[str, Any]:
     try:
         text = decode(path.read_bytes()).text
     except (FileNotFoundError, NotADirectoryError):
@@ -134,6 +199,9 @@ def _from_file(path: Path) -> dict[str, Any]:
     for written, value in table.items():
         line = next((n for n, line in enumerate(lines, 1) if line.lstrip("[\"'").startswith(written)), 1)
         name = written.lower().replace("-", "_")
+        if name in refused:
+            cure = f"move it to {path.parent / LOCAL_FILE}"
+            raise InputError("bad_config", f"{path}:{line}: {name} is a setting of one machine; {cure}")
         values[name] = _checked(name, value, f"{path}:{line}")
     return values
 
