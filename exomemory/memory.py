@@ -8,6 +8,7 @@ from typing import Any
 
 from exomemory.text.context import beside_summary
 from exomemory.text.normalise import digest, first_sentence, repeat_key
+from exomemory.trigger import Trigger
 
 DEFAULT_IMPORTANCE = 5
 
@@ -77,7 +78,7 @@ class Memory:
     source: str | None = None
     keywords: tuple[str, ...] = ()  # search words in both languages, from a model
     summary: str = ""  # one line: its file's description or index line, else a judge's, else its first sentence
-    fixed: tuple[str, ...] = ()  # of importance, kind, summary and title: those a person set, which no judge overrides
+    fixed: tuple[str, ...] = ()  # of importance, kind, summary, title and triggers: those that no judge overrides
     derived: bool = False  # made by merging, shortening or promoting, so never shortened again
     files: tuple[str, ...] = ()  # `path@hash` of the repository's files that it named when it was saved
     seq: int = 0  # its place in the order of saving, across files; 0 if typed by hand
@@ -85,6 +86,10 @@ class Memory:
     expires: datetime.date | None = None  # the last day on which it holds
     origin: Origin = Origin.OWN
     quote: str = ""  # the user's own words that it was learned from
+    triggers: tuple[Trigger, ...] = ()  # the tool calls before which it is given
+    muted: bool = False  # no hook volunteers it; a search still finds it
+    finished: bool = False  # a record of work that is over, says a model
+    judged_text: str = ""  # a digest of the text that a model last labelled
 
     def __post_init__(self) -> None:
         opening = first_sentence(self.text)
@@ -184,6 +189,10 @@ class Memory:
             "expires": self.expires and self.expires.isoformat(),
             "origin": self.origin.value,
             "quote": self.quote,
+            "triggers": [trigger.to_json() for trigger in self.triggers],
+            "muted": self.muted,
+            "finished": self.finished,
+            "judged_text": self.judged_text,
         }
 
     @classmethod
@@ -193,6 +202,7 @@ class Memory:
         del fields["type"]
         for name in ("tags", "keywords", "fixed", "files", "cues"):
             fields[name] = tuple(record.get(name, ()))
+        fields["triggers"] = tuple(Trigger(**trigger) for trigger in record.get("triggers", ()))
         fields["kind"] = Kind(record["kind"])
         fields["status"] = Status(record["status"])
         fields["judged_by"] = JudgedBy(record["judged_by"])

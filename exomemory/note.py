@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from exomemory.memory import JudgedBy, Kind, Origin, Status
+from exomemory.trigger import Trigger
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Note:
     origin: Origin = Origin.OWN
     quote: str = ""
     lasting: bool = False  # a topic file or an undated instruction, which the rules never take for an episode
+    triggers: tuple[Trigger, ...] = ()
+    muted: bool = False
     # What only an export carries:
     id: str | None = None
     refs: int = 0
@@ -38,6 +41,8 @@ class Note:
     fixed: tuple[str, ...] | None = None
     derived: bool = False
     files: tuple[str, ...] = ()
+    finished: bool = False
+    judged_text: str = ""
 
     @property
     def exported(self) -> bool:

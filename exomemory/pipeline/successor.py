@@ -10,6 +10,7 @@ from exomemory.text.compare.specifics import specifics
 from exomemory.text.compare.times import day_value
 from exomemory.text.compare.words import language
 from exomemory.text.normalise import clean, repeat_key, title_of
+from exomemory.trigger import MOST_TRIGGERS
 
 # Only episodes expire, and preferences are delivered to every session.
 _LASTING = (Kind.EPISODE, Kind.KNOWLEDGE, Kind.DECISION, Kind.PREFERENCE)
@@ -64,7 +65,7 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         *("importance" for source in sources if "importance" in source.fixed and source.importance == importance),
     ]
     cited = next((memory for memory in everyone if memory.source), heir)  # a quotation stays with its conversation
-    return replace(
+    heir = replace(
         heir,
         kind=kind,
         importance=importance,
@@ -81,6 +82,22 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
         source=cited.source,
         quote=cited.quote,
         summary=next((memory.own_summary for memory in everyone if memory.own_summary), ""),
+        finished=all(source.finished for source in sources),
+    )
+    return with_triggers_and_mute(heir, sources)
+
+
+def with_triggers_and_mute(heir: Memory, sources: Sequence[Memory]) -> Memory:
+    """`heir`, given before the same calls as `sources` were. It is muted only if each of their texts was."""
+    muted = {repeat_key(source.text) for source in sources if source.muted}
+    heard = [source for source in sources if repeat_key(source.text) not in muted]
+    givers = [heir, *(heard or sources)]
+    by_hand = ["triggers" for memory in givers if "triggers" in memory.fixed]
+    return replace(
+        heir,
+        triggers=tuple(dict.fromkeys(trigger for memory in givers for trigger in memory.triggers))[:MOST_TRIGGERS],
+        fixed=_distinct([*heir.fixed, *by_hand]),
+        muted=not heard,
     )
 
 

@@ -50,8 +50,9 @@ def masked(work: Workspace, memory: Memory) -> Memory:
     if kinds := [kind for each in found for kind in each.kinds]:
         work.tell_masked(kinds)
         text, title, summary, quote, *cues = (each.text for each in found)
-        return replace(memory, text=text, title=title, summary=summary, quote=quote, cues=tuple(cues))
-    return memory
+        memory = replace(memory, text=text, title=title, summary=summary, quote=quote, cues=tuple(cues))
+    triggers = tuple(trigger.with_texts(lambda text: mask(text).text) for trigger in memory.triggers)
+    return memory if triggers == memory.triggers else replace(memory, triggers=triggers)
 
 
 def masked_file(work: Workspace, data: bytes, *, records: bool = False) -> bytes:

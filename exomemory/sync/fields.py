@@ -11,7 +11,8 @@ from exomemory.sync.sequences import merge_members
 from exomemory.sync.snapshot import Version
 
 _LISTS = ("tags", "keywords", "fixed")
-_ABOUT_THE_TEXT = ("summary", "cues", "files", "derived")  # true only of the wording that they were written for
+# These are true only of the wording that they were written for.
+_ABOUT_THE_TEXT = ("summary", "cues", "files", "derived", "finished", "judged_text")
 _OF_THE_TEXT = {"title", "summary"}  # of the names in `Memory.fixed`
 _REPORTED_FIELDS = ("kind", "importance", "project", "expires", "date")
 # Where the sides disagree, the later of each of these wins.
@@ -32,6 +33,9 @@ _RANKS: dict[str, Callable[[Memory], Any]] = {
     "pinned": lambda memory: memory.pinned,
     "summary": lambda memory: bool(memory.own_summary),
     "cues": lambda memory: bool(memory.cues),
+    "triggers": lambda memory: ("triggers" in memory.fixed, bool(memory.triggers)),
+    "muted": lambda memory: memory.muted,  # only a person mutes, and the other machine has merely not heard of it
+    "judged_text": lambda memory: bool(memory.judged_text),
 }
 
 
@@ -97,7 +101,7 @@ def _merged_fields(old: Memory | None, mine: Memory, other: Memory) -> Memory:
     """Each field as the side that changed it has it."""
     values: dict[str, Any] = {}
     for name in (field.name for field in fields(Memory)):
-        if name in _LISTS:
+        if name in _LISTS or (name == "triggers" and name in mine.fixed and name in other.fixed):
             values[name] = merge_members(getattr(old, name, ()), getattr(mine, name), getattr(other, name))
         elif _clash(old, mine, other, name):
             values[name] = _value(max(other, mine, key=_RANKS.get(name, lambda memory: 0)), name)

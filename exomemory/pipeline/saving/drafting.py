@@ -25,7 +25,9 @@ def masked(note: Note) -> tuple[Note, tuple[str, ...]]:
     project, files = note.project and hide(note.project), tuple(map(hide, note.files))
     cues, quote = tuple(map(hide, note.cues)), note.quote and hide(note.quote)
     own_id, heir = (key if key is None or hide(key) == key else None for key in (note.id, note.replaced_by))
+    triggers = tuple(trigger.with_texts(hide) for trigger in note.triggers)
     if kinds:
+        note = replace(note, triggers=triggers)
         note = replace(note, project=project, files=files, id=own_id, replaced_by=heir, cues=cues, quote=quote)
         note = replace(note, text=text, title=title, source=source, summary=summary, tags=tags, keywords=keywords)
     return note, tuple(dict.fromkeys(kinds))
@@ -38,6 +40,7 @@ def draft(note: Note, project: str | None, today: date | None) -> Memory:
     titled = title != own_title if note.fixed is None else "title" in note.fixed
     described = note.summary and "summary" in (note.fixed or ())
     given = {"importance": note.importance, "kind": note.kind, "summary": described, "title": titled}
+    given["triggers"] = bool(note.triggers)
     fixed = (note.fixed or ()) if note.exported else tuple(name for name, value in given.items() if value)
     project = note.project if note.scoped else project
     day = note.date if note.date or note.exported else today
@@ -66,6 +69,10 @@ def draft(note: Note, project: str | None, today: date | None) -> Memory:
         expires=note.expires,
         origin=note.origin,
         quote=note.quote,
+        triggers=note.triggers,
+        muted=note.muted,
+        finished=note.finished,
+        judged_text=note.judged_text,
     )
 
 

@@ -84,6 +84,7 @@ def _changed_fields(note: Note, memory: Memory, importances: set[int | None], ta
         "refs": memory.refs > note.refs,
         "last_ref": memory.last_ref not in (None, note.last_ref),
         "pinned": memory.pinned and not note.pinned,
+        "triggers": "triggers" in memory.fixed and not set(memory.triggers) <= set(note.triggers),
     }
     return [name for name, differs in changed.items() if differs]
 

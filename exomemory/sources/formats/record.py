@@ -16,6 +16,7 @@ from exomemory.memory import JudgedBy, Kind, Origin, Status
 from exomemory.note import Note
 from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import clean, clip, one_line
+from exomemory.trigger import triggers_from_json
 
 TEXT_KEYS = ("text", "memory", "content")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -97,12 +98,13 @@ def _id(value: object) -> str | None:
 
 _READERS: dict[str, Callable[[object], Any]] = {
     "text": _text,
-    **dict.fromkeys(("title", "source", "summary", "project", "quote"), _text_or_number),
+    **dict.fromkeys(("title", "source", "summary", "project", "quote", "judged_text"), _text_or_number),
     **dict.fromkeys(("tags", "keywords", "fixed", "files"), _words),
     **dict.fromkeys(("date", "last_ref", "expires"), _date),
-    **dict.fromkeys(("pinned", "derived"), _flag),
+    **dict.fromkeys(("pinned", "derived", "muted", "finished"), _flag),
     **dict.fromkeys(("id", "replaced_by"), _id),
     "cues": _phrases,
+    "triggers": triggers_from_json,
     "importance": _whole(1, 10),
     "refs": _whole(0, _MOST_REFS),
     "kind": _one_of(Kind),
@@ -110,6 +112,8 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "judged_by": _one_of(JudgedBy),
     "origin": _one_of(Origin),
 }
+# Release 0.4.0 passed these over, so another tool's field of the same name must not cost a record its import.
+_LATER_FIELDS = ("triggers", "muted", "finished", "judged_text")
 _FIELDS = frozenset(_READERS) | {"type"}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
@@ -164,12 +168,18 @@ def to_note(record: Mapping[str, Any]) -> Note:
             try:
                 fields[name] = _READERS[name](value)
             except ValueError as fault:
-                faults.append(_explain(name, value, str(fault)))
+                if name not in _LATER_FIELDS or _is_our_triggers(name, value):
+                    faults.append(_explain(name, value, str(fault)))
     if faults:
         raise BadRecord("; ".join(faults[:_SHOWN_FAULTS]))
     if "kind" not in fields:
         fields["kind"] = _KIND_OF_TYPE.get(_word(said.get("type")))
     return Note(scoped="project" in record, **fields)
+
+
+def _is_our_triggers(name: str, value: object) -> bool:
+    items = value if name == "triggers" and isinstance(value, list) else []
+    return any(isinstance(item, dict) and not item.keys().isdisjoint(("command", "path")) for item in items)
 
 
 def _explain(name: str, value: object, reason: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.text.dates import parse_date
+from exomemory.trigger import BadTrigger, Trigger
 
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NO_DATE = "never"
@@ -92,10 +93,13 @@ _KEYS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "expires": ("expires", _date, "a date"),
     "origin": ("origin", lambda value: Origin(value.lower()), f"one of {', '.join(Origin)}"),
     "quote": ("quote", _unquote, ""),
+    "muted": ("muted", _flag, "yes or no"),
+    "finished": ("finished", _flag, "yes or no"),
+    "judged_text": ("judged_text", _unquote, ""),
 }
 _OPTIONAL = (
     *("seq", "project", "pinned", "derived", "tags", "keywords", "summary", "source", "set", "files"),
-    *("cues", "expires", "origin", "quote"),
+    *("cues", "expires", "origin", "quote", "muted", "finished", "judged_text"),
 )
 
 
@@ -108,6 +112,7 @@ class Metadata:
         self.faults: list[str] = []
         self.guess: tuple[str, int] | None = None
         self._about: tuple[str, ...] = ()  # checksums of the content that was summarised, and of the summary
+        self._judged_triggers = _sum("")  # the checksum of the triggers as a judge left them
         inside, closed, _ = comment.removeprefix("<!--").partition("-->")
         if comment and not closed:
             self.faults.append("the metadata comment is not closed with -->")
@@ -120,6 +125,12 @@ class Metadata:
         key, value = key.strip().lower().replace("-", "_").replace(" ", "_"), value.strip()
         if key == "about" and (about := _ABOUT.fullmatch(value)):
             self._about = about.groups()
+            return
+        if key in ("triggers", "trigger"):
+            self._read_triggers(value)
+            return
+        if key == "judged_triggers":
+            self._judged_triggers = value
             return
         if key not in _KEYS:
             self.unknown.append(part)
@@ -134,6 +145,21 @@ class Metadata:
             self.faults.append(f"metadata {key} is {value!r}, not {expected}; it is kept, and ignored")
         if key == "by" and (guess := _GUESS.fullmatch(value)):
             self.guess = guess[1], int(guess[2])
+
+    def _read_triggers(self, value: str) -> None:
+        """They add to those read so far: a sync by 0.4.0 leaves the key twice if both machines changed it."""
+        for written in filter(None, map(str.strip, re.split(r",(?![^{}]*\})", value))):  # not the comma of `{a,b}`
+            try:
+                triggers = (*self.fields.get("triggers", ()), Trigger.read(written, _unquote))
+                self.fields["triggers"] = tuple(dict.fromkeys(triggers))
+            except BadTrigger as error:
+                self.unknown.append(f"unreadable trigger: {written}")
+                self.faults.append(f"metadata triggers: {error}; it is kept, and ignored")
+
+    @property
+    def triggers_were_edited(self) -> bool:
+        """Whether a person has typed, changed or deleted a trigger, so that they are no longer a judge's."""
+        return _sum(_written_triggers(self.fields.get("triggers", ()))) != self._judged_triggers
 
     def without_outdated(self, memory: Memory, is_edited: Callable[[], bool]) -> Memory:
         """`memory` without a summary and cues that were written for an earlier text. The summary goes to `unknown`.
@@ -159,7 +185,9 @@ class Metadata:
 
 def undescribed(memory: Memory) -> Memory:
     """`memory` without what was written about its text."""
-    return replace(memory, summary="", cues=(), fixed=tuple(name for name in memory.fixed if name != "summary"))
+    fixed = tuple(name for name in memory.fixed if name != "summary")
+    triggers = memory.triggers if "triggers" in fixed else ()
+    return replace(memory, summary="", cues=(), fixed=fixed, triggers=triggers, finished=False, judged_text="")
 
 
 def outdated_summary(parts: Sequence[str]) -> str:
@@ -204,6 +232,13 @@ def _format(value: object) -> str:
     return "yes" if value is True else _quote(str(value))
 
 
+def _written_triggers(triggers: Sequence[Trigger]) -> str:
+    def quote(text: str) -> str:
+        return re.sub("[;`{}]", lambda mark: f"%{ord(mark[0]):02X}", _quote(text))
+
+    return ", ".join(trigger.written(quote) for trigger in triggers)
+
+
 def render(memory: Memory, also: tuple[str, ...] = (), unknown: list[str] | None = None) -> str:
     """The comment for `memory`. `also` names the keys that its heading and its file do not already tell."""
     # The rules' guess is written down, so that a hand edit of either value is known for the user's own.
@@ -216,6 +251,10 @@ def render(memory: Memory, also: tuple[str, ...] = (), unknown: list[str] | None
         value = memory.own_summary if key == "summary" else getattr(memory, _KEYS[key][0])
         if value and value is not Origin.OWN:
             parts.append(f"{key}: {_format(value)}")
-    if memory.own_summary or memory.cues:
+    if triggers := _written_triggers(memory.triggers):
+        parts.append(f"triggers: {triggers}")
+        if "triggers" not in memory.fixed:
+            parts.append(f"judged_triggers: {_sum(triggers)}")
+    if memory.own_summary or memory.cues or (memory.triggers and "triggers" not in memory.fixed):
         parts.append(f"about: {_sum(memory.content)}-{_sum(memory.own_summary)}")
     return f"<!-- {' | '.join(parts + (unknown or []))} -->"

@@ -47,6 +47,8 @@ def read_entry(
     if meta.guess:
         edited = [name for name, was in zip(("kind", "importance"), meta.guess, strict=True) if fields[name] != was]
         fields["fixed"] = tuple(sorted({*fields.get("fixed", ()), *edited}))
+    if meta.triggers_were_edited and "triggers" not in fields.get("fixed", ()):
+        fields["fixed"] = tuple(sorted((*fields.get("fixed", ()), "triggers")))
     memory = Memory(**fields)
     if title and text and "title" not in memory.fixed and title != title_of(text):
         memory = _after_hand_edit(memory, parts, meta)
