@@ -62,6 +62,10 @@ class Change:
         return self.judged_by in (JudgedBy.CLAUDE, JudgedBy.HOST)
 
     @property
+    def retires_by_model(self) -> bool:
+        return self.op in (Op.MERGE, Op.SUPERSEDE) and self.by_model
+
+    @property
     def replaces(self) -> int:
         """How many memories it retires as out of date."""
         return sum(not memory.active for memory in self.after) if self.op is Op.SUPERSEDE else 0

@@ -18,7 +18,7 @@ from exomemory.operations import curate, switch
 from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
-from exomemory.pipeline.saving.labels import Labels, labelled
+from exomemory.pipeline.saving.labels import Labels
 from exomemory.pipeline.saving.repeating import is_repeat, outlasting
 from exomemory.pipeline.steps import encode
 from exomemory.store.index.database import Index
@@ -56,19 +56,15 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
         if old and not old.active:
             raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
         if twin := work.reader.read(lambda index: _twin(index, work, memory, host)):
-            plan, result = _again(memory, twin, old)
+            labelling, (plan, result) = Labelling(work, Chain()), _again(memory, twin, old)
             if host and host.related not in ("", twin.id):
                 plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
         else:
-            new = _label(work, memory, judged().verdict, old, may_widen=not note.scoped)
+            labelling, new = judged().labelling, _placed(work, judged(), old, may_widen=not note.scoped)
             if work.reader.read(lambda index: _twin(index, work, memory, host)):
                 continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
-            plan, result = _in_place_of(old, new) if old else _first_time(work, new, *judged())
-        commit = work.store.commit("remember", plan.changes)
-        if not commit.stale:
-            proposals.keep(work, plan.proposals)
-            if not twin and result.action != "duplicate":
-                judged().labelling.after_saving({memory.id: work.find(result.memory.id)}, "remember", commit.run)
+            plan, result = _in_place_of(old, new) if old else _first_time(work, new, judged())
+        if not labelling.save("remember", plan).stale:
             return replace(result, memory=work.find(result.memory.id))
         old = old and work.find(old.id)
     raise ExomemoryError("busy", "other processes keep changing the same memory; try again")
@@ -144,6 +140,7 @@ def _replaceable(work: Workspace, named: str, shown: Sequence[Memory]) -> Memory
 
 
 class _Judged(NamedTuple):
+    labelled: Memory
     verdict: Verdict[Labels] | None  # None: the user has labelled it, and there is no model to add anything
     shown: Sequence[Memory]  # the stored memories that the verdict may name
     labelling: Labelling
@@ -158,10 +155,10 @@ def _judged(work: Workspace, memory: Memory, host: Labels | None) -> _Judged:
 
         shown = work.reader.read(lambda index: nearest(index, memory.text, work.scope))
     elif memory.judged_by is JudgedBy.USER:
-        return _Judged(None, (), Labelling(work, Chain()))
+        return _Judged(memory, None, (), Labelling(work, Chain()))
     question, limits = encode.about(memory, shown), Limits(deadline=time.monotonic() + API_SECONDS, keep=False)
     labelling = Labelling(work, Host({question.key: host}) if host else work.model(limits))
-    return _Judged(labelling.verdicts([question])[0], shown, labelling)
+    return _Judged(*labelling.label_one(question), shown, labelling)
 
 
 def _in_place_of(old: Memory, new: Memory) -> tuple[Plan, Remembered]:
@@ -169,10 +166,9 @@ def _in_place_of(old: Memory, new: Memory) -> tuple[Plan, Remembered]:
     return Plan([change]), Remembered("replaced", new, old)
 
 
-def _label(
-    work: Workspace, memory: Memory, verdict: Verdict[Labels] | None, old: Memory | None, *, may_widen: bool
-) -> Memory:
-    new = labelled(memory, verdict.value, verdict.judged_by) if verdict else memory
+def _placed(work: Workspace, judged: _Judged, old: Memory | None, *, may_widen: bool) -> Memory:
+    """The labelled note with the project, kind and id that it is saved under."""
+    new, verdict = judged.labelled, judged.verdict
     if may_widen and verdict and verdict.value.everywhere and new.kind is Kind.PREFERENCE:
         new = replace(new, project=None)
     if old and "kind" not in new.fixed:
@@ -181,10 +177,9 @@ def _label(
     return work.reader.read(lambda index: drafting.with_free_id(replace(new, files=work.stamps(new)), index))
 
 
-def _first_time(
-    work: Workspace, new: Memory, verdict: Verdict[Labels] | None, shown: Sequence[Memory], labelling: Labelling
-) -> tuple[Plan, Remembered]:
+def _first_time(work: Workspace, new: Memory, judged: _Judged) -> tuple[Plan, Remembered]:
     """A plan with one change, which saves `new` whatever the guard makes of the verdict."""
+    _, verdict, shown, labelling = judged
     added = Change(Op.ADD, "remembered", verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
     if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
         return Plan([added]), Remembered("added", new)

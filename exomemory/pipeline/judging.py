@@ -8,7 +8,6 @@ from exomemory.changes import Report
 from exomemory.errors import Notice
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.protocol import Chain, Judge
-from exomemory.judge.requests import pack
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
@@ -144,5 +143,7 @@ def report(work: Workspace, run: Run, commit: Commit) -> Report:
 
 def estimated(run: Run, report: Report) -> Report:
     """`report`, with the requests and tokens that the pending questions would take, second readings aside."""
+    from exomemory.judge.requests import pack  # loading the prompts takes YAML, which `remember` has no time for
+
     requests = [request for name, own in by_step(run.pending).items() for request in pack(named(name), own)]
     return replace(report, pages=len(requests), tokens=sum(request.input_tokens for request in requests))

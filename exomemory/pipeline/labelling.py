@@ -1,32 +1,28 @@
-"""Labels for notes that are about to be saved, and what follows from those labels once they are."""
+"""The run that saves new notes: they are labelled as drafts, and then committed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from exomemory.changes import Plan
+from exomemory.changes import Change, Plan
 from exomemory.judge.model.limits import Limits
-from exomemory.judge.protocol import Answers, Chain, Judge, Verdict
+from exomemory.judge.protocol import Chain, Judge, Verdict
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline import proposals
+from exomemory.note import Note
+from exomemory.pipeline import judging, proposals
+from exomemory.pipeline.run import Run
 from exomemory.pipeline.saving.drafting import kept_from_fading
-from exomemory.pipeline.saving.labels import Labels, labelled
+from exomemory.pipeline.saving.labels import Labels
 from exomemory.pipeline.steps import encode
-from exomemory.store.state.judgements import Judgements, SavedVerdicts
+from exomemory.store.store import Commit
 from exomemory.workspace import Workspace
-
-if TYPE_CHECKING:
-    from exomemory.sources.matching.reimport import Arrival
 
 
 class Labelling:
-    """One command's use of the encode step."""
-
     def __init__(self, work: Workspace, model: Judge) -> None:
-        self._work, self._model = work, model
-        self._answers = Answers()
-        self._heard: dict[str, Verdict[Labels]] = {}  # from a model, by memory id
+        self._work, self._judge = work, Chain(model, Rules())
+        self._run = Run(judging.snapshot(work, (), ()), self._judge)
 
     @classmethod
     def of_many(cls, work: Workspace, *, keep: bool) -> "Labelling":
@@ -34,54 +30,60 @@ class Labelling:
         saved = [Saved(work.ledger, work.config)] if keep else []
         return cls(work, Chain(*saved, work.model(Limits(keep=keep))))
 
-    def verdicts(self, questions: Sequence[encode.NoteQuestion]) -> list[Verdict[Labels]]:
-        answers = Chain(self._model, Rules()).answer(encode.STEP, questions)
-        self._account(answers)
-        found = [answers.verdicts[question.key] for question in questions]
-        self._heard |= {q.ids[0]: v for q, v in zip(questions, found, strict=True) if v.judged_by is not JudgedBy.RULES}
-        return found
+    def label_one(self, question: encode.NoteQuestion) -> tuple[Memory, Verdict[Labels]]:
+        """The draft with its labels, and the verdict, which may say more than a memory holds."""
+        (labelled,) = self._ask([question])
+        return labelled, self._run.answers.verdicts[question.key]
 
     def label(self, drafts: Sequence[Memory]) -> list[Memory]:
-        verdicts = self.verdicts([encode.about(draft) for draft in drafts])
-        if self._answers.calls:
-            self._work.progress(f"{self._answers.calls} call(s) to Claude, ${self._answers.cost_usd:.4f}")
-        return [labelled(draft, v.value, v.judged_by) for draft, v in zip(drafts, verdicts, strict=True)]
+        labelled, answers = self._ask([encode.about(draft) for draft in drafts]), self._run.answers
+        if answers.calls:
+            self._work.progress(f"{answers.calls} call(s) to Claude, ${answers.cost_usd:.4f}")
+        return labelled
 
-    def label_arrivals(self, arrivals: Sequence["Arrival"]) -> list[Memory]:
-        """The memory that each becomes. Only those that came with no labels of their own are put to a judge."""
-        unjudged = [draft for note, draft, _ in arrivals if draft.judged_by is JudgedBy.RULES and not note.judged_by]
+    def label_notes(self, drafted: Sequence[tuple[Note, Memory]]) -> list[Memory]:
+        """The memory that each note becomes. Only those that came with no labels of their own are put to a judge."""
+        unjudged = [draft for note, draft in drafted if draft.judged_by is JudgedBy.RULES and not note.judged_by]
         judged = {memory.id: memory for memory in self.label(unjudged)}
-        return [kept_from_fading(note, judged.get(draft.id, draft)) for note, draft, _ in arrivals]
+        return [kept_from_fading(note, judged.get(draft.id, draft)) for note, draft in drafted]
+
+    def _ask(self, questions: Sequence[encode.NoteQuestion]) -> list[Memory]:
+        run, drafts = self._run, [question.memories[0] for question in questions]
+        run.snapshot.add(drafts)
+        run.ask(questions)
+        self._work.notices += run.answers.notices()
+        labelled = {memory.id: memory for change in run.plan.changes for memory in change.after}
+        return [labelled.get(draft.id, draft) for draft in drafts]
 
     def confirmed(self, plan: Plan) -> Plan:
-        """`plan`, with each change that needs a second reading and does not get a yes made a proposal."""
+        """`plan` after its second reading: a change that needs one and does not get a yes is a proposal."""
         from exomemory.pipeline.steps import confirm  # the guard is slow to import, and the rules never need it
 
-        sure, checks = confirm.split(plan)
-        answers = Chain(self._model).answer(confirm.STEP, checks)
-        self._account(answers)
-        sure.extend(confirm.STEP.plan([(q, answers.verdicts[q.key]) for q in checks if q.key in answers.verdicts]))
-        sure.extend(confirm.STEP.unanswered([check for check in checks if check.key not in answers.verdicts]))
-        return sure
+        run = Run(judging.snapshot(self._work, (old for c in plan.changes for old in c.before), ()), self._judge)
+        outcome = confirm.required(plan)
+        run.take(outcome.plan)
+        run.ask(outcome.follow_ups)
+        self._work.notices += run.answers.notices()
+        return run.plan
 
-    def after_saving(self, saved: dict[str, Memory], command: str, run: str | None) -> None:
-        """Set the end dates that a model found, as part of `run`. `saved` has the memories by their drafts' ids."""
-        work = self._work
-        if not self._heard:
-            return
-        from exomemory.pipeline.saving import end_dates
+    def save(self, command: str, plan: Plan, continues: str | None = None) -> Commit:
+        """Commit `plan`, which brings the labelled drafts into the store. If all of it is stale, nothing is kept."""
+        work, run = self._work, self._run
+        commit = work.store.commit(command, plan.changes, continues=continues)
+        if commit.applied or not commit.stale:
+            end_dates = self._about_saved(run.plan.proposals, commit.applied)
+            proposals.tell(work, Plan([], end_dates, self._about_saved(run.plan.rejected, commit.applied)))
+            run.plan = Plan(commit.applied, plan.proposals + end_dates)
+            run.snapshot.add(old for change in run.plan.proposals for old in change.before)
+            judging.settle(work, run, commit)
+        return commit
 
-        plan = Plan()
-        for key in saved.keys() & self._heard.keys():
-            plan.extend(end_dates.from_judge(saved[key], self._heard[key], work.today))
-        with work.after_commit("what the judge found could not all be saved"):
-            plan = self.confirmed(plan)
-            work.store.commit(command, plan.changes, continues=run)
-            proposals.keep(work, plan.proposals)
-            proposals.tell(work, plan)
-            Judgements(work.ledger).put(encode.cues_asked(saved.values()))
-            SavedVerdicts(work.ledger).delete(self._answers.verdicts)
-
-    def _account(self, answers: Answers) -> None:
-        self._answers.add(answers)
-        self._work.notices += answers.notices()
+    def _about_saved(self, end_dates: Sequence[Change], made: Sequence[Change]) -> list[Change]:
+        """End dates that the guard held back for drafts, as changes to the memories that those drafts became."""
+        ids = {new.text: new.id for change in made if (new := change.outcome)} if end_dates else {}
+        saved = (
+            (change, self._work.find(ids[change.before[0].text]))
+            for change in end_dates
+            if change.before[0].text in ids
+        )
+        return [replace(c, before=(new,), after=(replace(new, expires=c.after[0].expires),)) for c, new in saved]

@@ -8,7 +8,6 @@ from typing import Any
 from exomemory.changes import Change, Plan
 from exomemory.judge.protocol import Answers, Judge, Question, Verdict
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.guard import consent
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Rule, Step, named
 from exomemory.store.state.judgements import Judgement
@@ -62,7 +61,11 @@ class Run:
     def take(self, plan: Plan) -> None:
         """Add a step's plan to the whole, less what the user has declined or must consent to."""
         declined = self.snapshot.judgements.is_declined
-        plan = consent.required(replace(plan, changes=[c for c in plan.changes if not declined(c)]), self.snapshot)
+        plan = replace(plan, changes=[change for change in plan.changes if not declined(change)])
+        if any(change.retires_by_model for change in plan.changes):
+            from exomemory.pipeline.guard import consent  # the guard is slow to import, and `remember` seldom needs it
+
+            plan = consent.required(plan, self.snapshot)
         self.came_too_late([change for change in map(self._placed, plan.changes) if not self.accept(change)])
         self.plan.proposals += [self._placed(change) for change in plan.proposals if not declined(change)]
         self.plan.rejected += map(self._placed, plan.rejected)
@@ -123,7 +126,7 @@ class Run:
             judgements.put(named(name).judgements(settled, ids, self.snapshot))
         judgements.put({question.key: judgements.refused_again(question.key) for question in self.refused})
         judgements.put(self._judgements)
-        judgements.note_made(filter(consent.retires_by_model, self.plan.changes))
+        judgements.note_made(change for change in self.plan.changes if change.retires_by_model)
 
 
 def by_step(questions: Iterable[Question]) -> dict[str, list[Question]]:

@@ -32,6 +32,9 @@ class Snapshot:
         """What maintenance may do more to than label."""
         return [memory for memory in self.active.values() if not memory.followed]
 
+    def add(self, memories: Iterable[Memory]) -> None:
+        self.active.update((memory.id, memory) for memory in memories)
+
     def apply(self, changes: Iterable[Change]) -> None:
         for change in changes:
             self.replaced += change.replaces

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from exomemory import arguments
-from exomemory.changes import Change, Op
+from exomemory.changes import Change, Op, Plan
 from exomemory.errors import InputError, Notice, Problem
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Contents, Note
@@ -132,11 +132,10 @@ def _save(work: Workspace, plan: Reimport) -> tuple[list[Change], str | None]:
     """The changes that were made, and their run."""
     labelling = Labelling.of_many(work, keep=True)
     changes = []
-    for each, memory in zip(plan.arrivals, labelling.label_arrivals(plan.arrivals), strict=True):
+    for each, memory in zip(plan.arrivals, labelling.label_notes([each[:2] for each in plan.arrivals]), strict=True):
         files = () if memory.files else work.stamps(memory)
         changes.append(each.change(replace(memory, files=files) if files else memory))
-    commit = work.store.commit("import", changes + plan.changes)
-    labelling.after_saving({change.after[-1].id: change.after[-1] for change in commit.applied}, "import", commit.run)
+    commit = labelling.save("import", Plan(changes + plan.changes))
     if any(change.before for change in commit.stale):
         work.notices.append(Notice("conflict", "some memories changed during the import, and were left; run it again"))
     return commit.applied, commit.run

@@ -23,20 +23,16 @@ def required(plan: Plan, snapshot: Snapshot) -> Plan:
         held.setdefault(Op.SUPERSEDE, "an unattended run replaces nothing")
 
     def doubt(change: Change) -> str | None:
-        if not retires_by_model(change):
+        if not change.retires_by_model:
             return None
         return held.get(change.op) or ("you took this back before" if snapshot.judgements.was_made(change) else None)
 
     return hold_back(plan, doubt)
 
 
-def retires_by_model(change: Change) -> bool:
-    return change.op in (Op.MERGE, Op.SUPERSEDE) and change.by_model
-
-
 def too_many(plan: Plan, population: int, earlier: int = 0) -> dict[Op, str]:
     """The ops that would retire too much of `population`, each with the reason. `earlier` are replaced already."""
-    changes = list(filter(retires_by_model, plan.changes))
+    changes = [change for change in plan.changes if change.retires_by_model]
     replaced = earlier + sum(change.replaces for change in changes)
     held = {}
     if replaced > max(_ALWAYS_ALLOWED, population * _REPLACED_SHARE):

@@ -43,16 +43,10 @@ class Confirmation:
     holds: bool
 
 
-def split(plan: Plan) -> tuple[Plan, list[Check]]:
-    """`plan` without the changes in which a model rewords, retires or ends a memory, and a question for each."""
-    doubted = [change for change in plan.changes if _needs_one(change)]
-    sure = replace(plan, changes=[change for change in plan.changes if not _needs_one(change)])
-    return sure, [Check(Confirm.name, change.before, change) for change in doubted]
-
-
 def required(plan: Plan) -> Outcome:
-    sure, checks = split(plan)
-    return Outcome(sure, [*checks])
+    """`plan` without the changes in which a model rewords, retires or ends a memory, and a question for each."""
+    sure = replace(plan, changes=[change for change in plan.changes if not _needs_one(change)])
+    return Outcome(sure, [Check(Confirm.name, change.before, change) for change in plan.changes if _needs_one(change)])
 
 
 def _needs_one(change: Change) -> bool:
@@ -85,19 +79,12 @@ class Confirm(Step[Check, Confirmation]):
                 (f"{old.id} has since become more important" for old, m in now if m.importance > old.importance), None
             )
 
-        return Outcome(hold_back(self.plan(answers), raised))
-
-    def plan(self, answers: Sequence[tuple[Check, Verdict[Confirmation]]]) -> Plan:
-        """Only a yes is applied."""
         plan = Plan()
         for question, verdict in answers:
             doubt = f"a second reading disagrees: {clip(verdict.value.reason, _REASON_CHARS)}".removesuffix(": ")
-            file(
-                plan,
-                question.change,
-                Ruling(Decision.APPLY) if verdict.value.holds else Ruling(Decision.PROPOSE, doubt),
-            )
-        return plan
+            ruling = Ruling(Decision.APPLY) if verdict.value.holds else Ruling(Decision.PROPOSE, doubt)
+            file(plan, question.change, ruling)
+        return Outcome(hold_back(plan, raised))
 
     def unanswered(self, questions: Sequence[Check]) -> Plan:
         plan = Plan()
@@ -111,7 +98,7 @@ class Confirm(Step[Check, Confirmation]):
     def judgements(
         self, settled: Sequence[tuple[Check, Confirmation]], unsettled: Collection[str], snapshot: Snapshot
     ) -> dict[str, Judgement]:
-        """What stands for memories that had met all their neighbours need not meet them again."""
+        """A merged memory is not compared again if its sources had been."""
         judgements = snapshot.judgements
         made = (
             check for check, _ in settled if check.result.id in snapshot.active and check.result.id not in unsettled

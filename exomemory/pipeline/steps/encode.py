@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from exomemory.pipeline.saving.labels import Labels, described, labelled
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
 from exomemory.store.state.judgements import Judgement
+from exomemory.text.dates import parse_date
 from exomemory.text.secrets import mask
 
 _COMPARED_CHARS = 4000  # of a note and of each stored memory, when the judge must tell whether one replaces the other
@@ -70,16 +72,16 @@ class Encode(Step[NoteQuestion, Labels]):
         return None if question.stored else Labels(note.id, *classify(note.content))
 
     def resolve(self, answers: Sequence[tuple[NoteQuestion, Verdict[Labels]]], snapshot: Snapshot) -> Outcome:
-        from exomemory.pipeline.saving import end_dates  # `remember` has no time for the guard's imports
-        from exomemory.pipeline.steps import confirm
-
-        plan = Plan()
+        outcome = Outcome()
         for question, verdict in answers:
-            change = _relabel(question.memories[0], verdict)
+            change = _relabel(question, verdict)
             if change.after != change.before:
-                plan.changes.append(change)
-            plan.extend(end_dates.from_judge(change.after[0], verdict, snapshot.today))
-        return confirm.required(plan)
+                outcome.plan.changes.append(change)
+            if day := parse_date(verdict.value.expires) if verdict.value.expires else None:
+                ending = _ending(change.after[0], day, verdict.judged_by, snapshot.today)
+                outcome.plan.extend(ending.plan)
+                outcome.follow_ups += ending.follow_ups
+        return outcome
 
     def judgements(
         self, settled: Sequence[tuple[NoteQuestion, Labels]], unsettled: Collection[str], snapshot: Snapshot
@@ -91,9 +93,24 @@ def _compared(memory: Memory) -> dict[str, Any]:
     return shown(memory, mask(memory.text).text[:_COMPARED_CHARS] if len(memory.text) > _COMPARED_CHARS else None)
 
 
-def _relabel(old: Memory, verdict: Verdict[Labels]) -> Change:
+def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
+    """The change that gives `memory` an end date, through the guard and a second reading."""
+    from exomemory.pipeline.guard import checks  # slow to import, and few notes have an end date
+    from exomemory.pipeline.steps import confirm
+
+    plan = Plan()
+    if not memory.expires and not memory.followed:
+        change = Change.update(Op.UPDATE, memory, f"it holds until {day}", by, expires=day)
+        checks.file(plan, change, checks.check_end_date(memory, day, today))
+    return confirm.required(plan)
+
+
+def _relabel(question: NoteQuestion, verdict: Verdict[Labels]) -> Change:
     """A second judgement never makes a memory expire sooner, and never overrules a model's first."""
-    if old.judged_by is not JudgedBy.RULES:
+    (old,) = question.memories
+    if not question.stored:
+        new, reason = labelled(old, verdict.value, verdict.judged_by), "labelled"
+    elif old.judged_by is not JudgedBy.RULES:
         new, reason = described(old, verdict.value), "given a summary and cues"
     else:
         new = labelled(old, verdict.value, verdict.judged_by)

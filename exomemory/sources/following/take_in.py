@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from exomemory.changes import Change, Op
+from exomemory.changes import Change, Op, Plan
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.judge.protocol import Chain
 from exomemory.memory import Memory
@@ -42,13 +42,9 @@ class SourceUpdate:
     def save(self, command: str, labelling: Labelling, run: str | None = None) -> Commit:
         """Make the changes as a run of `command`, or as more of `run`."""
         work, plan = self._work, self._plan
-        labelled = zip(plan.arrivals, labelling.label_arrivals(plan.arrivals), strict=True)
+        labelled = zip(plan.arrivals, labelling.label_notes([each[:2] for each in plan.arrivals]), strict=True)
         arrivals = [plan.owning(each.change(self._finished(each, memory))) for each, memory in labelled]
-        commit = work.store.commit(command, arrivals + plan.changes, continues=run)
-        labelling.after_saving(
-            {new.id: new for change in commit.applied if (new := change.outcome)}, command, commit.run
-        )
-        proposals.keep(work, proposals.undeclined(work, plan.proposals))
+        commit = labelling.save(command, Plan(arrivals + plan.changes, proposals.undeclined(work, plan.proposals)), run)
         if arrivals:
             work.tell_masked(plan.secrets)
         _tell_narrowed(work, commit.applied)
