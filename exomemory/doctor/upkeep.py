@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from exomemory import config
 from exomemory.doctor import status
 from exomemory.doctor.symptom import Level, Symptom
-from exomemory.judge.model.transports.api_key import ApiKey
+from exomemory.judge.model.transports.anthropic_api import ApiKey
 from exomemory.judge.select import TRANSPORTS, choose
 from exomemory.recall import semantic as extra
 from exomemory.workspace import Workspace

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.config import Config
 from exomemory.judge.model import variables
-from exomemory.judge.model.transports.api_key import ApiKey
+from exomemory.judge.model.transports.anthropic_api import ApiKey, Gateway
 from exomemory.judge.model.transports.base import Transport
 from exomemory.judge.model.transports.bedrock import Bedrock
 from exomemory.judge.model.transports.foundry import Foundry
-from exomemory.judge.model.transports.gateway import Gateway
 from exomemory.judge.model.transports.vertex import Vertex
 
 if TYPE_CHECKING:
@@ -21,6 +20,12 @@ if TYPE_CHECKING:
     from exomemory.store.state.ledger import Ledger
 
 TRANSPORTS: dict[str, type[Transport]] = {each.name: each for each in (ApiKey, Gateway, Bedrock, Vertex, Foundry)}
+# Claude Code can be set to these too. They have no transport: 0.4.0 would refuse their names in a synced config.toml.
+_WITHOUT_TRANSPORT = {
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": "Claude Platform on AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "Claude Platform on Google Cloud",
+}
+_SWITCHES = {name: each for each in TRANSPORTS.values() for name in each.switches} | dict.fromkeys(_WITHOUT_TRANSPORT)
 _HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 # Whatever the provider, these choose where notes go, or who can read them on the way.
 _ROUTING = ("EXOMEMORY_PROVIDER", "EXOMEMORY_RECORD", _HEADERS, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSL_CERT_")
@@ -42,31 +47,34 @@ def choose(config: Config, folder: Path = Path()) -> Choice:
     if config.judge == "rules":
         return Choice(None, "the judge is set to rules")
     given = variables.read(folder.absolute())
-    cloud = next((each for each in TRANSPORTS.values() if any(map(given.switched_on, each.switches))), None)
+    switch = next(filter(given.switched_on, _SWITCHES), "")
     if config.provider:
-        return _check(TRANSPORTS[config.provider], config, given, cloud)
-    if cloud:
-        reason = f"Claude Code is set to {cloud.title}, and no provider is chosen"
-        return Choice(None, reason, cloud.offer(), cloud)
+        return _check(TRANSPORTS[config.provider], config, given, switch)
+    if used := _SWITCHES.get(switch):
+        return Choice(None, f"Claude Code is set to {used.title}, and no provider is chosen", used.offer(), used)
+    if switch:
+        reason = f"Claude Code is set to {_WITHOUT_TRANSPORT[switch]}, which exomemory does not call by itself"
+        return Choice(None, reason, ApiKey.offer())
     has_token = Gateway.credential in given.process | given.user
-    return _check(ApiKey, config, given, cloud)._replace(offer=Gateway if has_token else None)
+    return _check(ApiKey, config, given, switch)._replace(offer=Gateway if has_token else None)
 
 
-def _check(kind: type[Transport], config: Config, given: variables.Variables, cloud: type[Transport] | None) -> Choice:
+def _check(kind: type[Transport], config: Config, given: variables.Variables, switch: str) -> Choice:
+    """`switch` is the variable that sets Claude Code to another provider than Anthropic's API, if one does."""
     # A key from the shell goes only to the shell's address, which may not be the gateway that the settings name.
     shell_only = kind is ApiKey and (ApiKey.credential in given.process or not config.provider)
     env = given.process if shell_only else given.process | given.user
     # The SDK sends the custom headers to every provider, but they were written for the one that Claude Code uses.
-    is_claude_codes = kind is cloud if kind.switches else cloud is None
+    is_claude_codes = switch in kind.switches if switch else kind in (ApiKey, Gateway)
     own = _headers(env) if is_claude_codes else {}
     transport = kind(env, dict.fromkeys(_headers(given.process)) | own)
-    if missing := transport.missing():
+    if missing := transport.missing(config.model):
         if not config.provider:
             return Choice(None, missing, f"set {ApiKey.credential}")
         cure = "set or install what is missing, or change provider in config.toml"
         return Choice(None, f"the provider is {kind.name}, but {missing}", cure)
     # A repository that switches a cloud off would otherwise bring an old key back into use.
-    switches = () if config.provider else tuple(name for each in TRANSPORTS.values() for name in each.switches)
+    switches = () if config.provider else tuple(_SWITCHES)
     if found := given.from_repository(kind.variables + _ROUTING + switches):
         file, name = found
         cure = f"if you trust that value, give {name} the same one under env in your own Claude Code settings"
@@ -96,6 +104,6 @@ def model(
     def connect() -> Judge:
         from exomemory.judge.model.judge import ModelJudge  # the SDK takes two seconds to import
 
-        return ModelJudge(config, ledger, transport, progress, limits)
+        return ModelJudge(transport.priced(config), ledger, transport, progress, limits)
 
     return Deferred(connect)

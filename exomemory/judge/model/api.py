@@ -55,7 +55,7 @@ class Api:
             )
             headers = {name: anthropic.omit if value is None else value for name, value in transport.headers.items()}
             common = {"max_retries": 0, "timeout": timeout, "http_client": http, "default_headers": headers}
-            self.client, model = transport.connect(config.model, common)
+            self.client, model, self._extra_body = transport.connect(config.model, common)
             if None in transport.headers.values():  # leaving out another's Authorization would leave out its own too
                 self.client = self.client.copy(default_headers=self.client.auth_headers)
         except transport.sign_in_errors() as cause:
@@ -74,7 +74,7 @@ class Api:
             params = self.options.params(request)
             timeout = max(min(self._timeout, self._deadline - time.monotonic()), 0.1)
             try:
-                return self.client.messages.create(**params, timeout=timeout)
+                return self.client.messages.create(**params, extra_body=self._extra_body, timeout=timeout)
             except anthropic.BadRequestError as error:
                 if self.options.drop_refused(params, error):
                     return create()

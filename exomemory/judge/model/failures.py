@@ -22,9 +22,13 @@ _SHORTEST_CREDENTIAL = 6  # a shorter value, such as "true", would be masked ins
 
 
 def worth_retrying(error: BaseException) -> bool:
-    if isinstance(error, anthropic.APIStatusError):  # by status, since each cloud's client has its own classes
-        return (error.status_code == 429 or error.status_code >= 500) and not isinstance(error, _SPEND_CAPS)
-    return isinstance(error, anthropic.APIConnectionError)
+    """As the SDK decides it, except that a spend limit is never tried again."""
+    if not isinstance(error, anthropic.APIStatusError) or isinstance(error, _SPEND_CAPS):
+        return isinstance(error, anthropic.APIConnectionError)
+    advice = error.response.headers.get("x-should-retry")
+    if advice in ("true", "false"):
+        return bool(advice == "true")
+    return error.status_code in (408, 409, 429) or error.status_code >= 500  # each cloud has its own error classes
 
 
 def explain(error: Exception, credential: str) -> JudgeError:

@@ -8,9 +8,9 @@ import anthropic
 
 from exomemory.judge import replies
 from exomemory.judge.model.failures import complaint
+from exomemory.judge.model.transports.base import Release
 from exomemory.judge.requests import Request
 
-_VERSION = re.compile(r"claude-([a-z]+)-(\d+)(?:[-.](\d)(?!\d))?")
 _EFFORT_SINCE, _OPUS_EFFORT_SINCE = (4, 6), (4, 5)
 _NAMED_BY = {"effort": r"effort|output_config(?!\.format)", "format": r"output_config|output.format|structured.output"}
 _SCHEMA_IN_WORDS = "\n\nReply with one JSON object and nothing else. It must fit this JSON schema:\n"
@@ -18,9 +18,8 @@ _SCHEMA_IN_WORDS = "\n\nReply with one JSON object and nothing else. It must fit
 
 def takes_effort(model: str) -> bool:
     """A name that does not show the model, such as an ARN, gets none: leaving it out only costs some thinking."""
-    found = _VERSION.search(model.lower())
-    since = _OPUS_EFFORT_SINCE if found and found[1] == "opus" else _EFFORT_SINCE
-    return found is not None and (int(found[2]), int(found[3] or 0)) >= since
+    family, version = Release.of(model)
+    return version >= (_OPUS_EFFORT_SINCE if family == "opus" else _EFFORT_SINCE)
 
 
 class Options:

@@ -27,14 +27,24 @@ def choice(home):
     return lambda: choose(config.load(home))
 
 
-@pytest.mark.parametrize("cloud", ["bedrock", "vertex", "foundry"])
+@pytest.mark.parametrize(
+    ("cloud", "offered"),
+    [
+        *((name, name) for name in ("bedrock", "vertex", "foundry", "gateway")),
+        ("mantle", "bedrock"),
+        ("anthropic_aws", None),
+        ("anthropic_google_cloud", None),
+    ],
+)
 @pytest.mark.parametrize("file", [None, USER, SHARED, LOCAL, "../managed/managed-settings.json"])
-def test_an_old_key_is_not_used_where_claude_code_is_set_to_a_cloud(m, sent, setenv, settings, choice, cloud, file):
+def test_an_old_key_is_not_used_where_claude_code_is_set_to_a_cloud(
+    m, sent, setenv, settings, choice, cloud, offered, file
+):
     switch = {f"CLAUDE_CODE_USE_{cloud.upper()}": "1"}
     settings(file, **switch) if file else setenv(**switch)
     assert (m.classify([NOTE])[0].judged_by, sent) == ("rules", [])
     assert "Claude Code is set to" in m.warnings[0].message
-    assert choice().offer.name == cloud
+    assert (choice().offer and choice().offer.name) == offered
 
 
 def test_nor_where_the_settings_that_say_so_are_damaged(claude, settings, choice, tmp_path):
@@ -43,9 +53,12 @@ def test_nor_where_the_settings_that_say_so_are_damaged(claude, settings, choice
     assert (choice().provider, choice().offer.name) == ("", "bedrock")
 
 
-def test_the_user_may_choose_the_key_all_the_same(m, sent, setenv, choice):
-    setenv(CLAUDE_CODE_USE_BEDROCK="1", EXOMEMORY_PROVIDER="anthropic")
+@pytest.mark.parametrize("cloud", ["BEDROCK", "GATEWAY", "ANTHROPIC_AWS"])
+def test_the_user_may_choose_the_key_all_the_same(m, sent, setenv, choice, cloud):
+    setenv(EXOMEMORY_PROVIDER="anthropic", ANTHROPIC_CUSTOM_HEADERS="X-Pass: theirs")
+    setenv(**{f"CLAUDE_CODE_USE_{cloud}": "1"})
     assert (m.classify([NOTE])[0].judged_by, choice().offer) == ("claude", None)
+    assert "x-pass" not in sent[0].headers
 
 
 @pytest.mark.parametrize("off", ["0", "false", "", 0, False])
@@ -86,6 +99,7 @@ def test_a_repositorys_address_is_not_read(m, sent, settings, setenv, file):
         ("https_proxy", "URL"),
         ("EXOMEMORY_PROVIDER", "anthropic"),
         ("CLAUDE_CODE_USE_BEDROCK", "0"),
+        ("CLAUDE_CODE_USE_ANTHROPIC_AWS", "0"),
     ],
 )
 def test_nor_does_it_count_when_claude_code_has_handed_it_on(claude, settings, setenv, choice, tmp_path, name, value):
@@ -116,6 +130,8 @@ def test_settings_that_make_no_sense_say_nothing(claude, settings, choice, tmp_p
         ("bedrock", {"AWS_REGION": "us-east-1"}, "boto3", "exomemory[bedrock] is not installed"),
         ("vertex", {"CLOUD_ML_REGION": "global"}, None, "ANTHROPIC_VERTEX_PROJECT_ID is not set"),
         ("vertex", GOOGLE, "google.auth", "exomemory[vertex] is not installed"),
+        ("vertex", GOOGLE | {"CLOUD_ML_REGION": "asia-northeast1"}, None, "VERTEX_REGION_CLAUDE_HAIKU_5_5 must be"),
+        ("vertex", GOOGLE | {"CLOUD_ML_REGION": "europe-west2"}, None, "europe-west2 does not serve"),
         ("foundry", {}, None, "ANTHROPIC_FOUNDRY_RESOURCE is not set"),
         ("foundry", {"ANTHROPIC_FOUNDRY_RESOURCE": "shop"}, "azure.identity", "exomemory[foundry] is not installed"),
     ],

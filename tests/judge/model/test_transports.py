@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from anthropic._constants import ANTHROPIC_API_VERSION
 
 from exomemory import config
 from exomemory.judge.select import TRANSPORTS
@@ -22,18 +23,24 @@ AWS_KEYS = {
 }
 GOOGLE = {"CLOUD_ML_REGION": "global", "ANTHROPIC_VERTEX_PROJECT_ID": "shop", "ANTHROPIC_VERTEX_BASE_URL": "URL/google"}
 AZURE = {"ANTHROPIC_FOUNDRY_BASE_URL": "URL/azure"}
+MANTLE = AWS | {"CLAUDE_CODE_USE_MANTLE": "1", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": "URL/mantle"}
+AWS_TOKEN = {"AWS_BEARER_TOKEN_BEDROCK": "dummy-bedrock"}
+AZURE_TOKEN = {"ANTHROPIC_FOUNDRY_AUTH_TOKEN": "dummy-foundry", "ANTHROPIC_FOUNDRY_API_KEY": "dummy-az"}
 BEDROCK_PATH = "/aws/model/eu.anthropic.claude-haiku-5-5/invoke"
 VERTEX_PATH = "/google/projects/shop/locations/global/publishers/anthropic/models/claude-haiku-5-5:rawPredict"
 WAYS = {  # provider, its variables, the path that is called, and the credentials that must arrive there
     "key": ("anthropic", {}, "/v1/messages", [KEY]),
     "token": ("gateway", GATEWAY, "/v1/messages", ["dummy-gateway-token"]),
     "signed": ("bedrock", AWS | AWS_KEYS, BEDROCK_PATH, ["DUMMYID", "dummy-session"]),
-    "bedrock key": ("bedrock", AWS | {"AWS_BEARER_TOKEN_BEDROCK": "dummy-bedrock"}, BEDROCK_PATH, ["dummy-bedrock"]),
+    "bedrock key": ("bedrock", AWS | AWS_TOKEN, BEDROCK_PATH, ["dummy-bedrock"]),
+    "mantle signed": ("bedrock", MANTLE | AWS_KEYS, "/mantle/v1/messages", ["DUMMYID", "dummy-session"]),
+    "mantle key": ("bedrock", MANTLE | AWS_TOKEN, "/mantle/v1/messages", ["dummy-bedrock"]),
+    "foundry token": ("foundry", AZURE | AZURE_TOKEN, "/azure/v1/messages", ["dummy-foundry"]),
     "google": ("vertex", GOOGLE, VERTEX_PATH, ["dummy-google"]),
     "foundry key": ("foundry", AZURE | {"ANTHROPIC_FOUNDRY_API_KEY": "dummy-az"}, "/azure/v1/messages", ["dummy-az"]),
     "entra": ("foundry", AZURE, "/azure/v1/messages", ["dummy-entra"]),
 }
-EVERY_CREDENTIAL = [credential for *_, credentials in WAYS.values() for credential in credentials]
+EVERY_CREDENTIAL = list(dict.fromkeys(each for *_, credentials in WAYS.values() for each in credentials))
 
 
 @pytest.fixture
@@ -41,7 +48,8 @@ def signed_in(monkeypatch):
     from azure.core.credentials import AccessToken
     from google.oauth2.credentials import Credentials
 
-    entra = SimpleNamespace(get_token=lambda *scopes, **options: AccessToken("dummy-entra", int(time.time()) + 3600))
+    tokens = {"https://ai.azure.com/.default": AccessToken("dummy-entra", int(time.time()) + 3600)}
+    entra = SimpleNamespace(get_token=lambda scope, **options: tokens[scope])
     monkeypatch.setattr("azure.identity.DefaultAzureCredential", lambda: entra)
     monkeypatch.setattr(Credentials, "refresh", lambda self, request: setattr(self, "token", "dummy-google"))
     monkeypatch.setattr("google.auth.default", lambda **options: (Credentials(None), "shop"))
@@ -87,6 +95,7 @@ def test_a_busy_provider_is_asked_again(m, claude, way):
     assert (m.remember(NOTE).memory.judged_by, claude.calls) == ("claude", 3)
 
 
+@pytest.mark.parametrize("way", [name for name in WAYS if "mantle" not in name], indirect=True)
 def test_custom_headers_go_only_to_the_provider_that_claude_code_uses(m, sent, way, setenv):
     setenv(CLAUDE_CODE_USE_VERTEX="1", ANTHROPIC_CUSTOM_HEADERS="X-Pass: for-vertex\nauthorization: Bearer for-vertex")
     assert m.remember(NOTE).memory.judged_by == "claude"
@@ -121,9 +130,17 @@ def test_someone_who_is_not_signed_in_is_told_so(m, sent, setenv, tmp_path, prov
     assert "signing in failed" in m.warnings[0].message
 
 
-@pytest.mark.parametrize(("provider", "variables"), [("bedrock", AWS), ("vertex", GOOGLE), ("foundry", AZURE)])
-def test_a_gateway_in_front_of_a_cloud_may_do_the_signing_in(m, sent, setenv, provider, variables):
-    setenv(EXOMEMORY_PROVIDER=provider, **variables, **{f"CLAUDE_CODE_SKIP_{provider.upper()}_AUTH": "1"})
+@pytest.mark.parametrize(
+    ("provider", "variables", "cloud"),
+    [
+        ("bedrock", AWS, "BEDROCK"),
+        ("bedrock", MANTLE, "MANTLE"),
+        ("vertex", GOOGLE, "VERTEX"),
+        ("foundry", AZURE, "FOUNDRY"),
+    ],
+)
+def test_a_gateway_in_front_of_a_cloud_may_do_the_signing_in(m, sent, setenv, provider, variables, cloud):
+    setenv(EXOMEMORY_PROVIDER=provider, **variables, **{f"CLAUDE_CODE_SKIP_{cloud}_AUTH": "1"})
     assert m.remember(NOTE).memory.judged_by == "claude"
     assert credentials_in(sent[0]) == []
 
@@ -154,6 +171,9 @@ def test_a_redirect_does_not_take_notes_and_key_elsewhere(m, claude, sent, seten
         ("bedrock", {"AWS_REGION": "ap-northeast-1"}, "claude-x-4-20250101", "jp.anthropic.claude-x-4-20250101-v1:0"),
         ("bedrock", {"AWS_REGION": "sa-east-1"}, "claude-haiku-5-5", "global.anthropic.claude-haiku-5-5"),
         ("bedrock", AWS, "arn:aws:bedrock:eu-west-1:1:profile/x", "arn:aws:bedrock:eu-west-1:1:profile/x"),
+        ("bedrock", AWS | {"ANTHROPIC_BEDROCK_REGION_PREFIX": "global"}, "claude-x-5", "global.anthropic.claude-x-5"),
+        ("bedrock", MANTLE, "claude-haiku-4-5-20251001", "anthropic.claude-haiku-4-5"),
+        ("bedrock", MANTLE | {"CLAUDE_CODE_USE_BEDROCK": "1"}, "claude-x-5", "eu.anthropic.claude-x-5"),
         ("vertex", GOOGLE, "claude-haiku-4-5-20251001", "claude-haiku-4-5@20251001"),
         ("foundry", AZURE | {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "my-claude-x-5-5"}, "claude-x-5-5", "my-claude-x-5-5"),
         ("foundry", AZURE | {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "my-claude-x-5-5"}, "claude-x-5", "claude-x-5"),
@@ -163,6 +183,60 @@ def test_the_model_is_named_as_the_provider_names_it(provider, variables, model,
     connection = TRANSPORTS[provider](variables, {}).connect(model, {})  # this makes no request
     connection.client.close()
     assert connection.model == expected
+
+
+@pytest.mark.parametrize(
+    ("variables", "model", "version"),
+    [
+        (AWS, "claude-haiku-5-5", ANTHROPIC_API_VERSION),
+        (AWS, "claude-opus-4-7", ANTHROPIC_API_VERSION),
+        (AWS, "claude-sonnet-4-6", "bedrock-2023-05-31"),
+        (AWS, "arn:aws:bedrock:eu-west-1:1:profile/x", "bedrock-2023-05-31"),
+        (MANTLE, "claude-haiku-5-5", ANTHROPIC_API_VERSION),
+        (MANTLE, "claude-haiku-4-5", "2023-06-01"),
+    ],
+)
+def test_bedrock_gets_an_api_version_that_it_takes_for_the_model(m, sent, setenv, home, variables, model, version):
+    home.mkdir()
+    (home / "config.toml").write_text(f'model = "{model}"')
+    setenv(EXOMEMORY_PROVIDER="bedrock", **variables | AWS_KEYS)
+    assert m.classify([NOTE])[0].judged_by == "claude"
+    assert json.loads(sent[0].content).get("anthropic_version", sent[0].headers.get("anthropic-version")) == version
+
+
+@pytest.mark.parametrize(
+    ("variables", "model", "region"),
+    [
+        ({"CLOUD_ML_REGION": "us-east5"}, "claude-haiku-5-5", "us"),
+        ({"CLOUD_ML_REGION": "europe-west1"}, "claude-haiku-5-5", "eu"),
+        ({"CLOUD_ML_REGION": "us-east5"}, "claude-sonnet-4-6", "us-east5"),
+        ({"CLOUD_ML_REGION": "us-east5", "VERTEX_REGION_CLAUDE_HAIKU_5_5": "global"}, "claude-haiku-5-5", "global"),
+        ({"VERTEX_REGION_CLAUDE_HAIKU_5_5": "eu"}, "claude-sonnet-4-6", "global"),
+        ({"VERTEX_REGION_CLAUDE_4_6_SONNET": "europe-west1"}, "claude-sonnet-4-6", "europe-west1"),
+    ],
+)
+def test_vertex_is_asked_in_a_region_that_serves_the_model(m, sent, setenv, signed_in, home, variables, model, region):
+    home.mkdir()
+    (home / "config.toml").write_text(f'model = "{model}"')
+    setenv(EXOMEMORY_PROVIDER="vertex", **GOOGLE | variables)
+    m.classify([NOTE])
+    assert f"/locations/{region}/" in sent[0].url.path
+
+
+@pytest.mark.parametrize(
+    ("provider", "variables", "usd"),
+    [
+        ("anthropic", {}, 0.10),
+        ("bedrock", AWS, 0.11),
+        ("bedrock", AWS | {"ANTHROPIC_BEDROCK_REGION_PREFIX": "global"}, 0.10),
+        ("bedrock", {"AWS_REGION": "sa-east-1"}, 0.10),
+        ("vertex", GOOGLE, 0.10),
+        ("vertex", {"CLOUD_ML_REGION": "eu"}, 0.11),
+    ],
+)
+def test_a_geographic_endpoint_costs_a_tenth_more(provider, variables, usd):
+    priced = TRANSPORTS[provider](variables, {}).priced(config.Config())
+    assert (priced.input_usd_per_mtok, priced.output_usd_per_mtok) == pytest.approx((usd, 5 * usd))
 
 
 @pytest.mark.parametrize("name", ["token", "bedrock key", "google", "foundry key"])
@@ -175,5 +249,5 @@ def test_without_batches_the_work_is_done_at_once_and_the_user_is_told(
     claude.default = confirming(merges(texts[0]))
     report = m.consolidate(write_jsonl(tmp_path / "notes.jsonl", [{"text": text} for text in texts]), batch=True)
     assert ([change.op for change in report.changes], {request.url.path for request in sent}) == (["merge"], {path})
-    assert report.cost_usd == pytest.approx(2 * 0.0002)
+    assert report.cost_usd == pytest.approx(2 * 0.0002 * (1.1 if provider == "bedrock" else 1))
     assert [(warning.code, "full price" in warning.message) for warning in m.warnings] == [("batch_unused", True)]

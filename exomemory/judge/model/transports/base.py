@@ -6,16 +6,33 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from exomemory.config import Config
+from exomemory.judge.model.variables import is_on
+
 if TYPE_CHECKING:
-    from anthropic import Anthropic, AnthropicBedrock, AnthropicVertex
+    from anthropic import Anthropic, AnthropicBedrock, AnthropicBedrockMantle, AnthropicVertex
 
 DATED = re.compile(r"-(\d{8})$")  # older models have a date in their id, which each cloud writes in its own way
 NO_CREDENTIAL = "added-by-gateway"  # the SDK's clients always send one, even to a gateway that signs in for them
+_GEOGRAPHIC_SURCHARGE = 1.1  # the clouds charge 10% more for an endpoint that keeps requests in one geography
+_VERSIONED = re.compile(r"claude-([a-z]+)-(\d+)(?:[-.](\d)(?!\d))?")
+
+
+class Release(NamedTuple):
+    family: str
+    version: tuple[int, int]
+
+    @classmethod
+    def of(cls, model: str) -> "Release":
+        """A name that shows no release, such as an ARN or a name from before Claude 4, counts as the oldest."""
+        found = _VERSIONED.search(model.lower())
+        return cls(found[1], (int(found[2]), int(found[3] or 0))) if found else cls("", (0, 0))
 
 
 class Connection(NamedTuple):
-    client: "Anthropic | AnthropicBedrock | AnthropicVertex"
+    client: "Anthropic | AnthropicBedrock | AnthropicBedrockMantle | AnthropicVertex"
     model: str  # as this provider names it
+    extra_body: Mapping[str, str] | None = None  # for every request
 
 
 class Transport(ABC):
@@ -23,7 +40,7 @@ class Transport(ABC):
     title: ClassVar[str]
     credential: ClassVar[str]  # what to check when it is refused
     variables: ClassVar[tuple[str, ...]]  # the start of every name that chooses its address or account
-    switches: ClassVar[tuple[str, ...]] = ()  # for a cloud: the variables that set Claude Code to it
+    switches: ClassVar[tuple[str, ...]] = ()  # the variables that set Claude Code to it
     batches: ClassVar[bool] = False
 
     def __init__(self, env: Mapping[str, str], headers: Mapping[str, str | None]) -> None:
@@ -35,7 +52,7 @@ class Transport(ABC):
         return f'to let Claude judge through {cls.title}, at your cost, set provider = "{cls.name}" in config.toml'
 
     @abstractmethod
-    def missing(self) -> str:
+    def missing(self, model: str) -> str:
         """What it lacks, if anything, as far as that can be told without the network."""
 
     @abstractmethod
@@ -45,6 +62,21 @@ class Transport(ABC):
     def sign_in_errors(self) -> tuple[type[Exception], ...]:
         """What its credential loader raises, if it uses one."""
         return ()
+
+    def is_geographic(self, model: str) -> bool:
+        """Whether requests go to an endpoint that keeps them in one geography."""
+        return False
+
+    def priced(self, config: Config) -> Config:
+        """The settings, with the prices that this provider charges for their model."""
+        factor = _GEOGRAPHIC_SURCHARGE if self.is_geographic(config.model) else 1
+        return config._replace(
+            input_usd_per_mtok=config.input_usd_per_mtok * factor,
+            output_usd_per_mtok=config.output_usd_per_mtok * factor,
+        )
+
+    def switched_on(self, name: str) -> bool:
+        return is_on(self.env.get(name, ""))
 
     def unset(self, *names: str) -> str:
         return next((f"{name} is not set" for name in names if name not in self.env), "")
