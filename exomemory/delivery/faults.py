@@ -14,10 +14,12 @@ from exomemory.text.normalise import clip
 
 _PATIENCE = 0.1  # seconds
 _MESSAGE_CHARS = 400
+_MASKED_CHARS = 4000
 
 
-def brief(message: str) -> str:
-    return clip(safe(message[: _MESSAGE_CHARS * 10]), _MESSAGE_CHARS)
+def brief(message: str, chars: int = _MESSAGE_CHARS) -> str:
+    """Masked, and cut to `chars`. More than that is masked, so that a secret which straddles the cut is recognised."""
+    return clip(safe(message[:_MASKED_CHARS]), chars)
 
 
 def record(hook: str, fault: Exception | str) -> str:

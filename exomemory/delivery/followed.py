@@ -42,7 +42,7 @@ def _visible(hook: HookContext) -> "list[Watch]":
     try:
         return [watch for watch in watches(hook.ledger, hook.project) if watch.is_visible]
     except ExomemoryError as error:
-        faults.record(hook.name, error)
+        hook.fault(error)
         return []
 
 
@@ -59,7 +59,7 @@ def _has_dropped(watch: "Watch", memory: Memory) -> bool:
     name = watch.last and watch.last.names.get(memory.source or "")
     if not (watch.last and name) or watch.signatures.get(name) == watch.last.signatures.get(name):
         return False
-    from exomemory.delivery.file_lines import holds
+    from exomemory.delivery.loaded import holds
 
     text, file_lines = _read(watch, name)
     # The briefing shows a description in place of the text. An index line is not in this file, so it cannot be told.
@@ -70,7 +70,7 @@ def _has_dropped(watch: "Watch", memory: Memory) -> bool:
 
 @cache
 def _read(watch: "Watch", name: str) -> tuple[str, set[str]]:
-    from exomemory.delivery.file_lines import lines_of, read
+    from exomemory.delivery.loaded import lines_of, read
 
     text = read(watch.file(name)) if watch.may_read(name) else ""
     return text, lines_of(text)

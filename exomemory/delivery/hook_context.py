@@ -1,28 +1,32 @@
-"""One call of a hook: its event, and the store as seen from the event's folder."""
+"""One call of a hook: its event, and the store as seen from the event's folder.
 
-import json
+A `Rehearsal` runs the same hooks and leaves no trace, for `why` and `replay`.
+"""
+
 import os
 import re
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
 from exomemory import config
 from exomemory.delivery import faults
+from exomemory.delivery.moments import HOOKS, Answer
 from exomemory.errors import ExomemoryError
 from exomemory.memory import Memory
 from exomemory.project import Project
-from exomemory.store import layout, switches
+from exomemory.store import delivery_log, layout, switches
 from exomemory.store.reader import Reader
 from exomemory.store.state.hooks import BriefingRecord, Conversations, LastBriefing, LastTold, Matches, ShownSoFar, Told
-from exomemory.store.state.ledger import Ledger
+from exomemory.store.state.ledger import CopiedLedger, Ledger
 from exomemory.store.state.projects import current_project
 from exomemory.text.decoding import decode
 
-_EVENT_BYTES = 4 * 2**20  # more than a prompt that fills the model's context
+_ABOUT_CHARS = 160  # enough to recognise a prompt or a command in the log
 _INDEX_BYTES = 100_000  # of changed Markdown that a hook indexes itself; more is left to the background
 _LEDGER_SECONDS = 0.3  # each write takes a few milliseconds, but ten conversations may start at once
 _CONVERSATIONS = 100  # whose shown memories are kept, the most recently active first
@@ -32,36 +36,34 @@ _SESSION_CHARS = 100
 class _OptionalLedger(Ledger):
     """Reads as empty when it cannot be read. It holds no memories, so a hook does better without it than not at all."""
 
-    def __init__(self, home: Path, hook: str) -> None:
+    def __init__(self, home: Path, fault: Callable[[Exception], str]) -> None:
         super().__init__(home, [], patience=_LEDGER_SECONDS)
-        self._hook, self._failed = hook, False
+        self._fault, self._failed = fault, False
 
     def _read(self, query: str, *values: str) -> list[Any]:
         try:
             return [] if self._failed else super()._read(query, *values)
         except ExomemoryError as error:
             self._failed = True
-            faults.record(self._hook, error)
+            self._fault(error)
             return []
 
 
 class HookContext:
-    def __init__(self, hook: str) -> None:
-        self.name = hook
-        self.event = self._read_event()
-        self.home = Path(os.path.abspath(config.default_home()))
+    """`name` is one of `moments.HOOKS`, and `event` is what Claude Code sent it."""
+
+    def __init__(self, name: str, event: dict[str, Any], home: Path | None = None) -> None:
+        self.name, self.event = name, event
+        self.home = Path(os.path.abspath(home or config.default_home()))
         self.reader = Reader(self.home, budget=_INDEX_BYTES)
-        self.ledger = _OptionalLedger(self.home, hook)
+        self.ledger: Ledger = _OptionalLedger(self.home, self.fault)
         self.now = config.now()
         self.today = self.now.date()
-        # A subagent shares its parent's session id, but not what its parent has been given.
-        ids = filter(None, (self.field(name)[:_SESSION_CHARS] for name in ("session_id", "agent_id")))
-        self.session = "/".join(ids).encode("utf-8", "replace").decode()
         self.bad_config = ""
         try:
             self.config = config.load(self.home)
         except ExomemoryError as error:
-            self.config, self.bad_config = config.Config(), faults.record(hook, error)
+            self.config, self.bad_config = config.Config(), self.fault(error)
 
     def __enter__(self) -> Self:
         return self
@@ -70,18 +72,46 @@ class HookContext:
         self.ledger.close()
         self.reader.close()
 
-    def _read_event(self) -> dict[str, Any]:
-        # Bytes, because Claude Code sends UTF-8 whatever the console's encoding is.
-        data = sys.stdin.buffer.read(_EVENT_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
-        try:
-            event = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
-        except (ValueError, RecursionError):
-            event = None
-        if isinstance(event, dict):
-            return event
-        fault = "too long" if len(data) == _EVENT_BYTES else "not a JSON object" if data.strip() else "empty"
-        faults.record(self.name, f"the event on standard input is {fault}")
-        return {}
+    def answer(self) -> Answer:
+        """Run the function that answers this hook, and log what it gives."""
+        if self.is_off():
+            return Answer()
+        module, _, function = HOOKS[self.name].function.partition(".")
+        answer: Answer = getattr(import_module(f"exomemory.delivery.{module}"), function)(self)
+        self.log(HOOKS[self.name].moment, answer)
+        return answer
+
+    def log(self, moment: str, answer: Answer) -> None:
+        if answer.text and self.has_store and self.config.delivery_log:
+            try:
+                delivery_log.append(self.home, self.delivery(moment, answer))
+            except ExomemoryError as error:
+                self.fault(error)
+
+    def delivery(self, moment: str, answer: Answer) -> delivery_log.Delivery:
+        """`answer`, as the log has it."""
+        return delivery_log.Delivery(
+            time=self.now.isoformat(timespec="seconds"),
+            session=self._id("session_id"),
+            moment=moment,
+            ids=answer.ids,
+            chars=len(answer.text),
+            about=faults.brief(answer.about, _ABOUT_CHARS),
+            project=self.scope[0] if self.scope else None,
+            agent=self._id("agent_id"),
+        )
+
+    def fault(self, fault: Exception | str) -> str:
+        """Leave the reason for `status`, and return it."""
+        return faults.record(self.name, fault)
+
+    @property
+    def session(self) -> str:
+        """A subagent shares its parent's session id, but not what its parent has been given."""
+        return "/".join(filter(None, (self._id("session_id"), self._id("agent_id"))))
+
+    def _id(self, name: str) -> str:
+        return self.field(name)[:_SESSION_CHARS].encode("utf-8", "replace").decode()
 
     def field(self, name: str) -> str:
         value = self.event.get(name)
@@ -98,7 +128,7 @@ class HookContext:
         try:
             return Path(given).resolve()
         except (OSError, ValueError) as error:  # the global memories are still worth having
-            faults.record(self.name, f"the working folder cannot be used: {error}")
+            self.fault(f"the working folder cannot be used: {error}")
             return Path(self.home.anchor)
 
     @cached_property
@@ -140,7 +170,7 @@ class HookContext:
                     Conversations(self.ledger).keep_newest(_CONVERSATIONS)
                 Matches(self.ledger).note(matched, self.today)
         except ExomemoryError as error:
-            return faults.record(self.name, error)
+            return self.fault(error)
         return ""
 
     def in_background(self, job: str, *arguments: str) -> bool:
@@ -150,5 +180,38 @@ class HookContext:
         try:
             return jobs.start(self.home, job, *arguments)
         except (ExomemoryError, OSError) as error:
-            faults.record(self.name, f"could not start the background job {job}: {error}")
+            self.fault(f"could not start the background job {job}: {error}")
             return False
+
+
+class Rehearsal(HookContext):
+    """Runs any number of hooks in this process, as if from `folder`, and writes nothing.
+
+    The ledger is a copy in memory, in which no conversation has been given anything yet. Background jobs are not
+    started, and what would be logged is collected in `deliveries`.
+    """
+
+    def __init__(self, home: Path, folder: Path) -> None:
+        self.deliveries: list[delivery_log.Delivery] = []
+        self.faults: list[str] = []
+        super().__init__("", {}, home)
+        self.folder = folder.resolve()
+        self.reader = Reader(self.home)  # there is time to bring the index up to date
+        self.ledger = CopiedLedger(self.home)
+        Conversations(self.ledger).keep_newest(0)
+
+    def run(self, name: str, event: dict[str, Any], now: datetime | None = None) -> Answer:
+        """`now` is the time that the delivery is listed under. Memories are taken as they stand today."""
+        self.name, self.event, self.now = name, event, now or self.now
+        return self.answer()
+
+    def log(self, moment: str, answer: Answer) -> None:
+        if answer.text:
+            self.deliveries.append(self.delivery(moment, answer))
+
+    def fault(self, fault: Exception | str) -> str:
+        self.faults.append(faults.brief(str(fault)))
+        return self.faults[-1]
+
+    def in_background(self, job: str, *arguments: str) -> bool:
+        return False

@@ -1,13 +1,16 @@
-"""SessionStart: the briefing."""
+"""The start of a conversation or a subagent: its briefing. A resumed conversation is told only what has changed."""
 
-from exomemory.delivery import briefing, followed, status_lines
-from exomemory.delivery.auto_memory import already_loaded
-from exomemory.delivery.conversation import given, text_digest, without
+from typing import NamedTuple
+
+from exomemory.delivery import briefing, followed, notices
+from exomemory.delivery.conversation import given, is_current, text_digest, without
 from exomemory.delivery.hook_context import HookContext
+from exomemory.delivery.loaded import already_loaded
+from exomemory.delivery.moments import Answer
 from exomemory.delivery.partial_index import from_best_index
 from exomemory.learn import briefing as learning
 from exomemory.memory import Memory
-from exomemory.recall.rendering import units
+from exomemory.recall.rendering import defused, units
 from exomemory.store import layout
 from exomemory.store.index.database import Index
 from exomemory.store.state.hooks import BriefingRecord, ShownSoFar
@@ -29,22 +32,20 @@ _LOADED_UNITS = len(_LOADED) + 5  # with its count and line end
 _INDEXING = "The store is still being indexed, so these are only its latest and that count covers every project."
 
 
-def context(hook: HookContext) -> str:
+def at_start(hook: HookContext) -> Answer:
     head = [_TITLE, *[_AUTO_REMEMBER] * hook.config.auto_remember]
     if not hook.has_store:
-        return "\n".join([*head, _NO_STORE, *learning.lines(hook)])
+        return Answer("\n".join([*head, _NO_STORE, *learning.lines(hook)]))
     layout.check_format(hook.home)
     source = hook.field("source")
     # After compact and clear the conversation has lost what it was given before.
     earlier = ShownSoFar() if source in ("compact", "clear") else hook.conversation()
-    status, notes = status_lines.lines(hook)
+    status, notes = notices.lines(hook)
     status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))
     chosen, loaded, complete = _choose(hook, room - _LOADED_UNITS)
     if source == "resume" and earlier.briefed:
-        from exomemory.delivery.resume import changes
-
-        changed, _ = from_best_index(hook, lambda index: changes(hook, index, earlier, chosen, room))
+        changed, _ = from_best_index(hook, lambda index: _changes(hook, index, earlier, chosen, room))
         lines, earlier = changed.lines, without(earlier, changed.gone)
         parts = [*(line for line in status if text_digest(line) not in earlier.status), *filter(None, [changed.text()])]
         text = "\n".join([_RESUMED, *parts]) if parts else ""
@@ -60,7 +61,7 @@ def context(hook: HookContext) -> str:
     failure = hook.note(conversation, briefing=record, told=notes.get("told"))
     if failure and "is locked" not in failure:  # `status` cannot learn of this one, so it is said here
         text = f"{text or _RESUMED}\nSaving may fail: {failure}"
-    return text
+    return Answer(text, tuple(line.memory.id for line in lines), about=source)
 
 
 def _choose(hook: HookContext, room: int) -> tuple[briefing.Briefing, int, bool]:
@@ -78,3 +79,58 @@ def _choose(hook: HookContext, room: int) -> tuple[briefing.Briefing, int, bool]
 
     chosen, unread = from_best_index(hook, choose)
     return chosen._replace(left_out=chosen.left_out + unread - len(loaded)), len(loaded), not unread
+
+
+_SUBAGENT_TITLE = "From exomemory, the user's long-term memory: how they want things done."
+_SUBAGENT_ROOM = 4000  # UTF-16 units: some 60 preferences at their shortest. Every subagent pays for it again
+_OWN_AGENTS = "exomemory:"  # they judge memories, and must see only those that they are asked about
+_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")  # Claude Code gives the others CLAUDE.md and auto memory's index
+
+
+def at_subagent(hook: HookContext) -> Answer:
+    if not (hook.config.subagent_briefing and hook.has_store) or hook.field("agent_type").startswith(_OWN_AGENTS):
+        return Answer()
+    room = min(_SUBAGENT_ROOM, hook.config.briefing_chars) - units(_SUBAGENT_TITLE)
+    is_outdated, is_loaded = followed.outdated(hook), already_loaded(hook.folder)
+    instructed = hook.field("agent_type") not in _WITHOUT_INSTRUCTIONS
+
+    def omit(memory: Memory) -> bool:
+        return is_outdated(memory) or (instructed and is_loaded(memory))
+
+    chosen, _ = from_best_index(
+        hook, lambda index: briefing.choose(index, hook.scope, hook.today, room, omit=omit, standing_only=True)
+    )
+    text = f"{_SUBAGENT_TITLE}\n{chosen.text()}" if chosen.lines else ""
+    return Answer(text, tuple(line.memory.id for line in chosen.lines), about=hook.field("agent_type"))
+
+
+_NAMED = 40  # of the memories that are gone; the others are counted
+
+
+class _Changes(NamedTuple):
+    lines: list[briefing.Line]  # new in the briefing, or changed since the conversation was given them
+    gone: list[str]
+
+    def text(self) -> str:
+        parts = [briefing.Briefing(self.lines, 0).framed()] if self.lines else []
+        return "\n".join([*parts, _withdrawal(self.gone)] if self.gone else parts)
+
+
+def _changes(hook: HookContext, index: Index, earlier: ShownSoFar, now: briefing.Briefing, room: int) -> _Changes:
+    rows = index.rows_with("id", earlier.versions)
+    holding = {
+        memory.id: memory
+        for memory in (row.memory for row in rows if not row.shadowed)
+        if memory.active and not memory.has_ended(hook.today) and memory.project in (None, *hook.scope)
+    }
+    # An index that is behind the files cannot show that a memory is gone.
+    gone = [] if hook.reader.stale else [key for key in earlier.versions if key not in holding]
+    candidates = {line.memory.id: line.memory for line in now.lines} | holding
+    new = [memory for memory in candidates.values() if not is_current(earlier, memory)]
+    new.sort(key=lambda memory: (not memory.pinned, memory.kind != "preference"))
+    return _Changes(briefing.lay_out(new, room - units(_withdrawal(gone))), gone)
+
+
+def _withdrawal(ids: list[str]) -> str:
+    more = f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else ""
+    return defused(f"No longer current (replaced, merged, ended or forgotten): {', '.join(ids[:_NAMED])}{more}.")

@@ -20,6 +20,7 @@ from exomemory.text.search.query import is_everyday, is_small_talk, shares
 from exomemory.text.search.terms import terms
 
 _MOST = 3
+_SHORTLIST = 8
 _RANKED = 6  # so that there are still three when some have ended
 _PART_CHARS = 600  # of a long text, parts of this size are each taken as a query
 
@@ -44,6 +45,16 @@ _LINE_NUMBER = r"\b\d\d?\b"  # a longer one may be a status or an error's code
 def relevant(index: Index, prompt: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
     """Up to three active memories that have not ended, the best first."""
     return _above(PROMPT_BAR, index, _parts(prompt), today, projects)
+
+
+def shortlist(index: Index, prompt: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:
+    """The best eight however weak they are, for a judge to pick from. Small talk has none."""
+    query = Query.read("\n".join(_parts(prompt)[-2:]), today)
+    if not any(term.proof and not is_small_talk(term.word) for term in query.terms):
+        return []
+    ranking = rank(index, query, Selection(projects), today=today, limit=2 * _SHORTLIST)
+    current = [pair for pair in with_memories(index, ranking.results) if not pair[1].has_ended(today)]
+    return hits(ranking, current[:_SHORTLIST])
 
 
 def cures(index: Index, command: str, error: str, *, today: date, projects: Sequence[str] | None) -> list[Hit]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from exomemory.changes import Change, Op
 from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.store import layout
+from exomemory.store import delivery_log, layout
 from exomemory.store.commit import history
 from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.entries.draft import Rewrite
@@ -43,6 +43,7 @@ def destroy(store: Store, doomed: Sequence[Memory]) -> None:
     # Once the id is gone, an interrupted erase cannot be run again. So the ledger is scrubbed first, and the commit
     # writes a file that makes the next read wipe the caches.
     store.reader.ledger.scrub(erased.in_json)
+    delivery_log.erase(store.home, erased.ids, erased.in_excerpt)
     note_erased(store.reader.ledger, doomed)
     Erasures(store.reader.ledger).note(erased.ids)
     store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])

@@ -4,7 +4,9 @@ import json
 from collections.abc import Sequence
 
 from exomemory.memory import Memory
+from exomemory.text.normalise import one_line
 
+_EXCERPT_CHARS = 20  # a few words
 _TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about where it came from
 
 
@@ -25,6 +27,12 @@ class ErasedText:
 
     def in_text(self, text: str) -> bool:
         return any(needle in text for needle in self._in_text)
+
+    def in_excerpt(self, text: str) -> bool:
+        """`text` is on one line, and may have been cut short in the middle of a memory's words."""
+        end = text.removesuffix("…")[-_EXCERPT_CHARS:]
+        lines = [one_line(needle) for needle in self._in_text]
+        return any(line in text or (len(end) >= _TELLING_CHARS and end in line) for line in lines)
 
     def in_json(self, encoded: str) -> bool:
         """`encoded` is what `json.dumps` gives by default."""

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -138,6 +138,25 @@ class Ledger:
                 with suppress(OSError):
                     self._start_afresh()  # so that trying again works
             raise ExomemoryError(f"{action}_failed", f"cannot {action} {self.path}: {cause}") from cause
+
+
+class CopiedLedger(Ledger):
+    """A copy in memory. What is written to it is lost."""
+
+    def __init__(self, home: Path) -> None:
+        super().__init__(home, [])
+        with closing(Ledger(home, [])) as original:
+            rows = original._read("SELECT space, key, value FROM notes ORDER BY rowid")
+        self._db = sqlite3.connect(":memory:", isolation_level=None)
+        self._db.execute(_SCHEMA)
+        self._db.executemany("INSERT INTO notes VALUES (?, ?, ?)", rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        yield self._connect()
+
+    def _read(self, query: str, *values: str) -> list[Any]:
+        return self._connect().execute(query, values).fetchall()
 
 
 def _version(db: sqlite3.Connection) -> int:
