@@ -9,6 +9,9 @@ _PARTS = r"(\[[^\[\]:]+: (?>[^\[\]]|\[[^\[\]]*\])*+\](?: |$))?(.*?)((?:^| )\([^(
 # The start of a word, so that `fallbacks` finds `fallback`; a number; or one Japanese character.
 _WORD = r"([a-z]{3,4})[a-z]*|(\d+|[^\x00-\x7f])"
 _LAST_HIRAGANA = "ゟ"  # particles and endings are in every sentence
+# The conditions that limit a rule to some files, in the words of Claude Code, Cursor, Copilot and Kiro.
+SCOPE_KEYS = ("paths", "globs", "applyTo", "fileMatchPattern")
+_GLOB = r"(?>\{[^{}]*+\}|[^,])++"  # a comma between braces belongs to the glob
 
 
 def context_line(conditions: Iterable[str], labels: Iterable[str], properties: Iterable[str] = ()) -> str:
@@ -21,6 +24,16 @@ def context_parts(line: str) -> set[str]:
     """Each condition, label and property."""
     first, labels, last = _split(line)
     return {*first.strip()[1:-1].split("; "), *re.split(" > | — ", labels), *last.strip()[1:-1].split("; ")} - {""}
+
+
+def scope_globs(line: str) -> tuple[str, ...]:
+    """The globs, relative to the repository, of the files that a rule is limited to. Empty if it has no such limit."""
+    conditions = _split(line)[0].strip()[1:-1].split("; ") if line.startswith("[") else []
+    if "alwaysapply: true" in map(str.lower, conditions):
+        return ()
+    lists = [globs for key, _, globs in (each.partition(": ") for each in conditions) if key in SCOPE_KEYS]
+    found = (glob.strip(" \"'").removeprefix("./") for globs in lists for glob in re.findall(_GLOB, globs))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def beside_summary(line: str, summary: str, text: str) -> str:
