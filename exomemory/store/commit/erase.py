@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from exomemory.changes import Change, Op
 from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.store import delivery_log, layout
+from exomemory.store import delivery_log, erasures, layout
 from exomemory.store.commit import history
 from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.entries.draft import Rewrite
@@ -46,6 +46,7 @@ def destroy(store: Store, doomed: Sequence[Memory]) -> None:
     delivery_log.erase(store.home, erased.ids, erased.in_excerpt)
     note_erased(store.reader.ledger, doomed)
     Erasures(store.reader.ledger).note(erased.ids)
+    rewrites += [Rewrite(*file) for file in erasures.new_file(map(erasures.Mark.of, doomed)).items()]
     store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
 
 
