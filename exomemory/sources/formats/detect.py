@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_memory
+from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_memory, role_of
 from exomemory.sources.formats.graph import Graph, is_graph
 from exomemory.sources.formats.jsonfile import JsonFile
 from exomemory.sources.formats.jsonl import JsonLines
-from exomemory.sources.formats.markdown.documents import read_documents
+from exomemory.sources.formats.markdown.documents import may_import, read_documents
 from exomemory.sources.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
-from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource, Seen
 from exomemory.sources.formats.markdown.markdown_file import MarkdownFile
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.sources.formats.source import Source
@@ -44,15 +44,32 @@ def read(path: Path, *, follow_imports: bool = True, repository: Path | None = N
     raise _unknown(path, "it is neither Markdown nor JSON")
 
 
+def read_changes(folder: Folder) -> tuple[Source, dict[str, Seen]]:
+    """The pages of a folder that has to be read again, and what to note of those for the next time.
+
+    A link, or a page that imports others, can change while its own bytes do not. It is not noted, and so always read.
+    """
+    source = _read_folder(folder, follow_imports=True)
+    return source, {
+        name: folder.as_seen(
+            name, source.format, role_of(page), source.listing(name) if isinstance(source, AutoMemory) else None
+        )
+        for name, page in folder.pages.items()
+        if not (page.path.is_symlink() or may_import(page))
+    }
+
+
 def _read_folder(folder: Folder, follow_imports: bool) -> Source:
-    if not folder.pages:
+    if not folder.names:
         raise _unknown(folder.root, str(folder.problems[0]) if folder.problems else "there is no Markdown file in it")
-    cline = len({role(page.path.stem) for name, page in folder.pages.items() if "/" not in name} & CLINE_FILES) >= 2
-    if not cline and is_auto_memory(folder):
+    cline = len({role(name.rpartition(".")[0]) for name in folder.names if "/" not in name} & CLINE_FILES) >= 2
+    format = "cline" if cline else "auto-memory" if is_auto_memory(folder) else "notes"
+    folder.open([name for name, seen in folder.closed.items() if seen.format != format])
+    if format == "auto-memory":
         return AutoMemory(folder)
     pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
-    documents = read_documents(folder.root, pages, follow=follow_imports)
-    return MarkdownSource("cline" if cline else "notes", folder.root, documents, folder)
+    documents = read_documents(folder.root, pages, follow=follow_imports, was_read=folder.is_closed)
+    return MarkdownSource(format, folder.root, documents, folder)
 
 
 def _read_markdown(file: TextFile, follow_imports: bool) -> Source:

@@ -67,13 +67,14 @@ class Targets:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        self._names = set(folder.names)
         self._by_file_name: dict[str, list[str]] = defaultdict(list)
-        for name in sorted(folder.pages, key=lambda name: name.count("/")):
+        for name in sorted(self._names, key=lambda name: (name.count("/"), name)):
             self._by_file_name[posixpath.basename(name).lower()].append(name)
 
     def page(self, index: str, written: str) -> str | None:
         name = _from(index, written)
-        if name in self._folder.pages:
+        if name in self._names:
             return name
         return next(iter(self._by_file_name.get(posixpath.basename(written).lower(), ())), None)
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from exomemory.limits import NOTE_CHARS
@@ -21,7 +21,7 @@ from exomemory.sources.formats.auto_memory.index_lines import (
     target,
 )
 from exomemory.sources.formats.markdown.documents import document_of, is_one_note
-from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource
+from exomemory.sources.formats.markdown.folder import Folder, Listing, MarkdownSource
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
 from exomemory.sources.formats.markdown.notefile import NoteFile
 from exomemory.sources.formats.markdown.outline import Outline
@@ -40,34 +40,39 @@ class _Listing(NamedTuple):
 
 
 def _find_index(folder: Folder) -> str | None:
-    return next(
-        (name for name in (_INDEX, *folder.pages) if name in folder.pages and name.lower() == "memory.md"), None
-    )
+    return min((name for name in folder.names if name.lower() == "memory.md"), default=None)
 
 
 def is_auto_memory(folder: Folder) -> bool:
-    topics = [page for page in folder.pages.values() if not is_index(page)]
-    typed = bool(topics) and all(map(_is_named_and_typed, topics))
-    return typed or _find_index(folder) is not None
+    return _find_index(folder) is not None or set(_roles(folder).values()) - {"index"} == {"typed"}
 
 
-def _is_named_and_typed(page: MarkdownFile) -> bool:
+def role_of(page: MarkdownFile) -> str:
+    if is_index(page):
+        return "index"
     front_matter = page.front_matter or NO_FRONT_MATTER
-    return bool(front_matter.text("name")) and front_matter.text("type").lower() in TOPIC_TYPES
+    return "typed" if front_matter.text("name") and front_matter.text("type").lower() in TOPIC_TYPES else ""
+
+
+def _roles(folder: Folder) -> dict[str, str]:
+    unread = {name: seen.role for name, seen in folder.closed.items()}
+    return unread | {name: role_of(page) for name, page in folder.pages.items()}
 
 
 class AutoMemory(MarkdownSource):
     def __init__(self, folder: Folder) -> None:
-        self._folder, self._targets = folder, Targets(folder)
+        self._folder = folder
         self._index_name = _find_index(folder)
         self._listings: dict[str, list[_Listing]] = defaultdict(list)
         # MEMORY.md counts even with no link in it, or a new index would be written over its notes.
-        self._index_names = [name for name, page in folder.pages.items() if is_index(page) or name == self._index_name]
-        self._index_names.sort(key=lambda name: name != self._index_name)  # the index in use is the first to speak
-        self._indexes = {
-            name: Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))
-            for name in self._index_names
-        }
+        self._index_names = [
+            name for name, role in _roles(folder).items() if role == "index" or name == self._index_name
+        ]
+        self._index_names.sort(key=lambda name: (name != self._index_name, name.split("/")))  # the one in use is first
+        self._indexes: dict[str, Outline] = {}
+        self._indexes_stand = self._only_topics_changed()
+        if not self._indexes_stand:
+            self._read_indexes()
         documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
         super().__init__("auto-memory", folder.root, documents, folder)
         for name, index in self._indexes.items():
@@ -80,12 +85,43 @@ class AutoMemory(MarkdownSource):
             self.problems += dead
             self.dead_links += dead if name == self._index_name else []
 
-    def _document(self, name: str) -> Document:
-        page, listings = self._folder.pages[name], self._listings.get(name, [])
-        if not listings or not self._is_topic(name):
-            return document_of(page, self._folder.file_name(name))
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets(self._folder)
+
+    def _only_topics_changed(self) -> bool:
+        """Whether the indexes say of each page what they said at the last reading."""
+        folder = self._folder
+        return folder.seen.keys() == set(folder.names) and all(
+            folder.seen[name].listing and name not in self._index_names and self._is_topic(name)
+            for name in folder.pages
+        )
+
+    def _read_indexes(self) -> None:
+        folder = self._folder
+        folder.open(self._index_names)
+        for name in filter(folder.pages.__contains__, self._index_names):
+            self._indexes[name] = Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))
+        relisted = (name for name, seen in folder.closed.items() if self._listing(name) != (seen.listing or [[]]))
+        folder.open(relisted)
+
+    def listing(self, name: str) -> Listing | None:
+        """What the indexes say of a page that was read. None unless it is one note."""
+        if self._indexes_stand:
+            return self._folder.seen[name].listing
+        listed = name in self._listings and self._is_topic(name)
+        one_note = name not in self._index_names and (listed or is_one_note(self._folder.pages[name]))
+        return self._listing(name) if one_note else None
+
+    def _listing(self, name: str) -> Listing:
+        listings = self._listings.get(name, [])
         headings = [heading for listing in listings for heading in self._headings_above(listing)]
-        return NoteFile(page, self._folder.file_name(name), [listing.pointer[1:] for listing in listings], headings)
+        return [headings, *([listing.pointer.label, listing.pointer.hook] for listing in listings)]
+
+    def _document(self, name: str) -> Document:
+        page, file_name = self._folder.pages[name], self._folder.file_name(name)
+        headings, *lines = self.listing(name) or [[]]
+        return NoteFile(page, file_name, lines, headings) if lines else document_of(page, file_name)
 
     def _headings_above(self, listing: _Listing) -> Iterator[str]:
         """Without the index's own title, or those of other indexes that were pasted into it."""
@@ -97,8 +133,10 @@ class AutoMemory(MarkdownSource):
 
     def _is_topic(self, name: str) -> bool:
         """Whether a file that an index lists is one note. Without frontmatter, a page of bullets is many."""
-        page = self._folder.pages[name]
-        if is_one_note(page):
+        if (seen := self._folder.closed.get(name)) and seen.listing:
+            return True
+        self._folder.open([name])
+        if (page := self._folder.pages.get(name)) is None or is_one_note(page):
             return True
         found = passages(page.lines, page.body)
         bullets = sum(passage.bullet for passage in found)

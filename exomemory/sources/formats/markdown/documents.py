@@ -1,6 +1,7 @@
 """Tells whether a Markdown file is one note or many, and reads the files that it imports."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from exomemory.errors import InputError
@@ -24,7 +25,17 @@ def document_of(page: MarkdownFile, name: FileName) -> Document:
     return NoteFile(page, name) if is_one_note(page) else Outline(page, name)
 
 
-def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], *, follow: bool) -> dict[str, Document]:
+def may_import(page: MarkdownFile) -> bool:
+    return role(page.path.stem) in INSTRUCTION_FILES and "@" in page.file.text
+
+
+def read_documents(
+    root: Path,
+    pages: dict[str, tuple[MarkdownFile, FileName]],
+    *,
+    follow: bool,
+    was_read: Callable[[Path], bool] = lambda real: False,
+) -> dict[str, Document]:
     """By their paths under `root`. With `follow`, also those that the instruction files among them import."""
     documents: dict[str, Document] = {}
     seen = {page.source for page, _ in pages.values()}
@@ -47,7 +58,7 @@ def read_documents(root: Path, pages: dict[str, tuple[MarkdownFile, FileName]], 
         for passage, written in dict.fromkeys(found) if follow else ():
             try:
                 path = includes.locate(written, page.path.parent, root)
-                if (source := os.path.realpath(path)) in seen:
+                if (source := os.path.realpath(path)) in seen or was_read(Path(source)):
                     continue
                 seen.add(source)
                 if hops == includes.MOST_HOPS:

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from exomemory.errors import InputError, Problem
 from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_LINES, check_count
@@ -14,26 +15,50 @@ from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownF
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
 from exomemory.sources.formats.source import Files, Outcome, Source
 from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
+from exomemory.text.normalise import digest
+
+Listing = list[list[str]]  # the headings above a note's index lines, then the label and the hook of each line
+
+
+class Seen(NamedTuple):
+    """What one reading of a folder notes about a page, so that the next need not open it while it is unchanged."""
+
+    format: str  # of the folder
+    title: str  # a digest
+    shares_title: bool
+    role: str  # in auto memory: "index", "typed" or nothing
+    listing: Listing | None  # None unless it is a topic file
+
+
+class LastReading(NamedTuple):
+    """Lets a folder be read in part. Files are known by their paths under it."""
+
+    seen: Mapping[str, Seen]
+    unchanged: Collection[str]  # of those that were seen
+    others: Collection[str]  # every other Markdown file that is there now
 
 
 class Folder:
     """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out.
 
-    Given the `repository` that it is in, no link that leads out of that is followed.
+    Given the `repository` that it is in, no link that leads out of that is followed. Given the `last` reading, `pages`
+    holds only those that have changed, and those that are opened because a change bears on them.
     """
 
-    def __init__(self, root: Path, repository: Path | None = None) -> None:
+    def __init__(self, root: Path, repository: Path | None = None, last: LastReading | None = None) -> None:
         self.root, self._repository = root, repository
+        self.seen = last.seen if last else {}
+        self.closed = {name: self.seen[name] for name in last.unchanged} if last else {}
         self.pages: dict[str, MarkdownFile] = {}
         self.others: list[str] = []
         self.problems: list[Problem] = []
-        paths = sorted(self._walk())
+        paths = sorted(self._readable(root / name for name in last.others) if last else self._walk())
         # A link to another note is not a repeat of it: retiring the real file would lose both.
         seen = {path.resolve() for path in paths if not path.is_symlink()}
         size = lines = 0
         for path in paths:
             name = path.relative_to(root).as_posix()
-            alias = path.is_symlink() and path.resolve() in seen
+            alias = path.is_symlink() and (path.resolve() in seen or self.is_closed(path.resolve()))
             seen.add(path.resolve())
             if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
                 self.pages[name] = page
@@ -42,11 +67,30 @@ class Folder:
                 check_count(root, lines, "lines", IMPORT_LINES)
             elif not alias:
                 self.others.append(name)
-        self._titles = Counter(page.title or page.heading for page in self.pages.values())
+        self._titles = Counter([*map(_title, self.pages.values()), *(each.title for each in self.closed.values())])
+        self.open([name for name, each in self.closed.items() if each.shares_title != (self._titles[each.title] > 1)])
+
+    @property
+    def names(self) -> list[str]:
+        """Of all its pages, read or not."""
+        return [*self.pages, *self.closed]
+
+    def open(self, names: Iterable[str]) -> None:
+        """Read these pages after all, though they have not changed."""
+        for name in sorted(names):
+            if self.closed.pop(name, None) and (page := self._page(self.root / name)):
+                self.pages[name] = page
+
+    def is_closed(self, real: Path) -> bool:
+        root = self.root.resolve()
+        return real.is_relative_to(root) and real.relative_to(root).as_posix() in self.closed
+
+    def as_seen(self, name: str, format: str, role: str, listing: Listing | None) -> Seen:
+        title = _title(self.pages[name])
+        return Seen(format, title, self._titles[title] > 1, role, listing)
 
     def file_name(self, name: str) -> FileName:
-        title = self.pages[name].title or self.pages[name].heading
-        return FileName.in_folder(name, namesake=self._titles[title] > 1)
+        return FileName.in_folder(name, namesake=self._titles[_title(self.pages[name])] > 1)
 
     def holds(self, name: str) -> bool:
         return os.path.exists(self.root / name)
@@ -58,7 +102,10 @@ class Folder:
                 raise error from cause
             self.problems.append(Problem(cause.filename, 1, error.message))
 
-        for path in map(Path, walk(self.root, report)):
+        return self._readable(map(Path, walk(self.root, report)))
+
+    def _readable(self, paths: Iterable[Path]) -> Iterator[Path]:
+        for path in paths:
             if self._repository and leads_out(path, self._repository):
                 reason = "this link leads out of the repository's notes, and is not followed"
             elif os.path.isfile(path):
@@ -79,6 +126,10 @@ class Folder:
             reason = error.message
         self.problems.append(Problem(str(path), 1, reason))
         return None
+
+
+def _title(page: MarkdownFile) -> str:
+    return digest(page.title or page.heading, size=5)
 
 
 class MarkdownSource(Source):
