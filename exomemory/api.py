@@ -16,6 +16,7 @@ from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Memory
 from exomemory.operations import lookup, switch
+from exomemory.sources.following.catch_up import catch_up
 from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Exomemory:
         with self._turn:
             try:
                 with self._work.operation() as work:
+                    catch_up(work)
                     yield work
             finally:
                 self.warnings = self._work.warnings
@@ -255,7 +257,12 @@ class Exomemory:
         """Reverse a run: by default the last that still stands and was not a recall."""
         from exomemory.store.commit.undo import undo
 
-        return self._reported(lambda work: undo(work.store, run))
+        def reverse(work: Workspace) -> Report:
+            report = undo(work.store, run)
+            catch_up(work)  # so that the user hears now if a followed file says otherwise
+            return report
+
+        return self._reported(reverse)
 
     def off(self) -> switch.Switched:
         """Switch memory off for this project: no briefing, recall or saving. Its memories are kept."""

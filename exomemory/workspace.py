@@ -1,7 +1,7 @@
 """What every operation works with: a store, its settings, and the project that the user is in."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
 from functools import cached_property
@@ -12,7 +12,6 @@ from exomemory import arguments, config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
-from exomemory.store import followed
 from exomemory.store.reader import Reader
 from exomemory.store.state.projects import current_project
 from exomemory.text.not_secret import HOW_TO_KEEP
@@ -44,15 +43,11 @@ class Workspace:
 
     @contextmanager
     def operation(self) -> Iterator[Self]:
-        """A long-lived workspace sees a changed config.toml, git remote or followed source in each operation."""
+        """A long-lived workspace sees a changed config.toml or git remote in each operation."""
         self.notices.clear()
         existed = os.path.isdir(self.home)
         for name in ("config", "project"):
             self.__dict__.pop(name, None)
-        if followed.was_used(self.home):
-            from exomemory.sources.following.catch_up import catch_up
-
-            catch_up(self)
         yield self
         if not existed and self.__dict__.get("project"):  # there was nowhere yet to note this folder's project
             current_project(self.ledger, self.cwd, run_git=True)
@@ -137,9 +132,13 @@ class Workspace:
         """The projects in which a memory that says the same would make `memory` a repeat."""
         return (None, memory.project, *(self.scope if memory.project in self.scope else ()))
 
-    def tell_masked(self, kinds: Iterable[str]) -> None:
+    def tell_masked(self, kinds: Iterable[str], files: Sequence[str] = ()) -> None:
+        """`files` are those that the secrets were read from."""
         if found := ", ".join(dict.fromkeys(kinds)):
-            self.notices.append(Notice("secret_masked", f"masked what looks like a secret ({found}); {HOW_TO_KEEP}"))
+            more = f" and {len(files) - _SHOWN_PROBLEMS} more files" if files[_SHOWN_PROBLEMS:] else ""
+            where = f" from {', '.join(files[:_SHOWN_PROBLEMS])}{more}" if files else ""
+            message = f"masked what looks like a secret ({found}){where}; {HOW_TO_KEEP}"
+            self.notices.append(Notice("secret_masked", message))
 
     def tell_problems(self, problems: list[Problem]) -> None:
         self.notices += [Notice("damaged_entry", f"{self.home}/{problem}") for problem in problems[:_SHOWN_PROBLEMS]]

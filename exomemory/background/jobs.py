@@ -60,9 +60,11 @@ def work(folder: str, job: str, *arguments: str) -> None:
 
             operation.in_background(home, Path(*arguments))
         elif job == "catch-up":
+            from exomemory.sources.following.catch_up import catch_up
             from exomemory.workspace import Workspace
 
-            with Workspace(home, Path(*arguments)).once() as caught_up:  # every operation begins with it
+            with Workspace(home, Path(*arguments)).once() as caught_up:
+                catch_up(caught_up)
                 if failed := [notice for notice in caught_up.notices if notice.code == "catch_up_failed"]:
                     raise ExomemoryError(*failed[0])
         else:

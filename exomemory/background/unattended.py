@@ -43,10 +43,12 @@ def due(home: Path, ledger: Ledger, settings: config.Config) -> bool:
 
 def run(home: Path) -> None:
     """Maintain the store if that is still due, and no other process is at it."""
+    from exomemory.sources.following.catch_up import catch_up
     from exomemory.workspace import Workspace
 
     try:
         with Lock(home, "unattended.lock").hold(patience=0), Workspace(home, home).once() as work:
+            catch_up(work)
             if due(home, work.ledger, work.config):
                 _attempt(work)
     except ExomemoryError as error:

@@ -11,6 +11,7 @@ import click
 from exomemory.api import Exomemory
 from exomemory.cli import terminal
 from exomemory.memory import Kind
+from exomemory.sources.following.catch_up import catch_up
 from exomemory.workspace import Workspace
 
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -70,6 +71,8 @@ def command(name: str, *shown: str, cls: type[click.Command] = click.Command, in
         def run(as_json: bool, **options: Any) -> int:
             progress = terminal.progress
             with Workspace(progress=progress).once() if internal else Exomemory(progress=progress) as memory:
+                if isinstance(memory, Workspace):
+                    catch_up(memory)
                 result = function(memory, **options)
             for notice in memory.warnings:
                 terminal.complain("warning", notice.message)

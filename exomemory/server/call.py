@@ -10,6 +10,7 @@ from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.operations import switch
 from exomemory.recall.rendering import safe
+from exomemory.sources.following.catch_up import catch_up
 from exomemory.text.normalise import clip
 from exomemory.workspace import Workspace
 
@@ -23,6 +24,7 @@ def answer(operation: Callable[[Workspace], Iterable[str]], *, even_off: bool = 
     try:
         work = Workspace(cwd=Path(os.environ.get("CLAUDE_PROJECT_DIR") or "."))
         with work.once():
+            catch_up(work)
             if not even_off:
                 switch.require_on(work)
             lines = list(operation(work))

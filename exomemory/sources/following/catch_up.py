@@ -10,7 +10,7 @@ from exomemory.errors import ExomemoryError, Notice
 from exomemory.limits import IMPORT_FILE_BYTES
 from exomemory.operations import switch
 from exomemory.sources.following.watch import Watch, watches
-from exomemory.store import layout
+from exomemory.store import followed, layout
 from exomemory.store.commit import run_names
 from exomemory.store.lock import PATIENCE, Lock
 from exomemory.store.state.readings import Readings
@@ -25,6 +25,8 @@ _TOLD = 3  # of one source's files that cannot be read
 
 def catch_up(work: Workspace) -> None:
     """Never an error, since the command that the user gave may have nothing to do with these sources."""
+    if not followed.was_used(work.home):
+        return
     with _as_warning(work, "followed sources were not read"):
         found = watches(work.ledger, work.project)
         if _behind(work, found) or _abandoned(work, found):
