@@ -89,7 +89,7 @@ class Memory:
     triggers: tuple[Trigger, ...] = ()  # the tool calls before which it is given
     muted: bool = False  # no hook volunteers it; a search still finds it
     finished: bool = False  # a record of work that is over, says a model
-    judged_text: str = ""  # a digest of the text that a model last labelled
+    judged_text: str = ""  # its `text_digest` when a model last labelled it
 
     def __post_init__(self) -> None:
         opening = first_sentence(self.text)
@@ -155,6 +155,10 @@ class Memory:
     @property
     def last_used(self) -> datetime.date | None:
         return max((day for day in (self.date, self.last_ref) if day), default=None)
+
+    @property
+    def text_digest(self) -> str:
+        return digest(self.text, size=3)
 
     @property
     def fingerprint(self) -> str:

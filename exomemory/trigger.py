@@ -87,6 +87,14 @@ class Trigger:
             raise BadTrigger("a trigger's `command`, `path` and `contains` are texts, and `unless` is a list of texts")
         return cls(command, path, contains, exceptions).checked()
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        """Pydantic saves the memories of a pending question, and reads them back."""
+        from pydantic_core import core_schema
+
+        saved = core_schema.plain_serializer_function_ser_schema(cls.to_json)
+        return core_schema.no_info_plain_validator_function(lambda record: cls(**record), serialization=saved)
+
     def written(self, quote: Callable[[str], str] = str) -> str:
         """As a person reads and types it: `command git push --force*; unless --force-with-lease`."""
         clauses = [*zip(_KEYS[:3], self.parts[:3], strict=True), *(("unless", text) for text in self.unless)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from exomemory.changes import Change, Op, Plan
 from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.events import same_event
 from exomemory.judge.host import Host
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.protocol import Chain, Verdict
@@ -19,10 +20,11 @@ from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.saving.labels import Labels
-from exomemory.pipeline.saving.repeating import is_repeat, outlasting
+from exomemory.pipeline.saving.repeating import outlasting
 from exomemory.pipeline.steps import encode
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
+from exomemory.text.normalise import repeat_key
 from exomemory.workspace import Workspace
 
 API_SECONDS = 10.0  # for all tries; with start-up and the commit, the user waits no more than 12
@@ -55,13 +57,13 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     for _ in range(_TRIES):
         if old and not old.active:
             raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
-        if twin := work.reader.read(lambda index: _twin(index, work, memory, host)):
+        if twin := work.reader.read(lambda index: _twin(index, work, memory)):
             labelling, (plan, result) = Labelling(work, Chain()), _again(memory, twin, old)
             if host and host.related not in ("", twin.id):
                 plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
         else:
             labelling, new = judged().labelling, _placed(work, judged(), old, may_widen=not note.scoped)
-            if work.reader.read(lambda index: _twin(index, work, memory, host)):
+            if work.reader.read(lambda index: _twin(index, work, memory)):
                 continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
             plan, result = _in_place_of(old, new) if old else _first_time(work, new, judged())
         if not labelling.save("remember", plan).stale:
@@ -70,23 +72,21 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     raise ExomemoryError("busy", "other processes keep changing the same memory; try again")
 
 
-def _twin(index: Index, work: Workspace, memory: Memory, host: Labels | None) -> Memory | None:
+def _twin(index: Index, work: Workspace, memory: Memory) -> Memory | None:
     scope = work.seen_with(memory)
     alike = index.repeats(repeat_digest(memory.text))
-    replaced = host.related if host else ""
-    return next((m for m in alike if m.project in scope and _stands_for(m, memory, replaced)), None)
+    return next((m for m in alike if m.project in scope and _stands_for(m, memory)), None)
 
 
-def _stands_for(stored: Memory, memory: Memory, replaced: str) -> bool:
+def _stands_for(stored: Memory, memory: Memory) -> bool:
     """Whether `stored` says the same, and its origin lets it take what the user has set on `memory`."""
     barred = (
         (stored.origin is Origin.REPOSITORY and memory.pinned)
         or (stored.followed and memory.expires)
         or stored.origin is Origin.ACCOUNT
     )
-    # Masked texts are never repeats, but a second call that only adds what the note replaces must find the first's.
-    second_call = replaced not in ("", stored.id) and (stored.content, stored.date) == (memory.content, memory.date)
-    return not barred and (second_call or is_repeat(memory, stored))
+    # Masked values may have differed, but neither is kept, so a second copy would hold nothing more.
+    return not barred and repeat_key(memory.content) == repeat_key(stored.content) and same_event(memory, stored)
 
 
 def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Remembered]:

@@ -50,7 +50,13 @@ def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: 
     )
     if title:
         new = replace(new, title=title, fixed=("title",))
-    return inherit(replace(new, derived=True), sources)
+    return inherit(derived(new, sources), sources)
+
+
+def derived(new: Memory, sources: Sequence[Memory]) -> Memory:
+    """`new`, marked as made from `sources`. It has their labels, so it goes to a judge only if they still would."""
+    is_labelled = all(source.judged_text or source.judged_by is JudgedBy.USER for source in sources)
+    return replace(new, derived=True, judged_text=new.text_digest if is_labelled else "")
 
 
 def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:

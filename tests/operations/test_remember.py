@@ -179,3 +179,8 @@ def test_a_known_episode_that_replaces_a_lasting_fact_lasts_too(m, load):
 def test_the_same_words_under_a_heading_are_not_the_same_note(m, load):
     load({"title": "Deprecated, do not follow", "text": "Deploy with make ship"})
     assert m.remember("Deploy with make ship").action == "added"
+
+
+def test_a_text_with_a_password_is_saved_once(m):
+    actions = [m.remember("Log in to postgres://app:Xk29vLq8zz@db.example/app").action for _ in range(3)]
+    assert (actions, len(m.list())) == (["added", "duplicate", "duplicate"], 1)

@@ -1,4 +1,4 @@
-"""The encode step: a judge labels a note. Maintenance has a model label what only the rules have."""
+"""The encode step: a judge labels a note. Maintenance has a model label each text that none has seen."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,10 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from exomemory.changes import Change, Op, Plan, subject, wording
+from exomemory.changes import Change, Op, Plan, subject
 from exomemory.judge.protocol import Question, Verdict, shown
 from exomemory.judge.rules.classifier import classify
-from exomemory.memory import JudgedBy, Kind, Memory
-from exomemory.pipeline import excerpts
+from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.pipeline.saving.labels import Labels, described, labelled
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
@@ -18,7 +17,8 @@ from exomemory.store.state.judgements import Judgement
 from exomemory.text.dates import parse_date
 from exomemory.text.secrets import mask
 
-_COMPARED_CHARS = 4000  # of a note and of each stored memory, when the judge must tell whether one replaces the other
+_NOTE_BYTES = 42_000  # with its summary, it still fits in one request
+_NEAREST_BYTES = 6000  # of each stored memory that the note may repeat or replace
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,11 @@ def about(memory: Memory, nearest: Iterable[Memory] = ()) -> NoteQuestion:
     return NoteQuestion(Encode.name, (memory,), tuple(nearest))
 
 
-def cues_asked(memories: Iterable[Memory]) -> dict[str, Judgement]:
-    """What to remember of memories that a model has just labelled, so that one with no cues is asked only once."""
-    return {_asked(memory): Judgement() for memory in memories if _lacks_cues(memory)}
-
-
-def _asked(memory: Memory) -> str:
-    return f"cues {wording(memory)}"
-
-
-def _lacks_cues(memory: Memory) -> bool:
-    return memory.judged_by in (JudgedBy.CLAUDE, JudgedBy.HOST) and not memory.cues and not memory.derived
+def is_due(memory: Memory, *, unattended: bool) -> bool:
+    """Whether a model has yet to label this text. What the user labelled waits for a run that nobody is watching."""
+    if memory.origin is Origin.ACCOUNT or memory.judged_text == memory.text_digest:
+        return False
+    return unattended or memory.judged_by is not JudgedBy.USER
 
 
 class Encode(Step[NoteQuestion, Labels]):
@@ -53,19 +47,16 @@ class Encode(Step[NoteQuestion, Labels]):
     question, verdict = NoteQuestion, Labels
 
     def questions(self, snapshot: Snapshot) -> list[NoteQuestion]:
-        """What the rules labelled, and once more what a model labelled before there were cues."""
-        return [
-            NoteQuestion(self.name, (memory,), stored=True)
-            for memory in snapshot.active.values()
-            if (memory.judged_by is JudgedBy.RULES and not memory.pinned)
-            or (_lacks_cues(memory) and not snapshot.judgements.is_settled(_asked(memory)))
-        ]
+        """The most important first, since a run may be cut short."""
+        due = [memory for memory in snapshot.active.values() if is_due(memory, unattended=snapshot.unattended)]
+        due.sort(key=lambda memory: (memory.pinned, memory.kind is Kind.PREFERENCE, memory.importance), reverse=True)
+        return [NoteQuestion(self.name, (memory,), stored=True) for memory in due]
 
     def show(self, question: NoteQuestion) -> Any:
         (note,) = question.memories
-        if question.nearest:
-            return _compared(note) | {"nearest": list(map(_compared, question.nearest))}
-        return shown(note, excerpts.outline(note) if excerpts.is_long(note) else None)
+        item = _within(note, _NOTE_BYTES) | ({"summary": note.own_summary} if note.own_summary else {})
+        nearest = [_within(memory, _NEAREST_BYTES) for memory in question.nearest]
+        return item | {"nearest": nearest} if nearest else item
 
     def fallback(self, question: NoteQuestion) -> Labels | None:
         (note,) = question.memories
@@ -86,11 +77,16 @@ class Encode(Step[NoteQuestion, Labels]):
     def judgements(
         self, settled: Sequence[tuple[NoteQuestion, Labels]], unsettled: Collection[str], snapshot: Snapshot
     ) -> dict[str, Judgement]:
-        return cues_asked(memory for question, _ in settled for memory in snapshot.relabelled(question.memories))
+        """Nothing: a memory's `judged_text` says that it was labelled, on every machine."""
+        return {}
 
 
-def _compared(memory: Memory) -> dict[str, Any]:
-    return shown(memory, mask(memory.text).text[:_COMPARED_CHARS] if len(memory.text) > _COMPARED_CHARS else None)
+def _within(memory: Memory, room: int) -> dict[str, Any]:
+    """A memory whole, or if it has over `room` bytes, its start and its end."""
+    if len(memory.text.encode()) <= room:
+        return shown(memory)
+    whole, half = mask(memory.text).text.encode(), room // 2  # a piece of a secret might no longer be recognised
+    return shown(memory, f"{whole[:half].decode(errors='ignore')}\n…\n{whole[-half:].decode(errors='ignore')}")
 
 
 def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
@@ -106,18 +102,22 @@ def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
 
 
 def _relabel(question: NoteQuestion, verdict: Verdict[Labels]) -> Change:
-    """A second judgement never makes a memory expire sooner, and never overrules a model's first."""
-    (old,) = question.memories
+    """A stored memory never becomes an episode, which would expire. A model's labels stand until the text changes."""
+    (old,), labels, by = question.memories, verdict.value, verdict.judged_by
+    was_edited = bool(old.judged_text)
     if not question.stored:
-        new, reason = labelled(old, verdict.value, verdict.judged_by), "labelled"
-    elif old.judged_by is not JudgedBy.RULES:
-        new, reason = described(old, verdict.value), "given a summary and cues"
+        new, reason = labelled(old, labels, by), "labelled"
+        if by is JudgedBy.HOST and not new.cues:  # the conversation's Claude may leave those to a later judge
+            new = replace(new, judged_text="")
+    elif old.pinned or not (was_edited or old.judged_by is JudgedBy.RULES):
+        new, reason = described(old, labels), "given a summary and cues"
     else:
-        new = labelled(old, verdict.value, verdict.judged_by)
+        new = labelled(old, labels, by)
         if new.kind is Kind.EPISODE:
             new = replace(new, kind=old.kind)
-        reason = f"judged again: {new.kind} {new.importance}, where the rules said {old.kind} {old.importance}"
-    return Change(Op.RECLASSIFY, reason, verdict.judged_by, (old,), (new,))
+        earlier = "it was" if was_edited else "the rules said"
+        reason = f"judged again: {new.kind} {new.importance}, where {earlier} {old.kind} {old.importance}"
+    return Change(Op.RECLASSIFY, reason, by, (old,), (new,))
 
 
 STEP = Encode()

@@ -9,6 +9,7 @@ from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
 from exomemory.pipeline.saving.labels import checked
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.rewrite import Rewrite
+from exomemory.pipeline.successor import derived
 from exomemory.text.normalise import title_of
 
 
@@ -39,7 +40,6 @@ class Promote(Rewrite[Lesson]):
             id=new_id(Op.PROMOTE, episode.id, taken=snapshot.taken),
             kind=Kind.KNOWLEDGE,
             text=verdict.value.text,
-            derived=True,
             fixed=tuple(sorted({*episode.fixed, "kind"})),
         )
         if verdict.judged_by is not JudgedBy.RULES:
@@ -47,7 +47,7 @@ class Promote(Rewrite[Lesson]):
             fixed = tuple(name for name in lesson.fixed if name != "title")
             lesson = replace(lesson, title=title, summary="", fixed=fixed, judged_by=verdict.judged_by)
         reason = f"recalled {episode.refs} times, so the episode becomes knowledge"
-        return Change.succeed(Op.PROMOTE, [episode], lesson, reason, verdict.judged_by)
+        return Change.succeed(Op.PROMOTE, [episode], derived(lesson, [episode]), reason, verdict.judged_by)
 
 
 STEP = Promote()

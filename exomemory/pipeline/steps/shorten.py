@@ -8,6 +8,7 @@ from exomemory.memory import JudgedBy, Memory, new_id
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.expire import may_fade
 from exomemory.pipeline.steps.rewrite import Rewrite
+from exomemory.pipeline.successor import derived
 from exomemory.text.compare.specifics import specificity
 from exomemory.text.sentences import sentences
 
@@ -51,7 +52,7 @@ class Shorten(Rewrite[Shortened]):
         short = replace(episode, id=new_id(Op.SHORTEN, episode.id, taken=snapshot.taken), text=text)
         reason = f"wordy, and from {episode.date}: {len(episode.text)} characters become {len(text)}"
         return Change.succeed(
-            Op.SHORTEN, [episode], replace(short, derived=True, judged_by=by), reason, verdict.judged_by
+            Op.SHORTEN, [episode], derived(replace(short, judged_by=by), [episode]), reason, verdict.judged_by
         )
 
 
