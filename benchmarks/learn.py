@@ -27,7 +27,7 @@ from exomemory.learn.step import STEP
 from exomemory.pipeline import judging
 from exomemory.pipeline.run import Run
 from exomemory.text.normalise import digest
-from exomemory.transcripts.conversation import Conversation, Turn
+from exomemory.transcripts.reader import Conversation, Turn
 from exomemory.workspace import Workspace
 
 _TUNING = Path(__file__).parent / "samples" / "turns.jsonl"

@@ -13,7 +13,7 @@ from exomemory.text.compare.words import share
 from exomemory.text.normalise import word_edges
 from exomemory.text.secrets import holds_mask
 from exomemory.text.sentences import sentences, unmarked
-from exomemory.transcripts.conversation import Turn
+from exomemory.transcripts.reader import Turn
 
 _LONGEST = 600  # characters; a lesson or an episode is a sentence or two
 _UNRELATED_SHARE = 1 / 8  # of a text's words: with fewer in its passage, it is about something else

@@ -6,7 +6,7 @@ from functools import cached_property
 from exomemory.judge.protocol import Question
 from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 from exomemory.text.normalise import digest
-from exomemory.transcripts.conversation import Turn
+from exomemory.transcripts.reader import Turn
 
 NAME = "learn"
 

@@ -13,7 +13,7 @@ from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import repeat_key
 from exomemory.text.sentences import sentences, unmarked
-from exomemory.transcripts.conversation import Turn
+from exomemory.transcripts.reader import Turn
 
 # A text with this share of its words in another, and no value of its own, says that again in other words.
 _RESTATED_SHARE = 0.6

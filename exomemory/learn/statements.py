@@ -84,7 +84,7 @@ _INTRODUCES = (
     r"|訳して|要約して|添削して|以下|次の文|と書いて|って書いて|と言って|って言って"
 )
 _QUOTATION = r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|`[^`\n]*`'
-_NOT_PROSE = ("```", "~~~", ">", "#", "//", "/*", "*/", "|", "$")
+_NOT_PROSE = ("```", "~~~", ">", "#", "//", "/*", "*/", "|", "$", "[…]")
 # A sentence that is nothing but a cue points at its neighbour.
 _POINTER = (
     r"(?>(?:and|also|please|just|for the future|for next time|from now on|going forward|for future reference"

@@ -17,7 +17,7 @@ from exomemory.pipeline.steps import merge
 from exomemory.pipeline.steps.merge.groups import groups
 from exomemory.pipeline.steps.merge.step import Group
 from exomemory.text.normalise import digest
-from exomemory.transcripts.conversation import Conversation, Turn
+from exomemory.transcripts.reader import Conversation, Turn
 
 Reply = tuple[Lesson, ...]  # all the lessons of one request, since only their quotations tell whose they are
 # Stands for the entries that name no passage to ask about again, so that the report shows them as refused.

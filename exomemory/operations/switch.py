@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from exomemory.errors import ExomemoryError
+from exomemory import config
+from exomemory.errors import ExomemoryError, Notice
 from exomemory.store import switches
 from exomemory.store.index.briefing import project_ids
 from exomemory.workspace import Workspace
@@ -20,13 +21,19 @@ class Switched(NamedTuple):
 
 def switch(work: Workspace, *, on: bool) -> Switched:
     """Switch memory on or off where the user is. No memory changes."""
-    was_off = is_off(work)
-    ids = work.scope or switches.ids_at(None, work.cwd)[:1]
+    applying = switches.ids_at(work.project, work.cwd)
+    ids = work.scope or applying[:1]
     work.store.init()
     with work.store.locked():
-        files: dict[str, bytes | None] = {switches.file_name(ids[0]): switches.file_data(ids, on=on)}
+        was_off = switches.is_switched_off(work.home, applying, by_default=work.config.off_by_default)
+        times = switches.time_lines(work.home, applying, config.now(), was_off=was_off, on=on)
+        files: dict[str, bytes | None] = {switches.file_name(ids[0]): switches.file_data([*ids, *times], on=on)}
         files |= {name: None for name in map(switches.file_name, ids[1:]) if (work.home / name).exists()}
         work.store.write([work.store.replacement(name, data) for name, data in files.items()])
+    if on and switches.off_for_process():
+        work.notices.append(
+            Notice("memory_off", f"memory stays off wherever {switches.VARIABLE} is set, as it is here")
+        )
     return Switched(ids[0], not on, was_off == on)
 
 
@@ -37,6 +44,12 @@ def is_off(work: Workspace) -> bool:
 
 
 def require_on(work: Workspace) -> None:
+    if switches.off_for_process():
+        message = (
+            f"memory is switched off for this process ({switches.VARIABLE} is set), so nothing is saved or recalled "
+            "here; start again without that variable to use it"
+        )
+        raise ExomemoryError("memory_off", message)
     if is_off(work):
         chosen = switches.is_off(work.home, switches.ids_at(work.project, work.cwd), by_default=False)
         why = "`exomemory off` was run" if chosen else "config.toml sets off_by_default"

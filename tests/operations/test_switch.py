@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+from datetime import datetime
 
 import pytest
 
@@ -123,3 +125,37 @@ def test_a_switch_that_cannot_be_understood_is_off(home, data, off):
     (home / switches.file_name("site")).write_bytes(data)
     assert switches.is_off(home, ["site"], by_default=False) == off
     assert switches.off_among(home, ["site", "other"], by_default=False) == ({"site"} if off else set())
+
+
+def test_the_variable_switches_one_process_off_and_leaves_the_switch_alone(site, home, monkeypatch):
+    monkeypatch.setenv("EXOMEMORY_OFF", "1")
+    assert fire("session-start", event(cwd=str(site))) == {}
+    with Exomemory(cwd=site) as memory, pytest.raises(ExomemoryError, match="EXOMEMORY_OFF") as raised:
+        memory.remember("A note")
+    assert (raised.value.code, turn(site, on=True).changed) == ("memory_off", False)
+    monkeypatch.setenv("EXOMEMORY_OFF", "0")
+    assert FACT in start(cwd=str(site))
+
+
+@pytest.mark.parametrize(
+    ("setting", "turns", "off_days"),
+    [
+        ("", {3: False, 5: True, 6: True, 7: False}, [3, 4, 7, 8]),
+        ("", {3: True}, []),
+        ("off_by_default = true", {3: True}, [1, 2]),
+    ],
+)
+def test_a_switch_knows_when_it_was_off(site, home, monkeypatch, setting, turns, off_days):
+    (home / "config.toml").write_text(setting)
+    for day, on in turns.items():
+        monkeypatch.setenv("EXOMEMORY_NOW", f"2026-12-0{day}")
+        project = turn(site, on=on).project
+    times = switches.off_times(home, [project])
+    assert [day for day in range(1, 9) if times.has_time(datetime(2026, 12, day, 12).timestamp())] == off_days
+
+
+def test_a_switch_that_has_no_times_was_off_until_it_was_written(home):
+    (home / switches.FOLDER).mkdir(parents=True)
+    (home / switches.file_name("site")).write_text("on\nsite\n")
+    os.utime(home / switches.file_name("site"), (1000, 1000))
+    assert [switches.off_times(home, ["site"]).has_time(time) for time in (999, 1001)] == [True, False]

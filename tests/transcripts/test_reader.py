@@ -28,9 +28,9 @@ def attached(**fields):
     return {"type": "attachment", "attachment": fields, "uuid": "a"}
 
 
-def test_the_sample_gives_its_seven_turns():
+def test_the_sample_gives_its_turns_but_the_one_taken_back_and_the_two_of_a_script():
     transcript = read(shared_data("conversations/transcript.jsonl"))
-    assert (len(transcript.conversation.turns), transcript.skipped) == (7, {})
+    assert (len(transcript.conversation.turns), transcript.skipped) == (4, {})
 
 
 @pytest.mark.parametrize(
