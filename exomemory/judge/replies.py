@@ -30,6 +30,11 @@ def schema(task: Task[Any, Any]) -> dict[str, Any]:
     return whole
 
 
+def in_words(schema: Mapping[str, Any]) -> str:
+    """What to add to the prompt where the provider may not enforce a schema."""
+    return f"\n\nReply with one JSON object and nothing else. It must fit this JSON schema:\n{json.dumps(schema)}"
+
+
 def verdicts(task: Task[Any, V], text: str, shape: Shape) -> dict[str, V]:
     """The verdicts in a reply, by question key. Raises JudgeError if nothing of it can be used."""
     reply = _lists(task, text)

@@ -102,8 +102,8 @@ def model(
         return Absent(reason)
 
     def connect() -> Judge:
-        from exomemory.judge.model.judge import ModelJudge  # the SDK takes two seconds to import
+        from exomemory.judge.model.api_judge import ApiJudge  # the SDK takes two seconds to import
 
-        return ModelJudge(transport.priced(config), ledger, transport, progress, limits)
+        return ApiJudge(transport.priced(config), ledger, transport, progress, limits)
 
     return Deferred(connect)

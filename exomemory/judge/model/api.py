@@ -1,41 +1,29 @@
 """The Messages API, through any transport: one request, its retries, and what came of it."""
 
 import os
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import anthropic
 import tenacity
 
 from exomemory.config import Config
-from exomemory.judge import replies
 from exomemory.judge.model import failures
 from exomemory.judge.model.budget import price
+from exomemory.judge.model.judge import Result
 from exomemory.judge.model.options import Options
 from exomemory.judge.model.recording import Recorder
 from exomemory.judge.model.transports.base import Transport
-from exomemory.judge.protocol import JudgeError, Shape, Task, Verdict
+from exomemory.judge.protocol import JudgeError, Shape, Task
 from exomemory.judge.requests import Request
-from exomemory.memory import JudgedBy
 
 T = TypeVar("T")
 
 TRIES = 3
 _LONGEST_WAIT = 60.0  # seconds; if the API asks for more, the rules answer instead
-_FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n\s*```", re.DOTALL)  # how a reply may come where no schema is enforced
 _STOPS = {"max_tokens": ("cut_off", "the reply was cut off"), "refusal": ("refusal", "the model refused to answer")}
-
-
-class Result(NamedTuple):
-    """What came of one request. A reply that cannot be used is still paid for."""
-
-    verdicts: dict[str, Verdict[Any]]
-    failure: JudgeError | None
-    usd: float = 0.0
-    calls: int = 0
 
 
 def sleep(seconds: float) -> None:
@@ -112,17 +100,7 @@ class Api:
         if message.stop_reason != "end_turn":
             stop = _STOPS.get(message.stop_reason, ("cut_off", f"the reply stopped early ({message.stop_reason})"))
             return Result({}, JudgeError(*stop), usd)
-        if not text.lstrip().startswith("{") and (fenced := _FENCED.search(text)):
-            text = fenced[1]
-        try:
-            verdicts = {
-                key: Verdict(JudgedBy.CLAUDE, each) for key, each in replies.verdicts(task, text, shape).items()
-            }
-        except JudgeError as failure:
-            return Result({}, failure, usd)
-        missing = len(shape) - len(verdicts)
-        partial = JudgeError("invalid_reply", f"the reply has no clear answer for {missing} of {len(shape)} questions")
-        return Result(verdicts, partial if missing else None, usd)
+        return Result.of(text, task, shape, usd)
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

@@ -12,9 +12,10 @@ import anthropic
 
 from exomemory.config import Config
 from exomemory.judge.model import api as calls
-from exomemory.judge.model.api import Api, Result
+from exomemory.judge.model.api import Api
 from exomemory.judge.model.budget import Budget, Hold, price
 from exomemory.judge.model.failures import worth_retrying
+from exomemory.judge.model.judge import Result
 from exomemory.judge.protocol import JudgeError, Task
 from exomemory.judge.requests import Request
 from exomemory.store.state.api_use import Batch, OpenBatches

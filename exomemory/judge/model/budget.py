@@ -1,4 +1,4 @@
-"""What the API costs, the daily limit on it, and how the last calls went."""
+"""What the API costs, and the daily limit on it."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exomemory.config import Config, now
 from exomemory.judge.protocol import JudgeError
 from exomemory.judge.requests import Request
-from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, Spend
+from exomemory.store.state.api_use import DaySpend, Spend
 from exomemory.store.state.ledger import Ledger
 
 _BATCH_DISCOUNT = 0.5
@@ -66,14 +66,3 @@ class Budget:
         spent = self._day(day)
         last = now().isoformat(timespec="seconds") if calls else spent.last_call
         self._spend.put({day: DaySpend(round(max(spent.usd + usd, 0.0), 9), spent.calls + calls, last)})
-
-
-def record_outcome(ledger: Ledger, failure: JudgeError | None) -> None:
-    """Note a call's outcome for `status` and the briefing. One success ends `failing`."""
-    time, record = now().isoformat(timespec="seconds"), ApiHealth(ledger)
-    with ledger.transaction():
-        health = record.get() or Health()
-        if failure:
-            record.put(Health(True, health.last_success, time, failure.code, failure.message))
-        else:
-            record.put(health._replace(failing=False, last_success=time))

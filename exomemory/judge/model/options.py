@@ -1,6 +1,5 @@
 """A request's parameters, with only those options that the model and its provider take."""
 
-import json
 import re
 from typing import Any
 
@@ -13,7 +12,6 @@ from exomemory.judge.requests import Request
 
 _EFFORT_SINCE, _OPUS_EFFORT_SINCE = (4, 6), (4, 5)
 _NAMED_BY = {"effort": r"effort|output_config(?!\.format)", "format": r"output_config|output.format|structured.output"}
-_SCHEMA_IN_WORDS = "\n\nReply with one JSON object and nothing else. It must fit this JSON schema:\n"
 
 
 def takes_effort(model: str) -> bool:
@@ -34,7 +32,7 @@ class Options:
         return {
             "model": self._model,
             "max_tokens": request.max_tokens,
-            "system": request.prompt.text + ("" if "format" in output else _SCHEMA_IN_WORDS + json.dumps(schema)),
+            "system": request.prompt.text + ("" if "format" in output else replies.in_words(schema)),
             "messages": [{"role": "user", "content": request.data}],
             **({"output_config": output} if output else {}),
         }
