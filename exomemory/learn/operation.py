@@ -80,10 +80,10 @@ def _learn(
 
 def _cost(work: Workspace, passages: Sequence[Passage]) -> str:
     """What the API would be sent and paid, if there is one."""
-    if not choose(work.config, work.cwd).provider:
+    if not (transport := choose(work.config, work.cwd).transport):
         return ""
     paid = Saved(work.ledger, work.config).answer(STEP, passages).verdicts
     requests = list(pack(STEP, [passage for passage in passages if passage.key not in paid]))
     tokens = sum(request.input_tokens for request in requests)
-    usd = expected_price(work.config, requests)
+    usd = expected_price(transport.priced(work.config), requests)
     return f"Estimate: {len(requests):,} request(s), about {tokens:,} tokens and ${usd:.4f}."
