@@ -17,6 +17,7 @@ MANAGED_FOLDER = Path(
         sys.platform, "/etc/claude-code"
     )
 )
+INDEX_LINES, INDEX_CHARS = 200, 25_000  # auto memory's MEMORY.md is loaded up to whichever comes first
 _SLUG_CHARS = 200  # Claude Code cuts a longer slug here, and adds a hash
 _USABLE_NAME = r"(?ai)(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[\w-]{1,64}"  # Windows keeps those few for devices
 
@@ -60,6 +61,16 @@ def auto_memory_folder(folder: Path) -> Path:
     if path.is_absolute() and path not in (Path.home(), path.parent):  # Claude Code refuses the home and the root
         return path
     return transcript_folder(_repository(folder)) / "memory"
+
+
+def loaded_lines(index: str) -> list[str]:
+    """The lines of an auto-memory index that Claude Code loads. It counts characters as JavaScript does."""
+    lines, size = index.split("\n")[:INDEX_LINES], -1  # the last line needs no line end
+    for number, line in enumerate(lines):
+        size += len(line.encode("utf-16-le", "replace")) // 2 + 1
+        if size > INDEX_CHARS:
+            return lines[:number]
+    return lines
 
 
 def transcript_folder(folder: Path) -> Path:

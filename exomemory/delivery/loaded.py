@@ -18,10 +18,6 @@ from exomemory.sources.formats.paths import walk
 from exomemory.text.decoding import decode
 from exomemory.text.lists import BULLET, STEP
 
-# How much of auto memory's MEMORY.md Claude Code loads.
-_LINES = 200
-_BYTES = 25_000
-
 
 def already_loaded(folder: Path) -> Callable[[Memory], bool]:
     listed, instructed = _in_auto_memory(folder), _in_instructions(folder)
@@ -56,8 +52,8 @@ def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
         if _switched_off(folder):
             return notes, ""
         try:
-            with (notes / "MEMORY.md").open("rb") as file:
-                return notes, "\n".join(file.read(_BYTES).decode("utf-8", "replace").splitlines()[:_LINES])
+            with (notes / "MEMORY.md").open(encoding="utf-8", errors="replace") as file:
+                return notes, "\n".join(claude_code.loaded_lines(file.read(claude_code.INDEX_CHARS + 1)))
         except OSError:
             return notes, ""
 

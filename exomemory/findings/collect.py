@@ -5,23 +5,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.changes import Finding
-from exomemory.claude_code import auto_memory_folder
+from exomemory.claude_code import INDEX_CHARS, INDEX_LINES, auto_memory_folder, loaded_lines
 from exomemory.findings.conflicts import conflicts
-from exomemory.findings.load_limit import cut_off
-from exomemory.findings.places import FilePlaces, Places, StorePlaces
-from exomemory.findings.prose import Spot
-from exomemory.findings.references import links
-from exomemory.findings.targets import LinkTargets, Repository
+from exomemory.findings.gone_files import Repository
+from exomemory.findings.links import LinkTargets, links
+from exomemory.findings.places import FilePlaces, Places, Spot, StorePlaces
 from exomemory.memory import Memory
 from exomemory.project import find_checkout
 from exomemory.sources.corpus import Corpus
-from exomemory.text.normalise import printable
+from exomemory.text.normalise import clip, printable
 from exomemory.text.secrets import mask
 from exomemory.workspace import Workspace
 
 MOST_FINDINGS = 20  # of each code; they are read in a conversation, where every line is paid for
 _MOST_PLACES = 8  # named in one finding
 _MOST_CUT_OFF = 20
+_NAME_CHARS = 60
 _MORE = {"conflict": "conflict(s)", "dead_link": "dead link(s)", "file_gone": "file(s) that are gone"}
 
 _Cluster = tuple[str, list[Spot]]  # what is wrong, and everywhere that it is
@@ -89,16 +88,26 @@ def _finding(code: str, cluster: _Cluster, places: Places) -> Finding:
 
 
 def _too_long(index: Path, memories: Sequence[Memory], places: Places) -> Iterator[Finding]:
-    if cut := cut_off(places.whole(index).text):
-        files = {str(index.parent / target) for target in cut.targets}
-        lost = "\n".join(cut.lines)
-        ids = [m.id for m in memories if m.source in files or (m.source == str(index) and m.text[-80:] in lost)]
-        names = _listed(cut.names[:_MOST_CUT_OFF], len(cut.lines) - _MOST_CUT_OFF)
-        message = (
-            f"{places.shown(index)}:{cut.line}: Claude Code loads only the first {cut.limit} of this index, "
-            f"so shorten it; {len(cut.lines)} line(s) from here on are cut off: {names}"
-        )
-        yield Finding("index_too_long", _safe(message), tuple(ids))
+    """The part of an auto-memory index that Claude Code never loads."""
+    text = places.whole(index).text
+    loaded = len(loaded_lines(text))
+    if not (lines := [line for line in text.split("\n")[loaded:] if line.strip()]):
+        return
+    lost = "\n".join(lines)
+    files = {str(index.parent / link.target) for line in lines for link in links(line)}
+    ids = [m.id for m in memories if m.source in files or (m.source == str(index) and m.text[-80:] in lost)]
+    limit = f"{INDEX_LINES} lines" if loaded == INDEX_LINES else f"{INDEX_CHARS:,} characters"
+    names = _listed([_line_name(line) for line in lines[:_MOST_CUT_OFF]], len(lines) - _MOST_CUT_OFF)
+    message = (
+        f"{places.shown(index)}:{loaded + 1}: Claude Code loads only the first {limit} of this index, "
+        f"so shorten it; {len(lines)} line(s) from here on are cut off: {names}"
+    )
+    yield Finding("index_too_long", _safe(message), tuple(ids))
+
+
+def _line_name(line: str) -> str:
+    """The note that a line of the index links to, or else its first words."""
+    return next((link.target for link in links(line)), f'"{clip(line.lstrip("-*# "), _NAME_CHARS)}"')
 
 
 def _listed(items: list[str], more: int) -> str:

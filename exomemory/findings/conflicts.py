@@ -1,16 +1,16 @@
-"""Statements that give different values for the same thing."""
+"""Statements that give different values for the same thing, and that all claim to hold now."""
 
-import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
-from exomemory.findings.claims import DATE, NAME, TESTS, StatedValue, claims
-from exomemory.findings.prose import Spot
+from exomemory.findings.history import are_counts, is_result, same_time
+from exomemory.findings.places import Spot
+from exomemory.findings.statements import NAME, NUMBER, Statement, statements
 from exomemory.findings.subjects import settings, shorter_subjects, subject
-from exomemory.memory import Kind, Memory
+from exomemory.memory import Memory
 from exomemory.text.compare.numbers import numbers
 from exomemory.text.compare.words import fold
 from exomemory.text.normalise import clip
@@ -29,22 +29,23 @@ _Key = tuple[str | None, str, frozenset[str]]  # project, measure, subject
 
 def conflicts(memories: Iterable[Memory]) -> list[list[Spot]]:
     """One cluster for each thing, with the most values first."""
-    groups: dict[_Key, list[StatedValue]] = defaultdict(list)
+    groups: dict[_Key, list[Statement]] = defaultdict(list)
     for memory in memories:
-        for claim in claims(memory):
-            groups[memory.project, claim.measure, claim.subject].append(claim)
+        for statement in statements(memory):
+            if not is_result(statement):
+                groups[memory.project, statement.measure, statement.subject].append(statement)
     _join_rewordings(groups)
     clusters = [cluster for group in groups.values() if len(group) > 1 for cluster in _clusters(group)]
-    clusters.sort(key=lambda cluster: -len({_amount(claim) for claim in cluster}))
-    return [[_spot(claim) for claim in cluster] for cluster in clusters]
+    clusters.sort(key=lambda cluster: -len({_amount(statement) for statement in cluster}))
+    return [[_spot(statement) for statement in cluster] for cluster in _each_once(clusters)]
 
 
-def _join_rewordings(groups: dict[_Key, list[StatedValue]]) -> None:
+def _join_rewordings(groups: dict[_Key, list[Statement]]) -> None:
     """A group joins the one whose subject is its own less a word, unless other groups would too."""
     longer: dict[_Key, set[_Key]] = defaultdict(set)
     for key, group in groups.items():
         project, measure, words = key
-        if measure not in (NAME, TESTS) and len(words) > _SELF_CONTAINED:
+        if measure != NAME and len(words) > _SELF_CONTAINED:
             for shorter in shorter_subjects(group[0].wording):
                 if shorter != words and (project, measure, shorter) in groups:
                     longer[project, measure, shorter].add(key)
@@ -53,39 +54,48 @@ def _join_rewordings(groups: dict[_Key, list[StatedValue]]) -> None:
             groups[key] += groups.pop(only, [])
 
 
-def _clusters(group: list[StatedValue]) -> Iterator[list[StatedValue]]:
-    values = {claim.value for claim in group}
-    is_field = len({claim.wording for claim in group}) == 1 and _FIELD.search(group[0].wording)
-    if len(values) < 2 or (len(values) > (_FIELD_VALUES if is_field else _SERIES) and group[0].measure != TESTS):
+def _clusters(group: list[Statement]) -> Iterator[list[Statement]]:
+    values = {statement.value for statement in group}
+    is_field = len({statement.wording for statement in group}) == 1 and _FIELD.search(group[0].wording)
+    if len(values) < 2 or len(values) > (_FIELD_VALUES if is_field else _SERIES) or are_counts(group):
         return
     # Each value gets its turn before any is repeated, so that one dissent among many is still compared.
-    firsts = {claim.value: claim for claim in reversed(group)}
-    rest = [claim for claim in group[:_COMPARED] if firsts[claim.value] is not claim]
-    clusters: list[list[StatedValue]] = []
-    for claim in [*reversed(firsts.values()), *rest][:_COMPARED]:
-        home = next((each for each in clusters if all(_same_thing(claim, other) for other in each)), None)
-        if home:
-            home.append(claim)
+    firsts = {statement.value: statement for statement in reversed(group)}
+    rest = [statement for statement in group[:_COMPARED] if firsts[statement.value] is not statement]
+    clusters: list[list[Statement]] = []
+    for statement in [*reversed(firsts.values()), *rest][:_COMPARED]:
+        fitting = next((each for each in clusters if all(_same_thing(statement, other) for other in each)), None)
+        if fitting:
+            fitting.append(statement)
         else:
-            clusters.append([claim])
+            clusters.append([statement])
     yield from (cluster for cluster in clusters if _disagree(cluster))
 
 
-def _disagree(cluster: Sequence[StatedValue]) -> bool:
-    amounts = sorted({_amount(claim) for claim in cluster}, key=len)
-    if any(not f"{amount}.".startswith(f"{amounts[0]}.") for amount in amounts):  # 3.12.1 is a 3.12
-        days = {tuple(DATE.findall(f"{claim.heading} {claim.sentence}".replace(claim.value, ""))) for claim in cluster}
-        # Two dated figures are a history. A count that note after note restates has left stale ones behind.
-        history = len(days) > 1 and all(days)
-        return not history or (cluster[0].measure == TESTS and len({claim.memory.id for claim in cluster}) > 2)
-    return False
+def _disagree(cluster: Sequence[Statement]) -> bool:
+    amounts = sorted({_amount(statement) for statement in cluster}, key=len)
+    return any(not f"{amount}.".startswith(f"{amounts[0]}.") for amount in amounts)  # 3.12.1 is a 3.12
 
 
-def _same_thing(one: StatedValue, other: StatedValue) -> bool:
-    if not (_same_time(one.memory, other.memory) and _same_time(other.memory, one.memory)):
+def _each_once(clusters: list[list[Statement]]) -> list[list[Statement]]:
+    """Clusters are one conflict if they quote the same sentences, or give one thing the same values again."""
+    merged: dict[int, dict[tuple[str, str], Statement]] = defaultdict(dict)
+    first_with: dict[object, int] = {}
+    for number, cluster in enumerate(clusters):
+        quoted = {(statement.memory.id, statement.sentence): statement for statement in cluster}
+        notes, amounts = frozenset(note for note, _ in quoted), frozenset(map(_amount, cluster))
+        about = cluster[0].subject
+        keys = [frozenset(quoted), (cluster[0].memory.project, about, amounts)]
+        keys += [(notes, words, amounts) for words in (about, *(about - {word} for word in about)) if words]
+        first = min((first_with[key] for key in keys if key in first_with), default=number)
+        first_with |= dict.fromkeys(keys, first)
+        merged[first] |= quoted
+    return [list(quoted.values()) for quoted in merged.values()]
+
+
+def _same_thing(one: Statement, other: Statement) -> bool:
+    if not same_time(one, other):
         return False
-    if one.measure == TESTS and abs(len(_amount(one)) - len(_amount(other))) > 1:
-        return False  # a suite and a small part of it
     if {_bound(one.wording), _bound(other.wording)} == {"<", ">"}:
         return False
     if one.memory.id == other.memory.id and (one.measure == NAME or _adjacent(one, other)):
@@ -102,47 +112,40 @@ def _same_thing(one: StatedValue, other: StatedValue) -> bool:
     return not _contrast(one, other)
 
 
-def _names_its_subject(claim: StatedValue) -> bool:
-    """`the port is 80` leaves it to its context to say whose. `Python 3.12` and the size of the test suite do not."""
-    if len(claim.subject) >= _SELF_CONTAINED or claim.measure == TESTS:
+def _names_its_subject(statement: Statement) -> bool:
+    """`the port is 80` leaves it to its context to say whose. `Python 3.12` does not."""
+    if len(statement.subject) >= _SELF_CONTAINED:
         return True
-    return not claim.measure and bool(_PRODUCT_NAME.search(claim.sentence.partition(claim.value)[0]))
+    return statement.measure == NUMBER and bool(_PRODUCT_NAME.search(statement.sentence.partition(statement.value)[0]))
 
 
-def _is_plain_statement(claim: StatedValue) -> bool:
+def _is_plain_statement(statement: Statement) -> bool:
     """Not a fragment, a field such as `Port: 80`, an event, or a remark on what came before it."""
-    opens = _words(fold(claim.sentence).partition(claim.value)[0]) <= claim.subject
-    field = _FIELD.search(claim.wording) and len(claim.memory.text) > len(claim.sentence) + 1
-    return opens and not field and not _REFERS_BACK.search(claim.wording)
+    opens = _words(fold(statement.sentence).partition(statement.value)[0]) <= statement.subject
+    field = _FIELD.search(statement.wording) and len(statement.memory.text) > len(statement.sentence) + 1
+    return opens and not field and not _REFERS_BACK.search(statement.wording)
 
 
-def _same_time(one: Memory, other: Memory) -> bool:
-    """An episode tells how things stood on its day, so it contradicts nothing that was written later."""
-    if one.kind is not Kind.EPISODE or one.date is None:
-        return True
-    return one.date >= (other.date or datetime.date.max)
-
-
-def _adjacent(one: StatedValue, other: StatedValue) -> bool:
+def _adjacent(one: Statement, other: Statement) -> bool:
     """Values that a writer put side by side differ on purpose."""
     start, end = sorted((one.offset, other.offset))
     return "\n\n" not in one.memory.text[start:end] and one.memory.text.count("\n", start, end) < 4
 
 
-def _contrast(one: StatedValue, other: StatedValue) -> bool:
+def _contrast(one: Statement, other: Statement) -> bool:
     """Whether their surroundings name different things: two environments, or `billing service` and `mail service`."""
     ours, theirs = _surroundings(one), _surroundings(other)
     here, there = (settings(_words(c.sentence)) or settings(words) for c, words in ((one, ours), (other, theirs)))
-    said_differently = one.measure != TESTS and settings(_words(one.sentence)) != settings(_words(other.sentence))
+    said_differently = settings(_words(one.sentence)) != settings(_words(other.sentence))
     if here != there and (said_differently or (here and there)):
         return True
     ours_only, theirs_only = ours - theirs - one.subject, theirs - ours - one.subject
     return bool(ours & theirs & one.subject) and len(ours_only) == len(theirs_only) == 1 and not here
 
 
-def _surroundings(claim: StatedValue) -> frozenset[str]:
-    memory = claim.memory
-    return _words(f"{memory.context or PurePath(memory.source or '').stem} {claim.heading}")
+def _surroundings(statement: Statement) -> frozenset[str]:
+    memory = statement.memory
+    return _words(f"{memory.context or PurePath(memory.source or '').stem} {statement.heading}")
 
 
 @lru_cache(maxsize=1024)
@@ -150,8 +153,8 @@ def _words(text: str) -> frozenset[str]:
     return subject(fold(text).lower())
 
 
-def _amount(claim: StatedValue) -> str:
-    return _normal(claim.value, claim.measure)
+def _amount(statement: Statement) -> str:
+    return _normal(statement.value, statement.measure)
 
 
 @lru_cache(maxsize=1024)
@@ -172,8 +175,8 @@ def _bound(wording: str) -> str:
     return next((found.bound[0] for found in numbers(wording.replace("\0", "1")) if found.bound), "")
 
 
-def _spot(claim: StatedValue) -> Spot:
-    sentence = claim.sentence.strip().lstrip("-*+・ ").replace("**", "")
-    start = max(sentence.find(claim.value) - _QUOTE_CHARS * 2 // 3, 0)
+def _spot(statement: Statement) -> Spot:
+    sentence = statement.sentence.strip().lstrip("-*+・ ").replace("**", "")
+    start = max(sentence.find(statement.value) - _QUOTE_CHARS * 2 // 3, 0)
     gap = "…" if start else ""
-    return Spot(claim.memory, claim.offset, f'"{gap}{clip(sentence[start:], _QUOTE_CHARS)}"')
+    return Spot(statement.memory, statement.offset, f'"{gap}{clip(sentence[start:], _QUOTE_CHARS)}"')

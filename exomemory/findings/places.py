@@ -1,4 +1,4 @@
-"""The file and line at which a memory's words stand."""
+"""A spot in a note's prose, and the file and line at which it stands."""
 
 import json
 import os
@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from exomemory.errors import InputError
-from exomemory.findings.prose import Spot, line_at
 from exomemory.memory import Kind, Memory
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES
 from exomemory.sources.formats.textfile import TextFile
@@ -17,6 +17,33 @@ from exomemory.store import layout
 from exomemory.text.secrets import mask
 
 _MASK = re.compile(r"\[masked:[\w-]+\]")
+_FENCED = re.compile(r"^[ \t]*+(`{3,}+(?!.*`)|~{3,}+).*+(?s:.*?)(?:^[ \t]*+\1|\Z)|<!--(?s:.*?)(?:-->|\Z)", re.M)
+_CODE_SPAN = re.compile(r"(`{1,2}+)[^`\n]{1,300}+\1")
+
+
+class Spot(NamedTuple):
+    memory: Memory
+    offset: int  # in its text
+    detail: str = ""  # what to say after the file and line
+
+
+def prose(text: str) -> str:
+    """`text` with its fenced code and comments blanked, so that an offset in one holds in the other."""
+    return _FENCED.sub(_blank, text) if "```" in text or "~~~" in text or "<!--" in text else text
+
+
+def without_code(text: str) -> str:
+    """`prose`, with code spans blanked too."""
+    return _CODE_SPAN.sub(_blank, prose(text))
+
+
+def line_at(text: str, offset: int) -> str:
+    end = text.find("\n", offset)
+    return text[text.rfind("\n", 0, offset) + 1 : end if end >= 0 else None]
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * len(found[0]) if "\n" in found[0] else " " * len(found[0])
 
 
 class Places(ABC):

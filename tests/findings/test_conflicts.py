@@ -36,8 +36,13 @@ def titled(text, title, **fields):
         ("The pool size is 5 (agreed 2026-01-05).", "The pool size is 9."),
         ("On Linux:\n- use apt\n\nThe pool size is 5.", "On Windows:\n- use winget\n\nThe pool size is 9."),
         ("デフォルトブランチは master。", "デフォルトブランチは main。"),
-        ("The suite has 412 tests.", "All 530 tests pass.", "Tests: 498 passing", "Done (611 tests).", "1,702 passed"),
-        ("テストは全 120 件パス。", "現在のテスト数: 145", "171 件のテストがすべて成功。"),
+        ("The cluster has 3 nodes.", "The cluster has 16 nodes."),
+        ("The import queue holds 137 jobs.", "The import queue holds 211 jobs."),
+        ("Line coverage must be at least 83%.", "Line coverage must be at least 91%."),
+        ("Uploads are capped at 25 MB.", "Uploads are capped at 40 MB."),
+        ("## Phase 2\nThe pool size is 5.", "The pool size is 9."),
+        ("接続のタイムアウトは 30 秒。", "接続のタイムアウトを 60 秒に変更した。"),
+        ("検索のワーカー数は 8。", "検索のワーカー数は 16。"),
     ],
 )
 def test_different_values_deep_in_long_notes_are_one_cluster(texts):
@@ -73,6 +78,56 @@ def test_different_values_deep_in_long_notes_are_one_cluster(texts):
 )
 def test_statements_that_can_all_be_true_do_not_conflict(texts):
     assert clusters(*map(memory, texts)) == []
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("The suite has 412 tests.", "All 530 tests pass.", "Tests: 498 passing", "Done (611 tests).", "1,702 passed"),
+        ("テストは全 120 件パス。", "現在のテスト数: 145", "171 件のテストがすべて成功。"),
+        ("The suite has 412 tests.", "The suite has 530 tests.", "The suite has 600 tests."),
+        ("All 120 unit tests pass.", "All 150 unit tests pass."),
+        ("Test count: 412", "Test count: 530"),
+        ("The public API has 41 endpoints.", "The public API has 57 endpoints."),
+        ("Line coverage is 87%.", "Line coverage is 92%."),
+        ("Total open plans: 5", "Total open plans: 7"),
+        ("The full build took 5 minutes.", "The full build took 8 minutes."),
+        ("The importer skipped 5 rows.", "The importer skipped 10 rows."),
+        ("8 source files changed.", "10 source files changed."),
+        ("全体のビルドに 5 分かかった。", "全体のビルドに 8 分かかった。"),
+        ("翻訳済みの画面は 37 件。", "翻訳済みの画面は 52 件。"),
+        ("## Milestone 3\nThe bundle size is 400 KB.", "## Milestone 4\nThe bundle size is 450 KB."),
+        ("As of M3, the bundle size is 400 KB.", "As of PR #41, the bundle size is 450 KB."),
+        ("## フェーズ２\n起動時間は 5 秒。", "## フェーズ３\n起動時間は 3 秒。"),
+    ],
+)
+def test_results_counts_and_the_figures_of_different_milestones_are_a_history(texts):
+    assert clusters(*map(memory, texts)) == []
+
+
+def test_so_are_notes_that_are_named_for_milestones_or_tell_of_finished_work():
+    one, other = "The bundle size is 400 KB.", "The bundle size is 450 KB."
+    assert clusters(memory(one, source="note_1.md"), memory(other, source="note_2.md"))
+    assert not clusters(memory(one, source="project_m1_status.md"), memory(other, source="project_m2_status.md"))
+    assert not clusters(titled(one, "Sprint 7", source="a.md"), titled(other, "Sprint 8", source="b.md"))
+    assert not clusters(memory(one, finished=True), memory(other))
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "The pool size is {0}, and the retry limit is {0}0.",
+        "## Sizing\nThe pool size is {0}.\n\n## Summary\nThe pool size is {0}.",
+        "The reader pool size is {0}.\n\nAs said, the pool size is {0}.",
+    ],
+)
+def test_a_conflict_is_reported_once(note):
+    assert len(conflicts([memory(note.format(5)), memory(note.format(9))])) == 1
+
+
+def test_two_conflicts_between_the_same_notes_are_both_reported():
+    note = "The pool size is {0}.\n\nThe retry limit is {0}."
+    assert len(conflicts([memory(note.format(5)), memory(note.format(9))])) == 2
 
 
 def test_a_note_can_contradict_itself_but_a_list_does_not():

@@ -85,7 +85,7 @@ def test_only_links_that_are_known_to_lead_nowhere_are_reported(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("count", "width", "line"), [(200, 10, None), (202, 10, 201), (100, 90, 84)])
+@pytest.mark.parametrize(("count", "width", "line"), [(200, 10, None), (202, 10, 201), (100, 90, None), (100, 270, 85)])
 def test_an_index_past_the_load_limit_names_what_is_cut_off(tmp_path, count, width, line):
     files = {f"n{number:03}.md": topic("Text.") for number in range(1, count + 1)}
     files["MEMORY.md"] = "".join(f"- [Some note](n{n:03}.md) — {'あ' * width}\n" for n in range(1, count + 1))

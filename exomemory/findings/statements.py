@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from exomemory.findings.prose import prose
+from exomemory.findings.places import prose
 from exomemory.findings.subjects import subject
-from exomemory.findings.suite_size import suite_size
 from exomemory.memory import Memory
 from exomemory.text.compare.numbers import UNITS, with_digits
 from exomemory.text.compare.words import fold
 from exomemory.text.sentences import unmarked
 
-NAME, TESTS = "name", "tests"  # two of the measures; the others are units
+NAME, NUMBER = "name", ""  # two of the measures; the others are units and kinds of time
 
 _SENTENCE_CHARS = 400  # anything longer is data, not a statement
 # Lines in a row that begin with the same `Key:` are the items of a list, and each document has its own.
@@ -27,7 +26,7 @@ _WRAP = re.compile(r"\n(?:(?<=[a-z,]\n)(?= *+(?:[a-z]|\d++ ))|(?<=[、はがを�
 _STOP = re.compile(r"[\n。.](?:(?<!\.)|(?<!e\.g\.)(?<!i\.e\.)(?:\s|$))")
 _CLAUSE_END = re.compile(r"[,;] |、| [—–-]++ | (?:and|but|because|so|which|since) |(?<=ed) that |ので|ため")
 # A short aside before the value, as in `timeout (read) is 5 s`, is part of the subject. Any other is not.
-_ASIDE = re.compile(r" ?\((?![^\d()]{1,20}\)(?: is|:| ?[は=]))([^()]*+)\)?")
+_ASIDE = re.compile(r" ?\((?![^\d()]{1,20}\)(?: is|:| ?[は=]))[^()]*+\)?")
 # A clause such as `On Linux` or `本番では` is part of the subject of those that follow.
 _LEAD_STARTS = ("in ", "on ", "for ", "when ", "if ", "with ", "under ", "during ", "unless ")
 _LEAD_ENDS = ("は", "で", "ば", "ら", "場合", "とき", "時")
@@ -48,7 +47,7 @@ _VALUE = re.compile(
 )
 _OTHER_TIME = re.compile(r"\d\d?(?::\d\d| ?時| ?[ap]m)")
 # What makes a bare number a value: `is 30`, `uses Node 20`, `4 workers`.
-_TIED = re.compile(r"(?:\b(?i:is|are|be|to|at|of|port|version)|[=:はをが]|ポート|バージョン)[ *`~約]*+$")
+_LINKED = re.compile(r"(?:\b(?i:is|are|be|to|at|of|port|version)|[=:はをが]|ポート|バージョン)[ *`~約]*+$")
 _DUE = re.compile(r"(?:\b(?:is|to|due|deadline:)|[はを]) ?$", re.I)
 _PRODUCT = re.compile(r"(?:\b(?i:uses?|runs?|on|is|to|requires?|targets?) |[はを:] ?)[A-Z][A-Za-z.]++ $")
 _NUMBERED = re.compile(r"(?i)(?:phase|step|stage|part|issue|story|pr|section|line|ring|round|case|http|item|note) $")
@@ -69,10 +68,10 @@ _NOT_STATED = re.compile(
     r"|にしない|以前|かつて|当初|だった|でした|ではな|例えば|例:|[?？]$"
 )
 
-_Statement = tuple[frozenset[str], str, str, str]  # the first four fields of a StatedValue
+_Parts = tuple[frozenset[str], str, str, str]  # the first four fields of a Statement
 
 
-class StatedValue(NamedTuple):
+class Statement(NamedTuple):
     subject: frozenset[str]
     measure: str  # what kind of value it is; 30 seconds and 3 times are not two answers to one question
     value: str  # as written
@@ -83,7 +82,7 @@ class StatedValue(NamedTuple):
     offset: int
 
 
-def claims(memory: Memory) -> Iterator[StatedValue]:
+def statements(memory: Memory) -> Iterator[Statement]:
     text = _WRAP.sub(" ", prose(memory.text))
     headings: dict[int, str] = {}  # by level
     lead_in, end = "", 0
@@ -99,23 +98,20 @@ def claims(memory: Memory) -> Iterator[StatedValue]:
         elif written[-1] in ":：":
             lead_in = written
         elif len(written) <= _SENTENCE_CHARS and written[0] != "|" and not written.startswith(lists):
-            for statement in _statements(written):
+            for parts in _parsed(written):
                 heading = " ".join([*headings.values(), lead_in])
-                yield StatedValue(*statement, written, heading, memory, start + max(written.find(statement[2]), 0))
+                yield Statement(*parts, written, heading, memory, start + max(written.find(parts[2]), 0))
 
 
-def _statements(written: str) -> list[_Statement]:
+def _parsed(written: str) -> list[_Parts]:
     sentence = unmarked(written).replace("**", "").strip()
     if not _may_hold_value(sentence):
         return _named(sentence)
-    sentence, found, lead = fold(sentence), [], ""
+    found: list[_Parts] = []
+    sentence, lead = fold(sentence), ""
     if _KANJI_DIGIT.search(sentence):
         sentence = with_digits(sentence)
-    bare = sentence
-    if "(" in sentence:
-        found = [count for aside in _ASIDE.findall(sentence) if (count := _test_count(aside))]
-        bare = _ASIDE.sub("", sentence)
-    for clause in _CLAUSE_END.split(bare):
+    for clause in _CLAUSE_END.split(_ASIDE.sub("", sentence)):
         if _may_hold_value(clause) and (values := list(_values(f"{lead}{clause}".strip()))):
             found += values
         elif clause.endswith(_LEAD_ENDS) or clause.lower().startswith(_LEAD_STARTS):
@@ -130,7 +126,7 @@ def _may_hold_value(text: str) -> bool:
     return bool(_FIGURE.search(text)) or "day" in text or not _NUMBER_WORDS.isdisjoint(text.split())
 
 
-def _named(sentence: str) -> list[_Statement]:
+def _named(sentence: str) -> list[_Parts]:
     """A short sentence that ends in a name, such as `Docs are hosted on Netlify`."""
     named = len(sentence) <= _NAMING_CHARS and _NAMED.search(sentence)
     if not named or not _is_name(named) or _CLAUSE_END.search(sentence) or _NOT_STATED.search(sentence.lower()):
@@ -138,30 +134,20 @@ def _named(sentence: str) -> list[_Statement]:
     return list(_blanked(sentence, [(*named.span("name"), NAME)]))
 
 
-def _values(clause: str) -> Iterator[_Statement]:
+def _values(clause: str) -> Iterator[_Parts]:
     if "from " in clause or "→" in clause or "->" in clause or "から" in clause:
         clause = _OLD_VALUE.sub("", clause)
-    if count := _test_count(clause):
-        yield count
-        return
     spans = [span for found in _VALUE.finditer(clause) if (span := _span(found))]
     if len(spans) <= _MOST_VALUES:
         yield from _blanked(clause, spans)
 
 
-def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Statement]:
+def _blanked(clause: str, spans: list[tuple[int, int, str]]) -> Iterator[_Parts]:
     for start, end, measure in spans:
         wording = f"{clause[:start]}\0{clause[end:]}".lower()
         # A meeting that moves changes both its day and its hour.
         if about := subject(_OTHER_TIME.sub("", wording) if measure == "weekday" else wording):
             yield about, measure, clause[start:end], wording
-
-
-def _test_count(clause: str) -> _Statement | None:
-    if not (size := suite_size(clause)):
-        return None
-    whose, count = size
-    return whose, TESTS, count, clause.replace(count, "\0").lower()
 
 
 def _span(found: re.Match[str]) -> tuple[int, int, str] | None:
@@ -175,11 +161,11 @@ def _span(found: re.Match[str]) -> tuple[int, int, str] | None:
     if unit := UNITS.get(word) or UNITS.get(found[0][0]):
         return found.start(), found.end() if word in UNITS else found.start("gap"), _MEASURES.get(unit, unit)
     if not word.isascii():
-        return *found.span(), ""
+        return *found.span(), NUMBER
     if (word and not found["gap"]) or _NUMBERED.search(before):
         return None
-    if "." in found["number"] or _TIED.search(before) or _PRODUCT.search(before) or _is_counted(found, before):
-        return found.start(), found.start("gap"), ""
+    if "." in found["number"] or _LINKED.search(before) or _PRODUCT.search(before) or _is_counted(found, before):
+        return found.start(), found.start("gap"), NUMBER
     return None
 
 

@@ -1,25 +1,28 @@
-"""Whether what a note points to exists. Only names are looked up, and only in its folder or its repository."""
+"""The files that notes name and that their repository no longer has. Only names are looked up."""
 
 import os
+import re
 import subprocess
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from functools import cache, cached_property
-from itertools import islice
+from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from exomemory.findings.places import Places
-from exomemory.findings.prose import Spot
-from exomemory.findings.references import Reference, expects_file, named_files, page_key
+from exomemory.findings.places import Spot, line_at, prose
 from exomemory.memory import Memory
-from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, is_skipped
 
 _GIT_SECONDS = 5
 _HISTORY = "--since=2.years"  # how far back deleted files are looked for
-_FOLDERS = 500  # searched for the page of a wiki link; a lone file may lie in a home folder
 # Notes are about another repository if more than a few of the paths that they name, and this share, were never here.
 _FEW = 3
 _FOREIGN_SHARE = 0.8
+_PATH = re.compile(r"(?<![\w./~$:@*{}<>\\-])[\w.-]++(?>/[\w.@-]++)*+(?![/*{<(])", re.ASCII)
+_QUOTED_PATH = re.compile(r"`([\w.-]++(?>/[\w.@-]++)++)`")
+_EXTENSION = re.compile(r"\w\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_KNOWN_ABSENT = re.compile(
+    r"(?i)\b(?:remov|delet|renam|creat|generat|no longer|gone|old\b|former|never|e\.g|example|todo|will\b|not exist)"
+    r"|削除|廃止|旧|作成|生成|作ら|予定|例|存在しな"
+)
 
 
 class Repository:
@@ -42,10 +45,10 @@ class Repository:
             stamped |= own
             found = {name: max(memory.text.find(name), 0) for name in own}
             if not memory.fades:  # an episode may rightly name what has since gone
-                found |= {file.target: file.offset for file in named_files(memory.text)}
+                found |= dict(_named_files(memory.text))
             for name, offset in found.items():
                 named[name].append(Spot(memory, offset))
-        missing = sorted(name for name in named if _is_missing(self.root / name, self.root))
+        missing = sorted(name for name in named if is_missing(self.root / name, self.root))
         guessed = {name for name in missing if "/" in name and os.path.isdir((self.root / name).parent)}
         paths = {name for name in named if "/" in name}
         sure = {name for name in missing if name in stamped or name in self._once_here}
@@ -53,7 +56,7 @@ class Repository:
         self.foreign = len(unknown) > max(_FEW, _FOREIGN_SHARE * len(paths))
         gone = sure if self.foreign else sure | guessed
         gone -= self._ignored(gone - sure)
-        spots = {name: [at for at in named[name] if expects_file(at.memory.text, at.offset)] for name in sorted(gone)}
+        spots = {name: [at for at in named[name] if _expects_file(at.memory.text, at.offset)] for name in sorted(gone)}
         return {name: at for name, at in spots.items() if at and (name in stamped or not self._is_elsewhere(name))}
 
     def _is_elsewhere(self, name: str) -> bool:
@@ -95,51 +98,26 @@ class Repository:
         return [name.strip("\n") for name in os.fsdecode(done.stdout).split("\0") if name]
 
 
-class LinkTargets:
-    def __init__(self, memories: Sequence[Memory], places: Places, repository: Repository | None) -> None:
-        self._memories, self._places, self._repository = memories, places, repository
-        self._pages_in = cache(_pages_in)
-
-    def is_dead(self, link: Reference, memory: Memory) -> bool:
-        """False also where that cannot be known."""
-        page = self._places.page(memory)
-        if link.wiki:
-            if memory.source and not page:
-                return False
-            key = page_key(link.target)
-            return key not in self._names and not (page and key in self._pages_in(self._places.folder(page)))
-        root = self._repository.root if self._repository and self._repository.owns(memory) else None
-        # People write a link from the repository's root as readily as from the note.
-        if root and _is_inside(root / link.target, root) and os.path.exists(root / link.target):
-            return False
-        if not page:
-            return bool(root and not memory.source and _is_missing(root / link.target, root))
-        target = Path(os.path.normpath(page.parent / link.target))
-        if os.path.lexists(f"{target}.md") and _is_inside(target, self._places.folder(page)):
-            return False
-        if root and page.is_relative_to(root):
-            return _is_missing(target, root)
-        meant_here = target.suffix.lower() in MARKDOWN_SUFFIXES or root is not None or os.path.isdir(target.parent)
-        return _is_missing(target, self._places.folder(page)) and meant_here
-
-    @cached_property
-    def _names(self) -> set[str]:
-        names = {name for m in self._memories for name in (m.id, m.title, *m.tags)}
-        return {page_key(name) for name in names}
+def _named_files(text: str) -> Iterator[tuple[str, int]]:
+    """What looks like a relative path, other than the target of a link, each with its offset."""
+    text = prose(text)
+    for word in {word for word in text.split() if "." in word[:-1] and "](" not in word}:
+        for name in {*_PATH.findall(word), *_QUOTED_PATH.findall(word)}:
+            if _EXTENSION.search(name := name.rstrip(".")) and ".." not in name:
+                yield name.removeprefix("./"), text.find(name)
 
 
-def _pages_in(folder: Path) -> set[str]:
-    keys = set()
-    for _, folders, names in islice(os.walk(folder), _FOLDERS):
-        folders[:] = [name for name in folders if not is_skipped(name)]
-        keys |= {page_key(name) for name in names}
-    return keys
+def _expects_file(text: str, offset: int) -> bool:
+    """False where the line itself says that the file has gone, is yet to come, or is only an example."""
+    return not _KNOWN_ABSENT.search(
+        _PATH.sub(lambda word: "" if "." in word[0][:-1] else word[0], line_at(text, offset))
+    )
 
 
-def _is_inside(path: Path, root: Path) -> bool:
+def is_inside(path: Path, root: Path) -> bool:
     written = os.path.normpath(path)
     return "\0" not in written and all(Path(form(written)).is_relative_to(root) for form in (str, os.path.realpath))
 
 
-def _is_missing(path: Path, root: Path) -> bool:
-    return _is_inside(path, root) and not os.path.exists(path)
+def is_missing(path: Path, root: Path) -> bool:
+    return is_inside(path, root) and not os.path.exists(path)
