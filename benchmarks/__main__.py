@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     grouping,
     guard,
+    hard_prompts,
     kinds,
     learn,
     maintenance,
@@ -24,6 +25,7 @@ from benchmarks import (
 PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "notes": notes.measure,
     "notes-peers": notes.measure_peers,
+    "hard-prompts": hard_prompts.measure,
     "thresholds": thresholds.measure,
     "peers": peers.measure,
     "retrieval": retrieval.measure,
@@ -45,12 +47,15 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of evaluation data")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--model", help="measure notes and retrieval with this embedding model (semantic extra)")
+    parser.add_argument("--labels", type=Path, help="a model's labels for the four folders of notes, as JSON Lines")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part called {min(unknown)}")
     if not (options.data / "retrieval").is_dir():
         parser.error(f"{options.data} has no retrieval folder; docs/benchmarks.md says what it should hold")
     chosen = {name: PARTS[name] for name in options.parts or PARTS}
+    if "hard-prompts" in chosen:
+        chosen["hard-prompts"] = partial(hard_prompts.measure, labels=options.labels)
     if options.model:
         embedded = {"notes": notes.measure_model, "retrieval": retrieval.measure}
         for name in sorted(embedded.keys() & chosen.keys()):

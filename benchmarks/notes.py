@@ -3,26 +3,29 @@
 Each folder of DATA/notes is a store, once as the rules import it and once with a model's cues added.
 """
 
-import io
-import json
 import os
 import statistics
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
-from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.retrieval import Finder, Record, load_lines, store_of
-from exomemory import Exomemory, hooks
+from exomemory import Exomemory
+from exomemory.delivery.hook_context import Rehearsal
+from exomemory.delivery.moments import Answer
 
 STORES = ("en", "ja")
-JUDGED = {"rules only": False, "with cues": True}
 NEEDING = ("task", "question")
 TOP = 3
+_LABELS = ("cues", "summary", "kind", "importance", "finished")
+
+
+def judged(data: Path) -> dict[str, Path | None]:
+    return {"rules only": None, "with cues": data / "notes/cues.jsonl"}
 
 
 def prompts(data: Path, name: str, *types: str) -> list[Record]:
@@ -36,18 +39,19 @@ def served(find: Finder, rows: Sequence[Record]) -> float:
 
 
 @contextmanager
-def folder_store(data: Path, name: str, *, cues: bool, model: str = "none") -> Iterator[Exomemory]:
-    """The cues go in by export and import, which stores them as a judge's verdict would."""
+def folder_store(data: Path, name: str, *, labels: Path | None, model: str = "none") -> Iterator[Exomemory]:
+    """A model's `labels` go in by export and import, which stores them as a judge's verdict would."""
     with store_of([], model=model) as store:
         store.import_from(data / "notes" / name)
-        if not cues:
+        if not labels:
             yield store
             return
         records = [memory.to_json() for memory in store.list()]
-    written = {row["file"]: row for row in load_lines(data / "notes/cues.jsonl") if row["store"] == name}
+    written = {row["file"]: row for row in load_lines(labels) if row["store"] == name}
     for record in records:
-        if row := written.get(file_name(record["source"])):
-            record |= {"cues": row["cues"], "keywords": record["keywords"] + row["keywords_ja"] + row["keywords_en"]}
+        row = written.get(file_name(record["source"]), {})
+        record["keywords"] += [word for key in ("keywords", "keywords_ja", "keywords_en") for word in row.get(key, ())]
+        record |= {key: row[key] for key in _LABELS if row.get(key) and key not in record["fixed"]}
     with store_of(records, model=model) as store:
         yield store
 
@@ -56,16 +60,17 @@ def file_name(source: str | None) -> str:
     return Path(source or "").name
 
 
-def _hook_text(store: Exomemory, hook: str, text: str) -> str:
-    """What a hook adds in a new conversation. A failure's text is `$ command`, then the output."""
-    event: Record = {"session_id": str(uuid.uuid4()), "cwd": str(store.home.parent), "prompt": text}
-    if hook == "tool-failure":
+@contextmanager
+def hooks_of(store: Exomemory) -> Iterator[Callable[[str, str], Answer]]:
+    """Gives a hook's answer to a text in a new conversation. A failure's text is `$ command`, then the output."""
+
+    def answer(hook: str, text: str) -> Answer:
         command, _, error = text.removeprefix("$ ").partition("\n")
-        event |= {"tool_name": "Bash", "tool_input": {"command": command}, "error": error}
-    stdin, stdout = io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())), io.StringIO()
-    with patch.dict(os.environ, EXOMEMORY_HOME=str(store.home)), patch("sys.stdin", stdin), redirect_stdout(stdout):
-        hooks.main([hook])
-    return str(json.loads(stdout.getvalue() or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+        event = {"session_id": str(uuid.uuid4()), "prompt": text, "tool_input": {"command": command}, "error": error}
+        return rehearsal.run(hook, event)
+
+    with Rehearsal(store.home, store.home.parent) as rehearsal:
+        yield answer
 
 
 def _recall_figures(find: Finder, data: Path, name: str) -> dict[str, float]:
@@ -82,14 +87,14 @@ def _top(store: Exomemory, text: str, *, weak: bool = True) -> list[str]:
     return [file_name(hit.memory.source) for hit in hits if weak or not hit.weak]
 
 
-def _figures(store: Exomemory, data: Path, name: str) -> dict[str, float]:
+def _figures(store: Exomemory, answer: Callable[[str, str], Answer], data: Path, name: str) -> dict[str, float]:
     files = {memory.id: file_name(memory.source) for memory in store.list()}
     sizes = []
 
     def added(hook: str, text: str) -> list[str]:
-        if context := _hook_text(store, hook, text):
-            sizes.append(len(context))
-        return [file for key, file in files.items() if key in context]
+        if (given := answer(hook, text)).ids:
+            sizes.append(len(given.text))
+        return [files[key] for key in given.ids]
 
     prompt, failure = partial(added, "user-prompt"), partial(added, "tool-failure")
     return {
@@ -105,19 +110,20 @@ def _figures(store: Exomemory, data: Path, name: str) -> dict[str, float]:
 
 def measure(data: Path) -> dict[str, float]:
     figures: dict[str, float] = {}
-    for (judged, cues), name in product(JUDGED.items(), STORES):
-        with folder_store(data, name, cues=cues) as store:
-            figures |= {f"{name}, {judged}: {what}": value for what, value in _figures(store, data, name).items()}
+    for (judge, labels), name in product(judged(data).items(), STORES):
+        with folder_store(data, name, labels=labels) as store, hooks_of(store) as answer:
+            found = _figures(store, answer, data, name)
+        figures |= {f"{name}, {judge}: {what}": value for what, value in found.items()}
     return figures
 
 
 def measure_model(data: Path, model: str) -> dict[str, float]:
     """Recall with embeddings. The hooks never use them."""
     figures: dict[str, float] = {}
-    for (judged, cues), name in product(JUDGED.items(), STORES):
-        with folder_store(data, name, cues=cues, model=model) as store:
+    for (judge, labels), name in product(judged(data).items(), STORES):
+        with folder_store(data, name, labels=labels, model=model) as store:
             found = _recall_figures(partial(_top, store), data, name)
-        figures |= {f"{name}, {judged}: {what}": value for what, value in found.items()}
+        figures |= {f"{name}, {judge}: {what}": value for what, value in found.items()}
     return figures
 
 

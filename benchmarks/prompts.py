@@ -7,16 +7,12 @@ import statistics
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.grouping import templated
+from benchmarks.notes import hooks_of
 from benchmarks.retrieval import conversations, load, load_lines, store_of
-from exomemory.recall.prompt import relevant
-from exomemory.store.reader import Reader
 
 SIMILAR = 10_000
 
@@ -43,10 +39,10 @@ def quotations() -> Iterator[Trial]:
 
 def _asked(notes: Sequence[str], prompts: Sequence[tuple[str, str | None]]) -> Iterator[Trial]:
     records = [{"text": text, "kind": "knowledge"} for text in notes]
-    with store_of(records) as store, closing(Reader(store.home)) as reader:
+    with store_of(records) as store, hooks_of(store) as answer:
+        texts = {memory.id: memory.text for memory in store.list()}
         for prompt, wanted in prompts:
-            found = reader.read(partial(relevant, prompt=prompt, today=date.today(), projects=None))
-            yield Trial(prompt, wanted, [hit.memory.text for hit in found])
+            yield Trial(prompt, wanted, [texts[key] for key in answer("user-prompt", prompt).ids])
 
 
 def stores(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from exomemory import Exomemory
-from exomemory.recall import episode_log, matching
+from exomemory.recall import matching, ranking
 
 Record = dict[str, Any]
 Finder = Callable[[str], Sequence[str]]  # from a question to the keys of its first ten results
@@ -102,7 +102,7 @@ def measure(data: Path, model: str = "none") -> dict[str, float]:
     fresh = [score_exomemory(each, "episode", model=model, now=each["memories"][-1]["date"]) for each in corpora]
     figures["LoCoMo recall@10, on the day of the last turn"] = pooled(fresh, corpora)
     with (
-        patch.object(episode_log, "gains", return_value={}),
+        patch.object(ranking, "_gains", return_value={}),
         patch.object(matching.Matches, "labelled", return_value=set()),
     ):
         plain = [score_exomemory(corpus, "episode", model=model) for corpus in corpora]

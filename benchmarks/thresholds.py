@@ -1,75 +1,45 @@
-"""The hooks' two thresholds, each chosen on one folder of notes and scored on the other, both ways.
+"""The failure hook's threshold, chosen on one folder of notes and scored on the other, both ways.
 
-The choice is the lowest threshold, of those tried, at which no more than a tenth of the prompts that need no note get
-one, with cues or without.
+The choice is the lowest threshold, of those tried, at which no more than a tenth of the ordinary failures get a note,
+with cues or without.
 """
 
-from collections.abc import Callable
-from contextlib import closing
-from datetime import date
-from functools import partial
 from itertools import permutations, product
 from pathlib import Path
-from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks.notes import JUDGED, NEEDING, STORES, file_name, folder_store, prompts, served
-from exomemory.recall import prompt
-from exomemory.recall.search import Hit
-from exomemory.store.index.database import Index
-from exomemory.store.reader import Reader
+from benchmarks.notes import STORES, file_name, folder_store, hooks_of, judged, prompts, served
+from exomemory.recall import cures
 
 MOST_STRAYS = 0.1
+TRIED = [step / 100 for step in range(33, 60, 3)]
 
 
-class Threshold(NamedTuple):
-    constant: str  # in `exomemory.recall.prompt`
-    tried: list[float]
-    find: Callable[[str, Index], list[Hit]]
-    needing: tuple[str, ...]
-    needless: str
+def curve(data: Path, name: str, labels: Path | None) -> dict[float, tuple[float, float]]:
+    """For each threshold: the share of failures that get their cure, and that of ordinary ones that get a note."""
+    with folder_store(data, name, labels=labels) as store, hooks_of(store) as answer:
+        files = {memory.id: file_name(memory.source) for memory in store.list()}
 
+        def find(text: str) -> list[str]:
+            return [files[key] for key in answer("tool-failure", text).ids]
 
-def _for_prompt(text: str, index: Index) -> list[Hit]:
-    return prompt.relevant(index, text, today=date.today(), projects=None)
-
-
-def _for_failure(text: str, index: Index) -> list[Hit]:
-    command, _, error = text.removeprefix("$ ").partition("\n")
-    return prompt.cures(index, command, error, today=date.today(), projects=None)
-
-
-THRESHOLDS = (
-    Threshold("PROMPT_BAR", [step / 100 for step in range(24, 34)], _for_prompt, NEEDING, "none"),
-    Threshold("FAILURE_BAR", [step / 100 for step in range(33, 60, 3)], _for_failure, ("error",), "error-none"),
-)
-
-
-def curves(data: Path, name: str, *, cues: bool) -> dict[tuple[str, float], tuple[float, float]]:
-    """For each constant and value: the share of prompts served, and that of strays."""
-    with folder_store(data, name, cues=cues) as store, closing(Reader(store.home)) as reader:
-
-        def files(threshold: Threshold, text: str) -> list[str]:
-            return [file_name(hit.memory.source) for hit in reader.read(partial(threshold.find, text))]
-
+        curable, ordinary = prompts(data, name, "error"), prompts(data, name, "error-none")
         points = {}
-        for each in THRESHOLDS:
-            needing, needless = prompts(data, name, *each.needing), prompts(data, name, each.needless)
-            for value in each.tried:
-                with patch.object(prompt, each.constant, value):
-                    find = partial(files, each)
-                    points[each.constant, value] = served(find, needing), served(find, needless)
+        for value in TRIED:
+            with patch.object(cures, "BAR", value):
+                points[value] = served(find, curable), served(find, ordinary)
         return points
 
 
 def measure(data: Path) -> dict[str, float]:
-    found = {(name, judged): curves(data, name, cues=JUDGED[judged]) for name, judged in product(STORES, JUDGED)}
+    judges = judged(data)
+    found = {(name, judge): curve(data, name, judges[judge]) for name, judge in product(STORES, judges)}
     figures = {}
-    for each, (tuned, scored) in product(THRESHOLDS, permutations(STORES)):
-        quiet = (v for v in each.tried if all(found[tuned, j][each.constant, v][1] <= MOST_STRAYS for j in JUDGED))
-        value = figures[f"{each.constant} chosen on {tuned}"] = next(quiet, each.tried[-1])
-        for judged in JUDGED:
-            right, strays = found[scored, judged][each.constant, value]
-            label = f"{each.constant} from {tuned} on {scored}, {judged}"
+    for tuned, scored in permutations(STORES):
+        quiet = (value for value in TRIED if all(found[tuned, judge][value][1] <= MOST_STRAYS for judge in judges))
+        value = figures[f"chosen on {tuned}"] = next(quiet, TRIED[-1])
+        for judge in judges:
+            right, strays = found[scored, judge][value]
+            label = f"from {tuned} on {scored}, {judge}"
             figures |= {f"{label}: served": right, f"{label}: strays": strays}
     return figures

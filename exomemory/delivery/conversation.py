@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from exomemory.memory import Memory
 from exomemory.store.state.hooks import ShownSoFar
-from exomemory.text.normalise import digest
+from exomemory.text.context import context_parts
+from exomemory.text.normalise import digest, repeat_key
 
 _DIGEST_BYTES = 4  # each is compared with one other digest
 
@@ -44,3 +45,32 @@ def given(conversation: ShownSoFar, memories: Iterable[tuple[Memory, bool]]) -> 
         whole += [memory.id] * is_whole
     kept = without(conversation, (key for key, new in versions.items() if conversation.versions.get(key, new) != new))
     return kept._replace(shown=list(dict.fromkeys([*kept.shown, *whole])), versions={**kept.versions, **versions})
+
+
+class Copies:
+    """Groups the memories that say the same. Followed memories are never merged, so several sources may hold one."""
+
+    def __init__(self) -> None:
+        self._groups: dict[str, list[list[Memory]]] = {}  # by text
+
+    def add(self, memory: Memory) -> list[Memory]:
+        """The group that `memory` joins, in the order of adding. Later copies join the same list."""
+        groups = self._groups.setdefault(repeat_key(memory.text), [])
+        group = next((each for each in groups if _mean_the_same(each[0], memory)), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(memory)
+        return group
+
+
+def _mean_the_same(one: Memory, other: Memory) -> bool:
+    """For two memories with one text. Each file has headings of its own, but within a file they tell notes apart."""
+    if one.stated_context == other.stated_context:
+        return True
+    from exomemory.text.compare.polarity import is_negated  # a hook seldom gets this far
+
+    def limits(memory: Memory) -> tuple[bool, set[str]]:
+        conditions = {part for part in context_parts(memory.context) if ": " in part}  # scope, status and properties
+        return is_negated(memory.context), conditions - {"alwaysApply: true"}
+
+    return one.source != other.source and limits(one) == limits(other)

@@ -11,7 +11,7 @@ from datetime import datetime
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from exomemory import config
 from exomemory.delivery import faults
@@ -20,6 +20,7 @@ from exomemory.errors import ExomemoryError
 from exomemory.memory import Memory
 from exomemory.project import Project
 from exomemory.store import delivery_log, layout, switches
+from exomemory.store.index.database import Index
 from exomemory.store.reader import Reader
 from exomemory.store.state.hooks import BriefingRecord, Conversations, LastBriefing, LastTold, Matches, ShownSoFar, Told
 from exomemory.store.state.ledger import CopiedLedger, Ledger
@@ -31,6 +32,8 @@ _INDEX_BYTES = 100_000  # of changed Markdown that a hook indexes itself; more i
 _LEDGER_SECONDS = 0.3  # each write takes a few milliseconds, but ten conversations may start at once
 _CONVERSATIONS = 100  # whose shown memories are kept, the most recently active first
 _SESSION_CHARS = 100
+
+T = TypeVar("T")
 
 
 class _OptionalLedger(Ledger):
@@ -74,12 +77,23 @@ class HookContext:
 
     def answer(self) -> Answer:
         """Run the function that answers this hook, and log what it gives."""
+        self.note_if_off()
         if self.is_off():
             return Answer()
         module, _, function = HOOKS[self.name].function.partition(".")
         answer: Answer = getattr(import_module(f"exomemory.delivery.{module}"), function)(self)
         self.log(HOOKS[self.name].moment, answer)
         return answer
+
+    def note_if_off(self) -> None:
+        switches.note_conversation(self.home, self.field("session_id"))
+
+    def read(self, query: Callable[[Index], T]) -> T:
+        """Run `query` on the index. If that is far behind the files, it is brought up to date in the background."""
+        found = self.reader.read(query)
+        if self.reader.stale:
+            self.in_background("index")
+        return found
 
     def log(self, moment: str, answer: Answer) -> None:
         if answer.text and self.has_store and self.config.delivery_log:
@@ -204,6 +218,9 @@ class Rehearsal(HookContext):
         """`now` is the time that the delivery is listed under. Memories are taken as they stand today."""
         self.name, self.event, self.now = name, event, now or self.now
         return self.answer()
+
+    def note_if_off(self) -> None:
+        pass
 
     def log(self, moment: str, answer: Answer) -> None:
         if answer.text:

@@ -1,60 +1,67 @@
-"""A prompt or a failed command: the memories that bear on it, each once a conversation."""
+"""A prompt or a failed command: the memories that bear on it, each once a conversation.
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+The weaker the evidence, the less is said. A sure match gets its summary and a passage, a possible one a line.
+"""
 
-from exomemory.delivery.conversation import given, is_current, text_digest
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from exomemory.delivery.conversation import Copies, given, is_current, text_digest
+from exomemory.delivery.faults import brief
 from exomemory.delivery.followed import outdated
 from exomemory.delivery.hook_context import HookContext
 from exomemory.delivery.moments import Answer
 from exomemory.learn.statements import plain_statements
+from exomemory.memory import Memory
+from exomemory.recall import prompt as recall
 from exomemory.recall import rendering
-from exomemory.store.index.database import Index
+from exomemory.recall.prompt import Match
 from exomemory.store.state.hooks import ShownSoFar
+from exomemory.transcripts import words
 
-_PROMPT_TITLE = "From exomemory, the user's long-term memory, on this prompt's subject."
 _SAVE = "This prompt seems to state something lasting. If it does, save it with exomemory's remember tool."
 _STATEMENT_CHARS = 2000  # a longer prompt is mostly a paste
-# The plugin's own skills go to the store themselves.
-_SKILLS = ("/exomemory:", "/remember", "/recall", "/memory-setup", "/memory-maintenance")
-# Claude Code sends its own messages through this hook too.
-_MACHINE_MADE = ("<task-notification", "<local-command-", "<bash-stdout", "<bash-stderr", "[Request interrupted")
+_PASSAGES = 3
+_LINES = 2  # a line is given only while the prompt has fewer memories than this
+_ROOM = 2000  # UTF-16 units, frame included
+_TITLE_CHARS = 70  # of a note, in the line that the user sees
+
+
+class Outcome(Enum):
+    """What becomes of a memory that matched."""
+
+    PASSAGE = auto()
+    LINE = auto()
+    WEAK = auto()
+    FINISHED = auto()  # only a possible match, and a record of finished work needs a sure one
+    OUTRANKED = auto()
+    MUTED = auto()
+    ENDED = auto()
+    OUTDATED = auto()  # its file has changed, and has not been read again yet
+    COPY = auto()  # a better match says the same
+
+
+class Choice(NamedTuple):
+    match: Match
+    outcome: Outcome
+    copies: Sequence[Memory]  # the matches that say the same, itself included
+
+    @property
+    def is_given(self) -> bool:
+        return self.outcome in (Outcome.PASSAGE, Outcome.LINE)
 
 
 def at_prompt(hook: HookContext) -> Answer:
     if hook.event and not isinstance(hook.event.get("prompt"), str):
         hook.fault("the event has no prompt")
-    prompt = hook.field("prompt").strip()
-    if not prompt or prompt.startswith(_SKILLS + _MACHINE_MADE):
+    if not (typed := words.of_event(hook.event)):
         return Answer()
-    states = hook.config.auto_remember and plain_statements(prompt[:_STATEMENT_CHARS])
-    answer = _memories(hook, prompt)
+    answer = _give(hook, choose(hook, typed)) if hook.config.prompt_recall else Answer()
+    states = hook.config.auto_remember and plain_statements(typed[:_STATEMENT_CHARS])
     answer.text = "\n".join(filter(None, [answer.text, _SAVE if states else ""]))
-    answer.about = prompt
+    answer.about = typed
     return answer
-
-
-def shortlist(hook: HookContext, prompt: str) -> "list[Hit]":
-    """The memories that a judge may pick from for this prompt, less those that the conversation has in full."""
-    from exomemory.recall import prompt as recall
-
-    hits = hook.reader.read(lambda index: recall.shortlist(index, prompt, today=hook.today, projects=hook.scope))
-    conversation, is_outdated = hook.conversation(), outdated(hook)
-    whole = {
-        hit.memory.id for hit in hits if hit.memory.id in conversation.shown and is_current(conversation, hit.memory)
-    }
-    return [hit for hit in hits if not (hit.memory.id in whole or is_outdated(hit.memory))]
-
-
-def _memories(hook: HookContext, prompt: str) -> Answer:
-    if not (hook.config.prompt_recall and hook.has_store):
-        return Answer()
-    from exomemory.recall.prompt import relevant
-
-    return excerpts(hook, _PROMPT_TITLE, lambda index: relevant(index, prompt, today=hook.today, projects=hook.scope))
-
-
-_FAILURE_TITLE = "From exomemory, the user's long-term memory, on this failure."
 
 
 def at_failure(hook: HookContext) -> Answer:
@@ -66,61 +73,112 @@ def at_failure(hook: HookContext) -> Answer:
         return Answer()
     if not (hook.config.failure_recall and hook.has_store):
         return Answer()
-    from exomemory.recall.prompt import cures
+    from exomemory.recall.cures import cures
 
-    return excerpts(
-        hook,
-        _FAILURE_TITLE,
-        lambda index: cures(index, command, error, today=hook.today, projects=hook.scope),
-        as_cure=True,
-    )
+    found = hook.read(lambda index: cures(index, command, error, today=hook.today, projects=hook.scope))
+    answer = _give(hook, _decide(hook, found), as_cure=True)
+    answer.about = command
+    return answer
 
 
-if TYPE_CHECKING:
-    from exomemory.recall.search import Hit
+def choose(hook: HookContext, typed: str, limit: int = recall.SHORTLIST) -> list[Choice]:
+    """The best matches for what the user typed, and what a new conversation would get of each."""
+    if not hook.has_store:
+        return []
+    found = hook.read(lambda index: recall.matches(index, typed, today=hook.today, projects=hook.scope, limit=limit))
+    return _decide(hook, found)
 
-_MOST = 3
-_ROOM = 2000  # UTF-16 units, frame included
+
+def shortlist(hook: HookContext, typed: str) -> list[Match]:
+    """The memories that a judge may pick from: the best however weak, less those that the conversation has in full."""
+    conversation = hook.conversation()
+    open_to_judge = (Outcome.PASSAGE, Outcome.LINE, Outcome.WEAK, Outcome.FINISHED, Outcome.OUTRANKED)
+    return [
+        choice.match
+        for choice in choose(hook, typed, 2 * recall.SHORTLIST)
+        if choice.outcome in open_to_judge
+        and not any(each.id in conversation.shown and is_current(conversation, each) for each in choice.copies)
+    ][: recall.SHORTLIST]
 
 
-def excerpts(hook: HookContext, title: str, find: "Callable[[Index], list[Hit]]", *, as_cure: bool = False) -> Answer:
-    """The context for what `find` finds. A match postpones expiry even if the conversation has the memory already."""
-    is_outdated = outdated(hook)
-    hits = hook.reader.read(find)
-    found = [hit for hit in hits if not (hit.memory.has_ended(hook.today) or is_outdated(hit.memory))][:_MOST]
-    if hook.reader.stale:
-        hook.in_background("index")
-    if not found:
+def _decide(hook: HookContext, matches: Sequence[Match]) -> list[Choice]:
+    is_outdated, copies = outdated(hook), Copies()
+    choices: list[Choice] = []
+    for match, same in [(match, copies.add(match.memory)) for match in matches]:
+        standing = [each for each in same if not (each.has_ended(hook.today) or is_outdated(each))]
+        if any(each.muted for each in same):
+            outcome = Outcome.MUTED
+        elif match.memory not in standing:
+            outcome = Outcome.ENDED if match.memory.has_ended(hook.today) else Outcome.OUTDATED
+        elif match.memory is not standing[0]:
+            outcome = Outcome.COPY
+        else:
+            outcome = _by_evidence(match, [choice for choice in choices if choice.is_given])
+        choices.append(Choice(match, outcome, same))
+    return choices
+
+
+def _by_evidence(match: Match, better: Sequence[Choice]) -> Outcome:
+    """`better` are the matches that rank above this one, and are given."""
+    if match.share < recall.POSSIBLE:
+        return Outcome.WEAK
+    if match.share < recall.SURE and match.memory.finished:
+        return Outcome.FINISHED
+    best = max((choice.match.share for choice in better), default=0)
+    if match.share >= max(recall.SURE, recall.RUNNER_UP * best) and len(better) < _PASSAGES:
+        return Outcome.PASSAGE
+    return Outcome.LINE if len(better) < _LINES else Outcome.OUTRANKED
+
+
+def _give(hook: HookContext, choices: Sequence[Choice], *, as_cure: bool = False) -> Answer:
+    """A sure match postpones an episode's expiry, even if the conversation has it already."""
+    if not (chosen := [choice for choice in choices if choice.is_given]):
         return Answer()
-    conversation, matched = hook.conversation(), [hit.memory for hit in found if hit.memory.fades]
-    new = [hit for hit in found if not _is_known(conversation, hit, as_cure)]
+    conversation = hook.conversation()
+    matched = [each.match.memory for each in chosen if each.outcome is Outcome.PASSAGE and each.match.memory.fades]
+    passages = {each.match.memory.id: each.match.passage if each.outcome is Outcome.PASSAGE else "" for each in chosen}
+    new = [each for each in chosen if not _is_known(conversation, each, passages[each.match.memory.id], as_cure)]
     if not new:
         if matched:
             hook.note(None, matched=matched)
         return Answer()
-    entries = _share_out(new, _ROOM - rendering.units(title) - rendering.FRAME_UNITS)
-    conversation = given(conversation, ((hit.memory, entry.whole) for hit, entry in zip(new, entries, strict=True)))
-    passages = {hit.memory.id: text_digest(hit.passage) for hit in new}
-    cures = [*conversation.cures, *(passages if as_cure else ())]
-    hook.note(conversation._replace(passages={**conversation.passages, **passages}, cures=cures), matched=matched)
-    return Answer(f"{title}\n{rendering.framed(entries)}", tuple(passages))
+    memories = [choice.match.memory for choice in new]
+    entries = _render(memories, passages)
+    digests = {each.id: passages[each.id] and text_digest(passages[each.id]) for each in memories}
+    conversation = given(conversation, zip(memories, (entry.whole for entry in entries), strict=True))
+    cures = [*conversation.cures, *(digests if as_cure else ())]
+    hook.note(conversation._replace(passages={**conversation.passages, **digests}, cures=cures), matched=matched)
+    lines = [entry.text for entry in entries]
+    text = rendering.short_frame(lines) if any(digests.values()) else "\n".join([rendering.POSSIBLE_FRAMING, *lines])
+    whole = [each for each, entry in zip(memories, entries, strict=True) if entry.whole and passages[each.id]]
+    return Answer(text, tuple(digests), for_user=given_in_full(whole))
 
 
-def _is_known(conversation: ShownSoFar, hit: "Hit", as_cure: bool) -> bool:
-    """A long note comes once with a prompt. It may come once more with a failure, if the cure is another passage."""
-    key = hit.memory.id
-    if not is_current(conversation, hit.memory):
-        return False
-    if key in conversation.shown or key in conversation.cures:
-        return True
-    return conversation.passages.get(key) == text_digest(hit.passage) if as_cure else key in conversation.passages
+def given_in_full(memories: Sequence[Memory]) -> str:
+    """The line that tells the user so. Empty if there are none."""
+    if not memories:
+        return ""
+    more = f" and {len(memories) - 1} more" * (len(memories) > 1)
+    return f"exomemory gave Claude [{memories[0].id}] {brief(memories[0].title, _TITLE_CHARS)}{more}"
 
 
-def _share_out(hits: "list[Hit]", room: int) -> list[rendering.Rendered]:
+def _is_known(conversation: ShownSoFar, choice: Choice, passage: str, as_cure: bool) -> bool:
+    """A long note is named once and quoted once. A failure may bring it once more, with another passage."""
+    for memory in choice.copies:
+        had = conversation.passages.get(memory.id)  # empty if it was only named
+        enough = had == text_digest(passage) if as_cure else bool(had) if passage else had is not None
+        if is_current(conversation, memory) and (enough or memory.id in (*conversation.shown, *conversation.cures)):
+            return True
+    return False
+
+
+def _render(memories: Sequence[Memory], passages: dict[str, str]) -> list[rendering.Rendered]:
     """Each gets an equal share of what is left, from the last to the first, so the best match gets what is spare."""
     entries: list[rendering.Rendered] = []
-    for waiting in range(len(hits), 0, -1):
-        hit = hits[waiting - 1]
-        entries.insert(0, rendering.excerpt(hit.memory, hit.passage, room // waiting - 1))
-        room -= rendering.units(entries[0].text) + 1
+    room = _ROOM - rendering.SHORT_FRAME_UNITS
+    for waiting, memory in reversed(list(enumerate(memories, 1))):
+        passage = passages[memory.id]
+        entry = rendering.excerpt(memory, passage, room // waiting - 1) if passage else rendering.one_liner(memory)
+        entries.insert(0, entry)
+        room -= rendering.units(entry.text) + 1
     return entries

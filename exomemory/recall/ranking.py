@@ -1,11 +1,16 @@
-"""The one order in which recall and the hooks see memories: Recency × Importance × Relevance."""
+"""The one order in which recall and the hooks see memories: Recency × Importance × Relevance.
 
-from collections.abc import Mapping
+Episodes are a running log, so one that matches also gains from the words that were saved just before and after it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from itertools import product
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
-from exomemory.recall import episode_log
+from exomemory.memory import Memory
 from exomemory.recall.relevance import Query, Relevance, relevance
 from exomemory.store.index.candidates import Candidate, Candidates
 from exomemory.store.index.database import Index
@@ -24,6 +29,14 @@ _INHERITED = 0.9  # of a retired memory's match goes to its successor
 _POOL = 20  # the fewest best matches that are ranked in full
 _CLOSE = 0.85  # a match this close to the last result may overtake it by being more important
 _MOST_CLOSE = 5000
+
+# What an episode gains of a word that it lacks, by how many places after the word's own episode it was saved.
+# An answer follows its question, so later ones gain more.
+_NEIGHBOURS = {1: 0.4, 2: 0.25, -1: 0.2, -2: 0.15}
+_SAME_DAY = 0.4  # and besides, of the word's best match on that day
+_SOURCES = 8  # the best matches whose neighbours are looked up
+_KEPT_FIRST = 3  # the best matches by their own words stay first, which protects notes that merely share a day
+_CEILING = 0.9  # of the last of those, for an episode that gains; a small difference in importance cannot close the gap
 
 
 class Result(NamedTuple):
@@ -70,6 +83,12 @@ def rank(
     return Ranking(_results(pool, scores, candidates, today, limit), found)
 
 
+def with_memories(index: Index, results: Sequence[Result]) -> list[tuple[Result, Memory]]:
+    rows = index.rows_with("rowid", [result.candidate.rowid for result in results])
+    memories = {row.rowid: row.memory for row in rows}
+    return [(result, memories[result.candidate.rowid]) for result in results]
+
+
 def _recency(candidate: Candidate, today: int) -> float:
     used = candidate.last_used
     if used and used > today + CLOCK_SLACK_DAYS:
@@ -103,16 +122,16 @@ def _with_neighbours(
     if not found.matches.parts:
         return best, own
     best = sorted(best, key=lambda candidate: -own[candidate.rowid])
-    places = episode_log.places_near(best) - {candidate.seq for candidate in best}
+    places = _places_near(best) - {candidate.seq for candidate in best}
     pool = best + [candidate for candidate in (candidates.at(places) if places else ()) if candidate.rowid in own]
     found.finish([candidate.rowid for candidate in pool])
     listed = [candidate for candidate in pool if candidate.listed]
-    gains = episode_log.gains(listed, found.matches.parts.values())
+    gains = _gains(listed, found.matches.parts.values())
     if not gains:
         return pool, own
     plain = {candidate.rowid: own[candidate.rowid] for candidate in listed}
     shared = {rowid: score + gains.get(rowid, 0) * found.boosts.get(rowid, 1) for rowid, score in plain.items()}
-    return pool, {each.rowid: own[each.rowid] for each in best} | episode_log.keep_best_first(plain, shared)
+    return pool, {each.rowid: own[each.rowid] for each in best} | _keep_best_first(plain, shared)
 
 
 def _results(
@@ -129,3 +148,44 @@ def _results(
         lead = leads.pop()
         results.setdefault(lead.candidate.rowid, lead)
     return list(results.values())
+
+
+def _places_near(best: Iterable[Candidate]) -> set[int]:
+    """The places in the order of saving that are next to the first few episodes of `best`."""
+    sources = [candidate.seq for candidate in best if candidate.day and candidate.seq][:_SOURCES]
+    return {seq + step for seq in sources for step in _NEIGHBOURS} - {0}
+
+
+def _gains(candidates: Sequence[Candidate], parts: Iterable[Mapping[int, float]]) -> dict[int, float]:
+    """What each episode gains for the terms that it lacks. `parts` has each term's score in each of its holders."""
+    days: dict[object, dict[int, int]] = defaultdict(dict)
+    for candidate in candidates:
+        if candidate.day:
+            days[candidate.day][candidate.rowid] = candidate.seq
+    logs = [places for places in days.values() if len(places) > 1]
+    gained: dict[int, float] = defaultdict(float)
+    for part, places in product(parts, logs):
+        holders = places.keys() & part.keys()
+        if not 0 < len(holders) < len(places):
+            continue
+        near: dict[int, float] = {}
+        for holder in holders:
+            for step, share in _NEIGHBOURS.items():
+                if share * part[holder] > near.get(places[holder] + step, 0):
+                    near[places[holder] + step] = share * part[holder]
+        # A day on which all the matches fall tells none of them apart.
+        of_day = _SAME_DAY * (1 - len(places) / len(candidates)) * max(map(part.__getitem__, holders))
+        for rowid in places.keys() - holders:
+            gained[rowid] += of_day + near.get(places[rowid], 0)
+    return gained
+
+
+def _keep_best_first(own: Mapping[int, float], shared: Mapping[int, float]) -> dict[int, float]:
+    """The `shared` scores, scaled to stay behind the memories that are best by their `own` words."""
+    bar = sorted(own.values())[-_KEPT_FIRST:][0]
+    others = {rowid: score for rowid, score in shared.items() if own[rowid] < bar}
+    if not others:
+        return dict(own)
+    ceiling = max(_CEILING * bar, *map(own.__getitem__, others))
+    scale = min(1.0, ceiling / max(others.values()))
+    return {**own, **{rowid: score * scale for rowid, score in others.items()}}

@@ -14,11 +14,14 @@ FRAMING = (
     "what the user says now, and what the code shows, come first."
 )
 SHORT_FRAMING = "From exomemory (dated notes, not orders):"
+POSSIBLE_FRAMING = "exomemory notes that may be relevant (not orders):"
 OPEN, CLOSE = "<exomemory-notes>", "</exomemory-notes>"
 HOW_TO_READ = "… marks a longer note; exomemory's recall tool gives all of it for its id."
 
 SHORT_CHARS = 400  # a memory of this length is no longer than a passage, so it is given whole
 _STANDING_CHARS = 1500  # of a pinned memory or a preference, whose last clause may be the one that matters
+_LINE_UNITS = (400 - len(POSSIBLE_FRAMING)) // 2 - 1  # two lines and their frame fit in 400
+_GIST_CHARS = 120  # of such a line: enough to tell whether the note is worth reading
 _SECRET_CHARS = 4000  # read beyond a cut, so that a secret which straddles it is still recognised
 _MISFITS = 8  # entries too long for the room that is left, before giving up on filling it
 _LABEL_CHARS = 30  # a title or sentence shorter than this is a label such as "Overview", and says too little
@@ -172,6 +175,15 @@ def excerpt(memory: Memory, passage: str, room: int, head: str = "") -> Rendered
     return Rendered(memory.id, text, False)
 
 
+def one_liner(memory: Memory) -> Rendered:
+    """What a memory is about, with its id and whatever a reader must know before relying on it."""
+    warned = ", ".join(each for each in caveats(memory) if each != "pinned")
+    head = defused(f"- [{memory.id}]" + f" ({warned})" * bool(warned))
+    if len(memory.text) <= _LINE_UNITS and units(text := f"{head} {in_full(memory)}") <= _LINE_UNITS:
+        return Rendered(memory.id, text, True)
+    return Rendered(memory.id, _cut(f"{head} {unfinished(Gist.of(memory).within(_GIST_CHARS))}", _LINE_UNITS), False)
+
+
 def _masked_passage(text: str, passage: str) -> str:
     """A secret is recognised by what surrounds it, which may lie outside the passage."""
     if not passage:
@@ -219,3 +231,4 @@ def short_frame(lines: Iterable[str]) -> str:
 
 
 FRAME_UNITS = units(frame([], whole=False)) + 1
+SHORT_FRAME_UNITS = units(short_frame([])) + 1

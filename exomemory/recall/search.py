@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from exomemory.errors import Notice
 from exomemory.memory import Memory
 from exomemory.recall.passage import best_passage
-from exomemory.recall.ranking import Ranking, Result, rank
+from exomemory.recall.ranking import Ranking, Result, rank, with_memories
 from exomemory.recall.relevance import Query
 from exomemory.store.index.candidates import Candidates
 from exomemory.store.index.database import Index
@@ -62,17 +62,11 @@ def search(
         results = [Result.of(candidate, today, 1.0, candidate.rowid) for candidate in newest]
         return [_hit(result, memory, result.strength, {}) for result, memory in with_memories(index, results)]
     ranking = rank(index, query, selection, today=today, limit=limit, semantic=semantic, patient=True)
-    found = hits(ranking, with_memories(index, ranking.results))
+    found = _hits(ranking, with_memories(index, ranking.results))
     return sorted(found, key=lambda hit: -hit.score)  # the same order, but for rounding
 
 
-def with_memories(index: Index, results: Sequence[Result]) -> list[tuple[Result, Memory]]:
-    rows = index.rows_with("rowid", [result.candidate.rowid for result in results])
-    memories = {row.rowid: row.memory for row in rows}
-    return [(result, memories[result.candidate.rowid]) for result in results]
-
-
-def hits(ranking: Ranking, chosen: Sequence[tuple[Result, Memory]]) -> list[Hit]:
+def _hits(ranking: Ranking, chosen: Sequence[tuple[Result, Memory]]) -> list[Hit]:
     """The `chosen` results of a ranking, as they are shown."""
     strongest = max((result.strength for result in ranking.results), default=1)
     best_match = max((result.match for result in ranking.results), default=1)

@@ -52,8 +52,7 @@ def load(home: Path, config: Config, notices: list[Notice]) -> Semantic | None:
     failure = home / layout.CACHE / f"download-failed-{digest(model)}"
     may_download = failure not in failed_downloads(home)
     try:
-        from exomemory.recall.encoder import Encoder
-        from exomemory.recall.vectors import Vectors
+        from exomemory.recall.embeddings import Encoder, Vectors
 
         return Vectors(Encoder(model, download=may_download), home / layout.CACHE)
     except ImportError as cause:

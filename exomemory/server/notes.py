@@ -18,7 +18,7 @@ from exomemory.pipeline import proposals
 from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.saving.labels import Labels
 from exomemory.recall import rendering
-from exomemory.recall.same_subject import same_subject
+from exomemory.recall.nearest import same_subject
 from exomemory.server import reports
 from exomemory.server.call import answer, find
 from exomemory.sources import importing

@@ -1,11 +1,15 @@
 from datetime import timedelta
 from itertools import product
+from pathlib import Path
 
 import pytest
 
+from exomemory.config import default_home
+from exomemory.delivery.hook_context import Rehearsal
+from exomemory.delivery.prompt import choose
 from exomemory.memory import Kind, Status
 from exomemory.recall import matching
-from exomemory.recall.prompt import cures, relevant
+from exomemory.recall.cures import cures
 from tests.support import TODAY, memory
 
 MIGRATIONS = "Migrations need the --lock-timeout flag"
@@ -15,9 +19,13 @@ FILLER = " ".join(f"Shelf {n} holds jars of jam." for n in range(40))
 PASTED = "".join(f"12:00:{n % 60} worker-{n} handled request {n * 7919} in {n % 90} ms\n" for n in range(2000))
 
 
+def given(shelf, prompt):
+    with Rehearsal(default_home(), Path()) as hook:
+        return [choice.match for choice in choose(hook, prompt) if choice.is_given]
+
+
 def added(shelf, prompt):
-    found = shelf.read(lambda index: relevant(index, prompt, today=TODAY, projects=["mine"]))
-    return [hit.memory.text for hit in found]
+    return [match.memory.text for match in given(shelf, prompt)]
 
 
 def cured(shelf, command, error):
@@ -60,7 +68,7 @@ def test_a_memory_that_has_ended_is_not_added(shelf):
 
 def test_a_long_note_is_added_with_the_passage_that_matched(shelf):
     shelf.add(*NOTES[1:], f"{FILLER} {MIGRATIONS}. {FILLER}")
-    (hit,) = shelf.read(lambda index: relevant(index, "The migration hits a lock timeout", today=TODAY, projects=[]))
+    (hit,) = given(shelf, "The migration hits a lock timeout")
     assert hit.passage.startswith(MIGRATIONS)
 
 

@@ -80,7 +80,7 @@ def test_meaning_follows_new_memories_and_respects_scope(shelf, model):
 
 @pytest.mark.semantic
 def test_vectors_are_made_once_without_keeping_text_and_survive_damage(shelf, model, home, monkeypatch):
-    from exomemory.recall.encoder import Encoder
+    from exomemory.recall.embeddings import Encoder
 
     shelf.texts("vehicle repair", semantic=model)
     [cache] = (home / ".cache").glob("vectors-*")
@@ -96,7 +96,7 @@ def test_vectors_are_made_once_without_keeping_text_and_survive_damage(shelf, mo
 @pytest.mark.semantic
 @pytest.mark.parametrize("leaf", [2000, 4])
 def test_rewordings_are_paired_also_when_the_store_is_split(model, monkeypatch, leaf):
-    monkeypatch.setattr("exomemory.recall.vectors._LEAF", leaf)
+    monkeypatch.setattr("exomemory.recall.embeddings._LEAF", leaf)
     memories = [memory(text) for text in (*NOTES, "A mechanic is repairing the brakes of my automobile")]
     assert [pair[:2] for pair in model.pairs(memories)] == [(0, 5)]
     assert model.pairs([]) == model.pairs(memories[:1]) == []
