@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from exomemory.text.context import beside_summary
+from exomemory.text.context import beside_summary, scope_globs
 from exomemory.text.normalise import digest, first_sentence, repeat_key
-from exomemory.trigger import Trigger
+from exomemory.trigger import Trigger, usable
 
 DEFAULT_IMPORTANCE = 5
 
@@ -157,6 +157,22 @@ class Memory:
         return max((day for day in (self.date, self.last_ref) if day), default=None)
 
     @property
+    def obvious_triggers(self) -> tuple[Trigger, ...]:
+        """Those that need no judge: a rule's own scope, and a command that the text forbids. They are never stored."""
+        if "triggers" in self.fixed:
+            return ()
+        found = [Trigger(path=glob) for glob in scope_globs(self.title)] if "title" in self.fixed else []
+        if "`" in self.text and not (self.triggers and self.judged_text == self.text_digest):
+            from exomemory.text.prohibitions import forbidden_commands
+
+            found += map(Trigger, forbidden_commands(self.content))
+        return tuple(trigger for trigger in usable(found) if trigger not in self.triggers)
+
+    @property
+    def all_triggers(self) -> tuple[Trigger, ...]:
+        return self.triggers + self.obvious_triggers
+
+    @property
     def text_digest(self) -> str:
         return digest(self.text, size=3)
 
@@ -166,6 +182,7 @@ class Memory:
         return digest(self.id, self.content, self.date, self.kind, self.project, self.pinned, self.status)
 
     def to_json(self) -> dict[str, Any]:
+        obvious = self.obvious_triggers
         return {
             "id": self.id,
             "kind": self.kind.value,
@@ -193,7 +210,8 @@ class Memory:
             "expires": self.expires and self.expires.isoformat(),
             "origin": self.origin.value,
             "quote": self.quote,
-            "triggers": [trigger.to_json() for trigger in self.triggers],
+            "triggers": [trigger.to_json() for trigger in self.triggers + obvious],
+            "obvious_triggers": [trigger.to_json() for trigger in obvious],
             "muted": self.muted,
             "finished": self.finished,
             "judged_text": self.judged_text,
@@ -206,7 +224,8 @@ class Memory:
         del fields["type"]
         for name in ("tags", "keywords", "fixed", "files", "cues"):
             fields[name] = tuple(record.get(name, ()))
-        fields["triggers"] = tuple(Trigger(**trigger) for trigger in record.get("triggers", ()))
+        obvious = fields.pop("obvious_triggers", ())
+        fields["triggers"] = tuple(Trigger(**each) for each in record.get("triggers", ()) if each not in obvious)
         fields["kind"] = Kind(record["kind"])
         fields["status"] = Status(record["status"])
         fields["judged_by"] = JudgedBy(record["judged_by"])

@@ -27,7 +27,7 @@ class Action:
 
     def __init__(self, text: str = "", path: str = "", *, powershell: bool = False) -> None:
         self.text = text
-        self.path = path  # within the repository, with forward slashes
+        self.path = path  # from the top of the repository, with forward slashes; outside it, from `/` or `~/`
         self.powershell = powershell
         self.folded = text.casefold()
         self._commands: list[list[str]] | None = None
@@ -132,7 +132,7 @@ class Trigger:
             raise BadTrigger(f"{command!r} is not one simple command; give one, and put the rest in `contains`")
         if any(text.casefold() in f"{command}\n{contains}".casefold() for text in trigger.unless):
             raise BadTrigger(f"the trigger “{trigger}” is always cancelled by its own `unless`")
-        if len(contains.strip().encode()) < 3 and not all(map(trigger._names_something, trigger.globs)):
+        if len(contains.strip().encode()) < 3 and not trigger.is_narrow:
             what = "command; name the program" if command else "file; name a folder, a file or an extension"
             raise BadTrigger(f"the trigger “{trigger}” matches nearly every {what}, or add `contains`")
         return trigger
@@ -141,9 +141,21 @@ class Trigger:
     def globs(self) -> list[str]:
         return _alternatives(self.path) if self.path else [self.command]
 
-    def _names_something(self, glob: str) -> bool:
-        letters = sum(char.isalnum() for char in "".join(literals(glob)))
-        return letters >= (2 if self.command and literals(glob) != [glob] else 1)
+    @property
+    def is_narrow(self) -> bool:
+        """Whether its command or its path names something, and is not all wildcards."""
+        least = 2 if self.command and literals(self.command) != [self.command] else 1
+        return all(sum(map(str.isalnum, "".join(literals(glob)))) >= least for glob in self.globs)
+
+    @property
+    def needle(self) -> str:
+        """Text in lower case that every matching line or path holds, by which most calls are passed over at once."""
+        if self.path:
+            pieces = [name for piece in literals(self.path.partition("{")[0]) for name in piece.split("/")]
+        else:
+            plain = "".join(" " if char in "'\"\\" else char for char in self.command)
+            pieces = [word.removeprefix("./") for piece in literals(plain) for word in piece.split()]
+        return max((piece for piece in pieces if piece != "."), key=len, default="").casefold()
 
     def matches(self, action: Action) -> bool:
         if bool(self.path) != bool(action.path) or self.contains.casefold() not in action.folded:
@@ -167,6 +179,17 @@ def triggers_from_json(records: object) -> tuple[Trigger, ...]:
     if len(triggers) > MOST_TRIGGERS:
         raise BadTrigger(f"a memory has at most {MOST_TRIGGERS} triggers; split it")
     return triggers
+
+
+def usable(triggers: Iterable[Trigger]) -> tuple[Trigger, ...]:
+    """For triggers that no person can be asked to correct: those that pass the check."""
+    kept = []
+    for trigger in triggers:
+        try:
+            kept.append(trigger.checked())
+        except BadTrigger:
+            continue
+    return tuple(dict.fromkeys(kept))[:MOST_TRIGGERS]
 
 
 def literals(glob: str) -> list[str]:
@@ -213,7 +236,9 @@ def _alternatives(glob: str) -> list[str]:
 
 def _path_matches(glob: str, path: str) -> bool:
     """`*` stays within one name, `**` is any number of folders, and a folder covers all that is in it."""
-    names = path.split("/")
+    names = path.removeprefix("/").split("/")
+    if path.startswith(("/", "~/")) and not glob.startswith(("/", "~/")):  # outside the repository
+        return glob == names[-1]
     if "/" not in glob:
         return _word_matches(glob, names[-1])
     starts = {0}  # how many of the names the glob so far may stand for

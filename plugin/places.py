@@ -1,6 +1,5 @@
 """Where the plugin's own files are. Memories are never among them, because uninstalling deletes DATA."""
 
-import json
 import os
 
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -9,7 +8,8 @@ LAUNCHER = os.path.join(HERE, "launcher.py")
 DATA = os.path.abspath(os.environ.get("CLAUDE_PLUGIN_DATA") or os.path.expanduser("~/.cache/exomemory-plugin"))
 
 with open(os.path.join(ROOT, ".claude-plugin", "plugin.json"), "rb") as _manifest:
-    VERSION: str = json.load(_manifest)["version"]
+    # Without `json`, whose import would take as long as all the rest of the hook before a tool call.
+    VERSION = _manifest.read().decode().partition('"version"')[2].split('"')[1]
 
 VERSIONS = os.path.join(DATA, "versions")
 FOLDER = os.path.join(VERSIONS, VERSION)

@@ -24,6 +24,13 @@ def lines(hook: HookContext) -> list[str]:
     return found
 
 
+def watched(hook: HookContext) -> list[str]:
+    """The paths of the sources that are seen here, and then of their files. Any change starts the catch-up."""
+    _changed(hook)
+    files = (watch.file(name) for watch in _visible(hook) for name in watch.signatures)
+    return [*(str(watch.path) for watch in _visible(hook)), *files]
+
+
 def outdated(hook: HookContext) -> Callable[[Memory], bool]:
     """A test for the memories whose file has changed since it was read, and may no longer say the same."""
 

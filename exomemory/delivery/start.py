@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exomemory.delivery import briefing, followed, notices
+from exomemory.delivery import actions, briefing, followed, notices
 from exomemory.delivery.conversation import given, is_current, text_digest, without
 from exomemory.delivery.hook_context import HookContext
 from exomemory.delivery.loaded import already_loaded
@@ -39,7 +39,9 @@ def at_start(hook: HookContext) -> Answer:
     layout.check_format(hook.home)
     source = hook.field("source")
     # After compact and clear the conversation has lost what it was given before.
-    earlier = ShownSoFar() if source in ("compact", "clear") else hook.conversation()
+    if is_emptied := source in ("compact", "clear"):
+        actions.start_again(hook)
+    earlier = ShownSoFar() if is_emptied else hook.conversation()
     status, notes = notices.lines(hook)
     status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status]))

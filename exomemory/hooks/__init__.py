@@ -5,10 +5,10 @@ every tool call, so nothing more is imported until the hook is known.
 """
 
 import gc
-import json
 import os
 import sys
 
+from exomemory import quick_json
 from exomemory.delivery.moments import HOOKS, Answer
 
 _EVENT_BYTES = 4 * 2**20  # more than a prompt that fills the model's context
@@ -63,7 +63,7 @@ def _read_event(name: str) -> dict[str, object]:
     # Bytes, because Claude Code sends UTF-8 whatever the console's encoding is.
     data = sys.stdin.buffer.read(_EVENT_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
     try:
-        event = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
+        event = quick_json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         event = None
     if isinstance(event, dict):
@@ -86,6 +86,8 @@ def _print(name: str, answer: Answer) -> None:
         said = denial if answer.deny else {"additionalContext": answer.text}
         output["hookSpecificOutput"] = {"hookEventName": HOOKS[name].event, **said}
     if output and sys.stdout:
+        import json
+
         try:
             print(json.dumps(output), flush=True)  # pure ASCII, so the console's encoding cannot spoil it
         except OSError:  # nobody is listening; without this, Python fails again on its way out and exits 120

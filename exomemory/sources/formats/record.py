@@ -104,7 +104,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     **dict.fromkeys(("pinned", "derived", "muted", "finished"), _flag),
     **dict.fromkeys(("id", "replaced_by"), _id),
     "cues": _phrases,
-    "triggers": triggers_from_json,
+    **dict.fromkeys(("triggers", "obvious_triggers"), triggers_from_json),
     "importance": _whole(1, 10),
     "refs": _whole(0, _MOST_REFS),
     "kind": _one_of(Kind),
@@ -113,7 +113,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "origin": _one_of(Origin),
 }
 # Release 0.4.0 passed these over, so another tool's field of the same name must not cost a record its import.
-_LATER_FIELDS = ("triggers", "muted", "finished", "judged_text")
+_LATER_FIELDS = ("triggers", "obvious_triggers", "muted", "finished", "judged_text")
 _FIELDS = frozenset(_READERS) | {"type"}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
@@ -172,6 +172,8 @@ def to_note(record: Mapping[str, Any]) -> Note:
                     faults.append(_explain(name, value, str(fault)))
     if faults:
         raise BadRecord("; ".join(faults[:_SHOWN_FAULTS]))
+    if obvious := fields.pop("obvious_triggers", ()):  # they follow from the text, and must change with it
+        fields["triggers"] = tuple(trigger for trigger in fields.get("triggers", ()) if trigger not in obvious)
     if "kind" not in fields:
         fields["kind"] = _KIND_OF_TYPE.get(_word(said.get("type")))
     return Note(scoped="project" in record, **fields)

@@ -14,8 +14,9 @@ from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory, content_of
 from exomemory.store import layout
 from exomemory.store.lock import PATIENCE, is_busy
+from exomemory.trigger import Trigger
 
-_VERSION = 7001  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
+_VERSION = 7002  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
 # A memory's place in a briefing, in thirtieths of a point of importance: up to 2 points for use, and 1 for being a
 # project's own. An episode loses 1.
 WORTH = """30 * importance + 12 * min(refs, 5) + 30 * (project NOT NULL) + 6000 * pinned
@@ -31,11 +32,12 @@ _SCHEMA = (
         digest TEXT NOT NULL, shadowed INTEGER NOT NULL DEFAULT 0, id TEXT NOT NULL, kind TEXT NOT NULL,
         status TEXT NOT NULL, project TEXT, date INTEGER, last_used INTEGER, importance INTEGER NOT NULL,
         pinned INTEGER NOT NULL, refs INTEGER NOT NULL, replaced_by TEXT, seq INTEGER NOT NULL, repeat TEXT NOT NULL,
-        restored INTEGER NOT NULL
+        restored INTEGER NOT NULL, triggers TEXT
     )""",
     # SQLite does not notice a changed byte in a value, and a commit would copy it into the Markdown: hence `checksum`.
     "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum INTEGER NOT NULL)",
     "CREATE INDEX entries_bare ON entries (file) WHERE bare",
+    "CREATE INDEX entries_triggers ON entries (rowid) WHERE triggers NOT NULL",  # only of those that may speak
     "CREATE INDEX entries_id ON entries (id)",
     "CREATE INDEX entries_key ON entries (key)",
     "CREATE INDEX entries_repeat ON entries (repeat)",
@@ -184,6 +186,15 @@ class Index:
     def repeats(self, digest: str) -> list[Memory]:
         """The active memories whose text has this `indexer.repeat_digest`."""
         return [row.memory for row in self.rows("repeat = ? AND status = 'active' AND NOT shadowed", [digest])]
+
+    def triggers(self, projects: Sequence[str] | None) -> list[tuple[str, Trigger]]:
+        """Each trigger of the active memories that are not muted, after its memory's id."""
+        where, values = visible(projects)
+        rows = self.db.execute(f"SELECT id, triggers FROM entries WHERE triggers NOT NULL AND {where}", values)
+        return [(key, Trigger(*parts)) for key, listed in rows for parts in json.loads(listed)]
+
+    def has_triggers(self) -> bool:
+        return self.db.execute("SELECT 1 FROM entries WHERE triggers NOT NULL").fetchone() is not None
 
     def with_shared_id(self) -> list[Row]:
         """The rows that are ignored as copies, or read under another id, because an earlier entry has theirs."""

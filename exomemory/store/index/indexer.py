@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory
-from exomemory.store import layout
+from exomemory.store import layout, no_triggers
 from exomemory.store.entries import adoption, contents, metadata, union_repair
 from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.draft import read_text
@@ -133,8 +133,11 @@ def put(index: Index, parsed: Sequence[tuple[int | None, Parsed]]) -> None:
         if rowid not in old or fulltext.searchable(old[rowid]) != fulltext.searchable(item.memory)
     ]
     fulltext.remove(index.db, [rowid for rowid, _ in reworded if rowid in old])
-    values = ((rowid, p.file, *p.entry[:3], p.digest, *_columns(p.memory), p.restored) for rowid, p in rows)
-    index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 13})", values)
+    values = (
+        (rowid, p.file, *p.entry[:3], p.digest, *_columns(p.memory), p.restored, _triggers(p.memory))
+        for rowid, p in rows
+    )
+    index.db.executemany(f"INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, 0{', ?' * 14})", values)
     _write_records(index, ((rowid, item.memory) for rowid, item in rows))
     fulltext.add(index.db, reworded)
 
@@ -151,6 +154,7 @@ def sign(index: Index, signatures: Mapping[str, str | None]) -> None:
         "INSERT OR REPLACE INTO files VALUES (?, ?)", [s for s in signatures.items() if s[1] is not None]
     )
     index.db.executemany("DELETE FROM files WHERE name = ?", [(name,) for name, s in signatures.items() if s is None])
+    no_triggers.update(index)
 
 
 def _columns(memory: Memory) -> tuple[object, ...]:
@@ -159,6 +163,11 @@ def _columns(memory: Memory) -> tuple[object, ...]:
         *(memory.id, memory.kind.value, memory.status.value, memory.project, day, used, memory.importance),
         *(memory.pinned, memory.refs, memory.replaced_by, memory.seq, repeat_digest(memory.text)),
     )
+
+
+def _triggers(memory: Memory) -> str | None:
+    triggers = memory.all_triggers if memory.active and not memory.muted else ()
+    return json.dumps([trigger.parts for trigger in triggers]) if triggers else None
 
 
 def _write_records(index: Index, rows: Iterable[tuple[int, Memory]]) -> None:
