@@ -1,4 +1,5 @@
-"""What Claude Code starts: `launcher.py hook NAME`, `launcher.py mcp`, and in the background `launcher.py install`.
+"""What Claude Code starts: `launcher.py hook NAME`, `launcher.py mcp`, and from the mod `launcher.py judge MODE`.
+The launcher itself starts `launcher.py install` in the background.
 
 This folder uses the standard library alone, and runs on Python 3.6, so that it can find a newer one or say that there
 is none. Python compiles this file at every start, so whatever a ready hook does not need is in the other modules.
@@ -44,11 +45,35 @@ def hook(name: str) -> None:
     hooks.leave()
 
 
+def judge(mode: str) -> None:
+    """Become the mod's child. While an install is under way it waits, unless nobody could have agreed to it."""
+    python = places.interpreter()
+    if not python and (mode == "attended" or os.environ.get("EXOMEMORY_BACKGROUND_JUDGE") == "1"):
+        import time
+
+        import install
+
+        parent, state = os.getppid(), install.ensure()
+        while state.installing and not places.interpreter() and not install.has_failed() and os.getppid() == parent:
+            time.sleep(0.5)
+        python = places.interpreter()
+    if not python:
+        return  # the hooks tell the user why
+    command = [python, "-E", "-P", "-m", "exomemory.background", mode]
+    if os.name == "nt":  # where exec would start a second process, and end this one under the mod's feet
+        import subprocess
+
+        sys.exit(subprocess.call(command))
+    os.execvp(python, command)
+
+
 def main(args: "list[str]") -> None:
     if args == ["mcp"]:
         import mcp_proxy
 
         mcp_proxy.serve()
+    elif args[:1] == ["judge"]:
+        judge(args[-1])
     elif args == ["install"]:
         import install
 

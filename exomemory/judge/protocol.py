@@ -53,6 +53,10 @@ class Task(ABC, Generic[Q, V]):
         """The question as an item of the request's list. Its texts are masked afterwards."""
         return shown(question.memories[0])
 
+    def message(self, shown: list[Any]) -> Any:
+        """The request's one JSON value, from what `show` gave for each of its questions."""
+        return {self.asks: shown}
+
     def read(self, entries: Entries, shape: Shape, damaged: Sequence[str]) -> dict[str, V]:
         """The verdicts by question key. `damaged` has the JSON of each entry that did not fit the schema.
 

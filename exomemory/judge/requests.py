@@ -34,7 +34,7 @@ class Request:
     @cached_property
     def data(self) -> str:
         """The questions as one JSON value. Inside JSON strings, no text can pass for part of the instructions."""
-        return _json({self.task.asks: [_masked(self.task.show(question)) for question in self.questions]})
+        return _json(self.task.message([_masked(self.task.show(question)) for question in self.questions]))
 
     @property
     def data_tokens(self) -> int:

@@ -34,7 +34,7 @@ class ApiJudge(ModelJudge):
         except JudgeError as failure:
             yield Result({}, failure)
 
-    def _record(self, result: Result) -> None:
+    def _record(self, task: Task[Any, Any], result: Result) -> None:
         """One success ends `failing`."""
         time, record = now().isoformat(timespec="seconds"), ApiHealth(self._ledger)
         failure = None if result.verdicts else result.failure

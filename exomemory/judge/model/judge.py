@@ -33,6 +33,7 @@ class Result(NamedTuple):
     failure: JudgeError | None
     usd: float = 0.0
     calls: int = 0
+    tokens: int = 0  # sent and received, where they are counted
 
     @classmethod
     def of(cls, text: str, task: Task[Any, Any], shape: Shape, usd: float) -> "Result":
@@ -71,7 +72,7 @@ class ModelJudge(ABC):
                 self._stopped |= any(failure.fatal for failure in failures)
                 if self._limits.keep:
                     self._saved.keep(task, result.verdicts)
-                self._record(result)
+                self._record(task, result)
         except ExomemoryError as error:  # spend that cannot be recorded is not allowed
             answers.failures.append(JudgeError(error.code, error.message))
         return answers
@@ -81,7 +82,7 @@ class ModelJudge(ABC):
         """The results, as they arrive."""
 
     @abstractmethod
-    def _record(self, result: Result) -> None:
+    def _record(self, task: Task[Any, Any], result: Result) -> None:
         """Note how a request went, for `status`."""
 
     def _ask_now(self, send: Send, wanted: Sequence[Request]) -> Iterator[Result]:

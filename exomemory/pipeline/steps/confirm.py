@@ -1,6 +1,6 @@
 """The second reading: a separate request, which sees the texts of a change but not its reason, checks that it holds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from exomemory.text.normalise import clip, digest, repeat_key
 # The narrow thing that is asked about each sort of change, as the prompt names it.
 _CHECKS = {Op.MERGE: "merge", Op.SUPERSEDE: "replace", Op.PROMOTE: "digest", Op.SHORTEN: "digest", Op.UPDATE: "end"}
 _REASON_CHARS = 300
+_MISSED = "it has had no second reading"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,16 @@ def required(plan: Plan) -> Outcome:
     """`plan` without the changes in which a model rewords, retires or ends a memory, and a question for each."""
     sure = replace(plan, changes=[change for change in plan.changes if not _needs_one(change)])
     return Outcome(sure, [Check(Confirm.name, change.before, change) for change in plan.changes if _needs_one(change)])
+
+
+def missed(proposals: Iterable[Change]) -> list[Check]:
+    """The questions for those proposals that wait only because no model gave them their second reading."""
+    ending = f"({_MISSED})"
+    changes = (change for change in proposals if change.reason == _MISSED or change.reason.endswith(ending))
+    restored = (
+        replace(change, reason=change.reason.removesuffix(ending).removesuffix(_MISSED).strip()) for change in changes
+    )
+    return [Check(Confirm.name, change.before, change) for change in restored]
 
 
 def _needs_one(change: Change) -> bool:
@@ -89,7 +100,7 @@ class Confirm(Step[Check, Confirmation]):
     def unanswered(self, questions: Sequence[Check]) -> Plan:
         plan = Plan()
         for question in questions:
-            file(plan, question.change, Ruling(Decision.PROPOSE, "it has had no second reading"))
+            file(plan, question.change, Ruling(Decision.PROPOSE, _MISSED))
         return plan
 
     def refresh(self, question: Check, snapshot: Snapshot) -> Check | None:
