@@ -15,7 +15,7 @@ from exomemory import arguments, config
 from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Memory
-from exomemory.operations import lookup, switch
+from exomemory.operations import lookup, projects, switch
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.workspace import Workspace
 
@@ -273,6 +273,21 @@ class Exomemory:
         with self._operation() as work:
             return switch.switch(work, on=True)
 
+    def project(self) -> projects.Identity:
+        """Which project this folder is in, whose memories it sees, and which others probably belong to it."""
+        with self._operation() as work:
+            return projects.identity(work)
+
+    def link_project(self, other: PathLike) -> projects.Identity:
+        """Say that this place and `other`, which is a folder, a remote's URL or an id, are one project."""
+        with self._operation() as work:
+            return projects.link(work, os.fspath(other), same=True)
+
+    def unlink_project(self, other: PathLike) -> projects.Identity:
+        """Say that they are not."""
+        with self._operation() as work:
+            return projects.link(work, os.fspath(other), same=False)
+
     def sync(self, url: str | None = None, *, interactive: bool = False) -> Synced:
         """Commit, merge and push a store in git. `url` sets it up; with `interactive`, git may ask for a password."""
         from exomemory.sync.operation import sync
@@ -287,7 +302,9 @@ class Exomemory:
         with self._operation() as work:
             if not dry_run:
                 switch.require_on(work)
-            return import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
+            imported = import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
+            projects.link_imported(work, work.store.saved_under)
+            return imported
 
     def follow(self, path: PathLike, *, global_: bool = False) -> Followed:
         """Keep the store in step with a file or folder: every later operation sees its changes first."""

@@ -12,8 +12,8 @@ from exomemory import arguments, config
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
 from exomemory.project import Project
+from exomemory.store.projects import Projects, current_project
 from exomemory.store.reader import Reader
-from exomemory.store.state.projects import current_project
 from exomemory.text.not_secret import HOW_TO_KEEP
 
 if TYPE_CHECKING:
@@ -48,9 +48,13 @@ class Workspace:
         existed = os.path.isdir(self.home)
         for name in ("config", "project"):
             self.__dict__.pop(name, None)
-        yield self
-        if not existed and self.__dict__.get("project"):  # there was nowhere yet to note this folder's project
-            current_project(self.ledger, self.cwd, run_git=True)
+        try:
+            yield self
+        finally:
+            saved = self.store.saved_under if "store" in self.__dict__ else set()
+            if saved or (not existed and self.__dict__.get("project")):  # without a store, nothing could be noted
+                Projects(self.ledger).note_saved(self.cwd, saved)
+                saved.clear()
 
     @contextmanager
     def once(self) -> Iterator[Self]:
@@ -68,7 +72,7 @@ class Workspace:
 
     @cached_property
     def project(self) -> Project | None:
-        return current_project(self.ledger, self.cwd, run_git=True)
+        return current_project(self.ledger, self.cwd)
 
     @cached_property
     def store(self) -> "Store":

@@ -1,120 +1,157 @@
+"""Each case is also put to the real git."""
+
+import os
 import shutil
-from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from exomemory import Exomemory
-from exomemory.project import normalise_remote
-from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.projects import ProjectNames
-from tests.support import git, repository, run
+from exomemory.project import GitFacts, find_checkout, git_facts, normalise_remote
+from tests.support import git
+
+URL = "https://example.com/team/app.git"
+ID = "example.com/team/app"
+ORIGIN = f'[remote "origin"]\n\turl = {URL}\n'
+SHORT = '[remote "origin"]\n\turl = ex:team/app.git\n'
+REWRITE = '[url "https://example.com/"]\n\tinsteadOf = ex:\n'
 
 
-def seen(folder):
-    with Exomemory(cwd=folder) as m:
-        return [memory.text for memory in m.list()]
+@pytest.fixture
+def folder(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    (made := Path.home() / "Work" / "app").mkdir(parents=True)
+    git(made, "init", "--initial-branch", "topic/one")
+    return made
 
 
-def save(folder, text):
-    with Exomemory(cwd=folder) as m:
-        return m.remember(text).memory
+def append(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(text.encode())
+
+
+def facts(folder, known=None):
+    return git_facts(find_checkout(folder), known or GitFacts())
+
+
+def ours(folder):
+    return facts(folder).remote
+
+
+def agreed(folder):
+    assert ours(folder) == normalise_remote(git(folder, "ls-remote", "--get-url", "origin"))
+    return ours(folder)
 
 
 @pytest.mark.parametrize(
-    "url",
+    "text",
     [
-        "https://example.com/Team/App.git",
-        "https://user:p@ss/word@example.com:8443/team/app/",
-        "git@example.com:team/app.git",
-        "ssh://git@example.com:22/team/app",
-        "https://example.com/team/app?token=abc",
+        f'[remote "origin"]\nurl = {URL} # moved in May\n',
+        f'[remote "origin"] ; ours\n; url = old\n# url = older\nurl={URL};new\n',
+        f'[REMOTE "origin"]\r\n\tURL = "{URL}"\r\n',
+        f'[remote "origin"] url = {URL}',
+        f"[Remote.Origin]\nurl = {URL}\n",
+        f'[remote "Origin"]\nurl = other\n[remote  "ori\\gin"]\nurl = {URL}\n',
+        '[remote "origin"]\nurl = https://example.com/"team"/\\\napp.git\n',
+        f'[remote "origin"]\nmirror\npushurl = push\nurl = {URL}\nurl = second\n',
+        f'[alias]\nx = "!echo # \\"\\\n[remote \\"origin\\"] url = no"\n{ORIGIN}',
+        f'[remote "upstream"]\nurl = other\n{ORIGIN}',
+        SHORT + REWRITE,
+        f'{SHORT}[url "a"]\ninsteadof = e\n{REWRITE}[url "b"]\ninsteadOf = ex:\npushInsteadOf = ex:team\n',
+        f'{SHORT}{REWRITE}[url "again"]\ninsteadOf = https://\n',
     ],
 )
-def test_every_spelling_of_a_remote_is_one_id_without_credentials(url):
-    assert normalise_remote(url) == "example.com/team/app"
+def test_a_remote_is_read_however_it_is_written(folder, text):
+    append(folder / ".git" / "config", text)
+    assert agreed(folder) == ID
 
 
-def test_memories_follow_a_repository_through_its_first_commit_a_remote_and_a_rename(tmp_path):
-    (folder := tmp_path / "app").mkdir()
-    git(folder, "init")
-    assert save(folder, "One").project.startswith("path:")
+def test_quotes_protect_a_comment_sign(folder):
+    append(folder / ".git" / "config", '[remote "origin"]\nurl = "/srv/c# 設計;\\\\x" # ours\n')
+    assert agreed(folder) == "/srv/c# 設計;\\x"
+
+
+@pytest.mark.parametrize("name", [".gitconfig", ".config/git/config", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"])
+def test_the_users_and_the_systems_rewrites_apply(folder, monkeypatch, name):
+    if name.startswith("GIT_"):
+        monkeypatch.delenv("GIT_CONFIG_NOSYSTEM")
+        monkeypatch.setenv("GIT_CONFIG_SYSTEM", os.devnull)
+        monkeypatch.setenv(name, str(Path.home() / name))
+    append(folder / ".git" / "config", SHORT)
+    append(Path.home() / name, "\ufeff" + REWRITE)
+    assert agreed(folder) == ID
+
+
+def test_includes_nest_and_may_be_missing(folder):
+    append(folder / ".git" / "config", "[include]\npath = missing\npath = ../first\n")
+    append(folder / "first", "[Include]\nPath = ~/second\n")
+    append(Path.home() / "second", ORIGIN)
+    assert agreed(folder) == ID
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        *[(f"gitdir:{each}", True) for each in ("~/Work/", "./Work/", "app/.git", "W*k/", "~/**/a?p/", "[V-X]ork/")],
+        *[(f"gitdir:{each}", False) for each in ("~/work/", "~/Work", "~/*/.git", "ork/", "[!W]ork/", "[z-a]/")],
+        ("gitdir/i:~/work/", True),
+        ("onbranch:topic/", True),
+        ("onbranch:*", False),
+        ("hasconfig:remote.*.url:ex:team/**", True),
+        ("hasconfig:remote.*.url:ex:*", False),
+        ("unknown:x", False),
+    ],
+)
+def test_a_conditional_include_applies_when_git_applies_it(folder, condition, holds):
+    append(folder / ".git" / "config", SHORT)
+    append(Path.home() / ".gitconfig", f'[includeIf "{condition}"]\npath = work\n')
+    append(Path.home() / "work", REWRITE)
+    assert (agreed(folder) == ID) == holds
+
+
+def test_a_worktree_may_have_settings_of_its_own(folder, tmp_path):
+    append(folder / ".git" / "config", f"{SHORT}[extensions]\nworktreeConfig\n")
     git(folder, "commit", "--allow-empty", "-m", "First")
-    assert save(folder, "Two").project.startswith("commit:")
-    git(folder, "remote", "add", "origin", "git@example.com:team/app.git")
-    assert save(folder, "Three").project == "example.com/team/app"
-    git(folder, "remote", "set-url", "origin", "git@example.com:team/renamed.git")
-    assert seen(folder) == seen(folder.rename(tmp_path / "moved")) == ["One", "Two", "Three"]
+    git(folder, "worktree", "add", tmp_path / "other")
+    git(tmp_path / "other", "config", "--worktree", "url.https://example.com/.insteadOf", "ex:")
+    assert (agreed(folder), agreed(tmp_path / "other")) == ("ex/team/app", ID)
 
 
-def test_a_repository_without_a_reflog_is_known_by_its_root_commit(tmp_path):
-    folder = repository(tmp_path / "app")
-    save(folder, "One")
-    shutil.rmtree(folder / ".git" / "logs")
-    assert seen(folder.rename(tmp_path / "moved")) == ["One"]
+@pytest.mark.parametrize("fault", ["[include]\n" + "path = config\n" * 9, '[oops\n= "\n', "[include]\npath = \0\n"])
+def test_a_file_that_git_refuses_still_gives_its_remote(folder, fault):
+    append(folder / ".git" / "config", ORIGIN + fault)
+    assert ours(folder) == ID
 
 
-@pytest.mark.parametrize("committed", [True, False])
-def test_another_repository_in_the_same_folder_starts_empty(tmp_path, committed):
-    folder = repository(tmp_path / "app")
-    save(folder, "One")
-    shutil.rmtree(folder / ".git")
-    git(folder, "init")
-    if committed:
-        git(folder, "commit", "--allow-empty", "-m", "Something else")
-    assert seen(folder) == []
+def test_no_remote_and_no_file_give_none(folder):
+    assert ours(folder) is None
+    shutil.move(folder / ".git" / "config", folder / "gone")
+    assert ours(folder) is None
 
 
-def test_nothing_is_written_into_the_repository(tmp_path):
-    folder = repository(tmp_path / "app")
-    before = sorted(folder.rglob("*"))
-    save(folder, "One")
-    assert sorted(folder.rglob("*")) == before
+def test_git_is_not_asked_again_while_nothing_changes(folder, monkeypatch):
+    append(folder / ".git" / "config", ORIGIN)
+    git(folder, "commit", "--allow-empty", "-m", "First")
+    git(folder.parent, "clone", folder, "clone")
+    known = {each: facts(each) for each in (folder, folder.parent / "clone")}
+    git(folder, "commit", "--allow-empty", "-m", "Second")
+    monkeypatch.setattr("exomemory.git.ask", lambda *args: pytest.fail("git was started"))
+    assert {each: facts(each, known[each]) for each in known} == known
 
 
-def test_an_amended_root_commit_does_not_hide_memories_once_the_reflog_is_gone(tmp_path):
-    folder = repository(tmp_path / "app")
-    git(folder, "commit", "--amend", "--allow-empty", "-m", "Reworded")
-    save(folder, "One")
-    shutil.rmtree(folder / ".git" / "logs")
-    git(folder, "remote", "add", "origin", "git@example.com:team/app.git")
-    assert seen(folder) == ["One"]
+@pytest.mark.parametrize("file", ["Work/app/.git/config", ".gitconfig", ".config/git/config", "included"])
+def test_a_change_of_any_file_of_settings_is_noticed(folder, file):
+    append(folder / ".git" / "config", f"{SHORT}[include]\npath = ~/included\n")
+    known = facts(folder)
+    append(Path.home() / file, REWRITE)
+    assert (known.remote, facts(folder, known).remote) == ("ex/team/app", ID)
 
 
-def test_an_at_sign_in_a_path_is_no_credential():
-    assert normalise_remote("https://example.com/a/b@v2.git?token=s3@cret") == "example.com/a/b@v2"
-
-
-@pytest.mark.parametrize(
-    ("config", "old_id"),
-    [
-        ('[url "git@example.com:"]\ninsteadOf = ex:\n[remote "origin"]\nurl = ex:team/app', "ex/team/app"),
-        ('[remote "origin"]\nurl = git@example.com:team/app.git # ours', "example.com/team/app.git # ours"),
-        ('[Remote "origin"]\nurl = git@example.com:team/app.git', "path:{}"),
-    ],
-)
-def test_memories_saved_under_a_misread_remote_are_still_found(tmp_path, load, config, old_id):
-    (folder := tmp_path / "app").mkdir()
-    git(folder, "init")
-    with (folder / ".git" / "config").open("a") as file:
-        file.write(config)
-    load({"text": "One", "project": old_id.format(folder)})
-    assert save(folder, "Two").project == "example.com/team/app"
-    assert seen(folder) == ["One", "Two"]
-
-
-def test_a_project_with_no_remote_goes_by_its_folders_name(tmp_path, home):
-    (empty := tmp_path / "empty").mkdir()
-    git(empty, "init")
-    local, uncommitted = save(repository(tmp_path / "請求書"), "One").project, save(empty, "Two").project
-    with closing(Ledger(home, [])) as ledger:
-        names = ProjectNames(ledger)
-    ids = [local, uncommitted, "example.com/team/app", "commit:0123", None]
-    assert list(map(names.of, ids)) == ["請求書", "empty", "example.com/team/app", "commit:0123", "global"]
-    assert (names.ids_named("請求"), names.ids_named("other")) == ([local], [])
-
-
-def test_a_project_is_picked_by_its_folders_name(tmp_path, m):
-    save(repository(tmp_path / "billing"), "One")
-    save(repository(tmp_path / "shop"), "Two")
-    assert [memory.text for memory in m.list(project="billing")] == ["One"]
-    assert "billing" in run("list", "--all-projects").stdout
+@pytest.mark.parametrize("trouble", ["PATH", "GIT_TEST_ASSUME_DIFFERENT_OWNER"])
+def test_the_last_answer_stands_while_git_is_missing_or_refuses(folder, monkeypatch, trouble):
+    append(folder / ".git" / "config", SHORT + REWRITE)
+    known = facts(folder)
+    append(folder / ".git" / "config", "[user]\nname = Mei\n")
+    monkeypatch.setenv(trouble, "1")
+    assert (facts(folder, known).remote, facts(folder, known).signature, ours(folder)) == (ID, "", "ex/team/app")

@@ -9,7 +9,7 @@ from exomemory import config
 from exomemory.api import Exomemory
 from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
-from exomemory.cli.project_names import project_name
+from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import read_stdin, say, styled, table
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory

@@ -8,7 +8,7 @@ from exomemory import arguments
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, from_option, id_argument, wants_json
-from exomemory.cli.project_names import project_name
+from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
 from exomemory.sources.following import listing, sources

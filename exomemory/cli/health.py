@@ -7,7 +7,7 @@ import click
 
 from exomemory import arguments
 from exomemory.cli.command import Result, command
-from exomemory.cli.project_names import project_name
+from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count, when
 from exomemory.text.normalise import one_line

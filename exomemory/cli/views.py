@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from exomemory import config
 from exomemory.changes import Change, Op, Report
-from exomemory.cli.project_names import project_name
+from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
 from exomemory.recall.rendering import caveats, description, place_of

@@ -5,6 +5,9 @@ from datetime import date
 from exomemory.background import unattended
 from exomemory.delivery.faults import brief
 from exomemory.delivery.hook_context import HookContext
+from exomemory.recall.rendering import safe
+from exomemory.store.index.briefing import project_counts
+from exomemory.store.projects import Projects
 from exomemory.store.state.api_use import ApiHealth
 from exomemory.store.state.hooks import LastTold, Told
 from exomemory.store.state.proposals import Proposals
@@ -24,12 +27,17 @@ _DONE = {
 def lines(hook: HookContext) -> tuple[list[str], dict[str, Told]]:
     """The lines, and what to note in the ledger. Maintenance is started if it is due."""
     notes: dict[str, Told] = {}
-    found = [_last_run(hook, notes), _maintenance(hook), _proposals(hook), _judge(hook)]
+    found = [_last_run(hook, notes), _maintenance(hook), _proposals(hook), _judge(hook), *_unseen(hook)]
     if hook.bad_config:
         found.append(
             f"Tell the user that the default settings are in use, and maintenance is paused: {hook.bad_config}"
         )
     return [line for line in found if line], notes
+
+
+def _unseen(hook: HookContext) -> list[str]:
+    unseen = Projects(hook.ledger).unseen(hook.project, hook.folder, hook.reader.read(project_counts))
+    return [safe(f"Tell the user that {each.message}; they decide with `exomemory project`.") for each in unseen[:1]]
 
 
 def _maintenance(hook: HookContext) -> str:

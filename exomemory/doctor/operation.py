@@ -71,6 +71,7 @@ def examine(work: Workspace, *, fix: bool = False) -> Diagnosis:
                 markdown = (entries.damage, entries.ids, entries.lineage, entries.contents)
                 run("entries", *(partial(check, fresh=fresh) for check in markdown))
             run("git", folder.git)
+            run("project", upkeep.project)
         run("secrets", leaks.secrets, leaks.records)
         run("judge", upkeep.judge)
         run("maintenance", upkeep.maintenance)

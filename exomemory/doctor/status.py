@@ -7,7 +7,7 @@ from exomemory import config
 from exomemory.background import unattended
 from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
-from exomemory.operations import switch
+from exomemory.operations import projects, switch
 from exomemory.pipeline import proposals
 from exomemory.sources.following.listing import followed_sources
 from exomemory.store import layout
@@ -20,6 +20,7 @@ from exomemory.workspace import Workspace
 def status(work: Workspace) -> dict[str, Any]:
     """The JSON of `exomemory status`."""
     scope = work.scope
+    projects.tell_unseen(work)
     return {
         "home": str(work.home),
         "exists": layout.is_store(work.home),
@@ -77,10 +78,13 @@ def _spend(work: Workspace) -> dict[str, Any]:
 
 
 def maintenance(work: Workspace) -> dict[str, Any]:
-    now, seconds = config.now(), layout.read_number(work.home / layout.LAST_MAINTENANCE)
-    last = None if seconds is None else datetime.fromtimestamp(seconds, now.tzinfo)
+    now, data = config.now(), layout.read(work.home / layout.LAST_MAINTENANCE)
+    last, counted_from = (
+        None if seconds is None else datetime.fromtimestamp(seconds, now.tzinfo)
+        for seconds in (layout.last_maintained(data), layout.number_in(data))
+    )
     due = unattended.overdue(work.home, work.config)
-    following = last and last + timedelta(days=work.config.maintenance_days)
+    following = counted_from and counted_from + timedelta(days=work.config.maintenance_days)
     if due:
         following = min(following or now, now)
     return {

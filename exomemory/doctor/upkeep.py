@@ -8,6 +8,7 @@ from exomemory.doctor import status
 from exomemory.doctor.symptom import Level, Symptom
 from exomemory.judge.model.transports.anthropic_api import ApiKey
 from exomemory.judge.select import TRANSPORTS, choose
+from exomemory.operations import projects
 from exomemory.recall import semantic as extra
 from exomemory.workspace import Workspace
 
@@ -52,11 +53,11 @@ def judge(work: Workspace) -> Iterator[Symptom]:
 def maintenance(work: Workspace) -> Iterator[Symptom]:
     state, now, cure = status.maintenance(work), config.now(), "run `exomemory maintain`"
     last = state["last"] and datetime.fromisoformat(state["last"])
-    if state["due"] and not last:
-        yield Symptom("maintenance_due", "maintenance has never run", cure, level="note")
-    elif state["due"]:
+    if state["due"]:
         overdue = now - datetime.fromisoformat(state["next"]) > _GRACE
-        message = f"maintenance is {'overdue' if overdue else 'due'}: the last is dated {last.date()}"
+        message = "maintenance has never run"
+        if last:
+            message = f"maintenance is {'overdue' if overdue else 'due'}: the last is dated {last.date()}"
         yield Symptom("maintenance_due", message, cure, level="problem" if overdue else "note")
     background = state["unattended"]
     if background and background["error"]:
@@ -88,3 +89,8 @@ def semantic(work: Workspace) -> Iterator[Symptom]:
         message = "the embedding model could not be downloaded, so search goes by words only"
         cure = "check the network and embedding_model in config.toml; delete this file to try again at once"
         yield Symptom("semantic_unavailable", message, cure, marker)
+
+
+def project(work: Workspace) -> Iterator[Symptom]:
+    for unseen in projects.identity(work).probably:
+        yield Symptom("probably_this_project", unseen.message, unseen.cure, level="note")

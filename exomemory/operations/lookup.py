@@ -9,12 +9,12 @@ from exomemory import arguments, limits
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.operations import switch
+from exomemory.operations import projects, switch
 from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 from exomemory.recall.search import Hit, search
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
-from exomemory.store.state.projects import ProjectNames
+from exomemory.store.projects import ProjectNames
 from exomemory.text.normalise import clean
 from exomemory.workspace import Workspace
 
@@ -44,6 +44,8 @@ def memories(work: Workspace, only: Filter, *, archived: bool) -> list[Memory]:
     selection = only.selection(work, list(Status) if archived else [Status.ACTIVE])
     found, problems = work.reader.read(lambda index: (selection.memories(index), index.problems()))
     work.tell_problems(problems)
+    if selection.projects is not None:
+        projects.tell_unseen(work)
     return found
 
 
@@ -64,6 +66,8 @@ def recall(work: Workspace, query: str, only: Filter, *, limit: int, archived: b
         return search(index, clean(query), selection, today=today, limit=limit, semantic=semantic)
 
     hits = [_with_file_warnings(work, hit) for hit in work.reader.read(find)]
+    if not (only.all_projects or only.project or any(hit.clear and hit.memory.project for hit in hits)):
+        projects.tell_unseen(work)
     return _touched(work, hits, today) if touch else hits
 
 

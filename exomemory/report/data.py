@@ -21,8 +21,8 @@ from exomemory.operations.runs import RecordedRun, runs, versions
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.steps.expire import last_use, may_fade
 from exomemory.report.masking import Masking
+from exomemory.store.projects import ProjectNames
 from exomemory.store.state.api_use import Spend
-from exomemory.store.state.projects import ProjectNames
 from exomemory.workspace import Workspace
 
 _REWRITES = {Op.PROMOTE: "promoted", Op.SHORTEN: "shortened", Op.MERGE: "merged"}

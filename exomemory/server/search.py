@@ -14,8 +14,8 @@ from exomemory.recall import rendering
 from exomemory.recall.rendering import Rendered, units
 from exomemory.recall.search import Hit
 from exomemory.server.call import answer, is_visible, warning
+from exomemory.store.projects import ProjectNames
 from exomemory.store.state.hooks import Matches
-from exomemory.store.state.projects import ProjectNames
 from exomemory.workspace import Workspace
 
 _RESULTS = 10

@@ -18,7 +18,7 @@ from exomemory.sources import importing
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
-from exomemory.store.state.projects import ProjectNames
+from exomemory.store.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
 from exomemory.workspace import Workspace
 

@@ -13,6 +13,7 @@ FORMAT = 1
 FORMAT_FILE = ".format"
 CONTENTS = "MEMORY.md"
 LAST_MAINTENANCE = ".last_maintenance"
+CREATED = "created"  # follows the time in that file until the first maintenance, which is due a month after it
 ARCHIVE = "archive"
 HISTORY = ".history"
 CACHE = ".cache"
@@ -129,6 +130,11 @@ def number_in(data: bytes | None) -> int | None:
     """The number in a one-number file. A git merge may have left two: the larger counts."""
     words = (data or b"").translate(None, b"\x00\xef\xbb\xbf\xff\xfe").split()
     return max((int(word) for word in words if word.isdigit() and len(word) < 12), default=None)
+
+
+def last_maintained(data: bytes | None) -> int | None:
+    """When maintenance last ran, from the file LAST_MAINTENANCE. None if it only says when the store was created."""
+    return number_in(b"\n".join(line for line in (data or b"").splitlines() if CREATED.encode() not in line))
 
 
 def check_format(home: Path) -> None:

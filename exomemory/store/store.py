@@ -28,6 +28,7 @@ class Commit(NamedTuple):
 class Store:
     def __init__(self, reader: Reader) -> None:
         self.reader, self.home, self.read = reader, reader.home, reader.read
+        self.saved_under: set[str] = set()  # the projects that its commits have added memories to
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -54,6 +55,8 @@ class Store:
             is_new = not (self.home / layout.FORMAT_FILE).exists()
             scaffold = self._scaffold(whole=not layout.is_store(self.home)) if is_new and rewrites else []
             run = self.record(command, revision.applied, rewrites, revision, scaffold=scaffold, continues=continues)
+        new = (memory for change in revision.applied if not change.before for memory in change.after)
+        self.saved_under.update(memory.project for memory in new if memory.project)
         return Commit(run, revision.applied, revision.stale)
 
     def preview(self, changes: Sequence[Change], *, repair: bool = False) -> Commit:
@@ -120,7 +123,8 @@ class Store:
         texts = {layout.FORMAT_FILE: f"{layout.FORMAT}\n", "config.toml": config.template()}
         if whole:
             texts |= {name: layout.header(name) for name in (layout.CONTENTS, *layout.FILES.values())}
-            texts |= {f"{layout.ARCHIVE}/.gitkeep": "", layout.LAST_MAINTENANCE: f"{config.now().timestamp():.0f}\n"}
+            texts[f"{layout.ARCHIVE}/.gitkeep"] = ""
+            texts[layout.LAST_MAINTENANCE] = f"{config.now().timestamp():.0f} {layout.CREATED}\n"
         rewrites = [Rewrite(name, text.encode()) for name, text in texts.items() if not (self.home / name).exists()]
         for name, lines in layout.GIT_FILES.items():
             old = layout.read(self.home / name) or b""

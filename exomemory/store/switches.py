@@ -90,10 +90,10 @@ def off_times(home: Path, ids: Sequence[str]) -> OffTimes:
 
 def ids_at(project: Project | None, folder: Path) -> Sequence[str]:
     """The ids whose switches apply in `folder`, nearest first. Outside a repository a switch covers subfolders too."""
-    if project:
+    if project and project.has_git:
         return project.ids
     folder = folder.resolve()
-    return [f"path:{each}" for each in (folder, *folder.parents)]
+    return [*(project.ids if project else ()), *(f"path:{each}" for each in (folder, *folder.parents))]
 
 
 def file_name(project_id: str) -> str:

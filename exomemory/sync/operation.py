@@ -7,6 +7,7 @@ from typing import Any
 
 from exomemory.changes import Op
 from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.operations.projects import write_own_links
 from exomemory.pipeline import proposals
 from exomemory.store import layout
 from exomemory.store.lock import Lock
@@ -74,6 +75,7 @@ def _address(url: str, cwd: Path) -> str:
 
 
 def _exchange(work: Workspace, clone: Clone, remote: Remote, result: Synced) -> None:
+    write_own_links(work)
     clone.save()
     for _ in range(_TRIES):
         branch = remote.fetch()

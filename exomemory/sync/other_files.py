@@ -12,7 +12,7 @@ _SETTINGS = "config.toml"
 def merge(name: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
     """A file that both machines changed. None if the two cannot be joined."""
     if name in (layout.FORMAT_FILE, layout.LAST_MAINTENANCE):
-        return max(ours, theirs, key=lambda data: layout.number_in(data) or 0)
+        return max(ours, theirs, key=lambda data: (layout.last_maintained(data) or 0, layout.number_in(data) or 0))
     if name.startswith(f"{switches.FOLDER}/"):  # its first line is `off` or `on`, and off wins
         (ours_on, *our_ids), (theirs_on, *their_ids) = (data.splitlines() or [b""] for data in (ours, theirs))
         ids = [each.decode(errors="replace") for each in dict.fromkeys([*our_ids, *their_ids])]

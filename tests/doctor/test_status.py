@@ -69,6 +69,7 @@ def test_a_failing_api_is_shown_until_one_success(m, claude, status, monkeypatch
 def test_maintenance_falls_due_and_a_background_run_is_shown(m, home, status, monkeypatch):
     m.init()
     assert (status()["maintenance"]["due"], status()["maintenance"]["next"][:10]) == (False, "2027-01-19")
+    assert status()["maintenance"]["last"] is None
     monkeypatch.setenv("EXOMEMORY_NOW", "2027-02-01")
     assert "due now" in status(text=True)
     unattended.run(home)
