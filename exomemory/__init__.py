@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from exomemory.changes import Report
     from exomemory.errors import ExomemoryError, InputError
     from exomemory.memory import Kind, Memory, Status
+    from exomemory.trigger import Trigger
 
 __version__ = "0.4.0"
-__all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status"]
+__all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status", "Trigger"]
 
 _HOMES = {
     "Exomemory": "api",
@@ -19,6 +20,7 @@ _HOMES = {
     "Memory": "memory",
     "Report": "changes",
     "Status": "memory",
+    "Trigger": "trigger",
 }
 
 

@@ -17,6 +17,7 @@ from exomemory.errors import InputError, Notice
 from exomemory.memory import Memory
 from exomemory.operations import lookup, projects, switch
 from exomemory.sources.following.catch_up import catch_up
+from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -94,6 +95,7 @@ class Exomemory:
         pin: bool = False,
         replaces: str | None = None,
         expires: Day | None = None,
+        triggers: arguments.GivenTriggers = (),
     ) -> Remembered:
         """Save a note. A judge supplies the kind and the importance if they are not given."""
         from exomemory.note import Note
@@ -109,6 +111,7 @@ class Exomemory:
                 pinned=pin,
                 scoped=global_,
                 expires=arguments.date(expires),
+                triggers=arguments.triggers(triggers),
             )
             return remember(work, note, replaces=replaces)
 
@@ -166,6 +169,20 @@ class Exomemory:
     def unpin(self, id: str) -> Memory:
         return self._curate("pin", id, pinned=False)
 
+    def mute(self, id: str) -> Memory:
+        """Keep every hook from volunteering a memory. `recall` still finds it."""
+        return self._curate("mute", id, muted=True)
+
+    def unmute(self, id: str) -> Memory:
+        return self._curate("mute", id, muted=False)
+
+    def edit_triggers(
+        self, id: str, *, add: arguments.GivenTriggers = (), remove: Iterable[Trigger | str] = ()
+    ) -> Memory:
+        """Change the tool calls that a memory stops. No judge changes them afterwards."""
+        gone = [remove] if isinstance(remove, str) else remove
+        return self._curate("edit_triggers", id, add=arguments.triggers(add), remove=list(map(str, gone)))
+
     def move(self, id: str, *, global_: bool) -> Memory:
         """Make a memory global, or else this project's."""
         return self._curate("move", id, to_global=global_)
@@ -177,7 +194,7 @@ class Exomemory:
     def restore(self, id: str) -> Memory:
         return self._curate("restore", id)
 
-    def _curate(self, name: str, id: str, **options: bool) -> Memory:
+    def _curate(self, name: str, id: str, **options: object) -> Memory:
         from exomemory.operations import curate
 
         action: Callable[..., Memory] = getattr(curate, name)

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from exomemory import limits
@@ -9,6 +10,9 @@ from exomemory.errors import InputError
 from exomemory.memory import Kind
 from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clean
+from exomemory.trigger import BadTrigger, Trigger, triggers_from_json
+
+GivenTriggers = Iterable[Trigger | Mapping[str, object] | str]
 
 
 def text(given: str) -> str:
@@ -37,6 +41,15 @@ def date(given: datetime.date | str | None) -> datetime.date | None:
     if day := parse_date(given):
         return day
     raise InputError("bad_date", f"{given!r} is not a clear, real date; write it as YYYY-MM-DD")
+
+
+def triggers(given: GivenTriggers) -> tuple[Trigger, ...]:
+    """Each is a Trigger, its JSON, or its written form."""
+    listed = [given] if isinstance(given, str | Mapping | Trigger) else list(given)
+    try:
+        return triggers_from_json([Trigger.read(each) if isinstance(each, str) else each for each in listed])
+    except BadTrigger as error:
+        raise InputError("bad_trigger", str(error)) from None
 
 
 def path(given: str | os.PathLike[str]) -> Path:

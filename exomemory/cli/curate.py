@@ -46,6 +46,41 @@ def unpin(memory: Exomemory, id: str) -> Result:
     return _done("Unpinned", memory.unpin(id))
 
 
+@command("mute", "mute 3fa9")
+@id_argument
+def mute(memory: Exomemory, id: str) -> Result:
+    """Stop volunteering a memory; `recall` still finds it."""
+    return _done("Muted", memory.mute(id))
+
+
+@command("unmute", "unmute 3fa9")
+@id_argument
+def unmute(memory: Exomemory, id: str) -> Result:
+    """Let the hooks give a muted memory again."""
+    return _done("Unmuted", memory.unmute(id))
+
+
+@command(
+    "triggers",
+    "triggers 3fa9 --add 'command git push --force*; unless --force-with-lease'",
+    "triggers 3fa9 --add 'path *.sql; contains DROP TABLE' --remove 'command psql'",
+)
+@id_argument
+@click.option("--add", multiple=True, metavar="TRIGGER", help="A trigger to add. May be repeated.")
+@click.option("--remove", multiple=True, metavar="TRIGGER", help="A trigger to remove, as it is listed.")
+def triggers(memory: Exomemory, id: str, add: tuple[str, ...], remove: tuple[str, ...]) -> Result:
+    """List or change the tool calls that a memory stops."""
+    found = memory.edit_triggers(id, add=add, remove=remove)
+
+    def show() -> None:
+        terminal.say(views.headline(found))
+        views.triggers(found)
+        if not found.all_triggers:
+            terminal.say("It has no trigger.")
+
+    return Result(lambda: {"memory": found.to_json()}, show)
+
+
 @command("move", "move 3fa9 --global", "move 3fa9 --here")
 @id_argument
 @click.option("--global", "global_", is_flag=True, help="Show it in every project.")

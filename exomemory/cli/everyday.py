@@ -47,6 +47,7 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
     'remember --kind preference --global "返答は日本語で、結論から書く"',
     'remember --replaces 3fa9 "CI runs on Node 22"',
     'remember --expires 2027-01-04 "Deploys are frozen over the holidays"',
+    'remember --before-command "git stash" "Our worktrees share one stash list"',
     cls=TextCommand,
 )
 @click.argument("text", nargs=-1, required=True)
@@ -58,14 +59,19 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
 @click.option("--pin", is_flag=True, help="Never expire it, nor change it without consent.")
 @click.option("--expires", metavar="DATE", help="Its last day. After it no hook shows it, and maintenance archives it.")
 @click.option("--replaces", metavar="ID", help="The memory that this one makes out of date.")
+@click.option("--before-command", multiple=True, metavar="WORDS", help="Stop such a command once, to show the note.")
+@click.option("--before-edit", multiple=True, metavar="GLOB", help="Show the note before such a file is changed.")
 def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result:
     """Save a note. With - as TEXT, read it from standard input."""
+    commands, paths = options.pop("before_command"), options.pop("before_edit")
+    options["triggers"] = [*({"command": words} for words in commands), *({"path": glob} for glob in paths)]
     saved = memory.remember(
         read_stdin(NOTE_CHARS * _BYTES_PER_CHARACTER) if text == ("-",) else " ".join(text), **options
     )
 
     def show() -> None:
         say("Already known:" if saved.action == "duplicate" else "Saved", views.headline(saved.memory))
+        views.triggers(saved.memory)
         if saved.replaced:
             say("It replaces", views.headline(saved.replaced))
             views.body(saved.replaced)
@@ -138,6 +144,7 @@ def show_(work: Workspace, id: str) -> Result:
         for name, value in (details | {"recalled": used, "judged by": found.judged_by}).items():
             if value:
                 say(styled(f"{name:10}", dim=True), styled(value))
+        views.triggers(found)
         for title, relatives in (("It came from:", family.sources), ("It lives on in:", family.successors)):
             if relatives:
                 say(f"\n{title}")

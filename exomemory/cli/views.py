@@ -28,7 +28,7 @@ def how_to_undo(run: str | None) -> str:
 
 def headline(memory: Memory) -> str:
     facts = [memory.kind.value, f"importance {memory.importance}", str(memory.date or "")]
-    facts += [project_name(memory.project), *caveats(memory, config.now().date())]
+    facts += [project_name(memory.project), *caveats(memory, config.now().date()), "muted" * memory.muted]
     return f"{styled(memory.id, fg='cyan')}  {styled(', '.join(filter(None, facts)), dim=True)}"
 
 
@@ -38,6 +38,11 @@ def body(memory: Memory, *, whole: bool = False) -> None:
         say(f"  {styled(line)}")
     if not whole and (more := len(lines) - _PREVIEW_LINES) > 0:
         say(styled(f"  … {count(more, 'more line')}: exomemory show {memory.id}", dim=True))
+
+
+def triggers(memory: Memory) -> None:
+    for trigger in memory.all_triggers:
+        say(styled(f"{'trigger':10}", dim=True), styled(str(trigger)))
 
 
 def match(memory: Memory, passage: str) -> None:

@@ -78,7 +78,7 @@ class HookContext:
     def answer(self) -> Answer:
         """Run the function that answers this hook, and log what it gives."""
         self.note_if_off()
-        if self.is_off():
+        if not HOOKS[self.name].screen and self.is_off():
             return Answer()
         module, _, function = HOOKS[self.name].function.partition(".")
         answer: Answer = getattr(import_module(f"exomemory.delivery.{module}"), function)(self)

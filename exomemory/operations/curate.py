@@ -1,5 +1,6 @@
 """What the user does to one memory."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,37 @@ from exomemory.pipeline.saving import drafting
 from exomemory.store.commit.revision import differences
 from exomemory.store.entries.metadata import undescribed
 from exomemory.text.normalise import title_of
+from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace
 
 
 def pin(work: Workspace, memory_id: str, pinned: bool) -> Memory:
     command = "pin" if pinned else "unpin"
     return _update(work, command, Op.UPDATE, work.find(memory_id), f"{command}ned by the user", pinned=pinned)
+
+
+def mute(work: Workspace, memory_id: str, muted: bool) -> Memory:
+    command = "mute" if muted else "unmute"
+    return _update(work, command, Op.UPDATE, work.find(memory_id), f"{command}d by the user", muted=muted)
+
+
+def edit_triggers(work: Workspace, memory_id: str, add: Sequence[Trigger], remove: Sequence[str]) -> Memory:
+    """`remove` has them in their written form."""
+    memory = work.find(memory_id)
+    own = {str(trigger): trigger for trigger in memory.all_triggers}
+    for written in remove:
+        if own.pop(written, None) is None:
+            listed = ", ".join(f"“{trigger}”" for trigger in memory.all_triggers) or "none"
+            raise InputError("bad_trigger", f"{memory.id} has no trigger “{written}”; it has {listed}")
+    new = with_triggers(work, memory, [*own.values(), *add]) if add or remove else memory
+    return _update(work, "triggers", Op.UPDATE, memory, "triggers set by the user", **differences(memory, new))
+
+
+def with_triggers(work: Workspace, memory: Memory, triggers: Sequence[Trigger]) -> Memory:
+    """`memory` with exactly these triggers, which no judge then overrides."""
+    note, secrets = drafting.masked(Note("", triggers=arguments.triggers(triggers)))
+    work.tell_masked(secrets)
+    return replace(memory, triggers=note.triggers, fixed=tuple(sorted({*memory.fixed, "triggers"})))
 
 
 def move(work: Workspace, memory_id: str, *, to_global: bool) -> Memory:

@@ -25,6 +25,7 @@ from exomemory.pipeline.steps import encode
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.text.normalise import repeat_key
+from exomemory.trigger import MOST_TRIGGERS
 from exomemory.workspace import Workspace
 
 API_SECONDS = 10.0  # for all tries; with start-up and the commit, the user waits no more than 12
@@ -52,6 +53,8 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
         note = replace(
             note, pinned=note.pinned or old.pinned, scoped=True, project=note.project if note.scoped else old.project
         )
+        if "triggers" in old.fixed:
+            note = replace(note, triggers=note.triggers or old.triggers)
     memory = drafting.draft(note, work.project_id, work.today)
     judged = cache(lambda: _judged(work, memory, host))  # once, however many tries it takes
     for _ in range(_TRIES):
@@ -97,6 +100,10 @@ def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Reme
     updated = replace(
         updated, tags=tuple(dict.fromkeys(twin.tags + memory.tags)), expires=memory.expires or twin.expires
     )
+    if memory.triggers:
+        triggers = tuple(dict.fromkeys(memory.triggers + twin.all_triggers))[:MOST_TRIGGERS]
+        if set(triggers) != set(twin.triggers) or "triggers" not in twin.fixed:
+            updated = replace(updated, triggers=triggers, fixed=tuple(sorted({*updated.fixed, "triggers"})))
     if old and old.id != twin.id:
         updated = updated if "kind" in given else outlasting(updated, old)
         change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, "replaced by the user", JudgedBy.USER)

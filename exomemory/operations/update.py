@@ -11,6 +11,7 @@ from exomemory.operations import curate
 from exomemory.pipeline import proposals
 from exomemory.pipeline.guard import checks
 from exomemory.store.commit.revision import differences
+from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace
 
 
@@ -24,6 +25,8 @@ class Correction:
     pinned: bool | None = None
     everywhere: bool | None = None
     expires: date | Literal["never"] | None = None
+    triggers: tuple[Trigger, ...] | None = None
+    muted: bool | None = None
 
 
 def update(work: Workspace, memory: Memory, correction: Correction) -> Plan:
@@ -34,7 +37,7 @@ def update(work: Workspace, memory: Memory, correction: Correction) -> Plan:
     new = _corrected(work, memory, correction)
     curate.check_origin(memory, new)
     plan = Plan()
-    if differences(memory, new).keys() <= {"fixed"}:
+    if differences(memory, new).keys() <= {"fixed"} and new.all_triggers == memory.all_triggers:
         return plan
     change = Change(Op.UPDATE, "corrected in a conversation", JudgedBy.HOST, (memory,), (new,))
     # To the guard it is a replacement, which may bring new values. The id is what its reasons call the result.
@@ -55,6 +58,8 @@ def _corrected(work: Workspace, memory: Memory, correction: Correction) -> Memor
         memory = curate.reworded(work, memory, correction.text)
     if correction.everywhere is not None and correction.everywhere != (memory.project is None):
         memory = curate.moved(work, memory, to_global=correction.everywhere)
+    if correction.triggers is not None:
+        memory = curate.with_triggers(work, memory, correction.triggers)
     labels = {"kind": correction.kind, "importance": correction.importance}
     return replace(
         memory,
@@ -62,5 +67,6 @@ def _corrected(work: Workspace, memory: Memory, correction: Correction) -> Memor
         importance=correction.importance or memory.importance,
         fixed=tuple(sorted({*memory.fixed, *filter(labels.get, labels)})),  # the user's word, which no judge overrides
         pinned=memory.pinned if correction.pinned is None else correction.pinned,
+        muted=memory.muted if correction.muted is None else correction.muted,
         expires=None if correction.expires == "never" else correction.expires or memory.expires,
     )

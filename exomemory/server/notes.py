@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from exomemory import arguments
 from exomemory.changes import Op
@@ -41,6 +41,21 @@ _IMPORTANCE = (
 _KEYWORDS = "Up to six words that someone would search for without remembering the wording, in {}."
 _CUES = "Up to three requests that the user might type when this should come to mind, in other words than its own."
 _EVERYWHERE = "True only for a preference that plainly holds in every project, such as the language or tone of replies."
+_TRIGGERS = (
+    "If the note warns of a command or an edit: the tool calls to stop once, to show it. Describe the mistake, and "
+    "nothing that is done all day. Each has either command or path."
+)
+_TRIGGER_PARTS = {
+    "command": "Words in this order in one shell command, each a glob: git push --force*",
+    "path": "A glob for an edited file, from the repository's root; with no slash, a name anywhere",
+    "contains": "Text that the command line or the new text must also hold",
+}
+_TRIGGER_SCHEMA = {
+    "type": "object",
+    "properties": {name: {"type": "string", "description": meaning} for name, meaning in _TRIGGER_PARTS.items()}
+    | {"unless": {"type": "array", "items": {"type": "string"}, "description": "Texts that cancel it"}},
+}
+GivenTrigger = Annotated[Any, WithJsonSchema(_TRIGGER_SCHEMA)]  # `arguments.triggers` explains a fault better
 
 
 def remember(
@@ -62,6 +77,7 @@ def remember(
     expires: Annotated[
         str, Field(description="YYYY-MM-DD: the last day on which it holds, if the user gave one.")
     ] = "",
+    triggers: Annotated[Sequence[GivenTrigger], Field(description=_TRIGGERS)] = (),
 ) -> str:
     """Save one lasting note in the user's long-term memory, for this project. The text is stored exactly as given.
 
@@ -73,6 +89,7 @@ def remember(
         note = Note(
             arguments.text(text), date=arguments.date(date or None), pinned=pin, expires=arguments.date(expires or None)
         )
+        note = replace(note, triggers=arguments.triggers(triggers))
         own_kind = arguments.kind(kind) or (Kind.PREFERENCE if everywhere else None)
         own_importance, keywords = arguments.importance(importance), (*keywords_en, *keywords_ja)
         if not (own_kind and own_importance) and (title or everywhere or replaces):
@@ -127,6 +144,8 @@ def _saved(work: Workspace, result: remembering.Remembered) -> Iterator[str]:
     labels = f"{memory.kind}, importance {memory.importance}"
     yield f"{verb} as {memory.id}: {labels}, for {where} (judged by {memory.judged_by})."
     yield rendering.entry(memory).text
+    if memory.all_triggers:
+        yield f"Its {reports.triggers_of(memory)}"
     if not work.project:
         yield "This server runs outside any git repository, so it saves globally. Tell the user."
     if result.replaced:

@@ -95,12 +95,20 @@ def _note(change: Change, memory: Memory, chars: int) -> str:
     return f"in {rendering.flat(rendering.safe(file))}: {clip(rendering.in_full(memory), chars)}"
 
 
+def triggers_of(memory: Memory) -> str:
+    return f"triggers: {rendering.flat(rendering.safe(' | '.join(map(str, memory.all_triggers)))) or 'none'}"
+
+
 def _unseen(old: Memory, new: Memory, chars: int) -> Iterator[str]:
     """What an update changes that neither a memory's label nor its first `chars` show."""
     if new.importance != old.importance:
         yield f"  importance {new.importance} (was {old.importance})"
     if new.project != old.project:
         yield f"  for {'this project only' if new.project else 'all projects'}"
+    if new.muted != old.muted:
+        yield "  muted: no longer volunteered, and recall still finds it" if new.muted else "  no longer muted"
+    if new.all_triggers != old.all_triggers:
+        yield f"  {triggers_of(new)}"
     if max(len(old.content), len(new.content)) > chars:
         before, after = sentences(old.text), sentences(new.text)
         for verb, own, others in (("removes", before, set(after)), ("adds", after, set(before))):

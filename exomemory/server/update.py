@@ -1,7 +1,7 @@
 """The update tool. Its docstring is the description that the model reads."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -12,9 +12,14 @@ from exomemory.operations import update as updating
 from exomemory.recall import rendering
 from exomemory.server import reports
 from exomemory.server.call import answer, find
+from exomemory.server.notes import GivenTrigger
 from exomemory.workspace import Workspace
 
 _NO_END = ("", "never", "none")
+_MUTE = (
+    "True when the user says that a note was useless or keeps getting in the way, though it is not wrong: it is no "
+    "longer volunteered, and recall still finds it. False brings it back."
+)
 
 
 def update(
@@ -25,16 +30,23 @@ def update(
     pin: Annotated[bool | None, Field(description="True pins it, and false unpins it.")] = None,
     everywhere: Annotated[bool | None, Field(description="True: all projects. False: only this one.")] = None,
     expires: Annotated[str | None, Field(description='YYYY-MM-DD: its last day. "never" removes that.')] = None,
+    triggers: Annotated[
+        Sequence[GivenTrigger] | None, Field(description="All its triggers, as for remember. [] removes them.")
+    ] = None,
+    mute: Annotated[bool | None, Field(description=_MUTE)] = None,
 ) -> str:
-    """Correct one memory on the user's word. Give only what changes. It keeps its id, and undo brings the old one back.
+    """Correct or mute one memory on the user's word. Give only what changes.
 
-    For a pinned or vital memory the result is a proposal, which the user must accept.
+    It keeps its id, and undo brings the old one back. For a pinned or vital memory the result is a proposal, which
+    the user must accept.
     """
 
     def correct(work: Workspace) -> Iterator[str]:
         memory = find(work, id)
         labels = arguments.kind(kind), arguments.importance(importance)
-        plan = updating.update(work, memory, updating.Correction(text or None, *labels, pin, everywhere, _end(expires)))
+        checked = None if triggers is None else arguments.triggers(triggers)
+        correction = updating.Correction(text or None, *labels, pin, everywhere, _end(expires), checked, mute)
+        plan = updating.update(work, memory, correction)
         if plan.proposals:
             yield reports.ASK_FIRST
             yield reports.described(plan.proposals[0])

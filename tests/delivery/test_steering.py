@@ -1,0 +1,66 @@
+"""What the user does about what Claude is given: triggers of their own, and the mute."""
+
+import json
+
+import pytest
+
+from exomemory import InputError, Trigger, cli
+from tests.delivery.test_actions import bash, edit, run
+
+NOTE = "---\nname: stash\ndescription: Stashes are shared\ntype: feedback\n---\n{}\n"
+
+
+def command(capsys, *args):
+    assert cli.main([*args, "--json"]) == 0
+    return json.loads(capsys.readouterr().out)["memory"]
+
+
+def test_command_line_adds_lists_and_removes_triggers(capsys):
+    flags = ("--before-command", "make deploy", "--before-command", "git stash", "--before-edit", "*.lock")
+    key = command(capsys, "remember", *flags, "Ask first.")["id"]
+    assert edit("uv.lock").deny
+    cli.main(["show", key])
+    assert "command make deploy" in capsys.readouterr().out
+    left = command(capsys, "triggers", key, "--remove", "command git stash", "--add", "rm -rf; unless /tmp")["triggers"]
+    assert [each["command"] or each["path"] for each in left] == ["make deploy", "*.lock", "rm -rf"]
+    assert cli.main(["triggers", key, "--remove", "command ls"]) == 2
+    assert "it has “command make deploy”" in capsys.readouterr().err
+
+
+def test_wide_trigger_is_refused_and_nothing_is_saved(m):
+    with pytest.raises(InputError, match="nearly every command"):
+        m.remember("Be careful.", triggers=[{"command": "*"}])
+    assert m.list() == []
+
+
+def test_known_note_gains_a_trigger_and_its_replacement_keeps_it(m):
+    m.remember("No deploys on Friday.")
+    again = m.remember("No deploys on Friday.", triggers=["make deploy"])
+    assert (again.action, again.memory.triggers) == ("duplicate", (Trigger("make deploy"),))
+    assert m.remember("No deploys after Thursday.", replaces=again.memory.id).memory.triggers == again.memory.triggers
+
+
+def test_no_hook_volunteers_a_muted_memory_and_recall_finds_it(m, capsys):
+    text = "Never run `git stash`: the worktrees share one stash list."
+    key = m.remember(text, kind="preference", pin=True).memory.id
+
+    def given(session):
+        answers = [run(name, session_id=session) for name in ("session-start", "subagent-start")]
+        answers += [run("user-prompt", prompt="do the worktrees share one stash list?", session_id=session * 2)]
+        return [key in answer.text for answer in (*answers, bash("git stash", session_id=session))]
+
+    assert command(capsys, "mute", key)["muted"]
+    assert not any(given("a")) and m.recall("stash list")[0].memory.id == key
+    assert not command(capsys, "unmute", key)["muted"]
+    assert all(given("b"))
+
+
+@pytest.mark.parametrize("new_text", ["Worktrees share stashes.\n\nIt bit us again in May.", "Commit instead."])
+def test_mute_and_own_triggers_survive_an_edit_of_a_followed_note(m, tmp_path, new_text):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "stash.md").write_text(NOTE.format("Worktrees share stashes."))
+    m.follow(folder)
+    m.edit_triggers(m.mute(m.list()[0].id).id, add=["git stash"])
+    (folder / "stash.md").write_text(NOTE.format(new_text))
+    [edited] = m.list()
+    assert (edited.text, edited.muted, edited.triggers) == (new_text, True, (Trigger("git stash"),))
