@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self
 from exomemory import arguments, config
 from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
-from exomemory.memory import Memory
+from exomemory.memory import Memory, Status
 from exomemory.operations import lookup, projects, switch
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.trigger import Trigger
@@ -24,9 +24,8 @@ if TYPE_CHECKING:
     from exomemory.operations.remember import Remembered
     from exomemory.operations.runs import RecordedRun
     from exomemory.recall.search import Hit
-    from exomemory.sources.following.listing import FollowedSource
+    from exomemory.sources.following.follow import Followed, FollowedSource, Unfollowed
     from exomemory.sources.following.share import Shared
-    from exomemory.sources.following.sources import Followed, Unfollowed
     from exomemory.sources.importing import Classified, Imported
     from exomemory.sync.operation import Synced
 
@@ -215,10 +214,8 @@ class Exomemory:
         with self._operation() as work:
             memory = work.find(id)
             erase(work.store, memory)
-            if memory.followed:
-                from exomemory.sources.following.sources import keep_erased
-
-                keep_erased(work, memory)
+            if memory.followed and memory.status is not Status.SUPERSEDED:
+                work.notices.append(Notice("text_remains", f"{memory.source} still holds it; delete it there too"))
         return memory
 
     def maintain(self, *, dry_run: bool = False) -> Report:
@@ -325,21 +322,21 @@ class Exomemory:
 
     def follow(self, path: PathLike, *, global_: bool = False) -> Followed:
         """Keep the store in step with a file or folder: every later operation sees its changes first."""
-        from exomemory.sources.following.sources import follow
+        from exomemory.sources.following.follow import follow
 
         with self._operation() as work:
             return follow(work, arguments.path(path), to_global=global_)
 
     def unfollow(self, path: PathLike) -> Unfollowed:
         """Stop following a source. Its memories stay, as ordinary ones."""
-        from exomemory.sources.following.sources import unfollow
+        from exomemory.sources.following.follow import unfollow
 
         with self._operation() as work:
             return unfollow(work, arguments.path(path))
 
     def followed(self) -> builtins.list[FollowedSource]:
         """The sources that this machine follows, for every project."""
-        from exomemory.sources.following.listing import followed_sources
+        from exomemory.sources.following.follow import followed_sources
 
         with self._operation() as work:
             return followed_sources(work)

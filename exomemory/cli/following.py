@@ -11,7 +11,7 @@ from exomemory.cli.command import PATH, Result, command, from_option, id_argumen
 from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
-from exomemory.sources.following import listing, sources
+from exomemory.sources.following import follow as following
 from exomemory.sources.following import share as sharing
 from exomemory.workspace import Workspace
 
@@ -27,9 +27,9 @@ def follow(work: Workspace, path: Path | None, tool: str | None, global_: bool) 
     archives it.
     """
     if not (path or tool or global_):
-        found = listing.followed_sources(work)
+        found = following.followed_sources(work)
         return Result(lambda: {"sources": [each.to_json() for each in found]}, lambda: _show_sources(found))
-    done = sources.follow(work, _chosen(work, path, tool), to_global=global_)
+    done = following.follow(work, _chosen(work, path, tool), to_global=global_)
     for problem in done.problems:
         terminal.complain("warning", str(problem))
 
@@ -47,7 +47,7 @@ def follow(work: Workspace, path: Path | None, tool: str | None, global_: bool) 
 @from_option
 def unfollow(work: Workspace, path: Path | None, tool: str | None) -> Result:
     """Stop following a source. Its memories stay, as ordinary ones."""
-    done = sources.unfollow(work, _chosen(work, path, tool))
+    done = following.unfollow(work, _chosen(work, path, tool))
     said = f"No longer following {done.path}; kept {views.count(done.kept, 'memory', 'memories')}."
     return Result(done.to_json, lambda: say(styled(said), views.how_to_undo(done.run)))
 
@@ -83,7 +83,7 @@ def _chosen(work: Workspace, path: Path | None, tool: str | None) -> Path:
     return arguments.path(path) if path else auto_memory_folder(work.cwd)
 
 
-def _show_sources(found: list[listing.FollowedSource]) -> None:
+def _show_sources(found: list[following.FollowedSource]) -> None:
     if not found:
         say("Nothing is followed. `exomemory follow PATH` starts.")
         return

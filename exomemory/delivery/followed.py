@@ -1,5 +1,6 @@
 """Followed sources, as far as a hook has time for them: it starts the catch-up, and holds back what is out of date."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from exomemory.delivery import faults
 from exomemory.delivery.hook_context import HookContext
 from exomemory.errors import ExomemoryError
 from exomemory.memory import Memory
+from exomemory.recall.rendering import safe
 from exomemory.store import followed
 
 if TYPE_CHECKING:
@@ -21,7 +23,21 @@ def lines(hook: HookContext) -> list[str]:
     found = [_CHANGED] * bool(_changed(hook))
     if reasons := [reason for watch in _visible(hook) for reason in watch.trouble]:
         found.append(f"Tell the user that a followed source's notes may be out of date: {faults.brief(reasons[0])}")
-    return found
+    return found + _news(hook)
+
+
+def _news(hook: HookContext) -> list[str]:
+    """What is said only once."""
+    if not (_visible(hook) or (hook.project and os.path.isdir(hook.project.root / followed.TEAM_FOLDER))):
+        return []
+    from exomemory.sources.following import news
+
+    try:
+        found = news.losses(hook.ledger, _visible(hook)) + news.offer(hook.ledger, hook.project, _visible(hook))
+    except ExomemoryError as error:
+        hook.fault(error)
+        return []
+    return [safe(line) for line in found]
 
 
 def watched(hook: HookContext) -> list[str]:
@@ -57,9 +73,15 @@ def _visible(hook: HookContext) -> "list[Watch]":
 def _changed(hook: HookContext) -> "list[Watch]":
     """The catch-up is started if there are any."""
     changed = [watch for watch in _visible(hook) if watch.has_changed]
-    if changed:
+    if changed or (_visible(hook) and _has_moved(hook)):
         hook.in_background("catch-up", str(hook.folder))
     return changed
+
+
+def _has_moved(hook: HookContext) -> bool:
+    from exomemory.sources.following.watch import moved_auto_memory
+
+    return bool(moved_auto_memory(hook.ledger, hook.project, _visible(hook)))
 
 
 def _has_dropped(watch: "Watch", memory: Memory) -> bool:

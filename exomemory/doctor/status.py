@@ -9,7 +9,7 @@ from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
 from exomemory.operations import projects, switch
 from exomemory.pipeline import proposals
-from exomemory.sources.following.listing import followed_sources
+from exomemory.sources.following.follow import followed_sources
 from exomemory.store import layout
 from exomemory.store.index.database import Index
 from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, OpenBatches, Spend

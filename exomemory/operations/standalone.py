@@ -9,7 +9,7 @@ from exomemory.judge.protocol import Judge
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.maintenance import CONSOLIDATE
 from exomemory.pipeline.run import Run
-from exomemory.sources import importing, output
+from exomemory.sources import output, reading
 from exomemory.sources.corpus import Corpus
 from exomemory.store import layout
 from exomemory.store.store import Commit
@@ -27,7 +27,7 @@ def consolidate(
     accept: Sequence[str] = (),
 ) -> tuple[Run, Report]:
     corpus = None if layout.is_store(path) else Corpus(work, path)
-    memories = corpus.memories if corpus else importing.read_store(path)[0]
+    memories = corpus.memories if corpus else reading.read_store(path)[0]
     # A rewording of a note with a secret would write the mask over the real value in the user's file.
     free = [memory for memory in memories if not (corpus and holds_mask(memory.content))]
     run = Run(judging.snapshot(work, free, (memory.id for memory in memories), path=str(path)), judge)

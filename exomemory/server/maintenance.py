@@ -17,7 +17,7 @@ from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports
 from exomemory.server.call import answer
 from exomemory.server.upkeep import auto_memory_offer
-from exomemory.sources.following.listing import followed_sources
+from exomemory.sources.following.follow import followed_sources
 from exomemory.workspace import Workspace
 
 

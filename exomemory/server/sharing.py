@@ -13,8 +13,9 @@ from exomemory.judge.protocol import NO_MODEL
 from exomemory.operations import host
 from exomemory.recall.rendering import safe
 from exomemory.server.call import answer, find, warn_of_bad_records
+from exomemory.sources.following import follow
 from exomemory.sources.following import share as sharing
-from exomemory.sources.following import sources
+from exomemory.store.followed import TEAM_FOLDER
 from exomemory.workspace import Workspace
 
 
@@ -45,12 +46,12 @@ def following(work: Workspace, *, auto_memory: bool, repository: bool) -> Iterat
     """Follow the folders that the user has agreed to, and offer the others. An offer opens no file."""
     folders = [("Claude Code's auto memory", auto_memory_folder(work.cwd), "follow_auto_memory", auto_memory)]
     if work.project:
-        folders.append(("the repository's notes", work.project.root / sharing.FOLDER, "follow_repository", repository))
+        folders.append(("the repository's notes", work.project.root / TEAM_FOLDER, "follow_repository", repository))
     for name, folder, argument, agreed in folders:
         try:
             if agreed:
                 yield _follow(work, name, folder)
-            elif _has_notes(folder) and not sources.watch_for(work, folder).last:
+            elif _has_notes(folder) and not follow.watch_for(work, folder).last:
                 yield (
                     f"Ask the user whether to follow {name} in {safe(str(folder))}, so that the store stays in step "
                     f"with those files; if so, call setup with {argument} true."
@@ -67,6 +68,6 @@ def _has_notes(folder: Path) -> bool:
 
 
 def _follow(work: Workspace, name: str, folder: Path) -> str:
-    done = sources.follow(work, folder)
+    done = follow.follow(work, folder)
     warn_of_bad_records(work, done.problems)
     return f"Following {name}{f' as run {done.run}' * bool(done.run)}: {done.notes} note(s), {done.added} of them new."

@@ -9,7 +9,7 @@ from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import Memory
 from exomemory.pipeline.saving import drafting
-from exomemory.sources import importing, output
+from exomemory.sources import output, reading
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.jsonl import JsonLines
 from exomemory.sources.formats.paths import JSON_SUFFIXES
@@ -31,7 +31,7 @@ class Corpus:
         self.memories: list[Memory] = []
         latest: dict[str, str] = {}  # spares each of many equal notes a walk through all the ids before it
         taken: set[str] = set()
-        for note in importing.mask_all(work, self.source.notes):
+        for note in reading.mask_all(work, self.source.notes, self.source.files, path):
             memory = replace(drafting.draft(note, None, None), last_ref=note.last_ref)
             if note.date and not note.kind:  # the kind tells whether two dates are two events
                 memory = replace(memory, kind=classify(memory.content)[0])

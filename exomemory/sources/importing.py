@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,15 @@ from exomemory.note import Contents, Note
 from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
+from exomemory.sources import reading
+from exomemory.sources.file_dates import file_dates
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.jsonfile import JsonFile
 from exomemory.sources.formats.record import BadRecord, text_key, to_note
 from exomemory.sources.formats.textfile import TextFile
-from exomemory.sources.import_plan import match
-from exomemory.sources.matching.reimport import Reimport, is_retirement
+from exomemory.sources.matching.one_file import Matching, is_retirement, retirement
+from exomemory.sources.matching.plan import Input, match
 from exomemory.store import layout
-from exomemory.store.reader import Reader
 from exomemory.workspace import Workspace
 
 _LEFTOVERS_NAMED = 10
@@ -81,26 +82,6 @@ def read_texts(path: Path) -> list[str]:
     return texts
 
 
-def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:
-    """Every memory of another store, read without leaving an index in it."""
-    reader = Reader(path, on_disk=False)
-    try:
-        memories, problems = reader.read(lambda index: (index.memories(archived=True), index.problems()))
-    finally:
-        reader.close()
-    return memories, [problem._replace(file=str(path / problem.file)) for problem in problems]
-
-
-def read_notes(path: Path) -> tuple[list[Note], list[Problem], dict[str, Contents]]:
-    if not layout.is_store(path):
-        source = detect.read(path)
-        return source.notes, source.problems, source.contents
-    memories, problems = read_store(path)
-    shared = [field.name for field in fields(Note) if field.name not in ("scoped", "lasting")]
-    notes = [Note(scoped=True, **{name: getattr(memory, name) for name in shared}) for memory in memories]
-    return notes, problems, {}
-
-
 def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
     with suppress(MemoryError):  # the error is raised outside, once what was read has been freed
         return _import(work, path, dry_run=dry_run, to_global=to_global)
@@ -108,27 +89,45 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
 
 
 def _import(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
-    notes, problems, contents = read_notes(path)
-    notes = mask_all(work, notes)
-    plan = work.reader.read(lambda index: match(index, work, notes, contents, path, to_global))
-    if problems and not notes and not plan.retirements:
+    given, problems = _read(work, path, to_global=to_global)
+    plan = work.reader.read(lambda index: match(index, work, given))
+    if problems and not given.notes and not plan.gone:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         raise InputError("bad_record", f"nothing to import: {problems[0]}{more}")
     if dry_run:
         made, run = [each.change(each.draft) for each in plan.arrivals] + plan.changes, None
     else:
         made, run = _save(work, plan)
-    waiting = proposals.undeclined(work, plan.retirements)
+    waiting = proposals.undeclined(work, map(retirement, plan.gone))
     if not dry_run:
-        _propose(work, waiting, contents)
+        _propose(work, waiting, given.files)
     _tell_leftovers(work, plan.leftovers)
+    _tell_erased(work, len(plan.erased))
     ops = Counter(change.op for change in made)
     added, replaced, updated = ops[Op.ADD] + ops[Op.RESTORE], ops[Op.SUPERSEDE], ops[Op.UPDATE]
-    known = len(notes) - added - replaced
+    known = len(given.notes) - added - replaced
     return Imported(added, known, tuple(problems), run, replaced, updated, tuple(waiting))
 
 
-def _save(work: Workspace, plan: Reimport) -> tuple[list[Change], str | None]:
+def _read(work: Workspace, path: Path, *, to_global: bool) -> tuple[Input, list[Problem]]:
+    if layout.is_store(path):
+        memories, problems = reading.read_store(path)
+        notes, files, contents = reading.as_notes(memories), list[str](), dict[str, Contents]()
+    else:
+        source = detect.read(path)
+        notes, files, contents, problems = source.notes, source.files, source.contents, source.problems
+    undated = {note.source for note in notes if not note.date} & contents.keys()
+    days = {reading.source_of(file): day for file, day in file_dates(filter(None, undated), work.today).items()}
+    project, today = None if to_global else work.project_id, work.today
+    return Input(
+        notes=[reading.drafted(note, project, today, days) for note in reading.mask_all(work, notes, files, path)],
+        files={reading.source_of(file): each for file, each in contents.items()},
+        projects=(None,) if to_global else (None, *work.scope),
+        folder=path.resolve() if path.is_dir() else None,
+    ), problems
+
+
+def _save(work: Workspace, plan: Matching) -> tuple[list[Change], str | None]:
     """The changes that were made, and their run."""
     labelling = Labelling.of_many(work, keep=True)
     changes = []
@@ -150,6 +149,12 @@ def _propose(work: Workspace, retirements: Sequence[Change], files: Collection[s
     proposals.keep(work, retirements)
 
 
+def _tell_erased(work: Workspace, count: int) -> None:
+    if count:
+        message = f"{count} note(s) were left out because they were erased here; `exomemory remember` saves one again"
+        work.notices.append(Notice("stays_erased", message))
+
+
 def _tell_leftovers(work: Workspace, leftovers: Sequence[Memory]) -> None:
     if leftovers:
         ids = " ".join(memory.id for memory in leftovers[:_LEFTOVERS_NAMED])
@@ -159,9 +164,3 @@ def _tell_leftovers(work: Workspace, leftovers: Sequence[Memory]) -> None:
             f"`exomemory forget ID` archives one: {ids}{more}"
         )
         work.notices.append(Notice("not_a_note", message))
-
-
-def mask_all(work: Workspace, notes: Sequence[Note]) -> list[Note]:
-    masked = [drafting.masked(note) for note in notes]
-    work.tell_masked(kind for _, kinds in masked for kind in kinds)
-    return [note for note, _ in masked]

@@ -15,6 +15,7 @@ from exomemory.store import layout
 from exomemory.text.normalise import digest
 
 FOLDER = f"{layout.HISTORY}/followed"
+TEAM_FOLDER = Path(".claude", "memory")  # in a repository: where `share` writes
 
 
 class Source(NamedTuple):

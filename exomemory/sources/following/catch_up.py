@@ -1,25 +1,18 @@
 """What comes before every operation: taking in the changes of followed sources. With none, no file is opened."""
 
-import os
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from exomemory.errors import ExomemoryError, Notice
-from exomemory.limits import IMPORT_FILE_BYTES
 from exomemory.operations import switch
-from exomemory.sources.following.watch import Watch, watches
-from exomemory.store import followed, layout
-from exomemory.store.commit import run_names
-from exomemory.store.lock import PATIENCE, Lock
+from exomemory.sources.following.changed import changed, last_bypassing_run
+from exomemory.sources.following.watch import Watch, locked, moved_auto_memory, watches
+from exomemory.store import followed
 from exomemory.store.state.readings import Readings
-from exomemory.text.normalise import digest
 from exomemory.workspace import Workspace
 
-COMMAND = "catch-up"
-_WAIT_SECONDS = 10.0  # for another process, after which the command goes on with the memories as they are
-_UNSETTLING = ("sync", "undo", "restore", "unfollow")  # they change followed memories without asking the files
+# Another process may be taking in one edit, which is then about done. If it has more to read, the command goes on.
+_WAIT_SECONDS = 0.5
 _TOLD = 3  # of one source's files that cannot be read
 
 
@@ -29,44 +22,27 @@ def catch_up(work: Workspace) -> None:
         return
     with _as_warning(work, "followed sources were not read"):
         found = watches(work.ledger, work.project)
-        if _behind(work, found) or _abandoned(work, found):
-            with locked(work, _WAIT_SECONDS):
-                _take_in(work)
-            found = watches(work.ledger, work.project)
+        moved = moved_auto_memory(work.ledger, work.project, found) and not switch.is_off(work)
+        if moved or _behind(work, found) or _abandoned(work, found):
+            try:
+                with locked(work.home, _WAIT_SECONDS):
+                    found = _update_all(work, found)
+            except ExomemoryError as error:
+                if error.code != "locked":
+                    raise
+                message = "another process is reading the changes of a followed source; some may not show yet"
+                work.notices.append(Notice("catching_up", message))
         _tell_trouble(work, [watch for watch in found if watch.is_visible])
 
 
-@contextmanager
-def locked(work: Workspace, patience: float = PATIENCE) -> Iterator[None]:
-    """One process at a time reads sources. This is taken before the store's lock, never after."""
-    with Lock(work.home, "follow.lock").hold(patience):
-        yield
-
-
-def last_unsettling_run(home: Path) -> int:
-    """Undoing a catch-up does not count, or the next command would only do it again."""
-    runs = run_names.names(home)
-    own = {run.number for run in runs if run.command == COMMAND}
-    return max((run.number for run in runs if run.command in _UNSETTLING and run.undoes not in own), default=0)
-
-
-def content_digest(watch: Watch, names: Iterable[str]) -> str:
-    """Git rewrites files without changing them, and each worktree has its own. Neither is a reason to parse them."""
-    sums = []
-    for name in sorted(names):
-        path, data = Path(watch.file(name)), b"unreadable"
-        if os.path.isfile(path) and watch.may_read(name):
-            with suppress(OSError), path.open("rb") as file:
-                data = file.read(min(os.fstat(file.fileno()).st_size, IMPORT_FILE_BYTES))
-        sums.append(digest(name, data.decode("latin-1")))
-    return digest(*sums)
-
-
 def _behind(work: Workspace, found: list[Watch]) -> list[Watch]:
-    after = last_unsettling_run(work.home) if found else 0
-    behind = [w for w in found if w.has_changed or (w.last and w.last.after != after and not w.is_missing)]
-    off = switch.off_projects(work, filter(None, (watch.source.project for watch in behind))) if behind else ()
-    return [watch for watch in behind if watch.source.project not in off]
+    after = last_bypassing_run(work.home) if found else 0
+    return _switched_on(work, [w for w in found if w.has_changed or (w.last and w.last.after != after)])
+
+
+def _switched_on(work: Workspace, found: list[Watch]) -> list[Watch]:
+    off = switch.off_projects(work, filter(None, (watch.source.project for watch in found))) if found else ()
+    return [watch for watch in found if watch.source.project not in off and not watch.is_missing]
 
 
 def _abandoned(work: Workspace, found: list[Watch]) -> set[str]:
@@ -74,35 +50,39 @@ def _abandoned(work: Workspace, found: list[Watch]) -> set[str]:
     return Readings(work.ledger).keys() - {watch.source.key for watch in found}
 
 
-def _take_in(work: Workspace) -> None:
-    found = watches(work.ledger, work.project)  # another process may have done it meanwhile
-    for key in _abandoned(work, found):
-        from exomemory.sources.following.sources import release_abandoned
+def _update_all(work: Workspace, looked_at: list[Watch]) -> list[Watch]:
+    """Returns the sources as they stand afterwards."""
+    found = watches(work.ledger, work.project)  # another process may have done the work meanwhile
+    for watch in found:
+        watch.reuse_look(looked_at)
+    moved = None if switch.is_off(work) else moved_auto_memory(work.ledger, work.project, found)
+    if (abandoned := _abandoned(work, found)) or moved:
+        from exomemory.sources.following import follow
 
-        release_abandoned(work, key)
-    retired = [watch for watch in _behind(work, found) if _read(work, watch)]
-    for watch in watches(work.ledger, work.project) if retired else ():
-        # A note that two sources hold is one memory, which the other source must now supply.
-        shares = any(each.source.projects == watch.source.projects for each in retired if each.source != watch.source)
-        if shares and not watch.is_missing:
-            _read(work, watch, insist=True)
+        for key in abandoned:
+            follow.release_abandoned(work, key)
+        if moved:
+            follow.follow_instead(work, *moved)
+            found = watches(work.ledger, work.project)
+    retired = {key for watch in _behind(work, found) for key in _update(work, watch)}
+    # A note that two files hold is one memory. If it has left one of them, the other must now supply it.
+    waiting = [w for w in found if w.last and any(not retired.isdisjoint(ids) for ids in w.last.repeats.values())]
+    for watch in _switched_on(work, waiting):
+        _update(work, watch, retired)
+    return found
 
 
-def _read(work: Workspace, watch: Watch, *, insist: bool = False) -> bool:
-    """Whether any memory was retired."""
+def _update(work: Workspace, watch: Watch, retired: Collection[str] = ()) -> set[str]:
+    """Returns the ids of the memories that this retired."""
     with _as_warning(work, f"the changes of {watch.path} were not taken in"):
-        last = watch.last
-        time.sleep(layout.CLOCK_TICK_NS / 1e9)  # a second save within the tick of the first would keep its signature
-        settled = last and not insist and not watch.has_moved and last.after == last_unsettling_run(work.home)
-        if last and settled and content_digest(watch, watch.signatures) == last.content:
-            roots = list(dict.fromkeys([watch.root, *last.roots]))
-            Readings(work.ledger).put({watch.source.key: last._replace(signatures=watch.signatures, roots=roots)})
-            return False
-        from exomemory.sources.following.take_in import take_in_unasked  # the parsers are slow to import
+        news = changed(work, watch, retired=retired)
+        if news.names is not None and not news.names:
+            watch.note(work.ledger, news.now)
+            return set()
+        from exomemory.sources.following.update import update_unasked  # the parsers are slow to import
 
-        with work.reader.lock.hold(_WAIT_SECONDS):
-            return take_in_unasked(work, watch)
-    return False
+        return update_unasked(work, watch, news)
+    return set()
 
 
 def _tell_trouble(work: Workspace, visible: list[Watch]) -> None:

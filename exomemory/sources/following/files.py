@@ -1,19 +1,25 @@
 """Reading a followed source: its notes by file, with nothing on them that only the user may set."""
 
 import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from exomemory.errors import InputError, Problem
 from exomemory.memory import Status
 from exomemory.note import Contents, Note
-from exomemory.sources import importing
+from exomemory.sources import reading
 from exomemory.sources.following.watch import Watch
 from exomemory.sources.formats import detect
-from exomemory.sources.formats.markdown.folder import Folder
-from exomemory.sources.formats.paths import is_gone, leads_out, walk_markdown
+from exomemory.sources.formats.markdown.folder import Folder, LastReading, Seen
+from exomemory.sources.formats.paths import is_gone, leads_out
+from exomemory.sources.formats.source import Source
 from exomemory.store import layout
 from exomemory.store.entries.conflicts import conflict_line
+from exomemory.store.state.readings import SeenPages
+from exomemory.text.normalise import clean
+from exomemory.text.secrets import mask
 
 
 @dataclass
@@ -25,6 +31,22 @@ class SourceFiles:
     problems: list[Problem] = field(default_factory=list)
     unread: dict[str, Problem] = field(default_factory=dict)  # their memories stay as they are
     is_partial: bool = False  # some of its records cannot be read, and must not seem deleted
+    passed_over: set[str] = field(default_factory=set)  # the names of a folder's pages that need no reading
+    earlier: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what the last reading noted of its pages
+    closed: Collection[str] = ()  # those of `earlier` that were passed over
+    opened: dict[str, tuple[str, Seen]] = field(default_factory=dict)  # the same of those that were read, by real path
+
+    def pages_without(self, erased: Collection[str]) -> dict[str, Sequence[Any]] | None:
+        """What to note of the folder's pages, or None if that stays as it is. One that is left out is always read.
+
+        An index line goes into the ledger only if it holds no secret, and is not about an erased note.
+        """
+        pages = {name: self.earlier[name] for name in self.closed}
+        for path, (name, seen) in self.opened.items():
+            said = "\n".join(part for line in seen.listing or () for part in line)
+            if path in self.contents and path not in erased and not mask(said).kinds:
+                pages[name] = list(seen)
+        return None if pages == self.earlier and pages else pages
 
     def has_lost(self, path: str) -> bool:
         """Whether a file that was once part of the source has been deleted, or is no longer imported by another."""
@@ -33,31 +55,52 @@ class SourceFiles:
         return os.access(path, os.R_OK) or is_gone(path)
 
 
-def read(watch: Watch) -> SourceFiles:
-    """Raises InputError if the source as a whole cannot be read."""
+def read(watch: Watch, changed: Collection[str] | None = None, last: SeenPages | None = None) -> SourceFiles:
+    """Of a folder whose `last` reading is given, only the files that are `changed`, and those that they bear on.
+
+    Raises InputError if the source as a whole cannot be read.
+    """
     path, repository = watch.path, Path(watch.root) if watch.root else None
     _check(path, repository)
+    files, notes, holders = SourceFiles(), list[Note](), list[str]()
     if layout.is_store(path):
-        notes, problems, contents = importing.read_notes(path)
-        holders: list[str] = []
-    elif os.path.isdir(path) and not any(walk_markdown(path)):  # its last note was deleted
-        notes, problems, contents, holders = [], Folder(path, repository).problems, {}, []
+        memories, files.problems = reading.read_store(path)
+        notes = reading.as_notes(memories)
+    elif watch.folder and not watch.walked[0]:  # its last note was deleted
+        files.problems = Folder(watch.folder, repository).problems
     else:
-        source = detect.read(path, repository=repository)
-        notes, problems, contents, holders = source.notes, source.problems, dict(source.contents), source.files
-    files = SourceFiles({}, contents, problems)
-    if len(holders) < len(notes) or not (os.path.isdir(path) or contents):  # records, which count as one file
+        source = _read_folder(watch, files, changed, last) if watch.folder else detect.read(path)
+        notes, holders = source.notes, source.files
+        files.problems, files.contents = source.problems, dict(source.contents)
+    if len(holders) < len(notes) or not (watch.folder or files.contents):  # records, which count as one file
         whole = os.path.realpath(path)
         holders = [whole] * len(notes)
         files.contents[whole] = Contents("")
-        files.is_partial = bool(problems)
-        files.unread = {whole: problems[0]} if problems else {}
+        files.is_partial = bool(files.problems)
+        files.unread = {whole: files.problems[0]} if files.problems else {}
     _leave_out_conflicted(files)
     _list_unread(files, repository)
     for note, holder in zip(notes, holders, strict=True):
         if note.status is Status.ACTIVE and holder in files.contents:
             files.notes.setdefault(holder, []).append(_plain(note, watch, holder))
     return files
+
+
+def _read_folder(watch: Watch, files: SourceFiles, changed: Collection[str] | None, last: SeenPages | None) -> Source:
+    root, (names, unlisted), known = watch.folder or watch.path, watch.walked, None
+    start = watch.name(os.path.join(root, ""))
+    under = {name[len(start) :].replace(os.sep, "/"): name for name in names}
+    if last and changed is not None and not unlisted:
+        files.earlier = last.pages
+        unchanged = {page for page, name in under.items() if page in last.pages and name not in changed}
+        known = LastReading(
+            {page: Seen(*seen) for page, seen in last.pages.items()}, unchanged, under.keys() - unchanged
+        )
+    folder = Folder(root, Path(watch.root) if watch.root else None, known)
+    source, seen = detect.read_changes(folder)
+    files.closed, files.passed_over = folder.closed, {under[page] for page in folder.closed}
+    files.opened = {folder.pages[page].source: (page, each) for page, each in seen.items()}
+    return source
 
 
 def _leave_out_conflicted(files: SourceFiles) -> None:
@@ -90,7 +133,7 @@ def _plain(note: Note, watch: Watch, file: str) -> Note:
     """An exported note names its id, project, use and origin. In a followed file it has no say in those."""
     return replace(
         note,
-        source=file,
+        source=clean(file),
         origin=watch.source.origin,
         pinned=note.pinned and not watch.source.root,
         id=None,
@@ -98,6 +141,7 @@ def _plain(note: Note, watch: Watch, file: str) -> Note:
         scoped=False,
         refs=0,
         last_ref=None,
+        muted=False,
         derived=False,
         files=(),
         quote="",

@@ -2,11 +2,11 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from exomemory import git
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import Chain
@@ -16,19 +16,22 @@ from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.project import Project
 from exomemory.sources import output
-from exomemory.sources.following import catch_up, files, sources
-from exomemory.sources.following.take_in import SourceUpdate
-from exomemory.sources.following.watch import Watch
+from exomemory.sources.following import files, follow
+from exomemory.sources.following.changed import changed
+from exomemory.sources.following.update import SourceUpdate
+from exomemory.sources.following.watch import Watch, locked
 from exomemory.sources.formats.auto_memory.topic_file import topic_file, with_index_line
 from exomemory.sources.formats.export import file_stem
 from exomemory.sources.formats.paths import leads_out
 from exomemory.sources.formats.textfile import TextFile
 from exomemory.store.commit import undo
 from exomemory.store.entries.draft import Rewrite, read_file
+from exomemory.store.followed import TEAM_FOLDER
 from exomemory.text.normalise import title_of
 from exomemory.workspace import Workspace
 
-FOLDER = Path(".claude", "memory")
+# Teammates add their lines at the same place in the index, and git would call that a conflict.
+_ATTRIBUTES, _MERGE_BOTH = ".gitattributes", b"/MEMORY.md merge=union"
 _FROM_FILE = ("kind", "summary", "title")
 
 
@@ -48,23 +51,23 @@ def share(work: Workspace, memory: Memory, *, even_global: bool = False) -> Shar
         return Shared(memory, memory.source or "", None)
     if memory.project is None and not even_global:
         raise InputError("not_confirmed", global_warning(memory))
-    folder, public = project.root / FOLDER, _public(work, memory, project)
-    with catch_up.locked(work):
+    folder, public = project.root / TEAM_FOLDER, _public(work, memory, project)
+    with locked(work.home):
         path, run = _write(work, folder, public)
         try:
-            watch = sources.watch_for(work, folder)
+            watch = follow.watch_for(work, folder)
             change = _becoming_followed(work, watch, memory, path)
             if work.store.commit("share", [change], continues=run).stale:
                 raise InputError("conflict", f"{memory.id} was changed by something else just now; try again")
         except InputError:
             undo.undo(work.store, run)
             raise
-        sources.register(work, watch, "share", run)
+        follow.register(work, watch, "share", run)
         with work.after_commit(f"the other notes in {folder} were not read"):
-            SourceUpdate(work, watch).save("share", Labelling(work, Chain()), run)
+            SourceUpdate(work, watch, changed(work, watch)).save("share", Labelling(work, Chain()), run)
     if memory.pinned:
         work.notices.append(Notice("now_the_repositorys", "a repository's note is never pinned, so this no longer is"))
-    if _is_ignored(path, project):
+    if git.ask(project.root, "check-ignore", "--", str(path)):
         work.notices.append(Notice("ignored_by_git", f"git ignores {path}, so it reaches nobody until that changes"))
     return Shared(work.find(change.after[-1].id), str(path), run)
 
@@ -78,7 +81,7 @@ def check(work: Workspace, memory: Memory) -> Project:
         raise InputError("not_active", f"{memory.id} is {memory.status}; `exomemory restore` it first")
     if memory.project not in (None, *work.scope):
         raise InputError("other_project", f"{memory.id} belongs to {memory.project}; share it from that repository")
-    for path in (FOLDER, FOLDER / "MEMORY.md"):
+    for path in (TEAM_FOLDER, TEAM_FOLDER / "MEMORY.md", TEAM_FOLDER / _ATTRIBUTES):
         if leads_out(work.project.root / path, work.project.root):
             message = f"{work.project.root / path} leads out of the repository by a link, so nothing is written there"
             raise InputError("link_leads_out", message)
@@ -118,6 +121,11 @@ def _write(work: Workspace, folder: Path, memory: Memory) -> tuple[Path, str | N
         old, signature = read_file(index)
         listed = with_index_line(None if old is None else TextFile(index), memory, stem)
         rewrites = [Rewrite(str(path), topic_file(memory, stem)), Rewrite(str(index), listed, old, signature)]
+        rules, signature = read_file(folder / _ATTRIBUTES)
+        if _MERGE_BOTH not in (rules or b"").splitlines():  # first, so that the team's own lines overrule it
+            rewrites.append(
+                Rewrite(str(folder / _ATTRIBUTES), b"%s\n%s" % (_MERGE_BOTH, rules or b""), rules, signature)
+            )
         return path, work.store.record("share", [], rewrites)
 
 
@@ -144,12 +152,3 @@ def _becoming_followed(work: Workspace, watch: Watch, memory: Memory, path: Path
     # The private wording goes to the archive, whole.
     new = drafting.with_free_id(replace(new, id=draft.id, seq=0), work.reader.read(lambda index: index.ids()))
     return Change.succeed(Op.SUPERSEDE, [memory], new, "shared by the user", JudgedBy.USER)
-
-
-def _is_ignored(path: Path, project: Project) -> bool:
-    command = ["git", "check-ignore", "--quiet", "--", str(path)]
-    try:
-        done = subprocess.run(command, cwd=project.root, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return done.returncode == 0

@@ -30,6 +30,11 @@ def is_skipped(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name == "node_modules"
 
 
+def file_name(path: str) -> str:
+    """The last part of a memory's source, which may have been written on a machine that runs Windows."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
 def is_gone(path: str) -> bool:
     """Whether nothing is at `path`. False if it only cannot be reached, as in a folder that may not be read."""
     try:

@@ -7,12 +7,13 @@ from itertools import islice
 
 from exomemory.memory import Memory, new_id
 from exomemory.note import Note
-from exomemory.text.comments import as_html
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask, mask
 
-_COMMENT = re.compile(r"(?s)<!--(?:(?!<!--).)*?-->")
+# Releases have differed in what they take for a comment, so lines are compared without anything that looks like one.
+_COMMENT = re.compile(r"(?m)<!--(?s:(?!<!--).)*?-->|^%%(?s:(?!%%).)*+%%[ \t]*+$|(?<!\S)%%(?:(?!%%).)*+%%")
+_COMMENT_MARK = re.compile("<!--|-->|%%")
 _MARKS = re.compile(r"[\s#*+•・●◦▪‣–-]*+")
 _MASK = re.compile(r"\[masked:[\w-]*+\]?")
 _TRIES = 50  # equal lines keep their order, and trying each against all would be slow under thousands of headings
@@ -99,12 +100,27 @@ def fills_masks(draft: Memory, old: Memory) -> bool:
     return at >= 0 and draft.text.endswith(last, at) and only_gains(draft, old)
 
 
-def file_name(path: str) -> str:
-    """The last part of a memory's source, which may have been written on a machine that runs Windows."""
-    return path.replace("\\", "/").rpartition("/")[2]
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
+def has_comment_mark(text: str) -> bool:
+    return bool(_COMMENT_MARK.search(text))
+
+
+def is_cut_from(old: Memory, texts: Sequence[str]) -> bool:
+    """Whether `old` is `texts` without some of what stands between comment marks, as release 0.4.0 read them."""
+    first, *others = ("".join(piece.split()) for text in texts for piece in _COMMENT_MARK.split(text))
+    whole = "".join(old.text.split())
+    if not whole.startswith(first):
+        return False
+    at = len(first)
+    for piece in others:
+        at += len(piece) if whole.startswith(piece, at) else 0
+    return at == len(whole)
 
 
 def line_keys(text: str) -> tuple[str, ...]:
     """What each line says, whatever its indent, its mark and its comments."""
-    lines = _COMMENT.sub("", as_html(text)).split("\n")
+    lines = without_comments(text).split("\n")
     return tuple(filter(None, (repeat_key(_MARKS.sub("", line, count=1)) for line in lines)))

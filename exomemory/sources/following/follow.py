@@ -1,4 +1,4 @@
-"""Starting and ceasing to follow a source."""
+"""Starting and ceasing to follow a source, and the list of those that are followed."""
 
 import os
 from collections import Counter
@@ -7,23 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from exomemory import claude_code
-from exomemory.changes import Change, Op
+from exomemory.changes import Op
 from exomemory.errors import InputError, Notice, Problem
-from exomemory.memory import JudgedBy, Memory, Origin, Status
 from exomemory.operations import switch
 from exomemory.pipeline.labelling import Labelling
 from exomemory.project import find_checkout
-from exomemory.sources.following import catch_up
-from exomemory.sources.following.listing import followed_memories
-from exomemory.sources.following.plan import erasure_key
-from exomemory.sources.following.take_in import SourceUpdate
-from exomemory.sources.following.watch import Watch, watches
+from exomemory.sources.following.changed import COMMAND, changed
+from exomemory.sources.following.update import SourceUpdate, followed_memories, release
+from exomemory.sources.following.watch import Watch, locked, through_links, watches
 from exomemory.sources.formats.paths import is_walked
 from exomemory.store import layout
 from exomemory.store.followed import Source
 from exomemory.store.index.sources import source_files
-from exomemory.store.state.projects import current_project
-from exomemory.store.state.readings import Erased, ErasedNotes, Readings
+from exomemory.store.projects import current_project
+from exomemory.store.state.readings import FolderPages, Losses, Readings
 from exomemory.workspace import Workspace
 
 
@@ -53,13 +50,25 @@ class Unfollowed:
         return dict(vars(self))
 
 
+@dataclass(frozen=True)
+class FollowedSource:
+    path: str
+    project: str | None
+    repository: bool
+    memories: int  # that are active
+    trouble: tuple[str, ...]  # what keeps it, or files of it, from being read
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"trouble": list(self.trouble)}
+
+
 def follow(work: Workspace, path: Path, *, to_global: bool = False) -> Followed:
     switch.require_on(work)
     if not os.path.lexists(path):
         raise InputError("not_found", f"cannot follow {path}: there is no such file or folder")
-    with catch_up.locked(work):
+    with locked(work.home):
         watch = watch_for(work, path, to_global=to_global)
-        update = SourceUpdate(work, watch)
+        update = SourceUpdate(work, watch, changed(work, watch, whole=True))
         if update.problems and not update.notes and not watch.last:
             raise InputError("bad_record", f"nothing to follow: {update.problems[0]}")
         if not layout.is_store(work.home):
@@ -81,13 +90,13 @@ def follow(work: Workspace, path: Path, *, to_global: bool = False) -> Followed:
 
 def watch_for(work: Workspace, path: Path, *, to_global: bool = False) -> Watch:
     """The source that reads `path` already, or else a new one."""
-    path, root = locate(path)
+    given, (path, root) = os.path.abspath(path), locate(path)
     home, real = Path(os.path.realpath(work.home)), Path(os.path.realpath(path))
     if real.is_relative_to(home) or is_walked(home, real):
         raise InputError("bad_usage", f"{path} is, holds or is inside the store itself; choose another path")
     if to_global and root:
         raise InputError("bad_usage", f"{path} is in a repository, whose notes are never global; leave out --global")
-    own = current_project(work.ledger, root, run_git=True) if root else None
+    own = current_project(work.ledger, root) if root else None
     project = None if to_global else work.project or own
     is_own = bool(own and project and own.id in project.ids)
     for watch in watches(work.ledger, own if is_own else project):
@@ -95,7 +104,8 @@ def watch_for(work: Workspace, path: Path, *, to_global: bool = False) -> Watch:
             if to_global and watch.source.project:
                 raise InputError("bad_usage", f"{path} is followed for this project only; unfollow it first")
             return watch
-    source = Source(str(path), list(project.ids if project else ()), str(root or ""), is_own)
+    # Outside a repository the path is kept as given, so that a link can later be pointed elsewhere.
+    source = Source(str(path) if root else given, list(project.ids if project else ()), str(root or ""), is_own)
     return Watch(source, None, own if is_own else project)
 
 
@@ -110,7 +120,7 @@ def locate(path: Path) -> tuple[Path, Path | None]:
                 return folder.resolve() / path.relative_to(folder), folder.resolve()
         if checkout := find_checkout(real):
             return real, checkout.root
-    return real if os.path.isdir(real) else Path(os.path.realpath(path.parent), path.name), None
+    return through_links(path), None
 
 
 def register(work: Workspace, watch: Watch, command: str, run: str | None = None) -> str | None:
@@ -145,9 +155,9 @@ def unfollow(work: Workspace, path: Path) -> Unfollowed:
         memories = followed_memories(work, files, None)
     if not named and not memories:
         raise InputError("not_followed", f"{path} is not followed; `exomemory follow` lists what is")
-    with catch_up.locked(work), work.store.locked():
+    with locked(work.home), work.store.locked():
         run = work.store.record("unfollow", [], [work.store.replacement(each.source.file, None) for each in named])
-        run = work.store.commit("unfollow", list(map(_release, memories)), continues=run).run or run
+        run = work.store.commit("unfollow", [release(each, work.today) for each in memories], continues=run).run or run
         _drop_state(work, [watch.source.key for watch in named])
     return Unfollowed(str(named[0].path if named else path), sum(memory.active for memory in memories), run)
 
@@ -157,23 +167,33 @@ def release_abandoned(work: Workspace, key: str) -> None:
     if last := Readings(work.ledger).get(key):
         others = {name for watch in watches(work.ledger, work.project) if watch.last for name in watch.last.names}
         memories = followed_memories(work, last.names.keys() - others, last.projects)
-        work.store.commit(catch_up.COMMAND, list(map(_release, memories)))
+        work.store.commit(COMMAND, [release(each, work.today) for each in memories])
     _drop_state(work, [key])
 
 
-def keep_erased(work: Workspace, memory: Memory) -> None:
-    """Keep a memory that was erased from coming back with the next change of its source."""
-    if memory.followed and memory.status is not Status.SUPERSEDED:
-        work.notices.append(Notice("text_remains", f"{memory.source} still holds it; delete it there too"))
-        table, digest = ErasedNotes(work.ledger), erasure_key(memory.text)
-        with work.after_commit("it may come back"), catch_up.locked(work):
-            table.put({key: Erased([*each.digests, digest]) for key, each in table.items().items()})
+def follow_instead(work: Workspace, old: Watch, path: Path) -> None:
+    """Give up `old` for the folder that has taken its place. Memories whose notes did not move become ordinary ones."""
+    source = old.source._replace(path=str(path))
+    rewrites = {old.source.file: None, source.file: source.to_bytes()}
+    with work.store.locked():
+        work.store.record(COMMAND, [], [work.store.replacement(name, data) for name, data in rewrites.items()])
+    release_abandoned(work, old.source.key)
+    message = f"this project's folder was renamed, so its auto memory is now followed in {path}"
+    work.notices.append(Notice("source_moved", message))
+
+
+def followed_sources(work: Workspace) -> list[FollowedSource]:
+    """Those of every project."""
+    return [_described(work, watch) for watch in watches(work.ledger, work.project)]
+
+
+def _described(work: Workspace, watch: Watch) -> FollowedSource:
+    source, last = watch.source, watch.last
+    active = sum(memory.active for memory in followed_memories(work, last.names, last.projects)) if last else 0
+    trouble = (*watch.trouble, *(last.skipped if last else ()))
+    return FollowedSource(str(watch.path), source.project, bool(source.root), active, trouble)
 
 
 def _drop_state(work: Workspace, keys: list[str]) -> None:
-    Readings(work.ledger).delete(keys)
-    ErasedNotes(work.ledger).delete(keys)
-
-
-def _release(memory: Memory) -> Change:
-    return Change.update(Op.UPDATE, memory, "its file is no longer followed", JudgedBy.USER, origin=Origin.OWN)
+    for table in (Readings, FolderPages, Losses):
+        table(work.ledger).delete(keys)

@@ -1,9 +1,9 @@
-"""What changes in the store when a file is read again: from its notes and the memories that came from it, to a plan.
+"""Compares the notes that one file now holds with the memories that came from it.
 
 The file is the truth about its own notes, except where the user has since edited or forgotten a memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,10 +11,13 @@ from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Contents, Note
 from exomemory.pipeline.saving.drafting import kept_from_fading
-from exomemory.sources.matching.pairing import fills_masks, line_keys, only_gains, pair
+from exomemory.sources.matching.pairing import fills_masks, has_comment_mark, is_cut_from, line_keys, only_gains, pair
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import mask
+from exomemory.trigger import MOST_TRIGGERS
+
+_CUT_NOTES = 20  # that a stray `<!--` is looked for across
 
 
 class Arrival(NamedTuple):
@@ -32,33 +35,43 @@ class Arrival(NamedTuple):
 
 
 @dataclass
-class Reimport:
+class Matching:
+    """What reading files again means for the store. The caller decides what becomes of the memories that are `gone`."""
+
     arrivals: list[Arrival] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)  # memories that gain context, or return with their lines
-    retirements: list[Change] = field(default_factory=list)  # of memories whose lines have left the file
+    gone: list[Memory] = field(default_factory=list)  # their lines have left the file
     leftovers: list[Memory] = field(default_factory=list)  # still in the file, as a label, a comment or an index line
+    repeats: list[tuple[Arrival, Memory]] = field(default_factory=list)  # notes that another memory already says
+    erased: list[Arrival] = field(default_factory=list)  # notes that the user erased from the store
+    earlier: dict[str, list[Memory]] = field(default_factory=dict)  # the memories that each file had
 
     @property
     def loses_nothing(self) -> bool:
         """Whether all that the memories say is still said afterwards."""
         replacements = ((each.draft, old) for each in self.arrivals for old in each.replaces)
-        whole = all(fills_masks(new, old) or _takes_in(new, old) for new, old in replacements)
-        return whole and not self.retirements and all(change.op is Op.UPDATE for change in self.changes)
+        whole = all(fills_masks(new, old) or _says_all_of(new, old) for new, old in replacements)
+        return whole and not self.gone and all(change.op is Op.UPDATE for change in self.changes)
 
-    def extend(self, other: "Reimport") -> None:
+    def extend(self, other: "Matching") -> None:
         self.arrivals += other.arrivals
         self.changes += other.changes
-        self.retirements += other.retirements
+        self.gone += other.gone
         self.leftovers += other.leftovers
 
+    def keep(self, ids: Container[str]) -> None:
+        """These memories have not left after all, since a note elsewhere accounts for each."""
+        self.gone = [old for old in self.gone if old.id not in ids]
+        self.leftovers = [old for old in self.leftovers if old.id not in ids]
 
-def reimport(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Contents) -> Reimport:
+
+def compare(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Contents) -> Matching:
     """`notes` are all that one file now holds, masked. `earlier` came from it: oldest first, archive included."""
     if not earlier:
-        return Reimport(list(notes))
+        return Matching(list(notes))
     pairs = pair([each[:2] for each in notes], earlier)
     by_id, paired = {memory.id: memory for memory in earlier}, {memory.id for memory in pairs.values()}
-    result, standing = Reimport(), dict[int, Memory]()
+    result, standing = Matching(), dict[int, Memory]()
     for at, (note, draft, _) in enumerate(notes):
         old = pairs.get(at)
         if old and _was_edited(draft, old):
@@ -94,7 +107,7 @@ def is_retirement(change: Change) -> bool:
     return change.op is Op.FORGET and change.after[0].status is Status.SUPERSEDED
 
 
-def _takes_in(draft: Memory, old: Memory) -> bool:
+def _says_all_of(draft: Memory, old: Memory) -> bool:
     return set(line_keys(old.text)) <= set(line_keys(draft.text)) and only_gains(draft, old)
 
 
@@ -127,6 +140,9 @@ def _left_with_its_line(old: Memory, by_id: dict[str, Memory], paired: set[str])
 
 def _refreshed(note: Note, draft: Memory, old: Memory) -> Memory:
     """`old`, active, with the context that the file now gives it. Its text, use and labels stay."""
+    if old.followed and old.judged_text == old.text_digest and old.own_summary and "summary" not in old.fixed:
+        # A judge has found that the text overtook the file's description, and has written another.
+        draft = replace(draft, summary=old.summary, fixed=tuple(name for name in draft.fixed if name != "summary"))
     from_file = {"title", "summary"}
     titled = not from_file.isdisjoint((*draft.fixed, *old.fixed))
     described = "summary" in (*draft.fixed, *old.fixed) or old.own_summary in context_parts(draft.title)
@@ -140,11 +156,21 @@ def _refreshed(note: Note, draft: Memory, old: Memory) -> Memory:
         kind=draft.kind if "kind" in fixed - set(old.fixed) else old.kind,
         importance=draft.importance if "importance" in fixed - set(old.fixed) else old.importance,
         fixed=old.fixed if fixed == set(old.fixed) else tuple(sorted(fixed)),
-        date=note.date or old.date,
+        expires=note.expires if draft.followed else note.expires or old.expires,
         keywords=tuple(dict.fromkeys((*old.keywords, *draft.keywords))),
         source=draft.source,
     )
-    return kept_from_fading(note, new)
+    return kept_from_fading(note, _dated(note, draft, new))
+
+
+def _dated(note: Note, draft: Memory, old: Memory) -> Memory:
+    """A file's date only ever makes an unchanged note older: a later one tells of some other line, or of a copy."""
+    day = note.date or min(filter(None, (old.date, draft.date)), default=None)
+    if day == old.date:
+        return old
+    # Expiry counts from the last use, so a new date must not move that. A followed memory never expires unused.
+    never_used = draft.followed and not old.refs and old.last_ref == old.date
+    return replace(old, date=day, last_ref=day if never_used else old.last_ref or old.date)
 
 
 def _update(old: Memory, new: Memory) -> Change:
@@ -153,10 +179,18 @@ def _update(old: Memory, new: Memory) -> Change:
 
 
 def _replacement(olds: Sequence[Memory], new: Memory) -> Change:
-    """The new version keeps the pin, the project and the use of the old."""
+    """The new version keeps what the user set on the old, its use and, until it is judged itself, its labels."""
     everyone = (new, *olds)
+    if "importance" not in new.fixed and (weighed := next((old for old in olds if "importance" in old.fixed), None)):
+        new = replace(new, importance=weighed.importance, fixed=tuple(sorted((*new.fixed, "importance"))))
+    if not (new.judged_text or new.cues) and (judged := next(filter(_was_judged, olds), None)):
+        new = _with_labels_of(judged, new)
+    if by_hand := [trigger for old in olds if "triggers" in old.fixed for trigger in old.triggers]:
+        triggers = tuple(dict.fromkeys(by_hand))[:MOST_TRIGGERS]
+        new = replace(new, triggers=triggers, fixed=tuple(sorted({*new.fixed, "triggers"})))
     heir = replace(
         new,
+        muted=any(old.muted for old in olds),
         project=olds[0].project,
         pinned=any(memory.pinned for memory in everyone),
         refs=max(memory.refs for memory in everyone),
@@ -165,21 +199,56 @@ def _replacement(olds: Sequence[Memory], new: Memory) -> Change:
     return Change.succeed(Op.SUPERSEDE, olds, heir, "its file has changed", JudgedBy.RULES)
 
 
-def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents, result: Reimport) -> None:
+def _was_judged(memory: Memory) -> bool:
+    return bool(memory.judged_text or memory.cues) or memory.judged_by in (JudgedBy.CLAUDE, JudgedBy.HOST)
+
+
+def _with_labels_of(old: Memory, new: Memory) -> Memory:
+    """`new`, which is then due to be judged. A judge's title and summary stay only if no line has changed or left."""
+    holds = _says_all_of(new, old)
+    return replace(
+        new,
+        kind=new.kind if "kind" in (*new.fixed, *old.fixed) else old.kind,
+        importance=new.importance if "importance" in new.fixed else old.importance,
+        title=old.title if holds and "title" not in (*new.fixed, *old.fixed) else new.title,
+        summary=new.own_summary or (old.own_summary if holds and "summary" not in old.fixed else ""),
+        tags=tuple(dict.fromkeys((*new.tags, *old.tags))),
+        keywords=tuple(dict.fromkeys((*new.keywords, *old.keywords))),
+        cues=old.cues,
+        triggers=new.triggers or old.triggers,
+        finished=old.finished,
+        judged_by=old.judged_by,
+        judged_text="" if old.text == new.text else old.text_digest,
+    )
+
+
+def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents, result: Matching) -> None:
     """Each memory that no note accounts for has left the file, is now part of another note, or is no note any more."""
     in_notes = {line for each in notes for line in line_keys(each.draft.text)}
     in_file = in_notes.union(line_keys(mask(contents.text).text))
     holders = {line: at for at, each in enumerate(result.arrivals) for line in line_keys(each.draft.text)}
+    marked = [at for at, each in enumerate(result.arrivals) if has_comment_mark(each.draft.text)]
     for old in unpaired:
         lines = line_keys(mask(old.text).text)
         at = next((holders[line] for line in lines if line in holders), None)
         arrival = None if at is None else result.arrivals[at]
         if at is not None and arrival and in_file.issuperset(lines) and _regroups(arrival.draft, old, lines):
             result.arrivals[at] = arrival._replace(replaces=(*arrival.replaces, old))
+        elif (at := _whole_of(old, result.arrivals, marked)) is not None:
+            result.arrivals[at] = result.arrivals[at]._replace(replaces=(*result.arrivals[at].replaces, old))
         elif in_file.issuperset(lines) and not (lines and in_notes.issuperset(lines)):
             result.leftovers.append(old)
         else:
-            result.retirements.append(retirement(old))
+            result.gone.append(old)
+
+
+def _whole_of(old: Memory, arrivals: Sequence[Arrival], marked: list[int]) -> int | None:
+    """The note of which `old` is a part, because a mark in its sentence was once taken to begin or end a comment."""
+    for place, at in enumerate(marked):
+        texts = [arrivals[each].draft.text for each in marked[place : place + _CUT_NOTES]]
+        if is_cut_from(old, texts) or is_cut_from(old, [texts[0].rpartition("-->")[2]]):
+            return at
+    return None
 
 
 def _regroups(draft: Memory, old: Memory, lines: tuple[str, ...]) -> bool:
