@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def transcript_folder(folder: Path) -> Path:
     """Each subfolder and worktree has its own. It need not exist."""
     name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
     if not (os.environ.get("CLAUDE_CONFIG_DIR") and re.fullmatch(_USABLE_NAME, name)):
-        name = _slug(os.path.realpath(folder))
+        name = _slug(_as_spelt(os.path.realpath(folder)))
     return config_folder() / "projects" / name
 
 
@@ -122,6 +123,11 @@ def _merge(under: Any, over: Any) -> Any:
     if isinstance(under, list) and isinstance(over, list):
         return under + [item for item in over if item not in under]
     return over
+
+
+def _as_spelt(path: str) -> str:
+    """macOS may give a name with its accents and dakuten apart. Claude Code composes them there, and only there."""
+    return unicodedata.normalize("NFC", path) if sys.platform == "darwin" else path
 
 
 def _slug(path: str) -> str:

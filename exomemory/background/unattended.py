@@ -1,51 +1,29 @@
-"""Maintenance that nobody asked for: when it is due, and the run itself. Hooks import this, so it starts light."""
+"""Maintenance that nobody asked for. A hook starts it in the background when it is due."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from exomemory import config
 from exomemory.errors import ExomemoryError
-from exomemory.store import layout
+from exomemory.operations.maintain import maintain_unattended
+from exomemory.sources.following.catch_up import catch_up
 from exomemory.store.lock import Lock
 from exomemory.store.state.api_use import ApiHealth
-from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.unattended import LastUnattendedRun, UnattendedRun
-
-if TYPE_CHECKING:
-    from exomemory.workspace import Workspace
-
-UNFINISHED = "it is still running, or was interrupted"
-_DAY = 86_400
-
-
-def last_run(home: Path, ledger: Ledger) -> UnattendedRun | None:
-    """The record of the last unattended run, unless someone has run maintenance since."""
-    last = LastUnattendedRun(ledger).get()
-    return last if last and last.maintained == _maintained(home) else None
-
-
-def overdue(home: Path, settings: config.Config) -> bool:
-    since = config.now().timestamp() - (_maintained(home) or 0)  # the original plugin may have left no date
-    # A date far ahead comes from a wrong clock, and must not put maintenance off for years.
-    return layout.is_store(home) and abs(since) >= settings.maintenance_days * _DAY
-
-
-def due(home: Path, ledger: Ledger, settings: config.Config) -> bool:
-    if not settings.auto_maintenance:
-        return False
-    last = last_run(home, ledger)
-    if last and last.next_try:
-        return config.now() >= datetime.fromisoformat(last.next_try)
-    return overdue(home, settings)
+from exomemory.store.state.unattended import (
+    UNFINISHED,
+    LastUnattendedRun,
+    UnattendedRun,
+    due,
+    last_maintained,
+    last_run,
+)
+from exomemory.store.state.unattended import overdue as overdue
+from exomemory.workspace import Workspace
 
 
 def run(home: Path) -> None:
     """Maintain the store if that is still due, and no other process is at it."""
-    from exomemory.sources.following.catch_up import catch_up
-    from exomemory.workspace import Workspace
-
     try:
         with Lock(home, "unattended.lock").hold(patience=0), Workspace(home, home).once() as work:
             catch_up(work)
@@ -56,9 +34,7 @@ def run(home: Path) -> None:
             raise
 
 
-def _attempt(work: "Workspace") -> None:
-    from exomemory.operations.maintain import maintain_unattended
-
+def _attempt(work: Workspace) -> None:
     started = config.now()
     last = last_run(work.home, work.ledger)
     failures = (last.failures if last else 0) + 1
@@ -80,9 +56,5 @@ def _attempt(work: "Workspace") -> None:
     _save(work, record)
 
 
-def _save(work: "Workspace", record: UnattendedRun) -> None:
-    LastUnattendedRun(work.ledger).put(record._replace(maintained=_maintained(work.home)))
-
-
-def _maintained(home: Path) -> int | None:
-    return layout.read_number(home / layout.LAST_MAINTENANCE)
+def _save(work: Workspace, record: UnattendedRun) -> None:
+    LastUnattendedRun(work.ledger).put(record._replace(maintained=last_maintained(work.home)))

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from exomemory.memory import Kind, Memory
+from exomemory.delivery.conversation import Copies
+from exomemory.memory import Kind, Memory, Origin
 from exomemory.recall import rendering
 from exomemory.recall.rendering import SHORT_CHARS, Gist, units
 from exomemory.store.index import briefing as stored
@@ -59,14 +60,25 @@ def choose(
 
     def current() -> Iterator[Memory]:
         nonlocal total
+        copies = Copies()
         for memory in stored.by_value(index, projects, today, standing_only=standing_only):
             if memory.has_ended(today):
                 total -= 1
-            elif not omit(memory):
-                yield memory
+            elif _is_briefed(memory) and not omit(memory):
+                if len(copies.add(memory)) == 1:
+                    yield memory
+                else:
+                    total -= 1
 
     lines = lay_out(islice(current(), limit), room)
     return Briefing(lines, total - len(lines))
+
+
+def _is_briefed(memory: Memory) -> bool:
+    """Recall still finds the others. The account of a conversation is only for a prompt that continues it."""
+    if memory.muted or memory.origin is Origin.ACCOUNT:
+        return False
+    return not memory.finished or _heading(memory) != _OTHERS
 
 
 def lay_out(memories: Iterable[Memory], room: int) -> list[Line]:
@@ -122,20 +134,19 @@ class _Draft:
         self._short = chars <= (SHORT_CHARS if self.standing and not memory.own_summary else SUMMARY_CHARS)
         plain = self._whole and not (memory.context or memory.own_summary)  # its own text is then cut, if need be
         self._gist = Gist("", self._whole) if plain else Gist.of(memory)
-        self._least = self._gist.least()
         self._gist_chars = len(self._gist.context) + len(": ") + len(self._gist.summary)
         about = self._gist.context + self._gist.summary[:SUMMARY_CHARS]
         self._emoji = units(about) - len(about)
         self._label_units, self._whole_units = units(f"{self._label} \n"), units(self._whole)
 
     def _is_whole(self, width: int, squeezed: bool) -> bool:
-        return 0 < len(self._whole) <= max(width, self._least) or (self._short and not squeezed)
+        return 0 < len(self._whole) <= self._gist.width(width) or (self._short and not squeezed)
 
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""
         if self._is_whole(width, squeezed):
             return self._label_units + self._whole_units
-        chars = min(max(min(width, SUMMARY_CHARS), self._least), self._gist_chars)
+        chars = min(self._gist.width(min(width, SUMMARY_CHARS)), self._gist_chars)
         return self._label_units + chars + min(self._emoji, chars) + len("…")
 
     def line(self, width: int, squeezed: bool) -> Line:

@@ -189,7 +189,7 @@ class HookContext:
 
     def in_background(self, job: str, *arguments: str) -> bool:
         """Start `job` unless it is under way. Whether this call started it."""
-        from exomemory.background import jobs
+        from exomemory.store import jobs
 
         try:
             return jobs.start(self.home, job, *arguments)

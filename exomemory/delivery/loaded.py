@@ -18,6 +18,13 @@ from exomemory.sources.formats.paths import walk
 from exomemory.text.decoding import decode
 from exomemory.text.lists import BULLET, STEP
 
+_NAMES = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
+_AGENTS = ("AGENTS.md", os.path.join(".claude", "AGENTS.md"))  # loaded only if the project has none of those
+_LIST_MARK = rf"(?m)^[ \t]*+(?:{BULLET}|{STEP})"
+_ITEM_START = rf"\n(?=[ \t]*+(?:{BULLET}|{STEP}|#|\r?\n))|(?<=\n)\r?\n"
+_SCOPED = r"(?s)\s*+---[ \t\r]*+\n(?:(?!---)[^\n]*+\n)*?paths:"  # it is loaded only once a matching file is read
+_MOST_BYTES = 200_000  # a hook has no time for more, and what lies beyond counts as not said
+
 
 def already_loaded(folder: Path) -> Callable[[Memory], bool]:
     listed, instructed = _in_auto_memory(folder), _in_instructions(folder)
@@ -57,6 +64,10 @@ def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
         except OSError:
             return notes, ""
 
+    @cache
+    def lines() -> set[str]:
+        return lines_of(loaded()[1])
+
     def test(memory: Memory) -> bool:
         if memory.pinned or memory.derived or not memory.source:
             return False
@@ -64,9 +75,15 @@ def _in_auto_memory(folder: Path) -> Callable[[Memory], bool]:
         if not index or not Path(memory.source).is_relative_to(notes):
             return False
         name = Path(memory.source).relative_to(notes).as_posix()
-        return memory.text in index if name == "MEMORY.md" else f"({name})" in index or f"(./{name})" in index
+        if name == "MEMORY.md":
+            return memory.text in index or holds(lines(), memory)
+        return f"({name})" in index or f"(./{name})" in index
 
     return test
+
+
+def _unwrapped(text: str) -> str:
+    return "".join(re.sub(_LIST_MARK, "", text).split())
 
 
 def _switched_off(folder: Path) -> bool:
@@ -75,11 +92,11 @@ def _switched_off(folder: Path) -> bool:
         claude_code.read_object(file).get("autoMemoryEnabled") is False for file in claude_code.settings_files(folder)
     ):
         return True
-    return os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() not in ("", "0", "false")
+    return _is_set("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
 
 
-_NAMES = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
-_SCOPED = r"(?s)\s*+---[ \t\r]*+\n(?:(?!---)[^\n]*+\n)*?paths:"  # it is loaded only once a matching file is read
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false")
 
 
 def loaded_files(folder: Path) -> dict[str, str]:
@@ -115,19 +132,20 @@ def lines_by_file_name(files: dict[str, str]) -> dict[str, set[str]]:
 
 
 def _candidates(folder: Path) -> Iterator[str]:
-    config = claude_code.config_folder()
+    if _is_set("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+        return
+    config, folders = claude_code.config_folder(), (folder, *folder.parents)
+    own = {os.path.join(each, name) for each in folders for name in _NAMES} - {os.path.join(config, "CLAUDE.md")}
+    names = _NAMES if any(map(os.path.isfile, own)) else _AGENTS
     yield from (os.path.join(each, "CLAUDE.md") for each in (claude_code.MANAGED_FOLDER, config))
     yield from _unscoped_rules(os.path.join(config, "rules"))
-    for each in (folder, *folder.parents):
-        yield from (os.path.join(each, name) for name in _NAMES)
+    for each in folders:
+        yield from (os.path.join(each, name) for name in names)
         yield from _unscoped_rules(os.path.join(each, ".claude", "rules"))
 
 
 def _unscoped_rules(folder: str) -> Iterator[str]:
     return (path for path in walk(Path(folder)) if path.endswith(".md") and not re.match(_SCOPED, read(path)))
-
-
-_MOST_BYTES = 200_000  # a hook has no time for more, and what lies beyond counts as not said
 
 
 def read(path: str) -> str:
@@ -139,10 +157,11 @@ def read(path: str) -> str:
 
 
 def lines_of(text: str) -> set[str]:
-    """Without their indents and list marks."""
-    return {line.strip() for line in re.sub(rf"(?m)^[ \t]*+(?:{BULLET}|{STEP})", "", text).splitlines()} - {""}
+    """Without spaces and list marks. A line that is wrapped is there in its pieces, and joined as well."""
+    lines = {"".join(line.split()) for line in re.sub(_LIST_MARK, "", text).splitlines()}
+    return (lines | {_unwrapped(item) for item in re.split(_ITEM_START, text) if "\n" in item}) - {""}
 
 
 def holds(lines: set[str], memory: Memory) -> bool:
     """Whole lines are compared, since `port 80` is part of `port 8080`."""
-    return lines_of(memory.text) <= lines
+    return all(_unwrapped(line) in lines for line in memory.text.splitlines() if _unwrapped(line))

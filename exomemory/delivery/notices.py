@@ -2,12 +2,12 @@
 
 from datetime import date
 
-from exomemory.background import unattended
 from exomemory.delivery.faults import brief
 from exomemory.delivery.hook_context import HookContext
 from exomemory.recall.rendering import safe
 from exomemory.store.index.briefing import project_counts
 from exomemory.store.projects import Projects
+from exomemory.store.state import unattended
 from exomemory.store.state.api_use import ApiHealth
 from exomemory.store.state.hooks import LastTold, Told
 from exomemory.store.state.proposals import Proposals

@@ -121,18 +121,20 @@ class Gist(NamedTuple):
         )
         return cls(one_line(safe(context)), summary, titled and len(context) >= _LABEL_CHARS)
 
-    def least(self) -> int:
-        """The width that `within` may take however little it is given."""
-        return 0 if self.titled or not self.context else len(self.context) + len(": ") + _LABEL_CHARS
+    def width(self, chars: int) -> int:
+        """The most that `within` takes when it is given `chars`."""
+        if self.titled or not self.context:
+            return chars
+        return max(chars, len(self.context) + len(": ") + max(chars * 3 // 4, _LABEL_CHARS))
 
     def within(self, chars: int) -> str:
-        """A context is never cut to make room for the note's words, since any part of it may reverse them."""
+        """A context is never cut, since any part of it may reverse the note's words. They keep their room beside it."""
         if not self.context:
             return _at_clause(self.summary, chars)
         if self.titled and len(self.context) + min(len(self.summary), _LABEL_CHARS) > chars:
             return _at_clause(self.context, chars)  # two fragments would say less than one
         head = f"{self.context.rstrip(':：')}: "
-        return head + _at_clause(self.summary, max(chars - len(head), 1 if self.titled else _LABEL_CHARS))
+        return head + _at_clause(self.summary, max(self.width(chars) - len(self.context) - len(": "), 1))
 
 
 def _at_clause(text: str, chars: int) -> str:

@@ -8,9 +8,10 @@ from contextlib import closing
 import pytest
 
 from exomemory import Exomemory, config
-from exomemory.background import jobs, unattended
+from exomemory.background import unattended
 from exomemory.errors import ExomemoryError
 from exomemory.operations import maintain
+from exomemory.store import jobs
 from exomemory.store.state.ledger import Ledger
 from tests.delivery.driving import at_once, context, event, fire, listed, noted, save, settle, start
 from tests.standin import StandIn, failure, indifferent, served

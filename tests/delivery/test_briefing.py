@@ -131,3 +131,43 @@ def test_a_narrow_line_gives_a_notes_own_title_rather_than_two_fragments(shelf):
     shelf.add(*(long_note(n, kind=Kind.PREFERENCE, title=title, fixed=("title",)) for n in range(50)))
     assert all(line.text.endswith(f"] {title}…") for line in brief(shelf, 3800).lines)
     assert all(f"] {title}: Rule" in line.text for line in brief(shelf).lines)
+
+
+def test_chores_and_finished_work_are_counted_but_not_shown(shelf):
+    shelf.add(
+        *(memory(f"Fixed lint errors in {n} files", kind=Kind.EPISODE, importance=3) for n in range(20)),
+        *(memory(f"Refactored parser {n}", kind=Kind.EPISODE, importance=4) for n in range(20)),
+        memory("The port is done", importance=9, finished=True),
+        memory("Keep replies short", kind=Kind.PREFERENCE, finished=True),
+        memory("The deploy took the site down", kind=Kind.EPISODE, importance=7),
+    )
+    chosen = brief(shelf)
+    latest = [f"Refactored parser {n}" for n in (19, 18, 17)]
+    assert [line.memory.text for line in chosen.lines] == [
+        "Keep replies short",
+        "The deploy took the site down",
+        *latest,
+    ]
+    assert chosen.left_out == 38
+
+
+def test_long_headings_leave_the_rule_its_room(shelf):
+    context = "Engineering handbook > Working on the backend services > Databases and their migrations > Conventions"
+    rule = "Give every migration a lock timeout, and run it against a copy of production before it is merged. "
+    shelf.add(*(memory(f"{rule}{n} " * 6, title=context, fixed=("title",)) for n in range(100)))
+    assert all("lock timeout, and run it" in line.text for line in brief(shelf).lines)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "lines"),
+    [
+        (("Shop", "a.md"), ("[alwaysApply: true] printer", "b.mdc"), 1),
+        (("Staging", "a.md"), ("Production", "a.md"), 2),
+        (("Always", "a.md"), ("Never", "b.md"), 2),
+        (("[paths: web/**] Rules", "a.md"), ("[paths: api/**] Rules", "b.md"), 2),
+    ],
+)
+def test_a_sentence_that_several_sources_hold_has_one_line_unless_its_context_changes_it(shelf, one, other, lines):
+    copies = [memory("Restart the workers", id=title, title=title, source=file) for title, file in (one, other)]
+    shelf.add(*(replace(copy, id=f"{n:010}", fixed=("title",)) for n, copy in enumerate(copies)))
+    assert (len(brief(shelf).lines), brief(shelf).left_out) == (lines, 0)

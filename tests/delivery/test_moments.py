@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import re
+import time
 from contextlib import closing
 from datetime import date
 
@@ -159,3 +161,24 @@ def test_only_the_latest_matches_are_kept(home, monkeypatch):
         for day, key in enumerate("abcad", 1):
             state.Matches(ledger).note([memory(key, id=key, kind=Kind.EPISODE)], date(2026, 12, day))
         assert list(state.Matches(ledger).items()) == ["c", "a", "d"]
+
+
+def test_a_fork_is_not_briefed_again_and_holds_what_its_parent_was_given(hook, note):
+    assert note.id in hook("session-start", source="fork", session_id="of one that was never briefed")
+    hook("session-start")
+    assert ADVICE in hook("user-prompt", prompt=ASKED)
+    assert hook("session-start", source="fork", session_id="fork") == ""
+    assert hook("user-prompt", prompt=ASKED, session_id="fork") == ""
+    assert CURE in hook("tool-failure", **FAILURE, session_id="fork")
+    assert CURE in hook("tool-failure", **FAILURE)
+
+
+def test_a_fork_of_an_older_conversation_is_told_what_has_changed_since_that(hook, note, tmp_path):
+    for session, idle in (("oldest", 9000), ("older", 3600), ("latest", 0)):
+        save(f"Saved before the {session} began")
+        hook("session-start", session_id=session)
+        (tmp_path / f"{session}.jsonl").touch()
+        os.utime(tmp_path / f"{session}.jsonl", (time.time() - idle,) * 2)
+    transcript = str(tmp_path / "fork.jsonl")
+    text = hook("session-start", source="fork", transcript_path=transcript, seconds_since_last_response=3700)
+    assert re.findall(r"Saved before the (\w+)", text) == ["latest"]

@@ -15,10 +15,11 @@ class ShownSoFar(NamedTuple):
 
     shown: Sequence[str] = ()  # the ids of the memories that it has been given whole
     versions: Mapping[str, str] = {}  # by id, for each memory that it has been given in any form
-    passages: Mapping[str, str] = {}  # by id, the passage that it was given last
+    passages: Mapping[str, str] = {}  # by id, the passage that it was given last; empty if it was only named
     cures: Sequence[str] = ()  # the ids of those that came with a failed command
     briefed: bool = False
     status: Sequence[str] = ()  # the briefing's lines about maintenance and trouble
+    folder: str = ""  # a digest of the folder in which it was briefed
 
 
 class Conversations(Table[ShownSoFar]):
