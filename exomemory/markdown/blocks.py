@@ -74,13 +74,26 @@ def bullet_mark(line: str) -> str:
     return mark[0] if (mark := _BULLET.match(line)) else ""
 
 
+def item_mark(line: str) -> str:
+    """The same, for a bullet or a numbered step."""
+    return mark[0] if (mark := _BULLET.match(line) or _STEP.match(line)) else ""
+
+
+def items(lines: Sequence[str], steps: Block) -> Iterator[Block]:
+    """The steps of a numbered list, each as a bullet."""
+    at = steps.start
+    while at < steps.end:
+        yield (item := Block(Shape.BULLET, at, _item_end(lines, at, item_mark(lines[at]))))
+        at = _next_filled(lines, item.end)
+
+
 def bullet_margin(mark: str) -> int:
     """How far the later lines of a bullet are indented."""
-    return max(len(mark.expandtabs(4)), _indent(mark) + 2)
+    return max(len(mark.expandtabs(4)), indent_of(mark) + 2)
 
 
 def bullet_text(lines: Sequence[str]) -> str:
-    mark = bullet_mark(lines[0])
+    mark = item_mark(lines[0])
     margin = bullet_margin(mark)
     return "\n".join([lines[0][len(mark) :], *(line[min(margin, _spaces(line)) :] for line in lines[1:])])
 
@@ -89,7 +102,7 @@ def _spaces(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def _indent(line: str) -> int:
+def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].replace("　", "  ").expandtabs(4))
 
 
@@ -115,14 +128,19 @@ def _block(lines: Sequence[str], at: int) -> Block:
     if tag := TAG.match(line):
         return Block(Shape.CLOSING_TAG if tag[1] else Shape.OPENING_TAG, at, at + 1)
     table = line.lstrip().startswith("|")
-    if not table and at + 1 < len(lines) and _UNDERLINE.match(lines[at + 1]) and line.rstrip()[-1] not in ".。":
+    if not table and _is_underlined(lines, at):
         return Block(Shape.HEADING, at, at + 2, 1 if "=" in lines[at + 1] else 2)
     if is_marked_label(line):
         return Block(Shape.LABEL, at, at + 1)
     end = at + 1
-    while end < len(lines) and _runs_on(lines[end]):
+    while end < len(lines) and _runs_on(lines, end):
         end += 1
     return Block(Shape.FIGURE if table else Shape.PARAGRAPH, at, end)
+
+
+def _is_underlined(lines: Sequence[str], at: int) -> bool:
+    """A sentence above `---` is followed by a rule, and is no heading."""
+    return at + 1 < len(lines) and bool(_UNDERLINE.match(lines[at + 1])) and lines[at].rstrip()[-1:] not in ".。"
 
 
 def _through(closers: Iterator[int], lines: Sequence[str]) -> int:
@@ -136,7 +154,10 @@ def closes(line: str, fence: str) -> bool:
     return bare.startswith(fence) and not bare.strip(fence[0])
 
 
-def _runs_on(line: str) -> bool:
+def _runs_on(lines: Sequence[str], at: int) -> bool:
+    line = lines[at]
+    if at + 1 < len(lines) and lines[at + 1].startswith("===") and _is_underlined(lines, at):
+        return False
     starts = (_HEADING, _BULLET, _STEP, _RULE, FENCE, TAG)
     return bool(line.strip()) and not any(start.match(line) for start in starts) and not is_marked_label(line)
 
@@ -144,7 +165,7 @@ def _runs_on(line: str) -> bool:
 def _wraps(lines: Sequence[str], at: int) -> bool:
     """Whether a line that is not indented is the rest of the item above it."""
     line, following = lines[at], _next_filled(lines, at + 1)
-    if not _runs_on(line) or line.lstrip().startswith("|"):
+    if not _runs_on(lines, at) or line.lstrip().startswith("|"):
         return False
     above_list = following < len(lines) and (_BULLET.match(lines[following]) or _STEP.match(lines[following]))
     return not (above_list and labels_next_bullet(lines[at - 1], line))
@@ -157,18 +178,18 @@ def _next_filled(lines: Sequence[str], at: int) -> int:
 
 
 def _item_end(lines: Sequence[str], at: int, mark: str) -> int:
-    margin = _indent(lines[at])
+    margin = indent_of(lines[at])
     fence = opened[1] if (opened := FENCE.match(lines[at], len(mark))) else ""
     end = at + 1
     while (following := _next_filled(lines, end)) < len(lines):
         line = lines[following]
-        indent = _indent(line)
+        indent = indent_of(line)
         if indent <= margin + 1 and not fence and bullet_mark(line):  # one space more is a slip, not a nesting
             break
         if indent <= margin and fence:
             # Code that was pasted without its indent stays in the item, if an indented fence closes it.
             following = next((i for i in range(following, len(lines)) if fence[:3] in lines[i]), at)
-            if following == at or _indent(line := lines[following]) <= margin or not closes(line, fence):
+            if following == at or indent_of(line := lines[following]) <= margin or not closes(line, fence):
                 break
         elif indent <= margin and (following > end or not _wraps(lines, following)):
             break

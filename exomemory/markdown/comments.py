@@ -1,86 +1,96 @@
-"""Comments, which a reader of the page never sees. They are no part of a note, and they stay in the file."""
+"""Blocks that are commented out, with `<!-- -->`, Obsidian's `%% %%` or `[//]: # ( )`.
+
+They are no part of a note, and they stay in the file. A comment starts its line. A marker inside a sentence or in code
+is text, since a rule may well be about `<!-- toc -->` or `%%i`.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exomemory.markdown.blocks import FENCE, bullet_mark, closes
-from exomemory.text.comments import as_html
+from exomemory.markdown.blocks import FENCE, bullet_mark, closes, indent_of, item_mark
 
-_CODE_OR_COMMENT = re.compile(r"(`++)[^`]*+\1|<!--")
-_REGION_MARK = re.compile(r"(?i)(?<![a-z])(?:(?P<start>start|begin)|end)(?![a-z])|(?P<ja>開始|ここから)|終了|ここまで")
+_OPENERS = ("<!--", "%%", "[//]:", "[comment]:")
+_ONE_LINE = r"(?>(?:<!--.*?-->|%%.*?%%)\s*)++(?:-->\s*)?|\[(?://|comment)\]: (?:#|<>) .*"
+_REGION_MARK = r"(?i)(?<![a-z])(?:(?P<start>start|begin)|end)(?![a-z])|(?P<ja>開始|ここから)|終了|ここまで"
 _MARKER_CHARS = 120
+_CODE_INDENT = 4
 
 
 class Uncommented(NamedTuple):
     lines: list[str]  # as many as there were
-    hidden: dict[int, str]  # by the index of a line, what was taken out of it
+    comments: dict[int, str]  # by the index of a line, what was taken out of it
     unclosed: int | None = None  # the line of a comment that never ends, which is read as text
+
+    def regions(self) -> list[range]:
+        """The lines between markers such as `<!-- gen:start -->` and `<!-- gen:end -->`, which a tool writes."""
+        spans, start = [], None
+        for at, comment in self.comments.items():
+            if len(comment) > _MARKER_CHARS or self.lines[at].strip() or not (mark := re.search(_REGION_MARK, comment)):
+                continue
+            if mark.lastgroup:
+                start = at
+            elif start is not None:
+                spans.append(range(start, at))
+                start = None
+        return spans
 
 
 def without_comments(lines: Sequence[str], first: int = 0) -> Uncommented:
-    lines = [*lines[:first], *as_html("\n".join(lines[first:])).split("\n")][: len(lines)]
-    shown, hidden, unclosed = list(lines), dict[int, str](), None
-    closers = _next_closers(lines) if any("<!--" in line for line in lines) else []
-    fence, inside = "", False
-    for at in range(first, len(closers)):
-        line = lines[at]
+    """`lines`, with those that are commented out from `first` on left blank."""
+    shown, comments, unclosed = list(lines), dict[int, str](), None
+    text = "\n".join(lines)
+    if not any(opener in text for opener in _OPENERS):
+        return Uncommented(shown, comments)
+    fence, in_list, in_code = "", False, False
+    for at, line in enumerate(lines[first:], first):
+        if at in comments or not line.strip():
+            continue
         if fence:
             fence = "" if closes(line, fence) else fence
-        elif not inside and (opened := FENCE.match(line, len(bullet_mark(line)))):
-            fence = opened[1]
-        elif inside or "<!--" in line:
-            closer, before_blank = closers[at]
-            # As in Markdown, a comment that starts in the middle of a paragraph must end within it.
-            opens_line = line[len(bullet_mark(line)) :].lstrip().startswith("<!--")
-            shown[at], taken, inside = _cut(line, inside, may_stay_open=closer and (opens_line or before_blank))
-            if taken:
-                hidden[at] = taken
-            elif opens_line and unclosed is None:
-                unclosed = at
-    return Uncommented(shown, hidden, unclosed)
-
-
-def regions(found: Uncommented) -> list[range]:
-    """The lines between markers such as `<!-- gen:start -->` and `<!-- gen:end -->`, which a tool writes."""
-    spans, start = [], None
-    for at, comment in found.hidden.items():
-        if len(comment) > _MARKER_CHARS or found.lines[at].strip() or not (mark := _REGION_MARK.search(comment)):
             continue
-        if mark.lastgroup:
-            start = at
-        elif start is not None:
-            spans.append(range(start, at))
-            start = None
-    return spans
+        mark, indent = item_mark(line), indent_of(line)
+        in_list = bool(mark) or (in_list and indent > 0)
+        in_code = indent >= _CODE_INDENT and not in_list and (in_code or not at or not lines[at - 1].strip())
+        rest = line[len(mark) :].strip()
+        if opened := FENCE.match(rest):
+            fence = opened[1]
+        elif rest.startswith(_OPENERS) and not in_code:
+            if end := _end(lines, at, rest):
+                last, column = end
+                comments |= {each: lines[each] for each in range(at, last)} | {last: lines[last][:column]}
+                shown[at : last + 1] = [""] * (last - at) + [lines[last][column:].strip()]
+                if mark and last + 1 < len(lines) and lines[last + 1].strip() and indent_of(lines[last + 1]) > indent:
+                    shown[at], comments[at] = mark.rstrip(), rest  # what is nested in the item must not join another
+            elif unclosed is None and not mark and rest.startswith("<!--") and "-->" not in rest:
+                unclosed = at
+    return Uncommented(shown, comments, unclosed)
 
 
-def _next_closers(lines: Sequence[str]) -> list[tuple[bool, bool]]:
-    """For each line: whether a later one holds `-->`, and whether one does before the next blank line."""
-    found, anywhere, near = [], False, False
-    for line in reversed(lines):
-        found.append((anywhere, near))
-        anywhere, near = anywhere or "-->" in line, (near or "-->" in line) and bool(line.strip())
-    return found[::-1]
-
-
-def _cut(line: str, inside: bool, *, may_stay_open: bool) -> tuple[str, str, bool]:
-    """What is left of the line, what was taken out, and whether a comment is open at its end."""
-    spans = [(0, _end(line, 0))] if inside else []
-    at = spans[0][1] if spans else 0
-    while at >= 0 and (found := _CODE_OR_COMMENT.search(line, at)):
-        at = found.end() if found[1] else _end(line, found.start())
-        if not found[1] and (at >= 0 or may_stay_open):
-            spans.append((found.start(), at))
-    still_open = bool(spans) and spans[-1][1] < 0
-    spans = [(start, len(line) if end < 0 else end) for start, end in spans]
-    edges = [0, *(edge for span in spans for edge in span), len(line)]
-    head, *rest = (line[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    tail = "".join(rest)
-    left = head + (tail.lstrip() if not head or head[-1].isspace() else tail)
-    return left.rstrip(), " ".join(line[start:end] for start, end in spans), still_open
-
-
-def _end(line: str, start: int) -> int:
-    closer = line.find("-->", start)
-    return closer + len("-->") if closer >= 0 else -1
+def _end(lines: Sequence[str], at: int, opening: str) -> tuple[int, int] | None:
+    """The line and column where the comment that starts with `opening` ends. None if it is text."""
+    if re.fullmatch(_ONE_LINE, opening):
+        return at, len(lines[at])
+    opener, closer = ("%%", "%%") if opening.startswith("%%") else ("<!--", "-->")
+    if not opening.startswith(opener) or closer in opening[len(opener) :]:
+        return None
+    is_item = bool(item_mark(lines[at]))
+    may_be_a_word = opener == "%%" and bool(opening[2:3].strip())  # such as `%%time`
+    for last in range(at + 1, len(lines)):
+        line = lines[last]
+        leaves_item = is_item and item_mark(line) and indent_of(line) <= indent_of(lines[at])
+        if leaves_item or (may_be_a_word and (bullet_mark(line) or not line.strip())):
+            return None
+        if opener == "%%":
+            if "%%" in line:
+                return (last, len(line)) if line.count("%%") == 1 and line.rstrip().endswith("%%") else None
+            continue
+        # Whoever puts marks around some lines means all of them, even if one holds a comment of its own.
+        depth = 0
+        for mark in re.finditer("<!--|-->", line):
+            if mark[0] == closer and not depth:
+                return last, mark.end()
+            depth = int(mark[0] == opener)
+        if depth:
+            return None  # this one was never closed, and must not take the end of the next
+    return None

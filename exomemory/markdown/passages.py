@@ -1,31 +1,52 @@
-"""Groups Markdown's blocks into passages, each of which makes sense as one note under the labels above it."""
+"""Groups Markdown's blocks into passages, each of which makes sense as one note under the labels above it.
+
+This is the one place that says what a bullet stands under: in an imported file, typed into the store, or quoted from a
+long note. Without its labels, a bullet under `Never:` would read as advice.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.markdown.blocks import Block, Shape, bullet_text, is_rule, split
-from exomemory.markdown.sections import fits_a_label, introduces, label, sections
-from exomemory.text.lists import announces, is_short_label
+from exomemory.markdown.blocks import Block, Shape, bullet_text, is_rule, items, split
+from exomemory.markdown.sections import fits_a_label, introduces, label, points_ahead, sections
+from exomemory.text.lists import LABEL_CHARS, announces, ends_in_colon, is_short_label
+from exomemory.text.normalise import clip
+from exomemory.text.sentences import sentences
 
-_AFTERTHOUGHT = re.compile(r"(?i)\**(?:why|how to apply|rationale|理由)\**[:：]")
+Context = tuple[Block, ...]  # the headings, labels, tags and lead-ins that something stands under, outermost first
+
+_AFTERTHOUGHT = r"(?i)\**(?:why|how to apply|rationale|理由)\**[:：]"
+_NESTING = 8  # levels of a list that are searched for labels
 
 
 class Passage(NamedTuple):
     start: int
     end: int
     text: str
-    context: tuple[Block, ...]  # the headings, labels, tags and lead-in that it stands under, outermost first
+    context: Context
     bullet: bool = False  # `text` is that of a single bullet, without the mark
+    blocks: tuple[Block, ...] = ()  # what it is made of
 
 
 def passages(
-    lines: Sequence[str], first: int = 0, *, decisions: bool = False, regions: Sequence[range] = ()
+    lines: Sequence[str],
+    first: int = 0,
+    *,
+    decisions: bool = False,
+    regions: Sequence[range] = (),
+    comments: Container[int] = (),
+    blocks: list[Block] | None = None,
 ) -> list[Passage]:
-    """All the content from line `first` on. A heading or a label with nothing under it is a passage itself."""
+    """All the content from line `first` on. A heading or a label with nothing under it is a passage itself.
+
+    `comments` are the lines that are blank only because they were commented out. A caller that knows more about the
+    lines than Markdown does may give their `blocks`.
+    """
     found: list[Passage] = []
     paths = []
-    for path, body in sections(lines, list(split(lines, first)), regions, decisions=decisions):
+    blocks = list(_with_pointers_apart(lines, list(split(lines, first)) if blocks is None else blocks))
+    for path, body in sections(lines, blocks, regions, decisions=decisions):
         paths.append(path)
         if any(block.shape is Shape.HEADING for block in body):  # a decision, with its parts
             content = [block for block in body if block.shape not in (Shape.RULE, Shape.HEADING)]
@@ -33,41 +54,116 @@ def passages(
             if content:
                 found.append(passage_of(lines, Block(Shape.PARAGRAPH, start, content[-1].end), path))
         else:
-            found += _grouped(lines, body, path)
+            found += _grouped(lines, body, path, comments)
     above = {block for each in found for block in each.context} | {block for path in paths for block in path[:-1]}
     used = {label(lines, block) for block in above}
     for path in dict.fromkeys(filter(None, paths)):
         last = path[-1]
         if last.shape is not Shape.OPENING_TAG and (text := label(lines, last)) and text not in used:
-            found.append(Passage(last.start, last.end, text, path[:-1]))
+            found.append(Passage(last.start, last.end, text, path[:-1], blocks=(last,)))
     return sorted(found, key=lambda each: each.start)
 
 
-def passage_of(lines: Sequence[str], block: Block, context: tuple[Block, ...]) -> Passage:
+def passage_of(lines: Sequence[str], block: Block, context: Context) -> Passage:
     own = lines[block.start : block.end]
     bullet = block.shape is Shape.BULLET
-    return Passage(block.start, block.end, bullet_text(own) if bullet else "\n".join(own), context, bullet)
+    return Passage(block.start, block.end, bullet_text(own) if bullet else "\n".join(own), context, bullet, (block,))
 
 
-def _grouped(lines: Sequence[str], body: list[Block], path: tuple[Block, ...]) -> Iterator[Passage]:
-    groups: list[tuple[Block, tuple[Block, ...]]] = []
+def placed(lines: Sequence[str], found: Sequence[Passage]) -> dict[Block, Context]:
+    """What each block, step and label of the passages stands under, once it is taken out of its passage."""
+    contexts = {block: each.context[:at] for each in found for at, block in enumerate(each.context)}
+    for passage in found:
+        lead_in: Context = ()
+        for block in passage.blocks:
+            is_paragraph = block.shape is Shape.PARAGRAPH
+            if is_paragraph:
+                announced = lead_in and introduces(lines, lead_in[-1]) and not _is_afterthought(lines, block)
+                lead_in = lead_in[-1:] if announced else ()
+            parts = list(items(lines, block)) if block.shape is Shape.STEPS else [block]
+            contexts |= dict.fromkeys(parts, passage.context + lead_in)
+            last = parts[-1]
+            if is_paragraph or (
+                last.shape is Shape.BULLET and last.end == last.start + 1 and announces(lines[last.start])
+            ):
+                lead_in = (*(above for above in lead_in if above.shape is Shape.PARAGRAPH), last)
+    return contexts
+
+
+def labels_above(text: str, quoted: str) -> list[str]:
+    """The headings, labels, lead-ins and outer bullets above the `quoted` part of a note, outermost first."""
+    start = text.find(quoted.removesuffix("…"))
+    if start <= 0:
+        return []
+    (found,) = labels_of_lines(text.split("\n"), [text.count("\n", 0, start)])
+    return [words for _, words in found]
+
+
+def labels_of_lines(lines: Sequence[str], wanted: Sequence[int], depth: int = 0) -> list[list[tuple[int, str]]]:
+    """For each of the `wanted` lines, what it stands under: the last line of each label, and its words."""
+    contexts = placed(lines, passages(lines))
+    result = []
+    for line in wanted:
+        own = next((block for block in contexts if block.start <= line < block.end), None)
+        context = contexts[own] if own else ()
+        labels = [(block.end - 1, short_label(lines, block).replace("**", "")) for block in context]
+        if own and own.shape is Shape.BULLET and line > own.start and depth < _NESTING:
+            inside = bullet_text(lines[own.start : own.end]).split("\n")
+            (nested,) = labels_of_lines(inside, [line - own.start], depth + 1)
+            labels += [
+                (own.start + at, words) for at, words in nested if at or announces(inside[0]) or is_short_label(words)
+            ]
+        result.append([(at, words) for at, words in labels if any(map(str.isalnum, words))])
+    return result
+
+
+def short_label(lines: Sequence[str], block: Block) -> str:
+    """What `block` says as a label. Of a long paragraph, the last sentence says most about what follows."""
+    words = label(lines, block)
+    return words if len(words) <= LABEL_CHARS else clip(sentences(words)[-1], LABEL_CHARS)
+
+
+def _with_pointers_apart(lines: Sequence[str], blocks: list[Block]) -> Iterator[Block]:
+    """`Avoid these.` labels the list below it alone, if the sentence above it is about something else."""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if (
+            block.shape is Shape.PARAGRAPH
+            and block.end == block.start + 2
+            and following
+            and following.shape is Shape.BULLET
+        ):
+            first, last = (line.strip() for line in lines[block.start : block.end])
+            if (
+                first.endswith((".", "。"))
+                and last.endswith((".", "。"))
+                and points_ahead(last)
+                and not points_ahead(first)
+            ):
+                yield block._replace(end=block.end - 1)
+                block = block._replace(start=block.end - 1)
+        yield block
+
+
+def _grouped(lines: Sequence[str], body: list[Block], path: Context, comments: Container[int]) -> Iterator[Passage]:
+    groups: list[tuple[list[Block], Context]] = []
     context = outer = path  # `outer` also has a lead-in that governs several paragraphs or lists
     whole_list = False  # the list's introduction cannot be a label, so the two stay together
     over_lists = False
     for index, block in enumerate(body):
         before = body[index - 1] if index and body[index - 1] not in outer else None
-        introduced = bool(groups) and before is not None and groups[-1][0].start < before.start < groups[-1][0].end
+        introduced = bool(groups) and len(groups[-1][0]) > 1 and groups[-1][0][-1] == before
         shapes = [following.shape for following in body[index + 1 : index + 3]]
         if block.shape is Shape.RULE:
             whole_list, outer = False, path
             if before and before.shape is Shape.BULLET and is_rule(lines[block.start]):
                 context = path
             continue
+        previous = context
         if block.shape is Shape.BULLET:
             if before and before.shape is Shape.STEPS:  # they are parts of its last step, or go on with its list
                 whole_list = whole_list or introduced or before.end == block.start or announces(lines[before.end - 1])
             joins = whole_list
-            if not joins and shapes[:1] == [Shape.BULLET] and _is_label_bullet(lines, block):
+            if not joins and shapes[:1] == [Shape.BULLET] and _is_label_bullet(lines, block, body[index + 1], comments):
                 context = (*(above for above in context if above.shape is not Shape.BULLET), block)
                 continue
         else:
@@ -76,16 +172,16 @@ def _grouped(lines: Sequence[str], body: list[Block], path: tuple[Block, ...]) -
             whole_list = False
             if before and not joins and introduces(lines, block) and not (over_lists and _is_short(lines, block)):
                 outer = path
-            # An example between two bullets does not end their list.
-            if not (before and before.shape is Shape.BULLET and (joins or block.shape is Shape.FIGURE)):
+            # An example or a numbered step between two bullets does not end their list.
+            if not (before and before.shape is Shape.BULLET and (joins or block.shape is not Shape.PARAGRAPH)):
                 context = outer
         if block.shape is Shape.PARAGRAPH:
             may_label = not joins and fits_a_label(lines, block) and not _is_import(lines, block)
             if shapes[:1] == [Shape.BULLET]:
                 if may_label:
-                    context = (*(outer[:-1] if _ends_label(lines, block, body, outer) else outer), block)
+                    context = (*_above_lead_in(lines, block, before, body, outer, previous), block)
                     continue
-                stands_apart = _AFTERTHOUGHT.match(lines[block.start]) or _is_import(lines, block)
+                stands_apart = _is_afterthought(lines, block) or _is_import(lines, block)
                 whole_list = not stands_apart or announces(lines[block.end - 1])
             elif may_label and shapes[:1] == [Shape.PARAGRAPH] and introduces(lines, block):
                 over_lists = shapes[1:] == [Shape.BULLET] and fits_a_label(lines, body[index + 1])
@@ -93,40 +189,55 @@ def _grouped(lines: Sequence[str], body: list[Block], path: tuple[Block, ...]) -
                     outer = (*outer, block)
                     continue
         if joins:
-            first, above = groups[-1]
-            groups[-1] = Block(Shape.PARAGRAPH, first.start, block.end), above
+            groups[-1][0].append(block)
         else:
-            groups.append((block, context))
-    return (passage_of(lines, block, above) for block, above in groups)
+            groups.append(([block], context))
+    for blocks, above in groups:
+        whole = Block(Shape.PARAGRAPH, blocks[0].start, blocks[-1].end) if blocks[1:] else blocks[0]
+        yield passage_of(lines, whole, above)._replace(blocks=tuple(blocks))
 
 
 def _belongs(lines: Sequence[str], block: Block, before: Block) -> bool:
     if before.shape is Shape.RULE:
         return False
-    if block.shape is Shape.PARAGRAPH and _AFTERTHOUGHT.match(lines[block.start]):
+    if block.shape is Shape.PARAGRAPH and _is_afterthought(lines, block):
         return True
     if block.shape is Shape.PARAGRAPH:
         return before.shape is Shape.PARAGRAPH and (introduces(lines, before) or _is_short(lines, before))
     return before.shape is Shape.PARAGRAPH or (before.shape is Shape.BULLET and announces(lines[before.end - 1]))
 
 
-def _ends_label(lines: Sequence[str], lead_in: Block, body: list[Block], outer: tuple[Block, ...]) -> bool:
-    """`【禁止】`, once it has had a list, gives way to the next list's label. `In the DB:` may only narrow it."""
+def _above_lead_in(
+    lines: Sequence[str], lead_in: Block, before: Block | None, body: list[Block], outer: Context, previous: Context
+) -> Context:
+    """What still applies when a new list starts with `lead_in`. `previous` is the context of the list before it."""
+    if announces(lines[lead_in.end - 1]):
+        return outer  # `In the DB:` may only narrow `【禁止】`
+    # A plain line between two bullets may be a wrapped one after all, so it does not end what `Never:` began.
+    if before and before.shape is Shape.BULLET and before.end == lead_in.start and not introduces(lines, lead_in):
+        announced = [above for above in previous[len(outer) :] if announces(lines[above.end - 1])]
+        if announced:
+            return (*outer, *announced)
+    # `【禁止】`, once it has had a list, gives way to the next list's label.
     had_its_list = bool(outer) and outer[-1].shape is Shape.LABEL and body[0].shape is Shape.BULLET
-    labels = introduces(lines, lead_in) or _is_short(lines, lead_in)
-    return had_its_list and labels and not announces(lines[lead_in.end - 1])
+    return outer[:-1] if had_its_list and (introduces(lines, lead_in) or _is_short(lines, lead_in)) else outer
+
+
+def _is_afterthought(lines: Sequence[str], block: Block) -> bool:
+    return bool(re.match(_AFTERTHOUGHT, lines[block.start]))
 
 
 def _is_short(lines: Sequence[str], block: Block) -> bool:
     return block.end == block.start + 1 and is_short_label(lines[block.start]) and not _is_import(lines, block)
 
 
-def _is_label_bullet(lines: Sequence[str], block: Block) -> bool:
+def _is_label_bullet(lines: Sequence[str], block: Block, following: Block, comments: Container[int]) -> bool:
     """`- Never:`, whose items were not indented."""
-    ends_in_colon = lines[block.start].rstrip("*_ ").endswith((":", "："))
-    is_above_item = block.end == block.start + 1 and bool(lines[block.end].strip())
-    return is_above_item and ends_in_colon and fits_a_label(lines, block)
+    if block.end != block.start + 1 or not ends_in_colon(lines[block.start]):
+        return False
+    between = range(block.end, following.start)
+    return (not between or any(at in comments for at in between)) and fits_a_label(lines, block)
 
 
 def _is_import(lines: Sequence[str], block: Block) -> bool:
-    return all(re.fullmatch(r"@\S+\.\w+\s*", line) for line in lines[block.start : block.end])
+    return all(line.startswith("@") and re.fullmatch(r"@\S+\.\w+\s*", line) for line in lines[block.start : block.end])

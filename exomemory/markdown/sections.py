@@ -9,11 +9,11 @@ from exomemory.text.lists import LABEL_CHARS, announces
 from exomemory.text.normalise import clean, one_line
 
 # The parts of one entry in a decision log.
-_DECISION_PART = re.compile(
+_DECISION_PART = (
     r"(?i)(?:rationale|implementation(?: details)?|implications|consequences|alternatives(?: considered)?"
     r"|理由|根拠|実装詳細|影響)[:：]?$"
 )
-_POINTS_AHEAD = re.compile(r"(?i)\b(?:the following|below|these)\b[^.]{0,40}\.?$|(?:以下|下記|次の)[^。]{0,40}。?$")
+_POINTS_AHEAD = r"(?i)\b(?:the following|below|these)\b[^.]{0,40}\.?$|(?:以下|下記|次の)[^。]{0,40}。?$"
 _LAYOUT_TAGS = ("details", "div", "p", "br", "hr", "center", "section")  # they say nothing
 
 
@@ -37,10 +37,15 @@ def fits_a_label(lines: Sequence[str], block: Block) -> bool:
     return sum(len(line.strip()) for line in lines[block.start : block.end]) <= LABEL_CHARS
 
 
+def points_ahead(line: str) -> bool:
+    """`Avoid these.` or `次の操作は禁止。`"""
+    return bool(re.search(_POINTS_AHEAD, line.strip()[-LABEL_CHARS:]))
+
+
 def introduces(lines: Sequence[str], block: Block) -> bool:
     """Whether a paragraph says that it is about what follows."""
     last = lines[block.end - 1].strip()
-    return block.shape is Shape.PARAGRAPH and (announces(last) or bool(_POINTS_AHEAD.search(last[-LABEL_CHARS:])))
+    return block.shape is Shape.PARAGRAPH and (announces(last) or points_ahead(last))
 
 
 def sections(
@@ -51,7 +56,11 @@ def sections(
     body: list[Block] = []
     ahead = list(reversed(regions))
     outside: list[Block] | None = None  # while in a region, the path before it
+    after_tag = False
     for block in _with_tags_paired(lines, blocks):
+        if after_tag and block.shape is not Shape.OPENING_TAG and path and path[-1].shape is Shape.PARAGRAPH:
+            path.pop()  # it introduced the tags that have just ended
+        after_tag = block.shape is Shape.CLOSING_TAG
         while ahead and block.start >= ahead[-1].stop:
             if outside is not None and outside != path and body:
                 yield Section(tuple(path), body)
@@ -60,14 +69,14 @@ def sections(
             outside = None
         if ahead and outside is None and block.start in ahead[-1]:
             outside = list(path)
-        part = decisions and path and block.shape is Shape.HEADING and _DECISION_PART.match(label(lines, block))
+        part = decisions and path and block.shape is Shape.HEADING and re.match(_DECISION_PART, label(lines, block))
         if part or block.shape not in (Shape.HEADING, Shape.LABEL, Shape.OPENING_TAG, Shape.CLOSING_TAG):
             body.append(block)
             continue
         before = tuple(path)
         _leave(lines, path, block, empty=not body)
-        # `Never do the following:` also governs the smaller headings right below it.
-        deeper = len(path) == len(before) and block.shape in (Shape.HEADING, Shape.LABEL) and block.level != 1
+        # `Never do the following:` also governs the smaller headings, or the tags, right below it.
+        deeper = len(path) == len(before) and block.shape is not Shape.CLOSING_TAG and block.level != 1
         if deeper and body and introduces(lines, body[-1]) and fits_a_label(lines, body[-1]):
             path.append(body.pop()._replace(level=max(block.level - 1, 0)))
         yield Section(before, body)

@@ -9,9 +9,9 @@ from exomemory.errors import ExomemoryError
 from exomemory.memory import Kind, Memory
 from exomemory.store import layout
 from exomemory.store.entries import contents
+from exomemory.store.entries.blocks import LIST_END
 from exomemory.store.entries.draft import Draft, as_bytes, read_text
 from exomemory.store.entries.entries import StoreFile
-from exomemory.store.entries.labels import LIST_END
 from exomemory.sync.fields import Outcome
 from exomemory.sync.memories import Decisions
 from exomemory.sync.sequences import merge_in_order

@@ -28,7 +28,11 @@ def announces(line: str) -> bool:
     """`Never:` or `**Never**`: the line says itself that something follows."""
     line = line.strip()
     bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2
-    return bold or line.rstrip("*_").endswith((":", "："))
+    return bold or ends_in_colon(line)
+
+
+def ends_in_colon(line: str) -> bool:
+    return line.rstrip().rstrip("*_").endswith((":", "："))
 
 
 def is_short_label(line: str) -> bool:

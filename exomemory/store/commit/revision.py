@@ -11,16 +11,14 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
-from exomemory.store.entries import contents, metadata
-from exomemory.store.entries.blocks import Block
+from exomemory.store.entries import contents, metadata, preferences
+from exomemory.store.entries.blocks import LIST_END, NEUTRAL_HEADING, Block, label_words
 from exomemory.store.entries.conflicts import check_resolved
 from exomemory.store.entries.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries.entries import Entry, Past, StoreFile
-from exomemory.store.entries.label_reach import ends_in_context, separates_label_from_text
-from exomemory.store.entries.labels import LIST_END, NEUTRAL_HEADING
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
-from exomemory.text.lists import LABEL_CHARS
+from exomemory.text.lists import LABEL_CHARS, ends_in_colon
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once
 _FIELDS = [field.name for field in fields(Memory)]
@@ -36,14 +34,14 @@ def _name(row: Row) -> tuple[str, str]:
 
 
 def _may_label_others(row: Row) -> bool:
-    is_typed = row.memory.kind is Kind.PREFERENCE and row.memory.active and not row.memory.seq
-    return is_typed and bool(row.memory.context or len(row.memory.text) > LABEL_CHARS)
+    return row.memory.kind is Kind.PREFERENCE and row.memory.active and not row.memory.seq
 
 
 def _is_label_of(row: Row, other: Row) -> bool:
-    """Whether the title of `other` may come from `row`: a paragraph too long for a label, or an earlier bullet."""
-    context = other.memory.context if other.file == row.file else ""
-    return bool(context) and (len(row.memory.text) > LABEL_CHARS or context.startswith(f"{row.memory.context}: "))
+    """Whether the title of `other` may depend on `row`: text that is also a label, or an earlier bullet."""
+    context, text = other.memory.context if other.file == row.file else "", row.memory.text
+    is_quoted = len(text) > LABEL_CHARS or any(label_words(line) in context for line in text.split("\n") if line)
+    return bool(context) and (is_quoted or context.startswith(f"{row.memory.context}: "))
 
 
 class Revision:
@@ -122,7 +120,7 @@ class Revision:
                     others = metadata.restored_again(others)
                 if file not in pages:
                     pages[file] = StoreFile(file, "")
-                    if pages[file].kind is Kind.PREFERENCE and ends_in_context(self._draft(file).text):
+                    if pages[file].kind is Kind.PREFERENCE and preferences.ends_in_context(self._draft(file).text):
                         self._draft(file).append(f"## {NEUTRAL_HEADING}\n")
                 entry = pages[file].render(new, others)
                 self._draft(file).append(entry)
@@ -150,10 +148,12 @@ class Revision:
         labelling = [row for row in rows if _may_label_others(row)]
         if names or labelling:
             bare = self._index.bare_rows()
-            # Ids are made from a reading in which a label reaches past a closing tag.
-            tagged = {row.file for row in labelling if "\n</" in self._draft(row.file).text}
-            others += [row for row in bare if row.file in tagged]
+            files = {row.file for row in labelling}.intersection(row.file for row in bare)
+            entangled = {file for file in files if StoreFile(file, self._draft(file).text).has_entangled_ids}
+            others += [row for row in bare if row.file in entangled]
             others += [row for row in bare if _name(row) in names or any(_is_label_of(each, row) for each in labelling)]
+        for label in (row for row in labelling if not row.bare and ends_in_colon(row.memory.text)):
+            others += [row for row in self._index.rows_with("file", [label.file]) if _is_label_of(label, row)]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
         self._load(ids)
         return {key: row.memory for key in ids if (row := self._stored(key))}
@@ -171,18 +171,18 @@ class Revision:
             draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
             self._patchable &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # typed bullets may have labels
             stays = new and not row.shadowed and self._file_for(new) == file
-            if block.ends_list if stays else separates_label_from_text(page.text, block):
-                draft.replace(block.start, block.start, f"{LIST_END}\n")
             if new and stays:
                 entry = page.revise(block, new)
-                draft.replace(block.start, block.end, entry)
+                draft.replace(block.start, block.end, f"{LIST_END}\n" * block.ends_list + entry)
                 self._written.append((row, file, new.id, entry))
             else:
                 self._patchable &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
                 if not row.shadowed:
                     carried[row.memory.id] = page.unknown(block)
-                remove = draft.remove_paragraph if block.shape == "heading" else lambda a, b: draft.replace(a, b, "")
-                remove(block.start, block.end)
+                if block.shape == "heading":
+                    draft.remove_paragraph(block.start, block.end)
+                else:
+                    draft.replace(block.start, *preferences.removal(page.text, block))
         return carried
 
     def _locate(self, page: StoreFile, rows: Sequence[Row]) -> list[Block]:

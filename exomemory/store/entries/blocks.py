@@ -1,31 +1,39 @@
-"""Finds where each entry of a Markdown file begins and ends."""
+"""Finds where each entry of a store file begins and ends, by its heading and its metadata comment.
+
+Bullets are read here only as release 0.3.0 read them, because an entry with no id written in it gets one from that
+reading, so that every release agrees on it. preferences.py has today's reading.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from exomemory.store.entries import labels
-from exomemory.store.entries.comments import end_of_commented_entries
 from exomemory.store.entries.conflicts import without_conflict_markers
 from exomemory.store.entries.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
-from exomemory.store.entries.labels import BULLET, LIST_END, PLACEHOLDERS
 from exomemory.store.entries.metadata import written_id
 from exomemory.text import lists
 from exomemory.text.dates import parse_date
+from exomemory.text.normalise import clip
 
-_BULLET_FOR_IDS = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"  # see `split`
+BULLET = rf"{lists.BULLET}|{lists.STEP}"
+NEUTRAL_HEADING = "Other Preferences"
+LIST_END = "<!-- end of list -->"  # keeps a label from what follows, once the entry that did so is gone
+PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
+# These say nothing about the bullets under them. The first three are the original plugin's.
+_NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
+
 _SPECIMEN = "YYYY-MM-DD"  # the date of the example entry in the original plugin's files, which is no memory
 _METADATA_LINE = rf"(?![^|\n]*+\| *+(?i:last_ref: {_SPECIMEN})){METADATA}"
 _STRUCTURE = rf"(?P<heading>{HEADING})|(?P<metadata>{_METADATA_LINE})|(?P<comment><!--)|(?P<fence>{FENCE})"
 _BELOW_ALL_HEADINGS = 7
-# A line such as `Never:` above a list, or above the place where its bullets were.
-_ANNOUNCING = rf"[^\n]{{1,{lists.LABEL_CHARS}}}[:：][*_]{{0,2}}[ \t\r]*+$"
-LEAD_IN, _LEAD_IN_FOR_IDS = (
-    rf"{_ANNOUNCING}(?=\s*+(?:\Z|^(?:{bullet}|{HEADING}|{LIST_END})))" for bullet in (BULLET, _BULLET_FOR_IDS)
-)
-_TAG = r"</?(?P<name>[^\W\d][\w:.-]{0,63}+)(?: [^<>\n]{0,130})?>[ \t\r]*+$"
-# Besides entries and lead-ins, what does not continue the line above it: a rule, a quotation, a conflict marker.
-_BREAK = rf"(?>[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"
+_COMMENTED_ENTRY = rf"<!--\s*+(?:#{{1,6}} |{BULLET})"
+# After a `-->` in the heading or text of a saved entry comes that entry's metadata, or its closing comment.
+_INSIDE_AN_ENTRY = r"[^\n]*\n<!-- refs:|(?>[^\n]*\n(?!<!--|- ))*+[^\n]*\n<!-- end: "
+
+# Ids are made with these three, so they must never change.
+_BULLET = r"(?:[-*+•●]|\d{1,3}[.)])[ \t\xa0\u3000]|・"
+_LEAD_IN = rf"[^\n]{{1,200}}[:：][*_]{{0,2}}[ \t\r]*+$(?=\s*+(?:\Z|^(?:{_BULLET}|{HEADING}|{LIST_END})))"
+_BREAK = rf"(?>[-*_=][ \t\r]*+){{3,}}+$|>|{CONFLICT}"  # a rule, a quotation or a conflict marker ends a bullet
 
 
 class Block(NamedTuple):
@@ -37,12 +45,7 @@ class Block(NamedTuple):
     comment: tuple[int, int] | None = None  # the line or lines of its metadata; a bullet's is inside its first line
     context: str = ""  # of a preference: the headings and the labels above it
     ends_list: bool = False  # of loose text: it is what keeps a lead-in from the bullets below
-
-
-class _Tag(NamedTuple):
-    name: str
-    words: str
-    categories: dict[int, str]  # the headings above it, which apply again once it is closed
+    holds_label: bool = False  # of a bullet: the line above its list is a label only while the list is there
 
 
 class _Splitter:
@@ -56,9 +59,7 @@ class _Splitter:
     def __init__(self, text: str, bullets: bool, dated: bool, for_ids: bool, titled: bool) -> None:
         self.text, self.bullets, self.dated, self.for_ids = text, bullets, dated, for_ids
         self.titled = titled and not for_ids
-        bullet, lead_in = (_BULLET_FOR_IDS, _LEAD_IN_FOR_IDS) if for_ids else (BULLET, LEAD_IN)
-        listed = f"|(?P<bullet>{bullet})|(?P<lead_in>{lead_in})" if bullets else ""
-        listed += f"|(?P<tag>{_TAG})" if bullets and not for_ids else ""
+        listed = f"|(?P<bullet>{_BULLET})|(?P<lead_in>{_LEAD_IN})" if bullets else ""
         self.lines = re.compile(rf"^(?:{_STRUCTURE}{listed}).*\n?", re.M)
         self.metadata = re.compile(f"^{_METADATA_LINE}", re.M)
         self.metadata_next = re.compile(rf"(?>[ \t\r]*+\n)*+{_METADATA_LINE}")
@@ -72,9 +73,7 @@ class _Splitter:
         self.level = 0  # of the open block's heading
         self.done = 0  # all before this belongs to a block, or to none
         self.categories: dict[int, str] = {}  # the headings above this point, by level
-        self.marked, self.lead_in = "", ""  # see `labels.Label`
-        self.announced = ""  # the last lead-in that ended in a colon
-        self.tags: list[_Tag] = []  # those that are open, outermost first
+        self.lead_in = ""
 
     def split(self, position: int) -> Iterator[Block]:
         self.done = position
@@ -92,48 +91,26 @@ class _Splitter:
             elif line["comment"] or line["metadata"]:
                 position = self.comment_end(line)
                 if line[0].startswith(LIST_END):
-                    yield from self.close_at_label(line.start(), position)
+                    if not (self.open and self.open.shape == "heading"):
+                        yield from self.close(line.start(), position)
                     self.lead_in = ""
                 elif not self.open or (self.open.shape == "loose" and not re.match(CLOSING, line[0])):
                     yield from self.close(line.start(), position)
-            elif line.lastgroup == "tag":
-                yield from self.tag(line)
             elif line["lead_in"]:
                 if not self.open:
-                    yield from self.close_at_label(line.start(), position, marked_only=True)
-                    self.marked = "" if lists.is_marked_label(line[0]) else self.marked
-                    self.lead_in = self.announced = labels.words(line["lead_in"])
+                    yield from self.close(line.start(), position)
+                    self.lead_in = label_words(line["lead_in"])
             elif not self.open or "<!-- refs:" in line[0]:
                 position = self.bullet_end(line)
-                yield from self.close_at_label(line.start(), position)
+                yield from self.close(line.start(), position)
                 item = self.text[line.end("bullet") : position].strip()
                 if item and item not in PLACEHOLDERS:
-                    context = self.context(self.marked, self.lead_in)
+                    context = self.context(self.lead_in)
                     yield Block(line.start(), self.trimmed(position), "bullet", context=context)
         yield from self.close(len(self.text), len(self.text))
 
     def context(self, *said: str) -> str:
-        return ": ".join(filter(None, (*self.categories.values(), *(tag.words for tag in self.tags), *said)))
-
-    def tag(self, line: re.Match[str]) -> Iterator[Block]:
-        """`<frontend>` is context up to its `</frontend>`. A tag without its partner is only text."""
-        name, closes = line["name"], line[0].startswith("</")
-        paired = (
-            self.tags and self.tags[-1].name == name if closes else self.text.find(f"\n</{name}>", line.start()) > 0
-        )
-        if self.open or not paired:
-            return
-        if closes:
-            yield from self.close(line.start(), line.end())
-            self.categories = self.tags.pop().categories
-        else:
-            label = labels.at_end(self.text, self.done, line.start())
-            if not lists.announces(self.text[label.start : line.start()]) and not label.marked:
-                label = labels.Label(line.start(), "", "")
-            yield from self.close(label.start, line.end())
-            words = ": ".join(filter(None, (label.marked, label.lead_in, line["tag"].strip()[1:-1])))
-            self.tags.append(_Tag(name, words, dict(self.categories)))
-        self.lead_in = ""
+        return ": ".join(filter(None, (*self.categories.values(), *said)))
 
     def commented_out(self, line: re.Match[str]) -> int | None:
         """Where the comment on `line` ends, if it holds entries. One that holds a part of an entry is that entry's."""
@@ -143,22 +120,6 @@ class _Splitter:
         if self.open and not (len(heading[1]) <= self.level if heading else self.bullets and "<!-- refs:" in line[0]):
             return None
         return end_of_commented_entries(self.text, line.start())
-
-    def close_at_label(self, end: int, resume: int, *, marked_only: bool = False) -> Iterator[Block]:
-        """As `close`, where a list may begin: the label above it is no block, and is noted for its bullets."""
-        has_text = not (self.open or self.for_ids) and self.text[self.done : end].strip()
-        if not has_text or not (marked_only or labels.LABELLED.match(self.text, end)):
-            if not (self.open and self.open.shape == "heading" and self.text.startswith(LIST_END, end)):
-                yield from self.close(end, resume)
-            return
-        label = labels.at_end(self.text, self.done, end, marked_only=marked_only)
-        # A line between two bullets may be a wrapped one after all, so it does not end what `Never:` began.
-        is_inside_list = label.start == self.done and not label.marked and self.line_above(self.done).strip()
-        announced = self.announced if is_inside_list and self.lead_in.startswith(self.announced) else ""
-        yield from self.close(label.start, resume)
-        if label.marked or label.lead_in:
-            self.marked = label.marked or self.marked
-            self.lead_in = ": ".join(filter(None, (announced, label.lead_in)))
 
     def heading(self, line: re.Match[str]) -> Iterator[Block]:
         level, title = len(line["heading"]), line[0].lstrip("#").strip()
@@ -172,8 +133,8 @@ class _Splitter:
         if self.bullets or (is_file_title and self.titled):
             names_file = level == 1 and not self.categories and not self.titled
             self.categories = {above: label for above, label in self.categories.items() if above < level}
-            self.categories[level] = "" if described or names_file else labels.words(title)
-            self.marked, self.lead_in = "", ""
+            self.categories[level] = "" if described or names_file else label_words(title)
+            self.lead_in = ""
 
     def metadata_line(self, line: re.Match[str]) -> Iterator[Block]:
         if self.open and not self.open.comment:
@@ -198,14 +159,11 @@ class _Splitter:
         if self.open:
             yield self.open._replace(end=self.trimmed(end))
         elif (gap := self.text[self.done : end]).strip():
-            lines = without_conflict_markers(gap).split("\n")
-            if any(re.search(r"\w", line) and not line.rstrip().endswith(PLACEHOLDERS) for line in lines):
+            if has_words(gap.split("\n")):
                 first_line = gap.rfind("\n", 0, len(gap) - len(gap.lstrip())) + 1
                 context = "" if self.for_ids else self.context()
-                yield Block(self.done + first_line, self.trimmed(end), "loose", None, context, bool(self.lead_in))
+                yield Block(self.done + first_line, self.trimmed(end), "loose", None, context)
             self.lead_in = ""
-            if any(map(lists.is_marked_label, lines)):
-                self.marked = ""
         self.open, self.open_id, self.done = None, None, resume
 
     def trimmed(self, end: int) -> int:
@@ -223,23 +181,9 @@ class _Splitter:
             start, position = following.span()
             if is_empty or self.lines.match(self.text, start) or re.compile(_BREAK, re.M).match(self.text, start):
                 return start
-            previous = self.line_above(start)
-            if not previous.strip() or self.labels_next_list(previous, start):
+            if not self.text[self.text.rfind("\n", 0, start - 1) + 1 : start].strip():
                 return start
         return len(self.text)
-
-    def line_above(self, start: int) -> str:
-        return self.text[self.text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
-
-    def labels_next_list(self, previous: str, start: int) -> bool:
-        end = self.text.find("\n", start) + 1
-        line = self.text[start:end]
-        if self.for_ids or not end or len(line) > lists.LABEL_CHARS:
-            return False
-        if lists.is_marked_label(line):
-            return True
-        is_above_list = labels.LABELLED.match(self.text, end) and self.text[end] not in "\r\n"
-        return bool(is_above_list) and lists.labels_next_bullet(previous.partition("<!--")[0], line)
 
     def next_metadata(self, position: int) -> int:
         """Where the next entry with a metadata comment starts."""
@@ -270,7 +214,42 @@ def split(
     With `bullets`, each bullet is an entry and a heading is only its context. With `dated`, a heading that starts with
     a date begins an entry whatever its level. With `titled`, a person chose the file's `# Title`, so it is context too.
 
-    `for_ids` splits as release 0.3.0 did, which knew fewer bullets, labels and comments. An entry with no id written in
-    it gets one from that reading, so that every release agrees on it.
+    `for_ids` finds the entries that release 0.3.0 found, which also read those that are commented out.
     """
     return _Splitter(text, bullets, dated, for_ids, titled).split(start)
+
+
+def end_of_commented_entries(text: str, start: int) -> int | None:
+    """The end of the line that closes the comment at `start`, if that begins with a heading or a bullet.
+
+    HTML would end it at the first `-->`, but whoever puts marks around an entry means the whole of it.
+    """
+    opener = re.compile(_COMMENTED_ENTRY)
+    if not opener.match(text, start):
+        return None
+    inner = None
+    for mark in re.compile("<!--|-->").finditer(text, start + len("<!--")):
+        if mark[0] == "<!--":
+            if inner is not None or opener.match(text, mark.start()):
+                return None  # ours was never closed, and must not swallow the rest of the file
+            inner = mark.start()
+        elif inner is not None:
+            if "\n" in text[inner : mark.start()]:
+                return None
+            inner = None
+        elif re.compile(r"(?m)[ \t\r]*+$").match(text, mark.end()):  # any other is an arrow in the text
+            inside = re.compile(_INSIDE_AN_ENTRY).match(text, mark.end())
+            return None if inside else text.find("\n", mark.end()) + 1 or len(text)
+    return None
+
+
+def label_words(line: str) -> str:
+    """A heading's or a label's words, without emphasis or the colon. Empty if they are neutral."""
+    said = clip(line.strip().rstrip(":：*_ ").lstrip("*_ "), lists.LABEL_CHARS)
+    return "" if said.lower() in _NEUTRAL else said
+
+
+def has_words(lines: Iterable[str]) -> bool:
+    """Whether text that stands under no heading or bullet says anything."""
+    worded = (line.rstrip() for line in lines if re.search(r"\w", line))
+    return any(not line.endswith(PLACEHOLDERS) and not re.match(CONFLICT, line) for line in worded)

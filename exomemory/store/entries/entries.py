@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exomemory.memory import Kind, Memory, new_id
 from exomemory.store import layout
-from exomemory.store.entries import metadata, union_repair
+from exomemory.store.entries import metadata, preferences, union_repair
 from exomemory.store.entries.blocks import Block, split
 from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.escaping import escape, hide_nul, show_nul
@@ -46,6 +46,8 @@ class StoreFile:
     def blocks(self, start: int = 0, *, for_ids: bool = False) -> Iterator[Block]:
         bullets, dated = self.kind is Kind.PREFERENCE, self.kind is not Kind.KNOWLEDGE
         titled = not self.archived and self.name not in layout.FILES.values()
+        if bullets and not for_ids:
+            return iter(preferences.split(self.text, titled=titled))
         return split(self.text, bullets=bullets, dated=dated, titled=titled, start=start, for_ids=for_ids)
 
     def entries(self) -> Iterator[Entry]:
@@ -69,6 +71,12 @@ class StoreFile:
             block for block in self.blocks(for_ids=True) if not (self._written_id(block) or self._orphaned_id(block))
         )
         return {block.start: self._made_id(block, seen) for block in bare}
+
+    @property
+    def has_entangled_ids(self) -> bool:
+        """Whether the id of one typed entry may depend on another, since release 0.3.0 cut the file in other places."""
+        spans = {block[:2] for block in self.blocks(for_ids=True)}
+        return "\n</" in self.text or any(block[:2] not in spans for block in self.blocks())
 
     def _made_id(self, block: Block, seen: Counter[object]) -> str:
         memory = self.read(block, "")[0]
@@ -102,7 +110,10 @@ class StoreFile:
             start = self.text.rfind("\n", 0, max(start - 1, 0)) + 1
             if not self.text.startswith("## ", start):
                 return None
-        block = next(self.blocks(start), None)
+        if self.kind is Kind.PREFERENCE:
+            block = preferences.entry_at(self.text, start)
+        else:
+            block = next(self.blocks(start), None)
         return block if block and written_id(self.parts(block).comment) == key else None
 
     def parts(self, block: Block) -> Parts:

@@ -187,7 +187,7 @@ def undescribed(memory: Memory) -> Memory:
     """`memory` without what was written about its text."""
     fixed = tuple(name for name in memory.fixed if name != "summary")
     triggers = memory.triggers if "triggers" in fixed else ()
-    return replace(memory, summary="", cues=(), fixed=fixed, triggers=triggers, finished=False, judged_text="")
+    return replace(memory, summary="", cues=(), fixed=fixed, triggers=triggers, finished=False)
 
 
 def outdated_summary(parts: Sequence[str]) -> str:

@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple
 
 from exomemory.store.entries import metadata, union_repair
-from exomemory.store.entries.blocks import Block
+from exomemory.store.entries.blocks import BULLET, Block
 from exomemory.store.entries.conflicts import without_conflict_markers
 from exomemory.store.entries.escaping import CLOSING, METADATA, escape
-from exomemory.store.entries.labels import BULLET
 
 
 class Parts(NamedTuple):

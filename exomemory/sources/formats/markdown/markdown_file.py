@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exomemory.errors import Problem
 from exomemory.limits import IMPORT_LINES, NOTE_CHARS, check_count
-from exomemory.markdown.comments import regions, without_comments
+from exomemory.markdown.comments import without_comments
 from exomemory.markdown.front_matter import read_front_matter
 from exomemory.memory import Memory
 from exomemory.note import Note
@@ -31,14 +31,14 @@ class MarkdownFile:
         self.front_matter = read_front_matter(self.lines)
         self.body = self.front_matter.end if self.front_matter else 0
         self.problems = file.damage()
-        self._comments: dict[int, str] = {}
+        self.comments: dict[int, str] = {}
         self.regions: list[range] = []
         if self.front_matter and not self.front_matter.closed:
             message = "the frontmatter has no closing `---` above this line, so the text is taken to start here"
             self.problems.append(file.problem(min(self.body + 1, len(self.lines)), message))
         if not (self.front_matter and EXPORT_KEY in self.front_matter.fields):
-            self.lines, self._comments, unclosed = found = without_comments(self.lines, self.body)
-            self.regions = regions(found)
+            self.lines, self.comments, unclosed = found = without_comments(self.lines, self.body)
+            self.regions = found.regions()
             if unclosed is not None:
                 self.problems.append(file.problem(unclosed + 1, "this comment has no `-->`, so it is read as text"))
 
@@ -57,8 +57,8 @@ class MarkdownFile:
 
     def edit(self, start: int, end: int, text: str) -> Edit:
         """Replaces lines by `text`, which is empty or ends with a line end. Their comments stay."""
-        comments = [f"{self._comments[at]}\n" for at in range(start, end) if at in self._comments]
-        if comments and not comments[0].startswith("<!--"):  # the end of one that began above
+        comments = [f"{self.comments[at]}\n" for at in range(start, end) if at in self.comments]
+        if start in self.comments and not comments[0].startswith(("<!--", "%%")):  # the end of one that began above
             text = comments.pop(0) + text
         text += "".join(comments)
         first, last = self._offsets[start], self._offsets[end]

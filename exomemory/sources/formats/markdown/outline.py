@@ -41,7 +41,7 @@ class Outline(Document):
         super().__init__(page)
         self._file_name, self._role = name, role(page.path.stem)
         self._decisions = self._role in _DECISION_LOGS
-        found = passages(page.lines, page.body, decisions=self._decisions, regions=page.regions)
+        found = passages(page.lines, page.body, decisions=self._decisions, regions=page.regions, comments=page.comments)
         self.top = self._sole_h1(found)
         self._heading = label(page.lines, self.top) if self.top else ""
         self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)

@@ -69,10 +69,10 @@ def test_a_wrapped_bullet_is_not_taken_for_a_label(load, first):
 
 
 def test_a_comment_is_no_note_and_outlives_the_note_beside_it(load):
-    source = load("<!-- start -->\n- Ask <!-- or not -->first <!-- gone:\n- Push\n-->\n- Write `<!-- x -->`\n")
-    assert shown(source) == [("", "Ask first"), ("", "Write `<!-- x -->`")]
+    source = load("<!-- start -->\n- Ask\n  <!-- or not -->\n  first\n<!-- gone:\n- Push\n-->\n- Write `<!-- x -->`\n")
+    assert shown(source) == [("", "Ask\n\nfirst"), ("", "Write `<!-- x -->`")]
     result = rendered(source, {0: None})["CLAUDE.md"]
-    assert result == "<!-- start -->\n<!-- or not --> <!-- gone:\n- Push\n-->\n- Write `<!-- x -->`\n"
+    assert result == "<!-- start -->\n  <!-- or not -->\n<!-- gone:\n- Push\n-->\n- Write `<!-- x -->`\n"
 
 
 def test_a_comment_in_a_topic_file_is_left_out_and_one_in_code_is_not(load):

@@ -79,7 +79,7 @@ def test_a_memory_that_was_stored_with_its_comment_gains_no_copy(m, tmp_path):
     (path := tmp_path.resolve() / "CLAUDE.md").write_text("- Vent the kiln %% or not %%\n")
     m.import_from(write_jsonl(tmp_path / "old.jsonl", [{"text": "Vent the kiln %% or not %%", "source": str(path)}]))
     assert not m.import_from(path).proposals
-    assert [memory.text for memory in m.list()] == ["Vent the kiln"]
+    assert [memory.text for memory in m.list()] == ["Vent the kiln %% or not %%"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
+from exomemory.markdown.passages import labels_above
 from exomemory.recall import rendering
-from exomemory.text.labels_above import labels_above
 from tests.support import memory
 
 RULE = "Wipe the kiln log"
