@@ -22,7 +22,8 @@ from exomemory.judge.host import Host
 from exomemory.judge.protocol import Judge
 from exomemory.judge.requests import Request, pack
 from exomemory.judge.rules.judge import Rules
-from exomemory.learn.passage import Passage
+from exomemory.learn.known import Known
+from exomemory.learn.lessons import Passage
 from exomemory.learn.step import STEP
 from exomemory.pipeline import judging
 from exomemory.pipeline.run import Run
@@ -43,7 +44,8 @@ class Turns:
         self.labels: dict[str, Any] = dict(sorted({digest(t["text"]): t for t in map(json.loads, lines)}.items()))
         self._snapshot, day = judging.snapshot(work, (), ()), date(2026, 1, 1)
         talks = (Conversation(key, day, (Turn(key, key, day, turn["text"]),)) for key, turn in self.labels.items())
-        self.passages: list[Passage] = [each for talk in talks for each in STEP.about(talk, ["p"], self._snapshot)]
+        known = Known(self._snapshot, ["p"])
+        self.passages: list[Passage] = [each for talk in talks for each in STEP.about(talk, ["p"], known)]
 
     @property
     def requests(self) -> list[Request]:

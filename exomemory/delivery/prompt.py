@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from exomemory.delivery import continuing
 from exomemory.delivery.conversation import Copies, given, is_current, text_digest
 from exomemory.delivery.faults import brief
 from exomemory.delivery.followed import outdated
 from exomemory.delivery.hook_context import HookContext
 from exomemory.delivery.moments import Answer
 from exomemory.learn.statements import plain_statements
-from exomemory.memory import Memory
+from exomemory.memory import Memory, Origin
 from exomemory.recall import prompt as recall
 from exomemory.recall import rendering
 from exomemory.recall.prompt import Match
@@ -58,6 +59,9 @@ def at_prompt(hook: HookContext) -> Answer:
     if not (typed := words.of_event(hook.event)):
         return Answer()
     answer = _give(hook, choose(hook, typed)) if hook.config.prompt_recall else Answer()
+    if hook.config.prompt_recall and continuing.asks_to_continue(typed):
+        last = continuing.last_conversation(hook)
+        answer.text, answer.ids = "\n".join(filter(None, [last.text, answer.text])), (*last.ids, *answer.ids)
     states = hook.config.auto_remember and plain_statements(typed[:_STATEMENT_CHARS])
     answer.text = "\n".join(filter(None, [answer.text, _SAVE if states else ""]))
     answer.about = typed
@@ -104,7 +108,8 @@ def shortlist(hook: HookContext, typed: str) -> list[Match]:
 def _decide(hook: HookContext, matches: Sequence[Match]) -> list[Choice]:
     is_outdated, copies = outdated(hook), Copies()
     choices: list[Choice] = []
-    for match, same in [(match, copies.add(match.memory)) for match in matches]:
+    notes = [match for match in matches if match.memory.origin is not Origin.ACCOUNT]  # those are for `continuing`
+    for match, same in [(match, copies.add(match.memory)) for match in notes]:
         standing = [each for each in same if not (each.has_ended(hook.today) or is_outdated(each))]
         if any(each.muted for each in same):
             outcome = Outcome.MUTED

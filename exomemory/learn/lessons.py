@@ -1,29 +1,70 @@
-"""From a judge's lessons to new memories."""
+"""What a judge is asked about a conversation, what it answers, and the changes that follow from its answers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from exomemory.changes import Change, Op, Plan
+from exomemory.judge.protocol import Question
 from exomemory.learn import grounding
 from exomemory.learn.grounding import Quotation
-from exomemory.learn.passage import Lesson, Passage
-from exomemory.learn.past import Past
-from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
+from exomemory.learn.known import Known, source_of
+from exomemory.memory import DEFAULT_IMPORTANCE, JudgedBy, Kind, Memory, Origin, new_id
 from exomemory.pipeline.guard import checks
 from exomemory.pipeline.guard.checks import Decision, Ruling
 from exomemory.pipeline.guard.reading import Reading, quoted
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.text.compare.words import share
-from exomemory.text.normalise import one_line, title_of
+from exomemory.text.normalise import digest, one_line, title_of
+from exomemory.transcripts.reader import Turn
 
 _MOST_IMPORTANCE = 8  # from 9, a memory cannot be replaced unasked, and only the user should make it so
+
+
+@dataclass(frozen=True)
+class Passage(Question):
+    """One turn of the user's; or, with `is_report`, what Claude said of its work in a conversation.
+
+    A report's `turn.lead` is what the user had asked for.
+    """
+
+    turn: Turn
+    projects: tuple[str, ...]  # the project's id, then its earlier ones; none outside a repository
+    is_report: bool = False
+    earlier: str = ""  # of a report: the episode that the conversation has so far
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Its key under each of the project's ids, so that a new remote does not have everything read again."""
+        return [f"{self.step}-{digest(project, self.turn.id)}" for project in self.projects or [None]]
+
+    @cached_property
+    def key(self) -> str:
+        return self.keys[0]
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.turn.id[:8]]
+
+    @property
+    def project(self) -> str | None:
+        return self.projects[0] if self.projects else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    id: str = ""  # only a hint: the quotation decides which passage it comes from
+    quote: str = ""  # before `text`, so that a model finds the words before it restates them
+    text: str
+    kind: Kind
+    importance: int = DEFAULT_IMPORTANCE
 
 
 class Lessons:
     """The plan that a judge's lessons add up to."""
 
-    def __init__(self, snapshot: Snapshot, past: Past) -> None:
-        self._past, self._taken = past, set(snapshot.taken)
+    def __init__(self, snapshot: Snapshot, known: Known) -> None:
+        self._known, self._taken = known, set(snapshot.taken)
         self._accounts: set[str] = set()
         self.plan = Plan()
 
@@ -39,25 +80,30 @@ class Lessons:
             named = [each for each in passages if lesson.id in each.ids] + [each for each, _ in quoting]
             self._account(lesson, named[0] if named else _retold(lesson, passages), passages, by)
         elif quoting:
-            self._lasting(lesson, *quoting[0], by)
+            self._lasting(lesson, *quoting[0], passages, by)
         else:
             reason = f"the user never said {quoted(lesson.quote)}" if lesson.quote else "it has no quotation"
             self._refuse(lesson, likeliest[0], by, reason)
 
-    def _lasting(self, lesson: Lesson, passage: Passage, quotation: Quotation, by: JudgedBy) -> None:
-        turn, past = passage.turn, self._past
+    def _lasting(
+        self, lesson: Lesson, passage: Passage, quotation: Quotation, passages: Sequence[Passage], by: JudgedBy
+    ) -> None:
+        turn, known = passage.turn, self._known
         # With the id that the rules' proposal of the same sentence has, a model's memory takes that proposal's place.
-        proposed = next(filter(past.was_proposed, quotation.sentences), None)
+        proposed = next(filter(known.was_proposed, quotation.sentences), None)
         new = self._memory(lesson, passage, by, proposed or quotation.said, quotation.words)
-        if past.covers(new, quotation.said, turn) or (proposed and by is JudgedBy.RULES):
+        if known.covers(new, quotation.said, turn) or (proposed and by is JudgedBy.RULES):
             return
         change = Change(Op.ADD, f"said on {turn.date}: “{one_line(quotation.words)}”", by, (), (new,))
         if by is JudgedBy.RULES:
             everywhere = "outside a repository it would be global" if new.project is None else ""
             ruling = Ruling(Decision.PROPOSE, everywhere)
-            past.note_proposed(new, change.subject)
-        elif (ruling := grounding.check_lesson(new, quotation, turn)).outcome is not Decision.REFUSE:
-            past.note(new, quotation.said)
+            known.note_proposed(new, change.subject)
+        else:
+            claudes = [each.turn.text if each.is_report else each.turn.lead for each in passages]
+            ruling = grounding.check_lesson(new, quotation, turn, claudes)
+            if ruling.outcome is not Decision.REFUSE:
+                known.note(new, quotation.said)
         self._file(change, ruling)
 
     def _account(self, lesson: Lesson, named: Passage | None, passages: Sequence[Passage], by: JudgedBy) -> None:
@@ -67,11 +113,20 @@ class Lessons:
             reason = "only a conversation with real work gets an episode, and only one"
             self._refuse(lesson, named or passages[0], by, reason)
             return
-        new = self._memory(lesson, report, by, report.turn.id)
-        ruling = grounding.check_account(new, "\n".join(f"{each.turn.lead}\n{each.turn.text}" for each in own))
+        session = report.turn.session
+        old, new = self._known.episode(session), self._memory(lesson, report, by, digest(session))
+        if (old and old.text == new.text) or (not old and self._known.had_episode(session)):
+            return  # there is no news, or the user has removed or edited it since the judge was asked
+        told = [report.earlier, *(text for each in own for text in (each.turn.lead, each.turn.text))]
+        ruling, reason = grounding.check_account(new, "\n".join(told)), f"Claude's account of the work on {new.date}"
         if ruling.outcome is Decision.APPLY:
             self._accounts.add(report.key)
-        self._file(Change(Op.ADD, f"Claude's account of the work on {new.date}", by, (), (new,)), ruling)
+            self._known.note_episode(session, new)
+        if old:
+            title = old.title if "title" in old.fixed else new.title
+            self._file(Change.update(Op.UPDATE, old, reason, by, text=new.text, title=title, date=new.date), ruling)
+        else:
+            self._file(Change(Op.ADD, reason, by, (), (new,)), ruling)
 
     def _refuse(self, lesson: Lesson, passage: Passage, by: JudgedBy, reason: str) -> None:
         self.plan.rejected.append(Change(Op.ADD, reason, by, (), (self._memory(lesson, passage, by, lesson.text),)))
@@ -93,7 +148,7 @@ class Lessons:
             last_ref=turn.date,
             project=passage.project,
             judged_by=by,
-            source=f"conversation {turn.session}",
+            source=source_of(turn.session),
         )
         return replace(new, origin=Origin.ACCOUNT if new.fades else Origin.LEARNED, quote=quote)
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from exomemory.judge.protocol import Entries, Question, Shape, Verdict
 from exomemory.judge.rules.classifier import classify
-from exomemory.learn.lessons import Lessons
-from exomemory.learn.passage import NAME, Lesson, Passage
-from exomemory.learn.past import Past
+from exomemory.learn.known import Known
+from exomemory.learn.lessons import Lesson, Lessons, Passage
 from exomemory.learn.statements import plain_statements
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.pipeline.snapshot import Snapshot
@@ -25,34 +24,38 @@ _MALFORMED = Lesson(text="(an entry that does not fit the reply's schema)", kind
 
 
 class Learn(Step[Passage, Reply]):
-    name, asks, reply = NAME, "passages", {"memories": Lesson}
+    name, asks, reply = "learn", "passages", {"memories": Lesson}
     question, verdict = Passage, Reply
 
     def about(
-        self, conversation: Conversation, projects: Sequence[str], snapshot: Snapshot, waiting: Collection[str] = ()
+        self, conversation: Conversation, projects: Sequence[str], known: Known, waiting: Collection[str] = ()
     ) -> list[Passage]:
         """The passages that no model has read. `waiting` has the subjects of the proposals that wait for the user."""
-        past = Past(snapshot, projects)
 
-        def unread(turn: Turn, *, is_report: bool = False) -> list[Passage]:
-            passage = Passage(NAME, (), turn, tuple(projects), is_report)
-            if any(map(snapshot.judgements.is_settled, passage.keys)):
-                return []
-            left = past.undecided(turn, waiting)
-            if not any(map(str.isalnum, left.text)):
-                return []
-            return [passage if left == turn else replace(passage, turn=left)]
+        def unread(turn: Turn, *, is_report: bool = False) -> Passage | None:
+            if any(map(known.is_settled, Passage(self.name, (), turn, tuple(projects)).keys)):
+                return None
+            left = replace(turn, text=known.undecided(turn.text, waiting), lead=known.undecided(turn.lead, waiting))
+            return (
+                Passage(self.name, (), left, tuple(projects), is_report) if any(map(str.isalnum, left.text)) else None
+            )
 
-        found = [passage for turn in conversation.turns for passage in unread(turn)]
-        if projects:  # elsewhere an episode would be global, and it is not worth asking the user about
-            session, told = conversation.session, "\n\n".join(conversation.reports)
-            found += unread(Turn(digest(session), session, conversation.date, told), is_report=True)
+        found = list(filter(None, map(unread, conversation.turns)))
+        session, told = conversation.session, "\n\n".join(conversation.reports)
+        # More work makes a new question. Outside a repository an episode would be global, so there is none.
+        work = Turn(digest(session, told), session, conversation.date, told, conversation.request)
+        if projects and (report := unread(work, is_report=True)):
+            if episode := known.episode(session):
+                found.append(replace(report, earlier=episode.text))
+            elif not known.had_episode(session):
+                found.append(report)
         return found
 
     def show(self, question: Passage) -> Any:
         turn, item = question.turn, {"id": question.ids[0]}
         if question.is_report:
-            return item | {"work": turn.text}
+            before = {"earlier": question.earlier} if question.earlier else {"asked": turn.lead} if turn.lead else {}
+            return item | before | {"work": turn.text}
         return item | ({"claude": turn.lead} if turn.lead else {}) | {"user": turn.text}
 
     def read(self, entries: Entries, shape: Shape, damaged: Sequence[str]) -> dict[str, Reply]:
@@ -80,17 +83,18 @@ class Learn(Step[Passage, Reply]):
                 shown.setdefault((lesson, verdict.judged_by), []).append(passage)
         if not shown:
             return Outcome()
-        past = Past(snapshot, answers[0][0].projects)
-        lessons = Lessons(snapshot, past)
+        known = Known(snapshot, answers[0][0].projects)
+        lessons = Lessons(snapshot, known)
         for (lesson, by), passages in shown.items():
             lessons.take(lesson, passages, by)
         learned = [new for change in lessons.plan.changes for new in change.after if new.origin is Origin.LEARNED]
-        comparisons = _beside_neighbours(learned, past.stored, snapshot)
+        comparisons = _beside_neighbours(learned, known.stored, snapshot)
         compared = {memory.id for group in comparisons for memory in group.memories}
-        # The merge step can change only what the snapshot has, and it starts with no memories.
-        snapshot.active |= {memory.id: memory for memory in past.stored if memory.id in compared}
+        # A run can change only what its snapshot has, and this one starts with no memories.
+        touched = compared.union(*(change.ids for change in lessons.plan.changes))
+        snapshot.active |= {memory.id: memory for memory in known.stored if memory.id in touched}
         unsettled = compared | {new.id for change in lessons.plan.changes for new in change.after}
-        return Outcome(lessons.plan, comparisons, unsettled=unsettled, judgements=past.notes)
+        return Outcome(lessons.plan, comparisons, unsettled=unsettled, judgements=known.notes)
 
 
 def _beside_neighbours(learned: Sequence[Memory], stored: Iterable[Memory], snapshot: Snapshot) -> list[Question]:

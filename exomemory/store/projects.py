@@ -26,6 +26,7 @@ COMMIT, PATH = "commit:", "path:"
 SEES, APART, NAMED = "sees", "apart from", "is named"
 _MOST_UNSEEN = 3
 _SPACE = "folders"  # in the ledger, by the path of the git folder
+_WORKTREES = "worktrees"  # in the ledger: by the path of each linked worktree that was seen, its git folder
 
 
 class Link(NamedTuple):
@@ -94,6 +95,14 @@ def current_project(ledger: Ledger, folder: Path) -> Project | None:
     return Projects(ledger).at(folder)
 
 
+def former_folders(ledger: Ledger, ids: Collection[str]) -> list[Path]:
+    """The working trees that were the project's and are gone: removed worktrees, and its folder before it was moved."""
+    own = [key for key, folder in known_folders(ledger).items() if folder.id in ids]
+    trees = [Path(key).parent for key in own if Path(key).name == ".git"]
+    trees += [Path(tree) for tree, key in ledger.items(_WORKTREES).items() if key in own]
+    return [tree for tree in trees if not os.path.lexists(tree / ".git")]
+
+
 class Projects:
     """What is known about projects at one moment."""
 
@@ -126,6 +135,13 @@ class Projects:
                 ids = self.seen_from(f"{PATH}{root}")
                 return Project(root, tuple(sorted(ids, key=lambda each: each.startswith(PATH))), has_git=False)
         return None
+
+    def _note_worktree(self, checkout: Checkout) -> None:
+        """Git forgets a worktree that is removed, and its conversations are still the project's."""
+        tree, key = str(checkout.root), str(checkout.common)
+        if checkout.own != checkout.common and os.path.isdir(self._ledger.home):
+            with suppress(ExomemoryError):
+                self._ledger.put(_WORKTREES, {tree: key} if self._ledger.get(_WORKTREES, tree) != key else {})
 
     def seen_from(self, project: str) -> tuple[str, ...]:
         """`project`, and every id that links lead to from it."""
@@ -184,6 +200,7 @@ class Projects:
     def _look_at(self, checkout: Checkout) -> KnownFolder:
         """The record of this checkout, brought up to date."""
         key = str(checkout.common)
+        self._note_worktree(checkout)
         changes = self._changes(checkout)
         if changes:
             self.folders |= changes

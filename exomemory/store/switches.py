@@ -37,7 +37,7 @@ class OffTimes(NamedTuple):
         return any(start <= time < end for start, end in self.periods)
 
     def has_conversation(self, session: str) -> bool:
-        return digest(session) in self.conversations
+        return bool(self.conversations) and digest(session) in self.conversations
 
 
 def off_for_process() -> bool:

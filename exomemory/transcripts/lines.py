@@ -15,8 +15,10 @@ from exomemory.claude_code import as_object
 Record = dict[str, Any]
 
 LINE_BYTES = 1_000_000  # only an image or a tool's output makes a line this long
+HEAD_RECORDS = 100  # only a few come before the first message
+CODEX_START = "session_meta"  # the type of the first record of Codex's transcripts
 _IMAGE_DATA = rb"[A-Za-z0-9+/=]{1000,}+"
-_BLOCK_BYTES = 2**17
+_BLOCK_BYTES = 2**16
 
 
 def records(path: Path, skipped: Counter[str] | None = None) -> Iterator[Record]:
@@ -58,6 +60,17 @@ def parsed(line: bytes) -> Record | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
+
+
+def is_transcript(text: str) -> bool:
+    """Whether JSON Lines are a conversation with Claude Code or with Codex, and so no list of memories."""
+    head = text[: 2 * LINE_BYTES].split("\n", HEAD_RECORDS)[:HEAD_RECORDS]
+    for record in filter(None, (parsed(line.encode(errors="replace")) for line in head if '"type"' in line)):
+        if record.get("type") in ("user", "assistant") and content_of(record) is not None:
+            return True
+        if record.get("type") == CODEX_START and "payload" in record:
+            return True
+    return False
 
 
 def content_of(record: Record) -> object:

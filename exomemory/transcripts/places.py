@@ -1,26 +1,30 @@
 """Which transcripts are a project's. The start hook imports this, so it opens a file only when asked whose it is."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from exomemory import claude_code
 from exomemory.project import find_checkout
+from exomemory.transcripts.lines import HEAD_RECORDS, Record, parsed, records, text_of
 
 _KEPT_DAYS = 30  # Claude Code's default for cleanupPeriodDays
-_HEAD_RECORDS = 100  # the first message names the working folder, and only a few records come before it
+_IDENTITY = ("uuid", "timestamp", "message")  # what a copy of a message keeps
 _UNHASHED_CHARS = 200  # of a long slug, the part that its subfolders' slugs share
 
 
 class Places:
-    """The transcripts of `folder`'s repository, with its subfolders and worktrees; or else of `folder` alone."""
+    """The transcripts of `folder`'s repository, with its subfolders and worktrees; or else of `folder` alone.
 
-    def __init__(self, folder: Path) -> None:
+    `former` has the folders that were the project's and are gone: removed worktrees, and its earlier names.
+    """
+
+    def __init__(self, folder: Path, former: Iterable[Path] = ()) -> None:
+        self._former = set(former)
         self._folder, self._checkout = folder.resolve(), find_checkout(folder)
-        self._roots = {self._folder, *self._working_trees()}
+        self._roots = {self._folder, *self._working_trees(), *self._former}
         self._own = {claude_code.transcript_folder(root) for root in self._roots}
 
     def _working_trees(self) -> Iterator[Path]:
@@ -50,15 +54,15 @@ class Places:
 
     def owns(self, file: Path) -> bool:
         """Whether the conversation began in this project. Raises OSError if `file` cannot be read."""
-        from exomemory.transcripts.lines import records
-
-        named = (record.get("cwd") for record in islice(records(file, Counter()), _HEAD_RECORDS))
+        named = (record.get("cwd") for record in islice(records(file), HEAD_RECORDS))
         given = next((each for each in named if isinstance(each, str) and os.path.isabs(each) and "\0" not in each), "")
         if not given:
             return file.parent in self._own
         began = Path(os.path.realpath(given))
         checkout = find_checkout(began)
         if began in self._roots or (checkout and self._checkout and checkout.common == self._checkout.common):
+            return True
+        if not self._former.isdisjoint(began.parents):
             return True
         # Whoever moves a project and takes its transcripts along leaves in them a path that no longer exists.
         moved = not os.path.exists(began) and claude_code.transcript_folder(began) != file.parent
@@ -74,6 +78,29 @@ def in_folder(folder: Path) -> list[Path]:
     """The transcripts in `folder` and its subfolders."""
     found = (file for file in folder.rglob("*") if _is_transcript(file.name))
     return sorted(file for file in found if "subagents" not in file.relative_to(folder).parts and file.is_file())
+
+
+def is_among(file: Path, has_session: Callable[[str], bool]) -> bool:
+    """Whether `file` is one of some conversations, or was forked from one. Raises OSError.
+
+    A fork has an id of its own, and starts with a copy of the messages. Both lie in the same folder.
+    """
+    if has_session(file.stem):
+        return True
+    head = list(islice(records(file), HEAD_RECORDS))
+    parents = (text_of(claude_code.as_object(record.get("forkedFrom")), "sessionId") for record in head)
+    if any(map(has_session, {*parents, *(text_of(record, "sessionId") for record in head)})):
+        return True
+    first = next((record for record in head if record.get("type") == "user" and text_of(record, "uuid")), None)
+    others = (file.parent / name for name in os.listdir(file.parent) if has_session(name.removesuffix(".jsonl")))
+    return first is not None and any(_holds(other, first) for other in others if other.is_file())
+
+
+def _holds(file: Path, message: Record) -> bool:
+    key = message["uuid"].encode(errors="replace")
+    with file.open("rb") as lines:
+        named = filter(None, (parsed(line) for line in lines if key in line))
+        return any(all(each.get(name) == message.get(name) for name in _IDENTITY) for each in named)
 
 
 def _is_transcript(name: str) -> bool:

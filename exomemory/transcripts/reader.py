@@ -12,7 +12,7 @@ from exomemory.claude_code import as_object
 from exomemory.text.normalise import clip, digest
 from exomemory.transcripts import words
 from exomemory.transcripts.excerpts import asked_secrets, excerpt, without
-from exomemory.transcripts.lines import Record, content_of, records, text_of, time_of
+from exomemory.transcripts.lines import CODEX_START, Record, content_of, records, text_of, time_of
 
 # People say what they want before a paste or after it.
 _HEAD_CHARS, _TAIL_CHARS = 1400, 600
@@ -58,7 +58,7 @@ class Transcript:
     has_prompts: bool = False  # anyone's; commands count, though they may hold no words of the user's
     has_replies: bool = False
     is_codex: bool = False
-    withheld: int = 0  # turns that were left out for their time
+    withheld: list[float] = field(default_factory=list)  # the times of the turns that were left out for their time
 
 
 def read(path: Path, may_read: Callable[[float], bool] = lambda time: True) -> Transcript:
@@ -142,7 +142,7 @@ class _Reader:
                 self._prompt(record, attached.get("prompt"), {"entrypoint": record.get("entrypoint")} | attached)
         elif kind == "queue-operation":
             self._queue(record)
-        elif kind == "session_meta":
+        elif kind == CODEX_START:
             self.found.is_codex = True
         else:
             self.found.skipped["unknown type"] += 1
@@ -211,7 +211,7 @@ class _Reader:
         self.found.has_prompts = True
         self._secrets |= asked_secrets(lead, text)
         if not self._is_readable():
-            self.found.withheld += 1
+            self.found.withheld.append(self._time.timestamp())
             self._is_readable_reply = False
             return key
         room = _LEAD_CHARS if len(text.encode(errors="replace")) <= _SHORT_BYTES else _LONG_TURN_LEAD_CHARS

@@ -29,7 +29,7 @@ _FOREIGN_TAGS = ("ide_", "pasted_", "teammate-", "channel", "bash-", "local-comm
 _OWN_TAGS = ("system-", *_FOREIGN_TAGS)  # any other tag that is not closed is something that the user typed
 _FENCE = r"(?m)(`{3,}+|^[ \t]*+~{3,}+)(?=([^`~\n]*+)(.?))"
 _INLINE_CHARS = 24  # between two fences on one line: a command's name, and too short for a sentence
-_QUOTED_LINES = r"(?m)(?:^[ \t]*+[>＞].*+\n?)++"
+_QUOTED_LINES = r"(?m)(?>^[ \t]*+[>＞].*+\n?)++"
 # What follows one of exomemory's own skills is a query, or has been saved already.
 _OWN_SKILLS = r"exomemory:\S*|remember|recall|learn|consolidate|memory-\S*"
 _REFUSAL = "The user doesn't want to proceed"

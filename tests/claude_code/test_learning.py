@@ -16,6 +16,10 @@ def test_what_is_said_in_one_conversation_is_learned_and_briefed_in_the_next(cla
     read = ("Read", {"file_path": str(claude.project / "page.txt")})
     assert PLANTED in claude.say(f"Read page.txt. By the way, {SAID[0]}.", read)[0]
     claude.say(f"それと、{SAID[1]}。", options=["--continue"])
+    claude.model.requests.clear()
+    assert "nothing new to read" in claude.say("/exomemory:learn", ("learn", {}))[0]  # `-p` is a script's prompt
+    for path in claude.config.glob("projects/*/*.jsonl"):
+        path.write_bytes(path.read_bytes().replace(b'"entrypoint":"sdk-cli"', b'"entrypoint":"cli"'))
 
     claude.model.requests.clear()
     assert "passage(s) are unread" in claude.say("/exomemory:memory-setup", ("learn", {"dry_run": True}))[0]

@@ -17,6 +17,7 @@ from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, 
 from exomemory.sources.formats.source import Source
 from exomemory.sources.formats.textfile import TextFile
 from exomemory.text.lists import BULLET
+from exomemory.transcripts.lines import is_transcript
 
 _FORMATS = (
     "a Claude Code auto-memory folder, a Markdown file such as CLAUDE.md or .cursorrules, a Cline memory bank, "
@@ -81,6 +82,9 @@ def _read_markdown(file: TextFile, follow_imports: bool) -> Source:
 
 
 def _read_json(file: TextFile) -> Source:
+    if is_transcript(file.text):
+        message = f"cannot import {file.path}: it is the transcript of a conversation; give it to `exomemory learn`"
+        raise InputError("unknown_format", message)
     records = JsonFile(file)
     source = Graph(records) if is_graph(records) else JsonLines(records)
     if source.problems and not source.notes and file.path.suffix.lower() not in JSON_LINES_SUFFIXES:

@@ -175,6 +175,12 @@ class Index:
         where, values = visible(projects)
         return [row.memory for row in self.rows(where if archived else f"{where} AND status = 'active'", values)]
 
+    def accounts(self, projects: Sequence[str]) -> list[Memory]:
+        """Those of the latest active episodes that are Claude's accounts of conversations, the latest first."""
+        where, values = visible(projects)
+        rows = self.rows(f"{where} AND status = 'active' AND kind = 'episode'", values, "date DESC, seq DESC LIMIT 200")
+        return [row.memory for row in rows if row.memory.origin == "account"]
+
     def get(self, memory_id: str) -> Memory | None:
         return next((row.memory for row in self.rows("id = ? AND NOT shadowed", [memory_id])), None)
 
