@@ -67,31 +67,40 @@ export const register: Register = (on) => {
   });
 };
 
-function start($: Engine): void {
-  child = open($).catch(() => undefined);
+// `from` is the first of the interpreters to try.
+function start($: Engine, from = 0): void {
+  const opening = open($, from).catch(() => undefined);
+  child = opening.then((opened) => opened?.token);
   tell($, { type: "start" });
-  void listen($).catch(() => {}); // the next turn's end starts another child
+  void opening.then(async (opened) => {
+    const code = opened && (await listen($, opened.token).catch(() => null));
+    child = undefined;
+    // The launcher always exits 0, so any other status means that this interpreter could not run it.
+    if (opened && code) start($, opened.place + 1);
+    else onIdle();
+  });
 }
 
-async function open($: Engine): Promise<Child | undefined> {
+async function open($: Engine, from: number): Promise<{ token: Child; place: number } | undefined> {
   const env = await $.process.hookEnv();
   const attended = isInteractive || env.CLAUDE_CODE_SESSION_ATTENDED === "1";
   const args = ["-E", `${$.plugin.root}/plugin/launcher.py`, "judge", attended ? "attended" : "headless"];
   const chosen = [await $.env.get("EXOMEMORY_PYTHON"), await $.env.get("EXOMEMORY_LAUNCHER")];
-  for (const python of [...chosen, "python3", "python", "py"]) {
-    const opened = python ? await $.process.open({ argv: [python, ...args], env }).catch(() => {}) : undefined;
-    if (opened) return opened.token;
+  for (const [place, python] of [...chosen, "python3", "python", "py"].entries()) {
+    if (!python || place < from) continue;
+    const opened = await $.process.open({ argv: [python, ...args], env }).catch(() => undefined);
+    if (opened) return { token: opened.token, place };
   }
   return undefined;
 }
 
-async function listen($: Engine): Promise<void> {
-  const token = await child;
+// Resolves to the child's exit status.
+async function listen($: Engine, token: Child): Promise<number | null> {
   let unfinished = "";
   try {
-    while (token !== undefined) {
+    while (true) {
       const piece = await $.process.read({ token });
-      if ("exit" in piece) return;
+      if ("exit" in piece) return piece.exit.code;
       if (!("text" in piece)) continue;
       if (piece.stream === "stderr") {
         $.ui.log(piece.text, { to: "debug" });
@@ -102,9 +111,7 @@ async function listen($: Engine): Promise<void> {
       for (const line of lines) if (line.startsWith("{")) receive($, token, JSON.parse(line));
     }
   } finally {
-    child = undefined;
-    onIdle();
-    if (token !== undefined) await $.process.close({ token });
+    await $.process.close({ token }).catch(() => {});
   }
 }
 

@@ -7,6 +7,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.standin import StandIn
+
 PREFIX = "mcp__plugin_exomemory_memory__"
 
 
@@ -19,15 +21,21 @@ def strings(value):
             yield from strings(item)
 
 
+def is_from_the_mod(request):
+    return not request.get("stream") and "format" in request.get("output_config", {})
+
+
 class Model:
     """Makes the tool calls in `script`, one a turn, and then ends the turn.
 
     A call is `(tool, arguments)`, or a function from the last tool result to one, or to None for no more.
+    The background judge's requests go to `judge`, a `standin.StandIn`.
     """
 
     def __init__(self):
         self.script = []
         self.requests = []
+        self.judge = StandIn()
 
     @property
     def seen(self):
@@ -86,14 +94,19 @@ def served(model, repository):
             if self.path == "/exomemory.git/git-upload-pack":
                 self.reply("application/x-git-upload-pack-result", upload_pack(given=body))
             elif self.path.partition("?")[0] == "/v1/messages":
-                events = model.events(json.loads(body))
-                stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-                self.reply("text/event-stream", stream.encode())
+                request = json.loads(body)
+                if is_from_the_mod(request):
+                    response = model.judge.answer(request)
+                    self.reply("application/json", response.content, response.status_code)
+                else:
+                    events = model.events(request)
+                    stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+                    self.reply("text/event-stream", stream.encode())
             else:
                 self.send_error(404)
 
-        def reply(self, kind, body):
-            self.send_response(200)
+        def reply(self, kind, body, status=200):
+            self.send_response(status)
             self.send_header("content-type", kind)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
