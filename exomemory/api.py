@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from exomemory import arguments, config
 from exomemory.changes import Report
@@ -286,6 +286,18 @@ class Exomemory:
     def on(self) -> switch.Switched:
         with self._operation() as work:
             return switch.switch(work, on=True)
+
+    def background(
+        self, on: bool | None = None, *, picks: bool | None = None, earlier: bool | None = None
+    ) -> dict[str, Any]:
+        """Give or withdraw consent to the background judge on this machine, and say how it stands."""
+        from exomemory.background import consent
+        from exomemory.doctor.background import background
+
+        with self._operation() as work:
+            consent.decide(work.home, on=on, picks=picks, earlier=earlier)
+        with self._operation() as work:
+            return background(work)
 
     def project(self) -> projects.Identity:
         """Which project this folder is in, whose memories it sees, and which others probably belong to it."""

@@ -1,4 +1,4 @@
-"""Whether the background judge may run, what the user is told before they agree, and how things stand."""
+"""Whether the background judge may run, and what the user is told before they agree."""
 
 from contextlib import closing
 from datetime import datetime
@@ -43,7 +43,8 @@ def decide(home: Path, *, on: bool | None, picks: bool | None = None, earlier: b
         changed["consent_time"] = config.now().isoformat(timespec="seconds")
     if on is False:
         changed["learn_earlier"] = False
-    config.save_local(home, **{name: value for name, value in changed.items() if value is not None})
+    if given := {name: value for name, value in changed.items() if value is not None}:
+        config.save_local(home, **given)
 
 
 def readable_since(home: Path, ledger: Ledger, settings: config.Config) -> datetime | None:

@@ -20,7 +20,7 @@ from exomemory.judge.protocol import Entries, Question, Shape, Task
 from exomemory.memory import Memory
 from exomemory.recall import rendering
 from exomemory.recall.passage import best_passage
-from exomemory.recall.search import Hit
+from exomemory.recall.prompt import Match
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import digest, one_line
 from exomemory.text.search.query import query_terms
@@ -41,8 +41,10 @@ class Shortlist(Question):
     passages: tuple[str, ...]  # of each memory, the part that matched the prompt best
 
     @classmethod
-    def of(cls, prompt: str, hits: Sequence[Hit]) -> "Shortlist":
-        return cls(Pick.name, tuple(hit.memory for hit in hits), prompt, tuple(hit.passage for hit in hits))
+    def of(cls, prompt: str, matches: Sequence[Match]) -> "Shortlist":
+        return cls(
+            Pick.name, tuple(match.memory for match in matches), prompt, tuple(match.passage for match in matches)
+        )
 
     @cached_property
     def key(self) -> str:
@@ -149,10 +151,10 @@ class Picker:
             wanted = settings.background_judge and settings.picks and settings.prompt_recall
             if not (prompt and wanted and hook.has_store) or hook.is_off() or self._backoff.is_waiting:
                 return
-            hits = prompts.shortlist(hook, prompt)
-        if not hits or self._relay.turn != event["turn"]:
+            matches = prompts.shortlist(hook, prompt)
+        if not matches or self._relay.turn != event["turn"]:
             return
-        question = Shortlist.of(prompt, hits)
+        question = Shortlist.of(prompt, matches)
         with closing(Ledger(self._home, [])) as ledger:
             judge = ModJudge(settings, ledger, self._relay, Limits(keep=False), _TIMEOUT_SECONDS)
             answers = judge.answer(STEP, [question])
@@ -175,6 +177,8 @@ class Picker:
             with self._hook(offer.session) as hook:
                 hook.note(given(hook.conversation(), offer.memories), matched=[m for m, _ in offer.memories if m.fades])
                 hook.log("pick", offer.answer)
+            if line := prompts.given_in_full([memory for memory, is_whole in offer.memories if is_whole]):
+                self._relay.send("show", text=line.removeprefix("exomemory "))  # Claude Code names the plugin itself
 
     def _hook(self, session: str) -> HookContext:
         return HookContext("user-prompt", {"session_id": session, "cwd": str(self._folder)}, self._home)

@@ -84,7 +84,7 @@ class Worker:
         self._backoff, self._replies = Backoff(clock), Counter[str]()
         self._judged: object = None  # the state of the store when the last complete round began
         self._learn_at = _AT_ONCE  # for what closed conversations have left
-        self._next_quiet_learning = _AT_ONCE
+        self._next_quiet_learning, self._reads_earlier = _AT_ONCE, False
 
     def hear(self, event: Message) -> None:
         if event["type"] == "compact" or self._learn_at == _AT_ONCE:
@@ -111,6 +111,9 @@ class Worker:
         return True
 
     def _round_if_due(self, work: Workspace) -> None:
+        if work.config.learn_earlier and not self._reads_earlier:
+            self._learn_at = _AT_ONCE
+        self._reads_earlier = work.config.learn_earlier
         state, learns = _state(work), self._clock() >= self._learn_at
         if state == self._judged and not learns:
             return

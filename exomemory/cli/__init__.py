@@ -20,7 +20,8 @@ _SECTIONS = {
     "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"learn": "learn", "sync": "sync"},
     "With other files": dict.fromkeys(("follow", "unfollow", "share"), "following"),
     "Health": dict.fromkeys(("status", "doctor", "report"), "health") | {"project": "projects"},
-    "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup") | {"off": "switch", "on": "switch"},
+    "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup")
+    | dict.fromkeys(("off", "on", "background"), "switch"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 

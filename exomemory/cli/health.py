@@ -61,6 +61,7 @@ def _show_status(state: dict[str, Any]) -> None:
     if failure := judge["last_failure"]:
         label = "Claude is FAILING; the last failure" if judge["failing"] else "Claude's last failure"
         _row("", f"{label}: {when(failure['time'])}, {failure['message']}", alarm=judge["failing"])
+    show_background(state["background"])
     money = f"${spend['today_usd']:.4f} of ${spend['budget_usd']:g} today, in {count(spend['today_calls'], 'call')}"
     _row("Spend", money, alarm=0 < spend["budget_usd"] <= spend["today_usd"])
     if spend["total_calls"]:
@@ -82,6 +83,15 @@ def _show_status(state: dict[str, Any]) -> None:
         _row("Hooks", "no briefing on record")
     if error := state["hooks"]["last_error"]:
         _row("", f"last error: {when(error['time'])}, {error['hook']}: {error['message']}", alarm=True)
+
+
+def show_background(state: dict[str, Any]) -> None:
+    doing = "off" if not state["on"] else "on" if state["state"] == "working" else "on, idle"
+    _row("Background", f"{doing}: {state['reason']}")
+    if state["on"] or state["today_calls"]:
+        picks = f"{state['today_picks']:,} and {state['today_pick_tokens']:,} of them for picks"
+        used = f"{count(state['today_calls'], 'call')} and {state['today_tokens']:,} tokens today"
+        _row("", f"{used}, {picks}" if state["today_picks"] else used + "; picks are off" * (not state["picks"]))
 
 
 def _row(label: str, text: str, *, alarm: bool = False) -> None:

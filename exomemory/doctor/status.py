@@ -5,6 +5,7 @@ from typing import Any
 
 from exomemory import config
 from exomemory.background import unattended
+from exomemory.doctor.background import background
 from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
 from exomemory.operations import projects, switch
@@ -29,6 +30,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "memories": work.reader.read(lambda index: _counts(work, index, scope)),
         "followed": _followed(work),
         "judge": judge(work),
+        "background": background(work),
         "spend": _spend(work),
         "maintenance": maintenance(work),
         "proposals": sum(len(proposals.waiting(work, path)) for path in (None, *proposals.paths(work))),

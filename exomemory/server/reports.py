@@ -36,11 +36,13 @@ def report(
     counts = ", ".join(f"{op} {count}" for op, count in Counter(change.op for change in result.changes).items())
     if preview:  # between pages, the counts would be those of the last page alone
         yield "Preview; nothing was changed." + f" It would do: {counts or 'nothing'}." * (not brief)
+    elif result.run:
+        yield f"Run {result.run} (undo reverses it): {counts or 'no memory changed'}."
+    elif brief:
+        yield "The run is under way, and its questions are still to be answered."
     else:
         yield (
-            f"Run {result.run} (undo reverses it): {counts or 'no memory changed'}."
-            if result.run
-            else "Nothing changed."
+            f"Some work is left: {result.pending} question(s) have no answer." if result.pending else "Nothing changed."
         )
     yield from _list(visible(work, result.rejected), "Not applied; these memories stay as they were:")
     if brief:

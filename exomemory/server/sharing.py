@@ -60,7 +60,8 @@ def following(work: Workspace, *, auto_memory: bool, repository: bool) -> Iterat
             work.notices.append(Notice(error.code, f"{name} cannot be followed: {error.message}"))
     if any(notice.code == NO_MODEL for notice in work.notices):  # in a conversation, a missing key is no fault
         host.drop_no_model_warning(work)
-        yield "Suggest /exomemory:memory-maintenance next: it adds the cues by which prompts find these notes."
+        if not work.config.background_judge:
+            yield "Suggest /exomemory:memory-maintenance next: it adds the cues by which prompts find these notes."
 
 
 def _has_notes(folder: Path) -> bool:

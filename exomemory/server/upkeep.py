@@ -6,8 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from exomemory import config
+from exomemory.background import consent
 from exomemory.changes import Change, Report
 from exomemory.claude_code import auto_memory_folder
+from exomemory.doctor.background import background
 from exomemory.errors import InputError, Notice
 from exomemory.operations import review as reviewing
 from exomemory.pipeline import proposals
@@ -27,6 +30,13 @@ def setup(
     import_auto_memory: Annotated[bool, Field(description="Copy them once, if the user will not follow them.")] = False,
     follow_auto_memory: Annotated[bool, Field(description="Keep in step with them, once the user has agreed.")] = False,
     follow_repository: Annotated[bool, Field(description="The same for the repository's .claude/memory.")] = False,
+    background_judge: Annotated[
+        bool | None, Field(description="The user's own yes or no; false switches it off.")
+    ] = None,
+    picks: Annotated[bool | None, Field(description="Whether that judge is sent prompts, to pick notes.")] = None,
+    learn_earlier: Annotated[
+        bool | None, Field(description="Whether it may read conversations before the yes.")
+    ] = None,
 ) -> str:
     """Create the memory store if it is missing, and count the notes in Claude Code's auto memory that it lacks.
 
@@ -36,6 +46,8 @@ def setup(
     def prepare(work: Workspace) -> Iterator[str]:
         existed = layout.is_store(work.home)
         work.store.init()
+        consent.decide(work.home, on=background_judge, picks=picks, earlier=learn_earlier)
+        work.config = config.load(work.home)
         home = safe(str(work.home))
         yield (
             f"The store at {home} already exists; nothing was overwritten."
@@ -51,8 +63,19 @@ def setup(
             offer = auto_memory_offer(work, apply=import_auto_memory)
             yield offer or "Claude Code's auto memory has no new notes to import."
         yield from sharing.following(work, auto_memory=follow_auto_memory, repository=follow_repository)
+        yield _background_judge(work)
 
     return answer(prepare)
+
+
+def _background_judge(work: Workspace) -> str:
+    settings = work.config
+    if settings.background_judge:
+        picks = "" if settings.picks else ", without picks"
+        return f"The background judge is on{picks}, from the end of this turn. background_judge false switches it off."
+    if settings.consent_time or settings.judge == "rules" or config.consent_of_process() is False:
+        return f"The background judge is off: {background(work)['reason']}. Do not offer it."
+    return f"Offer the background judge once, and say this before they answer. {consent.TERMS}"
 
 
 def auto_memory_offer(work: Workspace, *, apply: bool) -> str:

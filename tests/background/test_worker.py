@@ -6,9 +6,11 @@ import anthropic
 import pytest
 
 from exomemory.background import consent, unattended
+from exomemory.doctor.status import status as whole_status
 from exomemory.judge import replies
 from exomemory.memory import JudgedBy
 from exomemory.pipeline.step import named
+from exomemory.workspace import Workspace
 from tests import standin
 from tests.background.mod import answers
 from tests.transcripts import writing
@@ -23,6 +25,11 @@ LABELLED = {"judged_by": "claude", "cues": ["a cue"]}
 
 def by(m):
     return [memory.judged_by for memory in m.list()]
+
+
+def status(m):
+    with Workspace(m.home).once() as work:
+        return whole_status(work)
 
 
 def sent(talk):
@@ -124,10 +131,10 @@ def test_the_monthly_run_is_finished(m, load, home, talk, monkeypatch):
     assert talk.work() == 0  # another project's notes wait for it
     monkeypatch.setenv("EXOMEMORY_NOW", "2027-02-20")
     unattended.run(home)
-    assert m.status()["maintenance"]["unattended"]["pending"]
+    assert status(m)["maintenance"]["unattended"]["pending"]
     talk.work()
     assert [memory.text for memory in m.list(all_projects=True)] == [MERGED]
-    assert m.status()["maintenance"]["unattended"]["pending"] == 0
+    assert status(m)["maintenance"]["unattended"]["pending"] == 0
 
 
 def test_what_a_closed_conversation_left_is_learned_but_nothing_from_before_the_consent(m, talk):
@@ -176,10 +183,10 @@ def test_after_a_failure_it_waits_a_minute_and_then_longer(m, talk, reply):
     m.remember(PORT)
     talk.model.script = [reply, reply]
     assert [talk.work(after=seconds) for seconds in (0, 59, 2, 119)] == [1, 0, 1, 0]
-    assert m.status()["background"]["state"] in ("api_error", "invalid_reply")
+    assert m.background()["state"] in ("api_error", "invalid_reply")
     assert (talk.work(after=2), by(m)) == (1, [JudgedBy.CLAUDE])
-    assert m.status()["background"]["state"] == "nothing_new"
-    assert not m.status()["judge"]["failing"]  # that is the API's record
+    assert m.background()["state"] == "nothing_new"
+    assert not status(m)["judge"]["failing"]  # that is the API's record
 
 
 def test_a_note_that_never_gets_an_answer_is_left_for_the_next_conversation(m, talk, begin):
@@ -196,7 +203,7 @@ def test_the_daily_budget_holds_across_conversations(m, talk, begin, monkeypatch
     talk.work()
     m.remember(CACHE)
     assert begin().work() == 0
-    state = m.status()["background"]
+    state = m.background()
     assert (state["state"], state["today_calls"], state["today_tokens"]) == ("budget_reached", 1, 95_200)
 
 
@@ -204,7 +211,7 @@ def test_the_older_haiku_of_the_clouds_is_counted_at_its_own_price(m, talk):
     talk.resolved = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
     m.remember(PORT)
     talk.work()
-    assert m.status()["spend"]["today_usd"] == pytest.approx(0.002)
+    assert status(m)["spend"]["today_usd"] == pytest.approx(0.002)
 
 
 def test_it_pauses_near_the_plans_limit_until_that_is_reset(m, talk):
@@ -212,7 +219,7 @@ def test_it_pauses_near_the_plans_limit_until_that_is_reset(m, talk):
     talk.limits = [{"kind": "five_hour", "percentUsed": 93.5, "resetsAt": "2999-01-01T00:00:00Z"}]
     talk.tell("start")
     assert talk.work() == 0
-    assert "93.5% of your plan's five-hour limit" in m.status()["background"]["reason"]
+    assert "93.5% of your plan's five-hour limit" in m.background()["reason"]
     talk.limits[0]["resetsAt"] = "2020-01-01T00:00:00Z"
     talk.tell("start")
     assert talk.work(after=61) == 1
@@ -221,7 +228,7 @@ def test_it_pauses_near_the_plans_limit_until_that_is_reset(m, talk):
 def test_two_conversations_do_not_ask_the_same_thing(m, talk, begin):
     m.remember(PORT)
     other, meanwhile = begin(), []
-    talk.model.default = lambda data: meanwhile.append((other.work(), m.status()["background"]["state"])) or answers(data)
+    talk.model.default = lambda data: meanwhile.append((other.work(), m.background()["state"])) or answers(data)
     assert (talk.work(), meanwhile, other.work()) == (1, [(0, "working")], 0)
 
 

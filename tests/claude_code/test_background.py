@@ -71,7 +71,7 @@ def test_a_pick_that_its_turn_did_not_use_is_dropped(agreed, m):
         return picking(data)
 
     agreed.model.judge.default = late
-    agreed.say(PROMPT, STEP, until(lambda: m.status()["background"]["today_picks"]), options=OPTIONS)
+    agreed.say(PROMPT, STEP, until(lambda: m.background()["today_picks"]), options=OPTIONS)
     agreed.say("Thanks", STEP, options=[*OPTIONS, "--continue"])
     assert len(asked(agreed, "candidates")) == 1
     assert "Code 7Q" not in agreed.model.seen
@@ -89,8 +89,8 @@ def test_nothing_is_sent_without_consent_or_in_a_headless_conversation(agreed, m
 
 def test_a_failing_model_disturbs_nothing_and_the_next_conversation_goes_on(agreed, m):
     agreed.model.judge.default = standin.failure(400)
-    agreed.say("Hello", STEP, until(lambda: m.status()["background"]["state"] == "api_error"), options=OPTIONS)
-    assert "400" in m.status()["background"]["reason"]
+    agreed.say("Hello", STEP, until(lambda: m.background()["state"] == "api_error"), options=OPTIONS)
+    assert "400" in m.background()["reason"]
     assert [memory.text for memory in m.list()] == [NOTE]
     agreed.model.judge.default = answers
     agreed.say("Hello", STEP, until(lambda: is_labelled(m)), options=OPTIONS)
