@@ -49,7 +49,7 @@ _WITHOUT_INSTRUCTIONS = ("Explore", "Plan")  # Claude Code gives the others CLAU
 def at_start(hook: HookContext) -> Answer:
     head = [_TITLE, *[_AUTO_REMEMBER] * hook.config.auto_remember]
     if not hook.has_store:
-        return Answer("\n".join([*head, _NO_STORE, *learning.lines(hook)]))
+        return Answer("\n".join([*head, _NO_STORE, *followed.lines(hook), *learning.lines(hook)]))
     layout.check_format(hook.home)
     head.append(_LATER)
     source = hook.field("source")

@@ -112,8 +112,12 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "judged_by": _one_of(JudgedBy),
     "origin": _one_of(Origin),
 }
-# Release 0.4.0 passed these over, so another tool's field of the same name must not cost a record its import.
-_LATER_FIELDS = ("triggers", "obvious_triggers", "muted", "finished", "judged_text")
+# Only a fault in one of these refuses a record. Release 0.3.0 passed over every other field, so another tool's field
+# that has the name of a later one of ours must not cost a record its import.
+_STRICT = {
+    *("text", "title", "kind", "importance", "date", "tags", "pinned", "source", "summary", "project", "refs"),
+    *("last_ref", "status", "judged_by", "keywords", "fixed", "derived", "files"),
+}
 _FIELDS = frozenset(_READERS) | {"type"}
 _SPELLINGS = {name.replace("_", ""): name for name in _FIELDS}
 
@@ -168,7 +172,7 @@ def to_note(record: Mapping[str, Any]) -> Note:
             try:
                 fields[name] = _READERS[name](value)
             except ValueError as fault:
-                if name not in _LATER_FIELDS or _is_our_triggers(name, value):
+                if name in _STRICT or _is_our_triggers(name, value):
                     faults.append(_explain(name, value, str(fault)))
     if faults:
         raise BadRecord("; ".join(faults[:_SHOWN_FAULTS]))
