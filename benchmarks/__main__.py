@@ -20,12 +20,15 @@ from benchmarks import (
     speed,
     sync,
     thresholds,
+    triggers,
 )
 
 PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "notes": notes.measure,
     "notes-peers": notes.measure_peers,
     "hard-prompts": hard_prompts.measure,
+    "triggers": triggers.measure,
+    "triggers-speed": triggers.measure_speed,
     "thresholds": thresholds.measure,
     "peers": peers.measure,
     "retrieval": retrieval.measure,
@@ -54,8 +57,9 @@ def main() -> None:
     if not (options.data / "retrieval").is_dir():
         parser.error(f"{options.data} has no retrieval folder; docs/benchmarks.md says what it should hold")
     chosen = {name: PARTS[name] for name in options.parts or PARTS}
-    if "hard-prompts" in chosen:
-        chosen["hard-prompts"] = partial(hard_prompts.measure, labels=options.labels)
+    labelled = {"hard-prompts": hard_prompts.measure, "triggers": triggers.measure}
+    for name in labelled.keys() & chosen.keys():
+        chosen[name] = partial(labelled[name], labels=options.labels)
     if options.model:
         embedded = {"notes": notes.measure_model, "retrieval": retrieval.measure}
         for name in sorted(embedded.keys() & chosen.keys()):

@@ -21,6 +21,7 @@ from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
+    from exomemory.delivery.replay import Replayed
     from exomemory.operations.remember import Remembered
     from exomemory.operations.runs import RecordedRun
     from exomemory.recall.search import Hit
@@ -277,6 +278,15 @@ class Exomemory:
             return report
 
         return self._reported(reverse)
+
+    def replay(self, path: PathLike | None = None) -> Replayed:
+        """Run this project's past conversations, or the transcripts at `path`, past the hooks. Nothing is changed."""
+        from exomemory.delivery.replay import replay
+
+        with self._turn:  # not an operation, which would first take in the changes of followed sources
+            replayed = replay(self.home, self._work.cwd, arguments.path(path) if path else None, self._work.progress)
+            self.warnings = replayed.warnings
+        return replayed
 
     def off(self) -> switch.Switched:
         """Switch memory off for this project: no briefing, recall or saving. Its memories are kept."""

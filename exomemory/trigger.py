@@ -5,7 +5,7 @@ This runs before every command and edit, so it imports nothing that takes time, 
 
 from __future__ import annotations
 
-from exomemory.shell import simple_commands
+from exomemory.tool_call import Action, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,24 +20,6 @@ _KEYS = ("command", "path", "contains", "unless")
 
 class BadTrigger(ValueError):
     """A trigger cannot be used. The message says why."""
-
-
-class Action:
-    """A tool call, as triggers see it: a command line, or the path of a file with the text written to it."""
-
-    def __init__(self, text: str = "", path: str = "", *, powershell: bool = False) -> None:
-        self.text = text
-        self.path = path  # from the top of the repository, with forward slashes; outside it, from `/` or `~/`
-        self.powershell = powershell
-        self.folded = text.casefold()
-        self._commands: list[list[str]] | None = None
-
-    @property
-    def commands(self) -> list[list[str]]:
-        if self._commands is None:
-            line = self.folded if self.powershell else self.text  # PowerShell does not mind case
-            self._commands = simple_commands(line, powershell=self.powershell)
-        return self._commands
 
 
 class Trigger:

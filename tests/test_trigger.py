@@ -1,7 +1,7 @@
 import pytest
 
-from exomemory.shell import simple_commands
-from exomemory.trigger import Action, BadTrigger, Trigger, triggers_from_json
+from exomemory.tool_call import Action, simple_commands
+from exomemory.trigger import BadTrigger, Trigger, triggers_from_json
 
 STASH = Trigger("git stash")
 FORCE = Trigger("git push --force*", unless=["--force-with-lease"])

@@ -21,7 +21,8 @@ from exomemory.store import followed as followed_sources
 from exomemory.store import layout, no_triggers, switches
 from exomemory.store.index.database import Index
 from exomemory.text.normalise import clip, one_line
-from exomemory.trigger import Action, Trigger, literals
+from exomemory.tool_call import Action, action_of
+from exomemory.trigger import Trigger, literals
 
 _STOPPED = (
     "exomemory, the user's long-term memory, stopped this call once so that you read this first. Nothing was run or "
@@ -38,7 +39,7 @@ _KEPT_SECONDS = 30 * 86_400  # as long as Claude Code keeps a conversation that 
 def at_tool_call(hook: HookContext) -> Answer:
     """For `pre-tool` and `file-read`. It also runs where memory is off, so that the screen learns of that."""
     rows = _rows(hook)
-    moment, action = screen.moment_of(hook.event), screen.action_of(hook.event, _root(hook))
+    moment, action = screen.moment_of(hook.event), action_of(hook.event, _root(hook))
     if not (rows and action) or (moment == "read") != (hook.name == "file-read"):
         return Answer()
     reminders = _reminders(hook)
@@ -102,13 +103,15 @@ def _answer(hook: HookContext, action: Action, found: list[tuple[Memory, Trigger
     first = found[0][0]
     more = f" and {len(notes) - 1} more" * (len(notes) > 1)
     named = f"{clip(one_line(rendering.safe(first.summary)), 60)} ({first.id}){more}"
-    return Answer(
+    answer = Answer(
         f"{_STOPPED}\n{text}" if deny else text,
         tuple(note.id for note in notes),
         about=action.path or action.text,
         for_user=f"exomemory stopped this call once: {named}" if deny else f"exomemory gave Claude a note: {named}",
         deny=deny,
     )
+    answer.triggers = tuple(trigger for _, trigger in found)
+    return answer
 
 
 def _within_room(found: list[tuple[Memory, Trigger]]) -> list[rendering.Rendered]:

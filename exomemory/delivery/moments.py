@@ -1,5 +1,9 @@
 """The hooks, and the shape of their answers. Every hook loads this module first, so it imports nothing."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from exomemory.trigger import Trigger
+
 
 class Hook:
     """One of Claude Code's events, and the function of this package that answers it, as `module.function`.
@@ -34,4 +38,5 @@ class Answer:
         self.ids = ids  # of the memories in the text
         self.about = about  # the prompt, command or file that it is for; the log masks and shortens it
         self.for_user = for_user  # a line that the user sees and Claude does not
+        self.triggers: tuple[Trigger, ...] = ()  # that brought those memories, in the same order
         self.deny = deny  # whether the tool call is stopped, with the text as the reason

@@ -10,7 +10,8 @@ from __future__ import annotations
 import os
 
 from exomemory import quick_json
-from exomemory.trigger import Action, Trigger
+from exomemory.tool_call import Action, action_of, text_field
+from exomemory.trigger import Trigger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ FOLDER = os.path.join(".cache", "triggers")
 MOST_STOPS = 10  # in a conversation, until it is compacted. More would teach Claude to repeat calls unread
 MOST_READS = 20
 _NAME_CHARS = 60
-_SHELLS = ("Bash", "PowerShell")
-_NEW_TEXT = {"Edit": "new_string", "MultiEdit": "new_string", "Write": "content", "NotebookEdit": "new_source"}
 
 
 class Reminders:
@@ -69,7 +68,7 @@ class Reminders:
 
 def reminders_file(home: str, event: dict[str, Any]) -> str:
     """A subagent has its own: it shares its parent's session id, but not what its parent has been told."""
-    session, agent = (_file_name(_text(event, name)) for name in ("session_id", "agent_id"))
+    session, agent = (_file_name(text_field(event, name)) for name in ("session_id", "agent_id"))
     return os.path.join(home, FOLDER, f"{session}.{agent}.txt")
 
 
@@ -98,7 +97,7 @@ def may_speak(event: dict[str, Any]) -> bool:
     if os.environ.get("EXOMEMORY_OFF") == "1" or not os.path.isdir(home):
         return False
     try:
-        folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or _text(event, "cwd") or ".")
+        folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or text_field(event, "cwd") or ".")
         with open(triggers_file(home, folder), "rb") as file:
             saved = quick_json.loads(file.read().decode())
         if any(stamp(path) != was for path, was in saved["stamps"].items()):
@@ -118,7 +117,7 @@ def due(rows: Iterable[Row], action: Action, moment: str, reminders: Reminders) 
     if reminders.count(moment) >= (MOST_READS if moment == "read" else MOST_STOPS):
         return {}
     stopped, read = reminders.ids("action"), reminders.ids("read")
-    searched = action.path.casefold() or action.folded
+    searched = action.searched
     found: dict[str, Trigger] = {}
     for row in rows:
         if row[0] in searched and (key := row[1]) not in stopped:
@@ -130,46 +129,3 @@ def due(rows: Iterable[Row], action: Action, moment: str, reminders: Reminders) 
             if speaks:
                 found.setdefault(key, trigger)
     return found
-
-
-def action_of(event: dict[str, Any], root: str) -> Action | None:
-    """The tool call of a hook's event, or None if it is of no kind that triggers know. `root` is the repository."""
-    tool, given = _text(event, "tool_name"), event.get("tool_input")
-    if not isinstance(given, dict):
-        return None
-    if tool in _SHELLS:
-        return Action(_text(given, "command"), powershell=tool == "PowerShell")
-    path = _text(given, "file_path") or _text(given, "notebook_path")
-    if not path or "\0" in path or (tool != "Read" and tool not in _NEW_TEXT):
-        return None
-    edits = [given, *given["edits"]] if isinstance(given.get("edits"), list) else [given]
-    text = "\n".join(_text(edit, _NEW_TEXT.get(tool, "")) for edit in edits if isinstance(edit, dict))
-    return Action(text, _within(root, os.path.join(_text(event, "cwd") or root, os.path.expanduser(path))))
-
-
-def _within(root: str, path: str) -> str:
-    """`path` from the top of the repository, or of its worktree. Outside them it starts with `~/` or `/`."""
-    path = os.path.abspath(path)
-    resolved = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    for each in (path, resolved):
-        top = each
-        while top != (top := os.path.dirname(top)):
-            if os.path.normcase(top) == os.path.normcase(root) or _is_worktree(top):
-                return each[len(top) :].replace(os.sep, "/").lstrip("/")
-    home = os.path.expanduser("~")
-    outside = f"~{path[len(home) :]}" if path.startswith(home + os.sep) else os.path.splitdrive(path)[1]
-    return outside.replace(os.sep, "/")
-
-
-def _is_worktree(folder: str) -> bool:
-    """A submodule has a `.git` file too, but it points into `modules`."""
-    pointer = os.path.join(folder, ".git")
-    if not os.path.isfile(pointer):
-        return False
-    with open(pointer, "rb") as file:
-        return file.read().strip().replace(b"\\", b"/").split(b"/")[-2:-1] == [b"worktrees"]
-
-
-def _text(record: dict[str, Any], name: str) -> str:
-    value = record.get(name)
-    return value if isinstance(value, str) else ""

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cache
+from typing import TYPE_CHECKING
 
 from exomemory.changes import Report
 from exomemory.errors import Notice
@@ -22,6 +24,9 @@ from exomemory.store.state.hooks import Matches
 from exomemory.store.state.judgements import Judgements, SavedVerdicts
 from exomemory.store.store import Commit
 from exomemory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from exomemory.pipeline.past_calls import PastCalls
 
 
 def models(work: Workspace, *, batch: bool = False) -> Judge:
@@ -55,6 +60,12 @@ def snapshot(
     def similar(some: Sequence[Memory]) -> Pairs:
         return work.semantic.pairs(some) if not unattended and work.semantic else ()
 
+    @cache
+    def past_calls() -> "PastCalls":
+        from exomemory.pipeline.past_calls import PastCalls  # the transcript reader, which most runs never need
+
+        return PastCalls(work)
+
     return Snapshot(
         active,
         {*taken, *active},
@@ -66,6 +77,7 @@ def snapshot(
         unattended=unattended,
         matched=matched(work),
         similar=similar,
+        allows_trigger=lambda memory, trigger: past_calls().allows(memory, trigger),
         stored=lambda: work.reader.read(lambda index: index.memories(work.scope, archived=True)),
     )
 

@@ -8,6 +8,7 @@ from exomemory.changes import Change, wording
 from exomemory.config import Config
 from exomemory.memory import Memory
 from exomemory.store.state.judgements import Judgements
+from exomemory.trigger import Trigger
 
 Pairs = Iterable[tuple[int, int, float]]  # two places in a list of memories, and how alike they are
 
@@ -26,6 +27,7 @@ class Snapshot:
     matched: Mapping[str, date] = field(default_factory=dict)  # when a hook last matched each episode
     similar: Callable[[Sequence[Memory]], Pairs] = lambda memories: ()  # by meaning, with the semantic extra
     stored: Callable[[], Sequence[Memory]] = lambda: ()  # all that is seen from here, the archive too, before the run
+    allows_trigger: Callable[[Memory, Trigger], bool] = lambda memory, trigger: True  # that a model wrote
 
     @property
     def changeable(self) -> list[Memory]:

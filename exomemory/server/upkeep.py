@@ -10,6 +10,7 @@ from exomemory import config
 from exomemory.background import consent
 from exomemory.changes import Change, Report
 from exomemory.claude_code import auto_memory_folder
+from exomemory.delivery.replay import replay
 from exomemory.doctor.background import background
 from exomemory.errors import InputError, Notice
 from exomemory.operations import review as reviewing
@@ -24,6 +25,8 @@ from exomemory.store.commit import undo as undoing
 from exomemory.store.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
 from exomemory.workspace import Workspace
+
+_REPLAY_SECONDS = 5.0
 
 
 def setup(
@@ -64,8 +67,16 @@ def setup(
             yield offer or "Claude Code's auto memory has no new notes to import."
         yield from sharing.following(work, auto_memory=follow_auto_memory, repository=follow_repository)
         yield _background_judge(work)
+        if (background_judge, picks, learn_earlier) == (None, None, None):
+            yield from _replayed(work)
 
     return answer(prepare)
+
+
+def _replayed(work: Workspace) -> Iterator[str]:
+    """What the memories would have done in the latest conversations, so that a newcomer sees the use of them."""
+    if work.reader.read(lambda index: index.census(work.scope).here):
+        yield from map(safe, replay(work.home, work.cwd, None, lambda line: None, seconds=_REPLAY_SECONDS).summary())
 
 
 def _background_judge(work: Workspace) -> str:

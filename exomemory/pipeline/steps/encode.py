@@ -65,7 +65,7 @@ class Encode(Step[NoteQuestion, Labels]):
     def resolve(self, answers: Sequence[tuple[NoteQuestion, Verdict[Labels]]], snapshot: Snapshot) -> Outcome:
         outcome = Outcome()
         for question, verdict in answers:
-            change = _relabel(question, verdict)
+            change = _without_wide_triggers(_relabel(question, verdict), snapshot)
             if change.after != change.before:
                 outcome.plan.changes.append(change)
             if day := parse_date(verdict.value.expires) if verdict.value.expires else None:
@@ -99,6 +99,14 @@ def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
         change = Change.update(Op.UPDATE, memory, f"it holds until {day}", by, expires=day)
         checks.file(plan, change, checks.check_end_date(memory, day, today))
     return confirm.required(plan)
+
+
+def _without_wide_triggers(change: Change, snapshot: Snapshot) -> Change:
+    (new,) = change.after
+    if "triggers" in new.fixed or not change.by_model:
+        return change
+    kept = tuple(trigger for trigger in new.triggers if snapshot.allows_trigger(new, trigger))
+    return replace(change, after=(replace(new, triggers=kept),))
 
 
 def _relabel(question: NoteQuestion, verdict: Verdict[Labels]) -> Change:
