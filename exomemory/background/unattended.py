@@ -18,7 +18,6 @@ from exomemory.store.state.unattended import (
     last_maintained,
     last_run,
 )
-from exomemory.store.state.unattended import overdue as overdue
 from exomemory.workspace import Workspace
 
 

@@ -7,9 +7,11 @@ import click
 
 from exomemory import arguments
 from exomemory.cli.command import Result, command
+from exomemory.cli.given import in_words
 from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count, when
+from exomemory.delivery.log import Totals
 from exomemory.text.normalise import one_line
 from exomemory.workspace import Workspace
 
@@ -76,6 +78,7 @@ def _show_status(state: dict[str, Any]) -> None:
         _row("", f"in the background at {when(background['time'])}: {outcome}", alarm=bool(background["error"]))
     _row("Proposals", f"{state['proposals']:,} waiting: exomemory review" if state["proposals"] else "none waiting")
 
+    _row("This week", in_words(Totals(**state["week"])) if state["week"] else "not known: the log is off")
     if briefing := state["hooks"]["briefing"]:
         shown = f"{count(len(briefing['shown']), 'memory', 'memories')} shown, {briefing['left_out']:,} left out"
         _row("Hooks", f"last briefing {when(briefing['time'])}: {shown}")

@@ -32,6 +32,7 @@ _INDEX_BYTES = 100_000  # of changed Markdown that a hook indexes itself; more i
 _LEDGER_SECONDS = 0.3  # each write takes a few milliseconds, but ten conversations may start at once
 _CONVERSATIONS = 100  # whose shown memories are kept, the most recently active first
 _SESSION_CHARS = 100
+_TOKEN_BYTES = 3  # a Japanese character is one token. For English this errs high, as the judge's estimate does
 
 T = TypeVar("T")
 
@@ -113,6 +114,7 @@ class HookContext:
             about=faults.brief(answer.about, _ABOUT_CHARS),
             project=self.scope[0] if self.scope else None,
             agent=self._id("agent_id"),
+            tokens=len(answer.text.encode("utf-8", "replace")) // _TOKEN_BYTES,
         )
 
     def fault(self, fault: Exception | str) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from exomemory import config
-from exomemory.background import unattended
+from exomemory.delivery.log import week
 from exomemory.doctor.background import background
 from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
@@ -13,6 +13,7 @@ from exomemory.pipeline import proposals
 from exomemory.sources.following.follow import followed_sources
 from exomemory.store import layout
 from exomemory.store.index.database import Index
+from exomemory.store.state import unattended
 from exomemory.store.state.api_use import ApiHealth, DaySpend, Health, OpenBatches, Spend
 from exomemory.store.state.hooks import LastBriefing, LastHookError
 from exomemory.workspace import Workspace
@@ -36,6 +37,7 @@ def status(work: Workspace) -> dict[str, Any]:
         "proposals": sum(len(proposals.waiting(work, path)) for path in (None, *proposals.paths(work))),
         "batches": len(OpenBatches(work.ledger).keys()),
         "hooks": hooks(work),
+        "week": week(work.home, work.today)._asdict() if work.config.delivery_log else None,
     }
 
 

@@ -152,7 +152,7 @@ def unfinished(text: str) -> str:
 
 def place_of(memory: Memory, passage: str) -> str:
     """The labels that `passage` stands under in the memory's text, as a line. Empty if there are none."""
-    from exomemory.text.labels_above import labels_above  # a briefing has no passages, and is spared this import
+    from exomemory.markdown.passages import labels_above  # a briefing has no passages, and is spared this
 
     return " > ".join(labels_above(memory.text, passage))
 

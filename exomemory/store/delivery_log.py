@@ -29,6 +29,7 @@ class Delivery(NamedTuple):
     about: str = ""  # the prompt, command or file that it was given for, masked and cut short
     project: str | None = None
     agent: str = ""  # the subagent's id, if one was given it
+    tokens: int = 0  # an estimate
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"ids": list(self.ids)}
@@ -40,7 +41,7 @@ def append(home: Path, delivery: Delivery) -> None:
     try:
         if not path.exists():
             layout.make_folder(path.parent)
-            _drop_old(home, date.fromisoformat(day))
+            drop_old(home, date.fromisoformat(day))
         elif path.stat().st_size > FILE_BYTES:
             with suppress(OSError):  # another hook has just done it, or on Windows has the file open
                 path.replace(path.with_name(f"{day}.earlier.jsonl"))
@@ -54,6 +55,13 @@ def read(home: Path, today: date, days: int = KEPT_DAYS) -> list[Delivery]:
     """The deliveries of the last `days` days, newest first."""
     first = _first_day(today, min(days, KEPT_DAYS))
     return [each for path in _files(home) if path.name >= first for each in _deliveries(path)][::-1]
+
+
+def drop_old(home: Path, today: date) -> None:
+    for path in _files(home):
+        if path.name < _first_day(today, KEPT_DAYS):
+            with suppress(OSError):  # the next day tries again, and `read` skips it
+                path.unlink()
 
 
 def erase(home: Path, ids: Sequence[str], holds_text: Callable[[str], bool]) -> None:
@@ -87,12 +95,6 @@ def _first_day(today: date, days: int) -> str:
 def _files(home: Path) -> list[Path]:
     """Oldest first."""
     return sorted((home / FOLDER).glob("*.jsonl"))
-
-
-def _drop_old(home: Path, today: date) -> None:
-    for path in _files(home):
-        if path.name < _first_day(today, KEPT_DAYS):
-            path.unlink(missing_ok=True)
 
 
 def _deliveries(path: Path) -> Iterator[Delivery]:
