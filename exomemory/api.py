@@ -22,12 +22,14 @@ from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
     from exomemory.delivery.replay import Replayed
+    from exomemory.delivery.why import Explanation
     from exomemory.operations.remember import Remembered
     from exomemory.operations.runs import RecordedRun
     from exomemory.recall.search import Hit
     from exomemory.sources.following.follow import Followed, FollowedSource, Unfollowed
     from exomemory.sources.following.share import Shared
     from exomemory.sources.importing import Classified, Imported
+    from exomemory.store.delivery_log import Delivery
     from exomemory.sync.operation import Synced
 
 PathLike = str | os.PathLike[str]
@@ -278,6 +280,22 @@ class Exomemory:
             return report
 
         return self._reported(reverse)
+
+    def log(
+        self, *, limit: int | None = None, id: str | None = None, session: str | None = None
+    ) -> builtins.list[Delivery]:
+        """What the hooks gave Claude in the last 30 days, newest first. `id` and `session` may be the start of one."""
+        from exomemory.delivery.log import deliveries
+
+        with self._operation() as work:
+            return deliveries(work.home, work.today, memory=id, session=session, limit=limit)
+
+    def why(self, text: str) -> Explanation:
+        """What this prompt or command would get in a new conversation, and what just missed. Nothing is recorded."""
+        from exomemory.delivery.why import explain
+
+        with self._operation() as work:
+            return explain(work.home, work.cwd, text)
 
     def replay(self, path: PathLike | None = None) -> Replayed:
         """Run this project's past conversations, or the transcripts at `path`, past the hooks. Nothing is changed."""

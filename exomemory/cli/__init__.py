@@ -15,7 +15,8 @@ from exomemory.errors import ExomemoryError, file_error
 _SECTIONS = {
     "Every day": {"remember": "everyday", "recall": "everyday", "list": "everyday", "show": "everyday"},
     "One memory": dict.fromkeys(("edit", "pin", "unpin", "move", "forget", "restore", "erase"), "curate"),
-    "What Claude is given": {"replay": "replay"} | dict.fromkeys(("mute", "unmute", "triggers"), "curate"),
+    "What Claude is given": {"log": "given", "why": "given", "replay": "replay"}
+    | dict.fromkeys(("mute", "unmute", "triggers"), "curate"),
     "Upkeep": dict.fromkeys(("maintain", "consolidate", "review", "history", "undo"), "upkeep"),
     "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"learn": "learn", "sync": "sync"},
     "With other files": dict.fromkeys(("follow", "unfollow", "share"), "following"),

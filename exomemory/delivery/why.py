@@ -8,6 +8,7 @@ from typing import Any
 from exomemory.delivery import actions, prompt
 from exomemory.delivery.hook_context import Rehearsal
 from exomemory.delivery.prompt import Choice, Outcome
+from exomemory.errors import InputError
 from exomemory.memory import Memory
 from exomemory.recall import prompt as recall
 from exomemory.recall.rendering import safe
@@ -60,6 +61,8 @@ class Explanation:
 
 def explain(home: Path, folder: Path, text: str) -> Explanation:
     """`text` is tried as a prompt, a command and a file to edit, in a conversation that has been given nothing."""
+    if not text.strip():
+        raise InputError("empty_text", "the text is empty; give a prompt or a command")
     with Rehearsal(home, folder) as hook:
         if hook.is_off():
             return Explanation([], note="Memory is off here, so Claude is given nothing.")
