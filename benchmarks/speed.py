@@ -54,13 +54,13 @@ class Bench:
         # Those that need a note, since a hook that serves one has the most to do.
         self.prompts = [row["text"] for row in rows if row["type"] in ("task", "question")]
         self.failures = [row["text"].removeprefix("$ ").partition("\n") for row in rows if row["type"] == "error"]
-        self._env = {"PATH": os.environ["PATH"], "HOME": str(folder), "EXOMEMORY_HOME": str(folder / "store")}
-        self._env |= {"EXOMEMORY_PYTHON": sys.executable, "CLAUDE_PLUGIN_DATA": str(folder / "plugin")}
-        self._env |= {"EXOMEMORY_JUDGE": "rules", "EXOMEMORY_EMBEDDING_MODEL": "none"}
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "EXOMEMORY_HOME": str(folder / "store")}
+        self.env |= {"EXOMEMORY_PYTHON": sys.executable, "CLAUDE_PLUGIN_DATA": str(folder / "plugin")}
+        self.env |= {"EXOMEMORY_JUDGE": "rules", "EXOMEMORY_EMBEDDING_MODEL": "none"}
 
     def run(self, *command: str, stdin: str = "") -> Cost:
         launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
-        done = subprocess.run(launch, input=stdin, env=self._env, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(launch, input=stdin, env=self.env, cwd=self.folder, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"{command} failed: {done.stderr}")
         return Cost(*map(float, done.stdout.split()))

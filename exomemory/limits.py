@@ -4,10 +4,14 @@ from exomemory.errors import InputError
 
 NOTE_CHARS = 100_000  # about 25 pages
 QUERY_CHARS = 10_000
-# A whole import is held in memory, and these keep it under 2 GB: it takes about 10 KB a note and 18 bytes a byte.
-IMPORT_FILE_BYTES = 32 * 2**20  # of one file, or of a folder's Markdown together
+# These keep an import under 2 GB. What is read at once takes about 10 KB a note and 18 bytes a byte.
+IMPORT_FILE_BYTES = 32 * 2**20  # of a file that is read at once
+FOLDER_BYTES = 96 * 2**20  # of a folder's Markdown together
 IMPORT_NOTES = 100_000
-IMPORT_LINES = 1_000_000  # of Markdown
+IMPORT_LINES = 1_000_000  # of a Markdown file
+FOLDER_LINES = 2_000_000
+STREAMED_BYTES = 256 * 2**20  # of JSON Lines or an exported folder, which are read and saved a piece at a time
+STREAMED_LINES = 1_000_000  # of records
 FRONTMATTER_CHARS = 64_000
 JSON_DEPTH = 100  # a memory nests two deep; Python's own parser gives up near 1,000
 YAML_DEPTH = 20

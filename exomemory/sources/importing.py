@@ -1,11 +1,13 @@
 """Many notes at once: importing them, or only classifying them."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from exomemory import arguments
 from exomemory.changes import Change, Op, Plan
@@ -17,7 +19,7 @@ from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.sources import reading
 from exomemory.sources.file_dates import file_dates
-from exomemory.sources.formats import detect
+from exomemory.sources.formats import pieces
 from exomemory.sources.formats.jsonfile import JsonFile
 from exomemory.sources.formats.record import BadRecord, text_key, to_note
 from exomemory.sources.formats.textfile import TextFile
@@ -89,52 +91,78 @@ def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) 
 
 
 def _import(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
-    given, problems = _read(work, path, to_global=to_global)
+    """A large input comes in pieces. Each is saved before the next is read, and together they are one run."""
+    done = Imported(0, 0, ())
+    for read in _read(path):
+        given = _drafted(work, path, read, to_global=to_global)
+        done = _import_piece(work, given, replace(done, problems=(*done.problems, *read.problems)), dry_run=dry_run)
+    return done
+
+
+class _Read(NamedTuple):
+    notes: list[Note]
+    files: list[str]
+    contents: dict[str, Contents]
+    problems: list[Problem]
+
+
+def _read(path: Path) -> Iterator[_Read]:
+    if layout.is_store(path):
+        memories, problems = reading.read_store(path)
+        yield _Read(reading.as_notes(memories), [], {}, problems)
+    else:  # no name holds a piece, so its text is freed before its notes are saved
+        yield from starmap(_Read, map(attrgetter(*_Read._fields), pieces.read(path)))
+
+
+def _drafted(work: Workspace, path: Path, read: _Read, *, to_global: bool) -> Input:
+    undated = filter(None, {note.source for note in read.notes if not note.date} & read.contents.keys())
+    project, today = None if to_global else work.project_id, work.today
+    days = {reading.source_of(file): day for file, day in file_dates(undated, today).items()}
+    notes = reading.mask_all(work, read.notes, read.files, path)
+    return Input(
+        notes=[reading.drafted(note, project, today, days) for note in notes],
+        files={reading.source_of(file): each for file, each in read.contents.items()},
+        projects=(None,) if to_global else (None, *work.scope),
+        folder=path.resolve() if path.is_dir() else None,
+    )
+
+
+def _import_piece(work: Workspace, given: Input, done: Imported, *, dry_run: bool) -> Imported:
+    """Returns `done`, with what this piece adds to it."""
     plan = work.reader.read(lambda index: match(index, work, given))
-    if problems and not given.notes and not plan.gone:
-        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
-        raise InputError("bad_record", f"nothing to import: {problems[0]}{more}")
+    if done.problems and not (given.notes or plan.gone or done.added or done.duplicates):
+        more = f" (and {len(done.problems) - 1} more)" if done.problems[1:] else ""
+        raise InputError("bad_record", f"nothing to import: {done.problems[0]}{more}")
     if dry_run:
         made, run = [each.change(each.draft) for each in plan.arrivals] + plan.changes, None
     else:
-        made, run = _save(work, plan)
+        made, run = _save(work, plan, done.run)
     waiting = proposals.undeclined(work, map(retirement, plan.gone))
     if not dry_run:
         _propose(work, waiting, given.files)
     _tell_leftovers(work, plan.leftovers)
     _tell_erased(work, len(plan.erased))
     ops = Counter(change.op for change in made)
-    added, replaced, updated = ops[Op.ADD] + ops[Op.RESTORE], ops[Op.SUPERSEDE], ops[Op.UPDATE]
-    known = len(given.notes) - added - replaced
-    return Imported(added, known, tuple(problems), run, replaced, updated, tuple(waiting))
+    added, replaced = ops[Op.ADD] + ops[Op.RESTORE], ops[Op.SUPERSEDE]
+    return Imported(
+        added=done.added + added,
+        duplicates=done.duplicates + len(given.notes) - added - replaced,
+        problems=done.problems,
+        run=run or done.run,
+        replaced=done.replaced + replaced,
+        updated=done.updated + ops[Op.UPDATE],
+        proposals=(*done.proposals, *waiting),
+    )
 
 
-def _read(work: Workspace, path: Path, *, to_global: bool) -> tuple[Input, list[Problem]]:
-    if layout.is_store(path):
-        memories, problems = reading.read_store(path)
-        notes, files, contents = reading.as_notes(memories), list[str](), dict[str, Contents]()
-    else:
-        source = detect.read(path)
-        notes, files, contents, problems = source.notes, source.files, source.contents, source.problems
-    undated = {note.source for note in notes if not note.date} & contents.keys()
-    days = {reading.source_of(file): day for file, day in file_dates(filter(None, undated), work.today).items()}
-    project, today = None if to_global else work.project_id, work.today
-    return Input(
-        notes=[reading.drafted(note, project, today, days) for note in reading.mask_all(work, notes, files, path)],
-        files={reading.source_of(file): each for file, each in contents.items()},
-        projects=(None,) if to_global else (None, *work.scope),
-        folder=path.resolve() if path.is_dir() else None,
-    ), problems
-
-
-def _save(work: Workspace, plan: Matching) -> tuple[list[Change], str | None]:
+def _save(work: Workspace, plan: Matching, run: str | None) -> tuple[list[Change], str | None]:
     """The changes that were made, and their run."""
     labelling = Labelling.of_many(work, keep=True)
     changes = []
     for each, memory in zip(plan.arrivals, labelling.label_notes([each[:2] for each in plan.arrivals]), strict=True):
         files = () if memory.files else work.stamps(memory)
         changes.append(each.change(replace(memory, files=files) if files else memory))
-    commit = labelling.save("import", Plan(changes + plan.changes))
+    commit = labelling.save("import", Plan(changes + plan.changes), run)
     if any(change.before for change in commit.stale):
         work.notices.append(Notice("conflict", "some memories changed during the import, and were left; run it again"))
     return commit.applied, commit.run

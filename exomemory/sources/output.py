@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from exomemory.errors import InputError, Notice, file_error
-from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES
+from exomemory.limits import STREAMED_BYTES, STREAMED_LINES
 from exomemory.memory import Memory
 from exomemory.sources.formats.export import to_note_files
 from exomemory.sources.formats.jsonl import to_jsonl
@@ -37,9 +37,9 @@ def write_memories(work: Workspace, target: Path, memories: Sequence[Memory]) ->
     else:
         write_folder(target, files := to_note_files(safe))
         size, cure = sum(map(len, files.values())), "move its files into several folders"
-    if size > IMPORT_FILE_BYTES or len(safe) > IMPORT_NOTES:
+    if size > STREAMED_BYTES or len(safe) > STREAMED_LINES:
         message = (
-            f"{target} is complete, but `import` reads at most {IMPORT_FILE_BYTES // 2**20} MB and {IMPORT_NOTES:,} "
+            f"{target} is complete, but `import` reads at most {STREAMED_BYTES // 2**20} MB and {STREAMED_LINES:,} "
             f"notes at a time; to read it back, {cure}, or export parts with --project, --kind or --since"
         )
         work.notices.append(Notice("too_long", message))

@@ -7,7 +7,7 @@ from exomemory.sources import output
 @pytest.mark.parametrize(("limit", "warned"), [(100, True), (10_000, False)])
 def test_an_export_too_large_to_import_says_how_to_read_it_back(m, tmp_path, monkeypatch, name, limit, warned):
     m.remember("The kiln is old.")
-    monkeypatch.setattr(output, "IMPORT_FILE_BYTES", limit)
+    monkeypatch.setattr(output, "STREAMED_BYTES", limit)
     assert m.export(tmp_path / name) == 1
     assert any("to read it back" in warning.message for warning in m.warnings) == warned
 

@@ -39,6 +39,10 @@ class JsonFile:
             file.problem(file.text.count("\n", 0, at) + 1, message) for at, _ in wrapped[1:]
         ]
 
+    @property
+    def is_array(self) -> bool:
+        return bool(self._array)
+
     def load(self, index: int) -> dict[str, Any]:
         """One record. Raises BadRecord."""
         start, end, _ = self.spans[index]

@@ -33,7 +33,9 @@ def to_jsonl(memories: Iterable[Memory]) -> bytes:
 
 
 class JsonLines(Source):
-    def __init__(self, records: JsonFile) -> None:
+    """With `in_pieces`, `records` are only some of the file's."""
+
+    def __init__(self, records: JsonFile, *, in_pieces: bool = False) -> None:
         super().__init__("jsonl", records.file.path.parent)
         self._records = records
         self._places: list[int] = []
@@ -46,7 +48,7 @@ class JsonLines(Source):
                 owners.append(owner(record))
             except BadRecord as error:
                 self.problems.append(records.file.problem(span.line, str(error)))
-        if len(set(owners)) > 1:  # one owner of them all would only lengthen every line
+        if in_pieces or len(set(owners)) > 1:  # one owner of them all would only lengthen every line
             self.notes = [
                 replace(note, title=context_line([], [note.title or ""], whose)) if whose else note
                 for note, whose in zip(self.notes, owners, strict=True)

@@ -22,7 +22,7 @@ TEXT_KEYS = ("text", "memory", "content")
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _OWNER = re.compile(r"(?i)(?:user|agent|app|group)(?:_?id)?|namespace|scope")
 _KIND_OF_TYPE = {"episodic": Kind.EPISODE, "procedural": Kind.PREFERENCE}  # semantic is either of two kinds
-_YES, _NO = ("true", "yes", "on", "t", "y", "1", "1.0"), ("false", "no", "off", "f", "n", "0", "0.0")
+_YES, _NO = ("true", "yes", "on", "t", "y", "1", "1.0"), ("false", "no", "off", "f", "n", "0", "0.0", "-0.0")
 _SHOWN_FAULTS = 3
 _MOST_REFS = 2**31 - 1  # fits every integer column
 
@@ -56,7 +56,7 @@ def _text_or_number(value: object) -> str:
 
 def _whole(low: int, high: int) -> Callable[[object], int]:
     def read(value: object) -> int:
-        digits = re.fullmatch(r"(\+?[0-9]{1,10})(?:\.0*)?", _word(value))
+        digits = re.fullmatch(r"([-+]?[0-9](?:_?[0-9]){0,19})(?:\.0*)?", "0" if value is False else _word(value))
         if not (digits and low <= int(digits[1]) <= high):
             raise ValueError(f"should be a whole number from {low} to {high:,}")
         return int(digits[1])

@@ -31,9 +31,11 @@ def unreadable(path: Path, cause: OSError) -> InputError:
 
 
 class TextFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.data = read_bytes(path)
+    """With `piece`, only those bytes of the file, which has `lines_before` lines above them."""
+
+    def __init__(self, path: Path, piece: bytes | None = None, lines_before: int = 0) -> None:
+        self.path, self._lines_before = path, lines_before
+        self.data = read_bytes(path) if piece is None else piece
         self.text, self._encoding, self._damaged, self.binary = decode(self.data)
         self.newline = found[0] if (found := re.search(r"\r\n?|\n", self.text)) else "\n"
 
@@ -53,7 +55,7 @@ class TextFile:
         )
 
     def problem(self, line: int, message: str) -> Problem:
-        return Problem(str(self.path), line, message)
+        return Problem(str(self.path), self._lines_before + line, message)
 
     def damage(self) -> list[Problem]:
         message = f"this line is not valid {self._encoding}, and was read as well as it could be; check its text"

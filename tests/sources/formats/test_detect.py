@@ -86,7 +86,7 @@ def test_a_real_store_loses_no_word_on_the_way_in_and_no_byte_on_the_way_out(nam
 
 
 def test_a_folder_is_held_to_the_limit_of_a_file(load, monkeypatch):
-    monkeypatch.setattr("exomemory.sources.formats.markdown.folder.IMPORT_FILE_BYTES", 10)
+    monkeypatch.setattr("exomemory.sources.formats.markdown.folder.FOLDER_BYTES", 10)
     with pytest.raises(InputError, match="over the limit of 10 bytes"):
         load({"a.md": "- six b", "b.md": "- six c"})
 

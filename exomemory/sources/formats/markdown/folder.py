@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import InputError, Problem
-from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_LINES, check_count
+from exomemory.limits import FOLDER_BYTES, FOLDER_LINES, check_count
 from exomemory.note import Contents
 from exomemory.sources.formats.markdown.file_name import FileName
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
@@ -63,8 +63,8 @@ class Folder:
             if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
                 self.pages[name] = page
                 size, lines = size + len(page.file.data), lines + len(page.lines)
-                check_count(root, size, "bytes of Markdown", IMPORT_FILE_BYTES)
-                check_count(root, lines, "lines", IMPORT_LINES)
+                check_count(root, size, "bytes of Markdown", FOLDER_BYTES)
+                check_count(root, lines, "lines", FOLDER_LINES)
             elif not alias:
                 self.others.append(name)
         self._titles = Counter([*map(_title, self.pages.values()), *(each.title for each in self.closed.values())])
