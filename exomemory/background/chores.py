@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from exomemory.background import consent, unattended
+from exomemory.background import consent
 from exomemory.changes import Change, Op, Report
 from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.mod_judge import Mod, ModJudge
@@ -20,6 +20,7 @@ from exomemory.pipeline.run import Run
 from exomemory.pipeline.steps import confirm, encode, promote
 from exomemory.recall.rendering import flat, safe
 from exomemory.store.commit import history
+from exomemory.store.state import unattended
 from exomemory.store.state.background import Answered, AnsweredIn, Withheld
 from exomemory.text.normalise import clip
 from exomemory.workspace import Workspace

@@ -89,19 +89,19 @@ class Backoff:
     """The wait after a failure. It holds for one conversation: a new one may have a new sign-in, and tries at once."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._until, self._failures = clock, float("-inf"), 0
+        self._clock, self._until, self.failures = clock, float("-inf"), 0
 
     @property
     def is_waiting(self) -> bool:
         return self._clock() < self._until
 
     def succeeded(self) -> None:
-        self._failures = 0
+        self.failures = 0
 
     def failed(self, ledger: Ledger, failure: JudgeError) -> None:
         """Start a wait, and leave its reason for `status`."""
-        self._failures = 0 if failure.code in _NOT_SENT else self._failures + 1
-        seconds = min(_FIRST_WAIT * 2 ** max(self._failures - 1, 0), _LONGEST_WAIT)
+        self.failures = 0 if failure.code in _NOT_SENT else self.failures + 1
+        seconds = min(_FIRST_WAIT * 2 ** max(self.failures - 1, 0), _LONGEST_WAIT)
         self._until = self._clock() + seconds
         with suppress(ExomemoryError):  # the failure may be the ledger's own
             moments = (config.now(), config.now() + timedelta(seconds=seconds))

@@ -30,6 +30,7 @@ _POLL_SECONDS = 2.0  # a look that finds nothing new only lists the store's file
 _QUIET_SECONDS = 60.0  # after a turn has ended
 # Each learning pays for its instructions again, and the conversation itself still has what was said in it.
 _LEARNING_GAP_SECONDS = 45 * 60.0
+_FAILURES_TOLD = 3  # in a row; one or two may be a passing fault, and only `status` shows them
 _AT_ONCE, _NEVER = float("-inf"), float("inf")
 
 
@@ -107,7 +108,7 @@ class Worker:
                     self._round_if_due(work)
         except ExomemoryError as error:
             if error.code != "locked":  # another conversation is at work, and may leave nothing to do
-                self._backoff.failed(self._work.ledger, JudgeError(error.code, faults.record(NAME, error)))
+                self._failed(JudgeError(error.code, faults.record(NAME, error)))
         return True
 
     def _round_if_due(self, work: Workspace) -> None:
@@ -133,7 +134,12 @@ class Worker:
                 self._backoff.succeeded()
                 _note(work, "nothing_new")
             elif not self._relay.is_closed:
-                self._backoff.failed(work.ledger, chores.failure)
+                self._failed(chores.failure)
+
+    def _failed(self, failure: JudgeError) -> None:
+        self._backoff.failed(self._work.ledger, failure)
+        if self._backoff.failures == _FAILURES_TOLD:
+            self._relay.send("show", text=f"The background judge keeps failing: {failure.message}. Nothing is lost.")
 
     def _learn(self, chores: Round) -> None:
         calls = chores.calls

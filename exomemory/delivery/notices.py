@@ -1,19 +1,25 @@
 """What the briefing says besides memories: maintenance, proposals and trouble, a line each."""
 
-from datetime import date
+import os
+from contextlib import suppress
+from datetime import date, datetime
 
+from exomemory import config
 from exomemory.delivery.faults import brief
 from exomemory.delivery.hook_context import HookContext
+from exomemory.errors import ExomemoryError
 from exomemory.recall.rendering import safe
 from exomemory.store.index.briefing import project_counts
 from exomemory.store.projects import Projects
 from exomemory.store.state import unattended
 from exomemory.store.state.api_use import ApiHealth
+from exomemory.store.state.background import LastActivity, LastOffer, Moment
 from exomemory.store.state.hooks import LastTold, Told
 from exomemory.store.state.proposals import Proposals
 from exomemory.store.state.unattended import UnattendedRun
 
 _TOLD_DAYS = 3  # a run is news for this long after it is first told, since the user may not be reading that day
+_OFFER_DAYS = 7
 _DONE = {
     "expire": "expired",
     "merge": "merged",
@@ -28,11 +34,31 @@ def lines(hook: HookContext) -> tuple[list[str], dict[str, Told]]:
     """The lines, and what to note in the ledger. Maintenance is started if it is due."""
     notes: dict[str, Told] = {}
     found = [_last_run(hook, notes), _maintenance(hook), _proposals(hook), _judge(hook), *_unseen(hook)]
+    found.append(_offer(hook))
     if hook.bad_config:
         found.append(
             f"Tell the user that the default settings are in use, and maintenance is paused: {hook.bad_config}"
         )
     return [line for line in found if line], notes
+
+
+def _offer(hook: HookContext) -> str:
+    """The background judge, for a user who has never answered. Claude Code sets the variable if a person is there."""
+    settings = hook.config
+    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "1" or hook.bad_config or settings.judge == "rules":
+        return ""
+    if settings.background_judge or settings.consent_time or config.consent_of_process() is False:
+        return ""
+    last = LastOffer(hook.ledger).get()
+    if last and abs(hook.now - datetime.fromisoformat(last.time)).days < _OFFER_DAYS:
+        return ""
+    with suppress(ExomemoryError):  # an offer that cannot be noted would be made every time
+        LastOffer(hook.ledger).put(Moment(hook.now.isoformat(timespec="seconds")))
+        return (
+            "At a natural pause, tell the user once that exomemory can label and learn by itself, on their plan and "
+            "with no key; /exomemory:memory-setup explains it and asks."
+        )
+    return ""
 
 
 def _unseen(hook: HookContext) -> list[str]:
@@ -65,7 +91,7 @@ def _last_run(hook: HookContext, notes: dict[str, Told]) -> str:
     parts = [f"Background maintenance on {last.time[:10]}: {_outcome(hook, last)}"]
     if last.error:
         parts.append(f"It did not finish ({brief(last.error)}); the next try is on {str(last.next_try)[:10]}.")
-    if last.pending:
+    if last.pending and not (hook.config.background_judge and LastActivity(hook.ledger).get()):
         parts.append(
             f"{last.pending} question(s) are pending for a model's judgement; "
             "at a natural pause, offer to finish them with /exomemory:memory-maintenance."

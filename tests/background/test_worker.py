@@ -193,6 +193,7 @@ def test_a_note_that_never_gets_an_answer_is_left_for_the_next_conversation(m, t
     m.remember(PORT)
     talk.model.default = {"notes": []}
     assert [talk.work(after=4000) for _ in range(5)] == [1, 1, 1, 0, 0]
+    assert ["keeps failing" in line["text"] for line in talk.said("show")] == [True]
     assert (begin().work(), by(m)) == (1, [JudgedBy.CLAUDE])
 
 

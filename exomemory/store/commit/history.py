@@ -21,8 +21,8 @@ from exomemory.text.decoding import decode
 KEPT_RUNS = 100
 KEPT_BYTES = 64 * 2**20
 ALWAYS_KEPT = 3  # of each command, whatever their size
-# Undoing a sync takes back another machine's work, and nobody asked for a catch-up with followed sources.
-UNDONE_ONLY_BY_ID = ("recall", "undo", "sync", "catch-up")
+# Undoing a sync takes back another machine's work, and nobody asked for a catch-up or the background judge's run.
+UNDONE_ONLY_BY_ID = ("recall", "undo", "sync", "catch-up", "background")
 _PARTS = {"time": str, "added": dict, "changes": list, "files": list}
 
 
