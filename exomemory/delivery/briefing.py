@@ -144,7 +144,7 @@ class _Draft:
 
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""
-        if self._is_whole(width, squeezed):
+        if self._whole and self._is_whole(width, squeezed):
             return self._label_units + self._whole_units
         chars = min(self._gist.width(min(width, SUMMARY_CHARS)), self._gist_chars)
         return self._label_units + chars + min(self._emoji, chars) + len("…")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from exomemory.memory import Memory
 from exomemory.store.state.hooks import ShownSoFar
 from exomemory.text.context import context_parts
-from exomemory.text.normalise import digest, repeat_key
+from exomemory.text.normalise import digest
 
 _DIGEST_BYTES = 4  # each is compared with one other digest
 
@@ -55,7 +55,7 @@ class Copies:
 
     def add(self, memory: Memory) -> list[Memory]:
         """The group that `memory` joins, in the order of adding. Later copies join the same list."""
-        groups = self._groups.setdefault(repeat_key(memory.text), [])
+        groups = self._groups.setdefault(" ".join(memory.text.split()).rstrip(".。"), [])
         group = next((each for each in groups if _mean_the_same(each[0], memory)), None)
         if group is None:
             groups.append(group := [])

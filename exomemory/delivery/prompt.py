@@ -23,6 +23,8 @@ from exomemory.transcripts import words
 
 _SAVE = "This prompt seems to state something lasting. If it does, save it with exomemory's remember tool."
 _STATEMENT_CHARS = 2000  # a longer prompt is mostly a paste
+_SHORTLIST = 8  # for a judge
+_CONSIDERED = 4  # with no judge: further down, a match is seldom right
 _PASSAGES = 3
 _LINES = 2  # a line is given only while the prompt has fewer memories than this
 _ROOM = 2000  # UTF-16 units, frame included
@@ -85,7 +87,7 @@ def at_failure(hook: HookContext) -> Answer:
     return answer
 
 
-def choose(hook: HookContext, typed: str, limit: int = recall.SHORTLIST) -> list[Choice]:
+def choose(hook: HookContext, typed: str, limit: int = _CONSIDERED) -> list[Choice]:
     """The best matches for what the user typed, and what a new conversation would get of each."""
     if not hook.has_store:
         return []
@@ -99,10 +101,10 @@ def shortlist(hook: HookContext, typed: str) -> list[Match]:
     open_to_judge = (Outcome.PASSAGE, Outcome.LINE, Outcome.WEAK, Outcome.FINISHED, Outcome.OUTRANKED)
     return [
         choice.match
-        for choice in choose(hook, typed, 2 * recall.SHORTLIST)
+        for choice in choose(hook, typed, 2 * _SHORTLIST)
         if choice.outcome in open_to_judge
         and not any(each.id in conversation.shown and is_current(conversation, each) for each in choice.copies)
-    ][: recall.SHORTLIST]
+    ][:_SHORTLIST]
 
 
 def _decide(hook: HookContext, matches: Sequence[Match]) -> list[Choice]:
@@ -118,17 +120,19 @@ def _decide(hook: HookContext, matches: Sequence[Match]) -> list[Choice]:
         elif match.memory is not standing[0]:
             outcome = Outcome.COPY
         else:
-            outcome = _by_evidence(match, [choice for choice in choices if choice.is_given])
+            outcome = _by_evidence(match, choices)
         choices.append(Choice(match, outcome, same))
     return choices
 
 
-def _by_evidence(match: Match, better: Sequence[Choice]) -> Outcome:
-    """`better` are the matches that rank above this one, and are given."""
+def _by_evidence(match: Match, above: Sequence[Choice]) -> Outcome:
     if match.share < recall.POSSIBLE:
         return Outcome.WEAK
     if match.share < recall.SURE and match.memory.finished:
         return Outcome.FINISHED
+    if len(above) >= _CONSIDERED:
+        return Outcome.OUTRANKED
+    better = [choice for choice in above if choice.is_given]
     best = max((choice.match.share for choice in better), default=0)
     if match.share >= max(recall.SURE, recall.RUNNER_UP * best) and len(better) < _PASSAGES:
         return Outcome.PASSAGE

@@ -5,7 +5,7 @@ count for more. Words that the store has never seen count against every memory, 
 not matched by chance however long it is.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
 from exomemory.text.search.query import is_small_talk, shares
-from exomemory.text.search.terms import sounds, terms
+from exomemory.text.search.terms import is_sound, sounds, terms
 
 # The shares that make a match. `python -m benchmarks DATA thresholds` chooses them without the folder that it scores.
 SURE = 0.2
@@ -28,7 +28,6 @@ RUNNER_UP = 0.75  # of a better match's share, for a second sure match
 IN_PASSAGE, IN_BODY = 0.6, 0.3
 BY_CHANCE = 0.5  # of a rare word is taken off, since some memory has one word of any prompt
 
-SHORTLIST = 8
 PART_CHARS = 600  # of a long text, parts of this size are each taken as a query
 
 
@@ -39,9 +38,7 @@ class Match(NamedTuple):
     share: float
 
 
-def matches(
-    index: Index, prompt: str, *, today: date, projects: Sequence[str] | None, limit: int = SHORTLIST
-) -> list[Match]:
+def matches(index: Index, prompt: str, *, today: date, projects: Sequence[str] | None, limit: int) -> list[Match]:
     """The best active memories, however weak, the best first. A prompt that is only small talk has none."""
     placed = []
     for ranking in rankings(index, parts(prompt), today, projects, limit):
@@ -84,12 +81,15 @@ def _match(memory: Memory, found: Matches, rowid: int) -> Match:
     passage = best_passage(memory.text, worth)
     held = sum(worth.values())
     if passage != memory.text:  # a short note is its own summary
-        lead, near = _terms(f"{memory.summary}\n{fulltext.searchable(memory).lead}"), _terms(passage)
+        lead = _among(worth, f"{memory.summary}\n{fulltext.searchable(memory).lead}")
+        near = _among(worth.keys() - lead, passage)
         held = sum(worth[term] * (1 if term in lead else IN_PASSAGE if term in near else IN_BODY) for term in worth)
     share = (held - BY_CHANCE) / max(asked, 1)
     is_lone_word = sum(shares(found.terms, worth).values()) <= 1
     return Match(memory, worth, passage, share / 2 if is_lone_word else share)
 
 
-def _terms(text: str) -> set[str]:
-    return {*terms(text), *sounds(text)}
+def _among(wanted: Collection[str], text: str) -> set[str]:
+    """The `wanted` terms that `text` has."""
+    found = terms(text) if wanted else []
+    return set(wanted).intersection(found + sounds(text) if any(map(is_sound, wanted)) else found)

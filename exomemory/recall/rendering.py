@@ -51,7 +51,8 @@ def defused(text: str, bracket: str = "&lt;") -> str:
     """`text` with nothing that is invisible, or that could pass for framing."""
     if not text.isprintable() and max(text) >= "\U000e0000":
         text = re.sub(_HIDDEN, "", text)
-    if "<" in text or "＜" in text:
+    # The pattern takes a hook a millisecond to compile, and few texts need it.
+    if ("<" in text or "＜" in text) and any(map(text.casefold().__contains__, _FRAMES.split("|"))):
         text = re.sub(_TAG, lambda _: bracket, text)
     return printable(text)
 
