@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Machine:
         self._chance, self._serials = chance, serials
         self.former_ids: dict[str, str] = {}  # a hand edit changes the id of a bullet that has none written
         self.remarks: list[str] = []  # comments typed between the entries
+        self.erased: list[Memory] = []  # since its last sync
         self.own_keys: dict[str, str] = {}  # metadata keys typed into entries, with the ids of those
 
     def memories(self) -> list[Memory]:
@@ -106,7 +108,22 @@ class Machine:
         (self.store.forget if memory.active else self.store.restore)(memory.id)
 
     def erase(self, memory: Memory) -> None:
-        self.store.erase(memory.id)
+        self.erased.append(self.store.erase(memory.id))
+
+    def damage_ledger(self) -> None:
+        self.store.close()
+        (self.home / layout.HISTORY / "ledger.db").write_bytes(b"damaged" * 1000)
+
+    def become_copy_of(self, other: "Machine") -> None:
+        """As when a store's folder is copied to a new machine, without its git history."""
+        self.store.close()
+        shutil.rmtree(self.home)
+        shutil.copytree(other.home, self.home, ignore=shutil.ignore_patterns(".git", layout.CACHE))
+
+    def holds(self, text: str) -> list[str]:
+        """The files, outside git's own, that have these bytes."""
+        files = (path for path in self.home.rglob("*") if ".git" not in path.parts and path.is_file())
+        return [path.name for path in files if text.encode() in path.read_bytes()]
 
     def _append(self, kind: Kind, text: str) -> None:
         with (self.home / layout.FILES[kind]).open("a", encoding="utf-8") as file:

@@ -15,7 +15,7 @@ from unittest import mock
 from benchmarks.machine import Machine
 from exomemory.memory import Memory, Status
 
-SEEDS, MERGES_A_SEED = 10, 20
+SEEDS, MERGES_A_SEED = 100, 10
 _FIRST_DAY = datetime.date(2026, 12, 1)
 _FIRMEST_LAST = (Status.ACTIVE, Status.EXPIRED, Status.MERGED, Status.SUPERSEDED, Status.FORGOTTEN)
 
@@ -41,6 +41,7 @@ class Merge(NamedTuple):
     faults: list[str]
     shared: int  # memories that both had changed
     reworded: int  # of those, the ones whose text both had changed
+    erased: int  # memories that either had erased
 
 
 def measure(data: Path) -> dict[str, float]:
@@ -54,6 +55,7 @@ def measure(data: Path) -> dict[str, float]:
         "wrong": sum(bool(merge.faults) for merge in merges),
         "memories_changed_on_both": sum(merge.shared for merge in merges),
         "memories_reworded_on_both": sum(merge.reworded for merge in merges),
+        "memories_erased": sum(merge.erased for merge in merges),
     }
 
 
@@ -83,6 +85,15 @@ def three_way(base: Fact | None, ours: Fact | None, theirs: Fact | None) -> list
     return results
 
 
+def after_erasure(base: Fact | None, left: Fact | None) -> list[Fact]:
+    """One side erased the memory. The other's is kept, in the archive, only if it has no line of the erased text."""
+    if not (base and left):
+        return []
+    common = set(base.content.split("\n")) & set(left.content.split("\n"))
+    is_new = not any(line and not line.startswith("Never on") for line in common)  # a heading is not the text
+    return [left._replace(status=Status.FORGOTTEN)] * is_new
+
+
 class Simulation:
     def __init__(self, folder: Path, seed: int) -> None:
         self._chance, serials = random.Random(seed), itertools.count(100)
@@ -92,6 +103,7 @@ class Simulation:
         self._former_ids = self._machines[1].former_ids = self._machines[0].former_ids
         self._remote: State = {}
         self._bases: dict[Machine, State] = {machine: {} for machine in self._machines}
+        self._unheard: dict[Machine, list[Memory]] = {machine: [] for machine in self._machines}  # erased by the other
 
     def merges(self) -> Iterator[Merge]:
         """Without end. A sync that is no merge is checked too, and its faults count with the next merge."""
@@ -100,18 +112,51 @@ class Simulation:
             for step in itertools.count():
                 today = _FIRST_DAY + datetime.timedelta(days=step // 2)
                 with mock.patch.dict(os.environ, EXOMEMORY_NOW=today.isoformat(), EXOMEMORY_EMBEDDING_MODEL="none"):
-                    machine = self._machines[step % 2]
+                    machine, other = self._machines[step % 2], self._machines[1 - step % 2]
                     machine.store.init()
-                    for _ in range(self._chance.randint(4, 12)):
-                        machine.work()
-                    merge, diverged = self._sync(machine)
-                faults += merge.faults
-                if diverged:
-                    yield merge._replace(faults=faults)
-                    faults = []
+                    stories = [self._work] * 10 + [self._copy_store, self._undo_twice] * (step > 1)
+                    syncs = list(self._chance.choice(stories)(machine, other))
+                for merge, diverged in syncs:
+                    faults += merge.faults
+                    if diverged:
+                        yield merge._replace(faults=faults)
+                        faults = []
         finally:
             for machine in self._machines:
                 machine.store.close()
+
+    def _work(self, machine: Machine, other: Machine) -> Iterator[tuple[Merge, bool]]:
+        for _ in range(self._chance.randint(4, 12)):
+            machine.work()
+        if self._chance.random() < 0.1:
+            machine.damage_ledger()
+        yield self._sync(machine)
+
+    def _copy_store(self, machine: Machine, other: Machine) -> Iterator[tuple[Merge, bool]]:
+        """The copy's first sync comes after an erasure, and the two have no history in common."""
+        other.remember()
+        yield self._sync(other)
+        machine.become_copy_of(other)
+        self._bases[machine], self._unheard[machine] = self._bases[other], []
+        other.erase(self._chance.choice(other.memories()))
+        yield self._sync(other)
+        machine.remember()
+        yield self._sync(machine)
+
+    def _undo_twice(self, machine: Machine, other: Machine) -> Iterator[tuple[Merge, bool]]:
+        """A memory's arrival is undone, it is erased on the other machine, and then the undo is undone."""
+        yield self._sync(machine)
+        other.remember()
+        new = max(other.memories(), key=lambda memory: memory.seq)
+        yield self._sync(other)
+        yield self._sync(machine)
+        undo = machine.store.undo(machine.store.history(limit=1)[0].id)
+        other.erase(new)
+        yield self._sync(other)
+        if self._chance.random() < 0.5:
+            yield self._sync(machine)
+        machine.store.undo(undo.run)
+        yield self._sync(machine)
 
     def _key(self, memory_id: str) -> str:
         return self._former_ids.get(memory_id, memory_id)
@@ -129,6 +174,12 @@ class Simulation:
     def _sync(self, machine: Machine) -> tuple[Merge, bool]:
         base, ours, theirs = self._bases[machine], self._state(machine), self._remote
         expected = {key: three_way(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
+        sent, erased = machine.erased, machine.erased + self._unheard[machine]
+        for key in {self._key(memory.id) for memory in erased}:
+            expected[key] = after_erasure(base.get(key), ours.get(key) or theirs.get(key))
+        machine.erased, self._unheard[machine] = [], []
+        for other in set(self._machines) - {machine}:
+            self._unheard[other] += sent
         shared = sum(base[key] not in (ours.get(key), theirs.get(key)) for key in base)
         reworded = sum(len(facts) > 1 for facts in expected.values())
         pairs = [c.ids for c in machine.store.sync(self._url).conflicts if len(c.ids) == 2]
@@ -140,7 +191,12 @@ class Simulation:
         faults = [f"missing: {fact}" for fact in wanted - found] + [f"unexpected: {fact}" for fact in found - wanted]
         if len(pairs) != reworded:
             faults.append(f"told of {len(pairs)} of the {reworded} memories that both reworded")
-        return Merge(faults + list(self._file_faults(machine)), shared, reworded), base not in (ours, theirs)
+        for line in {memory.text.partition("\n")[0] for memory in erased}:
+            faults += [f"erased, but in {name}: {line}" for name in machine.holds(line)]
+        return Merge(faults + list(self._file_faults(machine)), shared, reworded, len(erased)), base not in (
+            ours,
+            theirs,
+        )
 
     def _file_faults(self, machine: Machine) -> Iterator[str]:
         text, memories = machine.markdown(), machine.memories()

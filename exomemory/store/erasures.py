@@ -17,6 +17,7 @@ from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import digest, repeat_key
 
 FOLDER = "erased"
+UNKNOWN = "-"  # in place of a hash
 _KEY_BYTES = 5  # as in an id
 
 
@@ -68,7 +69,7 @@ def read_files(home: Path) -> dict[str, bytes]:
 
 
 class ErasedTexts:
-    """For whatever saves a note without being asked to. `remember` and `import` may save an erased text again."""
+    """For whatever reads notes from files or transcripts. Only `remember` saves an erased text again."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger

@@ -14,10 +14,10 @@ from exomemory.sync.pull import Pulled, pull
 
 
 class Clone:
-    def __init__(self, store: Store, git: Repository) -> None:
+    def __init__(self, store: Store, git: Repository, hashes: str = "sha1") -> None:
         self._store, self._git, self._home = store, git, store.home
         if not git.exists or not git.ask("rev-parse", "--git-dir"):  # a kill can leave `git init` half done
-            git.run("init", "--quiet")
+            git.init(hashes)
         self._folder = Path(git.text("rev-parse", "--absolute-git-dir"))
         self._merge_head = os.path.relpath(self._folder / "MERGE_HEAD", self._home.resolve())
         self.branch = git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or ""
@@ -40,11 +40,12 @@ class Clone:
             ignored = (layout.read(self._home / ".gitignore") or b"").decode(errors="replace").split()
             if not set(ignored) >= set(layout.GIT_FILES[".gitignore"]):
                 self._store.init()
+            erasures.record_untold(self._store)
             merging = (self._folder / "MERGE_HEAD").exists()
             self._git.commit("Merge memories" if merging else "Save memories", always=merging)
             self._check_carried()
 
-    def take_in(self, commit: str | None) -> Pulled | None:
+    def merge(self, commit: str | None) -> Pulled | None:
         """Merge a commit of the remote, unless the store has it already, and leave HEAD ready to be pushed."""
         with self._store.locked():
             self.save()  # what was written during the fetch
@@ -60,7 +61,7 @@ class Clone:
                 self.save()
             elif pulled:
                 self.save()
-            erasures.announce(self._store.reader.ledger, self._git, commit)
+            erasures.announce(self._git, self._home, commit)
         return pulled
 
     def _check_resolved(self) -> None:

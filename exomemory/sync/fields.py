@@ -62,7 +62,9 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[list[Ou
     )
     labels = _merged_fields(old, mine, other)
     conflicts = _overruled(old, mine, other, labels)
-    happened_twice = not old and mine.kind is other.kind is Kind.EPISODE and mine.date != other.date
+    # A followed note is dated by its file, and each machine's copy of that has a date of its own.
+    is_dated_apart = mine.date != other.date and not (mine.followed and other.followed)
+    happened_twice = not old and mine.kind is other.kind is Kind.EPISODE and is_dated_apart
     if happened_twice or any(_clash(old, mine, other, name) for name in ("text", "context")):
         kept = [
             _with_wording_of(replace(labels, **_status_of(base, ours, theirs, side)), side.memory)
@@ -107,6 +109,8 @@ def _merged_fields(old: Memory | None, mine: Memory, other: Memory) -> Memory:
             values[name] = _value(max(other, mine, key=_RANKS.get(name, lambda memory: 0)), name)
         else:
             values[name] = _value(other if old and _value(old, name) == _value(mine, name) else mine, name)
+    if mine.followed and other.followed and _clash(old, mine, other, "date"):
+        values["date"] = min(filter(None, (mine.date, other.date)))
     values["fixed"] = tuple(sorted(values["fixed"]))
     values["refs"] = max(mine.refs, other.refs)
     if old:
@@ -154,6 +158,7 @@ def _overruled(old: Memory | None, mine: Memory, other: Memory, merged: Memory) 
         )
         for name in _REPORTED_FIELDS
         if _clash(old, mine, other, name)
+        and not (name == "date" and mine.followed and other.followed)
         and (name in mine.fixed and name in other.fixed if name in ("kind", "importance") else old or name != "date")
     ]
 

@@ -1,22 +1,35 @@
-"""The store's git repository. Nothing here forces a push, or asks a question that nobody can see."""
+"""The store's git repository. Nothing here forces a push, or asks a question that nobody can see.
+
+A user's settings for git are meant for their code: hooks that check messages, signing, line ends and the like. They
+reach the commands that talk to the remote, which need their credentials and transport settings, and no others. The
+settings and hooks in the store's own `.git` apply throughout.
+"""
 
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import ExomemoryError
-from exomemory.store import layout
+from exomemory.git import environment
+from exomemory.store import erasures, layout, projects, switches
 from exomemory.text.normalise import clip
 
 _SECONDS = 300  # for a first fetch over a slow line; with nobody to press Ctrl-C, a dead one must not hang for ever
 _MESSAGE_CHARS = 600  # enough for git's advice on a lock file that a kill left behind
-# A git hook that runs exomemory hands these down, and they would point git at that repository instead.
-_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_TRANSPORT = ("fetch", "push", "ls-remote")
+_WITHOUT_USER = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_USER_VARIABLES = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_TEMPLATE_DIR")
+# The exceptions: who the user is, what git needs on this system, what must stay private (a filter may encrypt), and
+# how to sign if the store's own settings ask for that.
+_KEPT_SETTINGS = (
+    r"^((user|author|committer|safe|filter|gpg)\..*|core\.(autocrlf|excludesfile|longpaths)|init\.defaultbranch)$"
+)
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -62,9 +75,40 @@ class Repository:
     def exists(self) -> bool:
         return os.path.lexists(self.home / ".git")
 
-    def run(self, *args: str, stdin: bytes = b"", options: Sequence[str] = ()) -> bytes:
-        env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
-        env |= {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1", "GIT_CEILING_DIRECTORIES": str(self.home.resolve().parent)}
+    @cached_property
+    def _settings(self) -> list[str]:
+        """As options. They are in git's order, so the store's own still overrule the user's."""
+        listed = ""
+        with suppress(GitError):  # there is none
+            listed = os.fsdecode(self.run("config", "--null", "--get-regexp", _KEPT_SETTINGS, as_user=True))
+        settings = [
+            f"core.attributesFile={os.devnull}",
+            *(each.replace("\n", "=", 1) for each in listed.split("\0")[:-1]),
+        ]
+        return [word for setting in settings for word in ("-c", setting)]
+
+    @cached_property
+    def _hooks(self) -> str:
+        return self.text("rev-parse", "--git-path", "hooks")
+
+    def init(self, hashes: str) -> None:
+        self.run("init", "--quiet", variables={"GIT_DEFAULT_HASH": hashes})
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        options: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+        as_user: bool = False,
+    ) -> bytes:
+        env = environment() | {"GIT_LITERAL_PATHSPECS": "1", "GIT_CEILING_DIRECTORIES": str(self.home.resolve().parent)}
+        if args[0] in _TRANSPORT:
+            options = ["-c", f"core.hooksPath={self._hooks}", *options]
+        elif not as_user:
+            env = {name: value for name, value in env.items() if name not in _USER_VARIABLES} | _WITHOUT_USER
+            options = [*self._settings, *options]
+        env |= variables or {}
         pipe, unattended = subprocess.PIPE, not self._interactive
         try:
             # In a session of its own, neither git nor ssh has a terminal to ask on.
@@ -133,7 +177,23 @@ class Repository:
     def commit(self, message: str, *, always: bool = False) -> None:
         """Commit the files as they are, if they changed or `always`. That concludes a merge that is under way."""
         self.run("add", "--all")
+        # The user's list of ignored files keeps their own things out, but has no say about the store's files.
+        left = self.run(
+            "ls-files", "-z", "--others", "--exclude-standard", options=["-c", f"core.excludesFile={os.devnull}"]
+        )
+        if own := list(filter(_is_standard, os.fsdecode(left).split("\0")[:-1])):
+            self.run(
+                "add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=os.fsencode("\0".join(own))
+            )
         self.run("rm", "-rqf", "--cached", "--ignore-unmatch", "--", *LOCAL_FOLDERS)
         if always or self.run("diff", "--cached", "--name-only"):
             known = self.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
             self.run("commit", "--quiet", "--allow-empty", "--message", message, options=() if known else _ANONYMOUS)
+
+
+def _is_standard(name: str) -> bool:
+    """Whether this is one of the files that exomemory itself keeps in a store."""
+    single = (layout.CONTENTS, layout.FORMAT_FILE, layout.LAST_MAINTENANCE, "config.toml", *layout.GIT_FILES)
+    folders = "|".join((erasures.FOLDER, projects.FOLDER, switches.FOLDER))
+    patterns = rf"({folders})/\w+\.txt|{layout.ARCHIVE}/(\d+-\d+\.md|\.gitkeep)"
+    return name in (*single, *layout.FILES.values()) or re.fullmatch(patterns, name) is not None

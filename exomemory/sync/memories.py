@@ -1,34 +1,82 @@
 """Decides what becomes of each memory when two versions of a store are merged."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from exomemory.memory import Memory, Status, new_id
+from exomemory.store.commit.erased_text import repeats_part_of
 from exomemory.sync import fields
+from exomemory.sync.erasures import Erased
 from exomemory.sync.fields import Conflict, Outcome
 from exomemory.sync.pairing import former_ids
 from exomemory.sync.snapshot import StoreVersion, Version
+
+Side = dict[str, Version]
 
 
 class Decisions:
     """A memory is known here by its id in `base`, if it was there."""
 
-    def __init__(self, base: StoreVersion, ours: StoreVersion, theirs: StoreVersion) -> None:
+    def __init__(
+        self,
+        sides: tuple[StoreVersion, StoreVersion, StoreVersion],
+        erased_there: Erased,
+        erased_here: Erased,
+        history: Sequence[Memory],
+    ) -> None:
+        """`history` has this machine's earlier wordings of what was `erased_there`."""
+        base, ours, theirs = sides
         self.outcomes: dict[str, list[Outcome]] = {}
         self.conflicts: list[Conflict] = []
-        self.removed: dict[str, Memory] = {}  # of ours: those that the other machine erased, undid or deleted
+        self.erased: list[Memory] = []  # every known wording of which nothing may remain
+        self.destroyed: dict[str, Version] = {}  # our entries that hold such a wording, by their own ids
         self.former_ids = former_ids(base, ours), former_ids(base, theirs)
+        self._ours = ours
+        self._base = dict(base.versions)
+        self._reworded: set[str] = set()  # erased on one side, and wholly reworded on the other
         mine, other = (
             {former.get(key, key): version for key, version in side.versions.items()}
             for side, former in zip((ours, theirs), self.former_ids, strict=True)
         )
+        heirs = [self._heirs(mine, other, erased_there), self._heirs(other, mine, erased_here)]
+        before = dict(mine)
+        self._drop_erased(mine, other, erased_there, history)
+        self._drop_erased(other, before, erased_here, ())
         for key in other | mine:
-            self.outcomes[key] = self._decide(base.versions.get(key), mine.get(key), other.get(key))
-        for side, opposite in ((mine, other), (other, mine)):
-            self._archive_other_forms(base, side, opposite)
+            self.outcomes[key] = self._decide(key, mine.get(key), other.get(key))
+        for key, version in (heirs[0] | heirs[1]).items():
+            if self._destroys(version, self.erased):
+                self.outcomes[key] = []
+            else:
+                self.outcomes[key] = [self._archived(outcome) for outcome in self.outcomes.get(key, ())]
         self._make_ids_unique()
 
-    def _decide(self, base: Version | None, ours: Version | None, theirs: Version | None) -> list[Outcome]:
+    def _drop_erased(self, side: Side, opposite: Side, erased: Erased, history: Sequence[Memory]) -> None:
+        """Take out of `side` what the opposite side has erased. A wording that has nothing of the erased text stays."""
+        for key, version in list(side.items()) if erased else ():
+            if not (erased.has_id(key) or erased.has_id(version.memory.id)):
+                continue
+            common = [self._base[key].memory] if key in self._base else []
+            known = [version.memory, *common, *(each for each in history if each.id in (key, version.memory.id))]
+            wordings = [*filter(erased.is_wording, known), *(() if key in opposite else common)]
+            self.erased += wordings
+            if self._destroys(version, wordings):
+                del side[key]
+                self._base.pop(key, None)  # if the opposite side has it, it was saved again
+            else:
+                self._reworded.add(key)
+
+    def _destroys(self, version: Version, wordings: Sequence[Memory]) -> bool:
+        if not any(repeats_part_of(f"{version.memory.content}\n{version.source}", each) for each in wordings):
+            return False
+        self.erased.append(version.memory)
+        if self._ours.versions.get(version.memory.id) is version:
+            self.destroyed[version.memory.id] = version
+        return True
+
+    def _decide(self, key: str, ours: Version | None, theirs: Version | None) -> list[Outcome]:
+        base = self._base.get(key)
         if ours and theirs:
             if theirs.is_like(base) or theirs.is_like(ours):
                 return [_as_it_is(ours)]
@@ -38,13 +86,9 @@ class Decisions:
             self.conflicts += conflicts
             return outcomes
         (only,) = filter(None, (ours, theirs))
-        if base is None:
-            return [_as_it_is(only)]
-        if only.memory.content != base.memory.content:
-            return [self._archived(_as_it_is(only))]
-        if ours:
-            self.removed[base.memory.id] = ours.memory
-        return []
+        if base and only.memory.content == base.memory.content:
+            return []
+        return [self._archived(_as_it_is(only)) if base or key in self._reworded else _as_it_is(only)]
 
     def _archived(self, outcome: Outcome) -> Outcome:
         """A new wording of a memory that was removed. It must neither bring that back, nor be lost."""
@@ -56,16 +100,18 @@ class Decisions:
         self.conflicts.append(Conflict(message, (memory.id,)))
         return outcome._replace(memory=replace(memory, status=Status.FORGOTTEN, replaced_by=None))
 
-    def _archive_other_forms(self, base: StoreVersion, side: dict[str, Version], opposite: dict[str, Version]) -> None:
+    def _heirs(self, side: Side, opposite: Side, erased: Erased) -> Side:
         """What `side` promoted, shortened or merged from nothing but memories that the opposite side removed."""
         sources = defaultdict(list)
         for key, version in side.items():
             if version.memory.status is Status.MERGED:
-                sources[version.memory.replaced_by].append(key)
-        for heir, keys in sources.items():
-            is_new = heir in side and heir not in base.versions and heir not in opposite
-            if heir and is_new and all(key in base.versions and key not in opposite for key in keys):
-                self.outcomes[heir] = [self._archived(outcome) for outcome in self.outcomes[heir]]
+                sources[version.memory.replaced_by or ""].append(key)
+        return {
+            heir: side[heir]
+            for heir, keys in sources.items()
+            if heir in side and heir not in self._base and heir not in opposite
+            if all((key in self._base or erased.has_id(key)) and key not in opposite for key in keys)
+        }
 
     def _make_ids_unique(self) -> None:
         """The id made for a second wording is taken if an earlier sync met the same wording."""

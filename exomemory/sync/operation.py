@@ -1,6 +1,7 @@
 """One command for a store in git: commit, fetch, merge and push, with the set-up if that is still to do."""
 
 import os
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,21 +50,42 @@ def sync(work: Workspace, url: str | None = None, *, interactive: bool = False) 
         raise InputError("not_a_clone", f"{work.home} is not a git clone of its own; {cure}")
     layout.check_format(work.home)
     with Lock(work.home, "sync-lock").hold():
-        clone = Clone(work.store, git)
-        remote = Remote(git, clone.branch, url)
-        result, waiting = Synced(remote.url), len(proposals.waiting(work))
+        is_new, waiting = not git.exists, len(proposals.waiting(work))
         try:
-            _exchange(work, clone, remote, result)
+            result = _sync(work, Clone(work.store, git), git, url)
         except ExomemoryError as error:
-            if remote.is_new and not result.branch:  # so that a mistyped address is not kept
-                remote.forget()
-            # The merge stands, and the next sync will find nothing to tell of it.
-            error.message += "".join(f". Also, {conflict.message}" for conflict in result.conflicts)
-            error.args = (error.message,)
-            raise
+            if not (is_new and error.code == "remote_hashes"):
+                raise
+            # An empty remote does not say which hashes it uses until it refuses the others.
+            _remove(work.home / ".git")
+            result = _sync(work, Clone(work.store, git, "sha256"), git, url)
     work.notices += [Notice("sync_conflict", conflict.message) for conflict in result.conflicts]
     _tell_proposals(work, waiting)
     return result
+
+
+def _sync(work: Workspace, clone: Clone, git: Repository, url: str | None) -> Synced:
+    remote = Remote(git, clone.branch, url)
+    result = Synced(remote.url)
+    try:
+        _exchange(work, clone, remote, result)
+    except ExomemoryError as error:
+        if remote.is_new and not result.branch:  # so that a mistyped address is not kept
+            remote.forget()
+        # The merge stands, and the next sync will find nothing to tell of it.
+        told = [conflict.message for conflict in result.conflicts]
+        told += [notice.message for notice in work.notices if notice.code in ("sync_removed", "text_remains")]
+        told += [f"these memories are gone here: {', '.join(result.removed)}"] * bool(result.removed)
+        error.message += "".join(f". Also, {message}" for message in told)
+        error.args = (error.message,)
+        raise
+    return result
+
+
+def _remove(git_folder: Path) -> None:
+    for path in git_folder.rglob("*"):
+        path.chmod(0o700)  # git's objects are read-only, and Windows deletes no such file
+    shutil.rmtree(git_folder)
 
 
 def _address(url: str, cwd: Path) -> str:
@@ -79,7 +101,7 @@ def _exchange(work: Workspace, clone: Clone, remote: Remote, result: Synced) -> 
     clone.save()
     for _ in range(_TRIES):
         branch = remote.fetch()
-        if pulled := clone.take_in(branch.commit):
+        if pulled := clone.merge(branch.commit):
             _note(result, pulled)
             _tell_removed(work, pulled)
         result.branch = branch.name

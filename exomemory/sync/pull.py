@@ -1,7 +1,7 @@
 """Takes a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from exomemory import config
@@ -10,10 +10,13 @@ from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy
 from exomemory.store import layout
 from exomemory.store.commit.concurrent_edit import with_keys
-from exomemory.store.commit.erase import destroy
+from exomemory.store.commit.erase import destroy, tell_holders
+from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.entries.draft import Rewrite, read_file
+from exomemory.store.erasures import marks_in, new_file, read_files
 from exomemory.store.store import Store
 from exomemory.sync import erasures, other_files
+from exomemory.sync.erasures import Erased
 from exomemory.sync.fields import Conflict
 from exomemory.sync.git import Blob, Repository, Tree
 from exomemory.sync.memories import Decisions
@@ -58,30 +61,41 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     if in_the_way := [name for name in private if _holds_memories(name, their_tree)]:
         message = f"the remote has a {in_the_way[0]}, and so has this store, where git does not carry it; rename it"
         raise ExomemoryError("sync_failed", message)
-    decisions = Decisions(base, ours, theirs)
-    merged = (
-        theirs if ours.files == base.files else Pages((base, ours, theirs), decisions, config.now().date()).merged()
-    )
-    others = [name for name in changed if not any(_holds_memories(name, tree) for tree in trees)]
+    records = erasures.records(git, their_tree, our_tree, base_tree)
+    announced = erasures.announced(git, head, commit, records | read_files(store.home), theirs.versions)
+    erased_there = Erased([*marks_in(records), *announced])
+    erased_here = Erased(marks_in(erasures.records(git, our_tree, their_tree, base_tree)))
+    traces = erasures.Traces(store.home, erased_there)
+    decisions = Decisions((base, ours, theirs), erased_there, erased_here, traces.memories)
+    is_plain = ours.files == base.files and not (decisions.erased or decisions.conflicts)
+    merged = theirs if is_plain else Pages((base, ours, theirs), decisions, config.now().date()).merged()
+    others = [name for name in changed if name not in records and not any(_holds_memories(name, t) for t in trees)]
     settings, clashes = _other_files(store, git, others, trees, read, commit)
-    announced = erasures.announced(git, head, commit) if head and decisions.removed else ()
-    erased = {memory.id: memory for key, memory in decisions.removed.items() if key in announced}
-    if erased:  # on its own, so that no record of this run holds their text
-        destroy(store, list(erased.values()))
-        touched = {layout.CONTENTS, *(ours.versions[key].file for key in erased)}
+    if decisions.erased or traces:  # on its own, so that no record of this run holds their text
+        doomed = [version.memory for version in decisions.destroyed.values()]
+        kept = {memory.text for memory in merged.memories.values()}
+        wordings = decisions.erased + [memory for memory in traces.memories if memory.text not in kept]
+        more = new_file((erased_there | erased_here).unrecorded(decisions.erased))
+        destroy(store, doomed, ErasedText(wordings, traces.ids, traces.lines), records | more)
+        touched = {layout.CONTENTS, *(version.file for version in decisions.destroyed.values())}
         found |= {name: read_file(store.home / name) for name in touched}
+    else:
+        settings += [store.replacement(name, data) for name, data in records.items()]
     rewrites = [
         with_keys(Rewrite(name, merged.files.get(name), *found.get(name, (None, ""))))
         for name in sorted({*found, *merged.files})
         if merged.files.get(name) != found.get(name, (None,))[0]
     ]
-    changes = list(_changes(ours, merged, set(erased), decisions.conflicts))
+    changes = list(_changes(ours, merged, decisions.destroyed, decisions.conflicts))
     beside = [*settings, store.replacement(merge_head, f"{commit}\n".encode())]
     run = store.record("sync", changes, rewrites, scaffold=beside)
     if not rewrites:
         store.write(beside)
     store.reader.finish_commit()  # git must not commit half of it
-    return Pulled(run, changes, list(erased), decisions.conflicts + clashes)
+    erased = [key for key in decisions.destroyed if key not in merged.versions]
+    if erased:
+        tell_holders(store, [ours.memories[key] for key in erased])
+    return Pulled(run, changes, erased, decisions.conflicts + clashes)
 
 
 def _holds_memories(name: str, tree: Tree) -> bool:
@@ -128,11 +142,11 @@ def _other_files(
 
 
 def _changes(
-    before: StoreVersion, after: StoreVersion, erased: set[str], conflicts: list[Conflict]
+    before: StoreVersion, after: StoreVersion, erased: Container[str], conflicts: list[Conflict]
 ) -> Iterator[Change]:
     reasons = {key: conflict.message for conflict in conflicts for key in conflict.ids}
     for key in before.memories | after.memories:
-        old, new = before.memories.get(key), after.memories.get(key)
-        if old != new and key not in erased:
+        old, new = None if key in erased else before.memories.get(key), after.memories.get(key)
+        if old != new:
             op = Op.UPDATE if old and new else Op.ADD if new else Op.REMOVE
             yield Change(op, reasons.get(key, _REASON), JudgedBy.USER, (old,) if old else (), (new,) if new else ())

@@ -9,6 +9,7 @@ from exomemory.sync.git import GitError, Repository, without_password
 _DEFAULT = "origin"
 _SAFE = "your memories are safe on this machine"
 _NO_ACCESS = r"(?i)authenticat|permission denied|could not read (?:username|password)|host key|error: 40[13]"
+_OTHER_HASHES = r"mismatched algorithms|hash algorithm|object format"
 _OVERTAKEN = r"fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value"
 
 
@@ -73,7 +74,9 @@ class Remote:
     def push(self, branch: Branch) -> bool:
         """False if another machine has pushed since the fetch."""
         try:
-            self._git.run("push", "--quiet", self.name, f"HEAD:refs/heads/{branch.name}")
+            self._git.run(
+                "push", "--quiet", "--no-signed", "--no-follow-tags", self.name, f"HEAD:refs/heads/{branch.name}"
+            )
         except GitError as error:
             if re.search(_OVERTAKEN, error.said):
                 return False
@@ -85,7 +88,12 @@ class Remote:
 
     def _failure(self, action: str, error: GitError) -> ExomemoryError:
         again = f"run `exomemory sync{f' {self.url}' if self.is_new else ''}` again"
-        if re.search(_NO_ACCESS, error.said):
+        if re.search(_OTHER_HASHES, error.said):
+            code, cure = (
+                "remote_hashes",
+                f"one uses SHA-1 and the other SHA-256, so delete {self._git.home / '.git'} and {again}",
+            )
+        elif re.search(_NO_ACCESS, error.said):
             code, cure = "remote_denied", f"set up an SSH key or a git credential helper, or {again} in a terminal"
         else:
             code, cure = "remote_unreachable", f"check the address and the network, and {again}"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from exomemory.changes import Change, Op
 from exomemory.errors import Notice
@@ -13,8 +13,6 @@ from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.entries.draft import Rewrite
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
-from exomemory.store.state.erasures import Erasures
-from exomemory.store.state.learning import note_erased
 from exomemory.store.store import Store
 from exomemory.text.normalise import repeat_key
 
@@ -23,20 +21,25 @@ def erase(store: Store, memory: Memory) -> None:
     """Destroy `memory` and its other forms. Memories that only share its words stay, and the user is told."""
     with store.locked():
         doomed = store.read(lambda index: _forms(index, index.get(memory.id) or memory))
-        destroy(store, doomed)
-    holders = store.read(lambda index: [m.id for m in index.memories(archived=True) if memory.text in m.content])
+        destroy(store, doomed, ErasedText(doomed), erasures.new_file(map(erasures.Mark.of, doomed)))
     if others := [each.id for each in doomed if each.id != memory.id]:
         store.reader.notices.append(Notice("also_erased", f"its other forms were erased too: {', '.join(others)}"))
-    if holders:
+    tell_holders(store, [memory])
+
+
+def tell_holders(store: Store, erased: Sequence[Memory]) -> None:
+    found = store.read(lambda index: index.memories(archived=True))
+    if holders := [each.id for each in found if any(memory.text in each.content for memory in erased)]:
         store.reader.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
 
 
-def destroy(store: Store, doomed: Sequence[Memory]) -> None:
-    """Remove exactly these memories, and every trace of them. The caller holds the lock."""
-    erased = ErasedText(doomed)
+def destroy(store: Store, doomed: Sequence[Memory], erased: ErasedText, records: Mapping[str, bytes]) -> None:
+    """Remove the `doomed` memories and every trace of `erased`, and write its `records`. The caller holds the lock."""
 
     def removals(index: Index) -> list[Change]:
-        return [Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, map(index.get, erased.ids))))]
+        return [
+            Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, (index.get(each.id) for each in doomed))))
+        ]
 
     # The repair drops any line of MEMORY.md that is still about the memory.
     _, rewrites = store.revise(removals, repair=True)
@@ -44,9 +47,7 @@ def destroy(store: Store, doomed: Sequence[Memory]) -> None:
     # writes a file that makes the next read wipe the caches.
     store.reader.ledger.scrub(erased.in_json)
     delivery_log.erase(store.home, erased.ids, erased.in_excerpt)
-    note_erased(store.reader.ledger, doomed)
-    Erasures(store.reader.ledger).note(erased.ids)
-    rewrites += [Rewrite(*file) for file in erasures.new_file(map(erasures.Mark.of, doomed)).items()]
+    rewrites += [store.replacement(name, data) for name, data in records.items()]
     store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
 
 

@@ -1,21 +1,31 @@
 """How to tell that a record outside the Markdown holds something of an erased memory."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from exomemory.memory import Memory
-from exomemory.text.normalise import one_line
+from exomemory.text.normalise import one_line, repeat_key
 
 _EXCERPT_CHARS = 20  # a few words
 _TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about where it came from
 
 
+def repeats_part_of(text: str, erased: Memory) -> bool:
+    """Whether `text` still has the whole of an erased text, or any of its lines or sentences."""
+    parts = [repeat_key(part) for part in re.split(r"\n|(?<=[.!?])\s|(?<=[。！？])", erased.text)]
+    said = "".join(map(repeat_key, text.split("\n")))
+    return "".join(parts) in said or any(part in said for part in parts if len(part.encode()) >= _TELLING_CHARS)
+
+
 class ErasedText:
-    def __init__(self, memories: Sequence[Memory]) -> None:
-        self.ids = [memory.id for memory in memories]
+    def __init__(self, memories: Sequence[Memory], ids: Iterable[str] = (), texts: Iterable[str] = ()) -> None:
+        """`ids` and `texts` are for memories of which no more than that is known."""
+        self.ids = [*(memory.id for memory in memories), *ids]
         wholes = {
             text for memory in memories for text in (memory.text, memory.title, memory.summary, memory.quote) if text
         }
+        wholes.update(texts)
         wholes |= {cue for memory in memories for cue in memory.cues if len(cue.encode()) >= _TELLING_CHARS}
         lines = {line.strip() for text in wholes for line in text.split("\n")}
         telling = {line for line in lines if len(line.encode()) >= _TELLING_CHARS}

@@ -44,7 +44,8 @@ def _share_out(key: str, rows: Sequence[Row], restored: Mapping[int, int]) -> It
     An entry that says something else gets an id of its own.
     """
     rows = sorted(rows, key=lambda row: (row.key != key, *_precedence(row, restored)))
-    events = all(row.memory.kind is Kind.EPISODE for row in rows)  # only they differ by their dates
+    # Only events differ by their dates. A followed note has its file's, which is another on each machine.
+    events = all(row.memory.kind is Kind.EPISODE and not row.memory.followed for row in rows)
     archived = not any(row.memory.active for row in rows if not row.bare)
     # An undated entry with no id, whose twin has left for the archive, may have been typed again on purpose.
     retyped = {row.rowid for row in rows if row.bare and archived and not row.memory.date}
