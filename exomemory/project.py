@@ -120,12 +120,6 @@ def last_part(project_id: str) -> str:
     return project_id.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()
 
 
-def identify(checkout: Checkout, known: object, *, run_git: bool) -> tuple[Project]:
-    facts = git_facts(checkout, GitFacts())
-    ids = facts.remote, facts.written, facts.commit and f"commit:{facts.commit}"
-    return (Project(checkout.root, tuple(filter(None, ids)) or (f"path:{checkout.main}",)),)
-
-
 def _with_remotes(checkout: Checkout, known: GitFacts) -> GitFacts:
     from exomemory import git
 

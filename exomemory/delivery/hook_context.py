@@ -21,10 +21,10 @@ from exomemory.memory import Memory
 from exomemory.project import Project
 from exomemory.store import delivery_log, layout, switches
 from exomemory.store.index.database import Index
+from exomemory.store.projects import current_project
 from exomemory.store.reader import Reader
 from exomemory.store.state.hooks import BriefingRecord, Conversations, LastBriefing, LastTold, Matches, ShownSoFar, Told
 from exomemory.store.state.ledger import CopiedLedger, Ledger
-from exomemory.store.state.projects import current_project
 from exomemory.text.decoding import decode
 
 _ABOUT_CHARS = 160  # enough to recognise a prompt or a command in the log
@@ -149,7 +149,7 @@ class HookContext:
 
     @cached_property
     def project(self) -> Project | None:
-        return current_project(self.ledger, self.folder, run_git=False)
+        return current_project(self.ledger, self.folder)
 
     @property
     def scope(self) -> tuple[str, ...]:

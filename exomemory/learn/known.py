@@ -7,7 +7,6 @@ from exomemory.memory import Memory, Origin, Status
 from exomemory.pipeline.guard.reading import Reading
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.store.state.judgements import Judgement
-from exomemory.store.state.learning import judgement_keys
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import digest, repeat_key
@@ -29,6 +28,11 @@ def source_of(session: str) -> str:
     return f"conversation {session}"
 
 
+def judgement_keys(outcome: str, projects: Iterable[str | None], text: str) -> list[str]:
+    """The keys, among the judgements, which say that `text` was `learned` or `proposed` in a project."""
+    return [f"{outcome} {digest(project, repeat_key(text).lower(), size=5)}" for project in projects]
+
+
 class Known:
     """Undoing, rejecting and erasing leave no memory to compare with, so a digest is kept of all that is offered."""
 
@@ -45,6 +49,9 @@ class Known:
         known = self._snapshot.judgements.known
         return next((known[key] for key in judgement_keys(fate, self._projects, text) if key in known), None)
 
+    def _was_erased(self, text: str) -> bool:
+        return self._snapshot.judgements.erased.holds(text, self._projects)
+
     def is_settled(self, key: str) -> bool:
         """Whether a model has answered the question with this key."""
         return self._snapshot.judgements.is_settled(key)
@@ -57,11 +64,11 @@ class Known:
 
         A model that never sees them cannot bring them back in other words. `waiting` has the proposals' subjects.
         """
-        if not self._snapshot.judgements.known:
+        if not (self._snapshot.judgements.known or self._snapshot.judgements.erased):
             return text
         for sentence in statements(text):
             proposed = self._marked("proposed", sentence)
-            if self._marked("erased", sentence) or (proposed and proposed.about[0] not in waiting):
+            if self._was_erased(sentence) or (proposed and proposed.about[0] not in waiting):
                 text = text.replace(sentence, GAP)
         return text
 
@@ -83,7 +90,7 @@ class Known:
     def covers(self, new: Memory, said: str, turn: Turn) -> bool:
         """Whether `new`, which comes from the sentences `said`, would be a repeat or a return."""
         key, reading = _key(new.text), Reading.of(new)
-        if key in self._new or key in self._active_texts or self._marked("erased", new.text):
+        if key in self._new or key in self._active_texts or self._was_erased(new.text):
             return True
         if any(_restates(reading, other) for other in (*map(Reading, turn.saved), *self._forgotten)):
             return True

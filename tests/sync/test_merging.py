@@ -19,8 +19,8 @@ def judge(store, memory, **fields):
 
 
 def test_random_work_on_two_clones_merges_as_the_model_says(tmp_path):
-    merges = list(itertools.islice(Simulation(tmp_path, seed=101).merges(), 6))
-    assert [merge.faults for merge in merges] == [[]] * 6
+    merges = list(itertools.islice(Simulation(tmp_path, seed=101).merges(), 10))
+    assert [merge.faults for merge in merges] == [[]] * 10
     assert sum(merge.shared for merge in merges) > 2
 
 

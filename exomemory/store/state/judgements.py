@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from exomemory.changes import Change, Op, wording
 from exomemory.memory import Kind, Memory
+from exomemory.store.erasures import ErasedTexts
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.table import Table
 
@@ -34,6 +35,10 @@ class Judgements(Table[Judgement]):
     @cached_property
     def known(self) -> dict[str, Judgement]:
         return self.items()
+
+    @cached_property
+    def erased(self) -> ErasedTexts:
+        return ErasedTexts(self._ledger)
 
     def put(self, records: Mapping[str, Judgement]) -> None:
         super().put({key: record for key, record in records.items() if self.known.get(key) != record})
