@@ -13,12 +13,14 @@ from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bull
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　\xa0]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
 _RULE = re.compile(r"\s*+([-*_])(?>[ \t]*+\1){2,}+\s*$")
-_TABLE_RULE = re.compile(r"\s*+\|[\s|:-]*+$")
 _BULLET = re.compile(rf"\s*+(?:(?:{BULLET})[ \t　\xa0]*|[-*+–]$)")
 _STEP = re.compile(rf"\s*+(?:{STEP}|\d{{1,9}}[.)]$)")
+_CONFLICT = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?: |$)")  # left by a git merge
+# A log's entries are often written line under line, each with its stamp: `[2026-03-05 09:30:00] - …`.
+STAMP = re.compile(r"\[(\d{4}-\d\d-\d\d)[^\]]{0,24}\](?![(\[])")
 FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*$)|~{3,}+)")
 # Alone on its line. The tags of an HTML table, list or picture are part of the text.
-TAG = re.compile(
+_TAG = (
     r"(?i)\s*+<(/?)(?!(?:t(?:able|head|body|[rdh])|[uo]l|li|pre|code|img|a|summary)[ >])"
     r"([^\W\d][\w:.-]{0,63}+)(?: [^<>]{0,130}(?<!/))?>\s*$"
 )
@@ -33,7 +35,7 @@ class Shape(Enum):
     STEPS = auto()  # a whole numbered list: one step means little without the others
     PARAGRAPH = auto()
     FIGURE = auto()  # a fence or a table
-    RULE = auto()  # a line across the page, or a bullet with nothing in it
+    RULE = auto()  # a line across the page, a conflict marker, or a bullet with nothing in it
 
 
 class Block(NamedTuple):
@@ -60,9 +62,14 @@ def heading_text(line: str) -> str:
     return bare.strip() if bare[-1:].isspace() else text  # `## Title ##`, but not `## C#`
 
 
+def match_tag(line: str) -> re.Match[str] | None:
+    """A line such as `<frontend>`: the groups are its `/`, if any, and its name."""
+    return re.match(_TAG, line) if line.lstrip().startswith("<") else None
+
+
 def is_table_rule(line: str) -> bool:
     """The line under a table's header."""
-    return bool(_TABLE_RULE.match(line))
+    return bool(re.match(r"\s*+\|[\s|:-]*+$", line))
 
 
 def is_rule(line: str) -> bool:
@@ -110,7 +117,7 @@ def _block(lines: Sequence[str], at: int) -> Block:
     line = lines[at]
     if heading := _HEADING.match(line):
         return Block(Shape.HEADING, at, at + 1, len(heading[1]))
-    if _RULE.match(line):
+    if _RULE.match(line) or _CONFLICT.match(line):
         return Block(Shape.RULE, at, at + 1)
     if mark := bullet_mark(line):
         end = _item_end(lines, at, mark)
@@ -125,7 +132,7 @@ def _block(lines: Sequence[str], at: int) -> Block:
     if fence := FENCE.match(line):
         closers = (i for i in range(at + 1, len(lines)) if closes(lines[i], fence[1]))
         return Block(Shape.FIGURE, at, _through(closers, lines))
-    if tag := TAG.match(line):
+    if tag := match_tag(line):
         return Block(Shape.CLOSING_TAG if tag[1] else Shape.OPENING_TAG, at, at + 1)
     table = line.lstrip().startswith("|")
     if not table and _is_underlined(lines, at):
@@ -158,8 +165,10 @@ def _runs_on(lines: Sequence[str], at: int) -> bool:
     line = lines[at]
     if at + 1 < len(lines) and lines[at + 1].startswith("===") and _is_underlined(lines, at):
         return False
-    starts = (_HEADING, _BULLET, _STEP, _RULE, FENCE, TAG)
-    return bool(line.strip()) and not any(start.match(line) for start in starts) and not is_marked_label(line)
+    starts = (_HEADING, _BULLET, _STEP, _RULE, _CONFLICT, STAMP, FENCE)
+    return bool(line.strip()) and not (
+        any(start.match(line) for start in starts) or is_marked_label(line) or match_tag(line)
+    )
 
 
 def _wraps(lines: Sequence[str], at: int) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.markdown.blocks import Block, Shape, bullet_text, is_rule, items, split
+from exomemory.markdown.blocks import STAMP, Block, Shape, bullet_text, is_rule, items, split
 from exomemory.markdown.sections import fits_a_label, introduces, label, points_ahead, sections
 from exomemory.text.lists import LABEL_CHARS, announces, ends_in_colon, is_short_label
 from exomemory.text.normalise import clip
@@ -49,10 +49,7 @@ def passages(
     for path, body in sections(lines, blocks, regions, decisions=decisions):
         paths.append(path)
         if any(block.shape is Shape.HEADING for block in body):  # a decision, with its parts
-            content = [block for block in body if block.shape not in (Shape.RULE, Shape.HEADING)]
-            start = next(block.start for block in body if block.shape is not Shape.RULE)
-            if content:
-                found.append(passage_of(lines, Block(Shape.PARAGRAPH, start, content[-1].end), path))
+            found += _decisions(lines, body, path)
         else:
             found += _grouped(lines, body, path, comments)
     above = {block for each in found for block in each.context} | {block for path in paths for block in path[:-1]}
@@ -144,6 +141,19 @@ def _with_pointers_apart(lines: Sequence[str], blocks: list[Block]) -> Iterator[
         yield block
 
 
+def _decisions(lines: Sequence[str], body: list[Block], path: Context) -> Iterator[Passage]:
+    """A decision with its rationale and other parts. An entry that is stamped with another day is another decision."""
+    start, end, day = next(block.start for block in body if block.shape is not Shape.RULE), 0, ""
+    for block in (each for each in body if each.shape not in (Shape.RULE, Shape.HEADING)):
+        stamp = STAMP.match(bullet_text(lines[block.start : block.start + 1]))
+        if stamp and day and stamp[1] != day:
+            yield passage_of(lines, Block(Shape.PARAGRAPH, start, end), path)
+            start = block.start
+        end, day = block.end, stamp[1] if stamp else day
+    if end:
+        yield passage_of(lines, Block(Shape.PARAGRAPH, start, end), path)
+
+
 def _grouped(lines: Sequence[str], body: list[Block], path: Context, comments: Container[int]) -> Iterator[Passage]:
     groups: list[tuple[list[Block], Context]] = []
     context = outer = path  # `outer` also has a lead-in that governs several paragraphs or lists
@@ -228,7 +238,8 @@ def _is_afterthought(lines: Sequence[str], block: Block) -> bool:
 
 
 def _is_short(lines: Sequence[str], block: Block) -> bool:
-    return block.end == block.start + 1 and is_short_label(lines[block.start]) and not _is_import(lines, block)
+    line = lines[block.start]
+    return block.end == block.start + 1 and is_short_label(line) and not (STAMP.match(line) or _is_import(lines, block))
 
 
 def _is_label_bullet(lines: Sequence[str], block: Block, following: Block, comments: Container[int]) -> bool:

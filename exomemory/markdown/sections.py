@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exomemory.markdown.blocks import TAG, Block, Shape, bullet_text, heading_text
+from exomemory.markdown.blocks import Block, Shape, bullet_text, heading_text, match_tag
 from exomemory.text.lists import LABEL_CHARS, announces
 from exomemory.text.normalise import clean, one_line
 
@@ -106,7 +106,7 @@ def _leave(lines: Sequence[str], path: list[Block], block: Block, *, empty: bool
 
 
 def _tag_name(lines: Sequence[str], block: Block) -> str:
-    return found[2].lower() if (found := TAG.match(lines[block.start])) else ""
+    return found[2].lower() if (found := match_tag(lines[block.start])) else ""
 
 
 def _with_tags_paired(lines: Sequence[str], blocks: list[Block]) -> list[Block]:

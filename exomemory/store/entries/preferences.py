@@ -249,7 +249,7 @@ class _Entries:
                 yield from self._labels_right_above(at)
 
     def _is_closed_tag(self, block: markdown.Block) -> bool:
-        tag = markdown.TAG.match(self._lines[block.start]) if block.shape is Shape.OPENING_TAG else None
+        tag = markdown.match_tag(self._lines[block.start]) if block.shape is Shape.OPENING_TAG else None
         return tag is not None and self._page.text.find(f"</{tag[2]}>", self._page.offsets[block.start]) > 0
 
     def _labels_right_above(self, at: int) -> Iterator[int]:

@@ -11,7 +11,7 @@ from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clip
 
 _STATUS = r"status|ステータス|状態"
-_DATE = r"date|日付|決定日"
+_DATE = r"date|(?:last )?updated|日付|決定日|(?:最終)?更新日?"
 _DECISION = re.compile(r"(?i)(?:\d+\.? ?)?(?:decision(?: outcome)?|決定(?:事項|内容)?|結論)[:：]?")
 _NOT_IN_FORCE = re.compile(
     r"(?i)reject|super[sc]ed|deprecat|obsolete|withdrawn|abandon|declined|revert|replaced|propos|draft"
@@ -54,7 +54,8 @@ def says_outdated(heading: str) -> bool:
     return bool(_OUTDATED.search(heading))
 
 
-def decided_on(lines: Sequence[str]) -> datetime.date | None:
+def written_date(lines: Sequence[str]) -> datetime.date | None:
+    """The day in a line such as `Date: 2026-03-05` or `最終更新：2026年3月5日`."""
     return next(filter(None, map(parse_date, _values(lines, _DATE))), None)
 
 

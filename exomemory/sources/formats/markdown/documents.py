@@ -1,18 +1,25 @@
 """Tells whether a Markdown file is one note or many, and reads the files that it imports."""
 
 import os
+import re
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 from exomemory.errors import InputError
+from exomemory.markdown.front_matter import NO_FRONT_MATTER
 from exomemory.markdown.passages import Passage, passage_of
 from exomemory.sources.formats.markdown import includes
 from exomemory.sources.formats.markdown.decisions import is_decision_record
 from exomemory.sources.formats.markdown.file_name import INSTRUCTION_FILES, MANY_NOTES, FileName, role
-from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
+from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile
 from exomemory.sources.formats.markdown.notefile import NoteFile
 from exomemory.sources.formats.markdown.outline import Outline
+from exomemory.sources.formats.markdown.properties import properties
 from exomemory.sources.formats.textfile import TextFile
+from exomemory.text.dates import parse_date, split_date
+
+_DRAWINGS = ("tldraw-", "excalidraw-")  # the frontmatter keys of editors' drawing plugins start so
 
 
 def is_one_note(page: MarkdownFile) -> bool:
@@ -23,6 +30,23 @@ def is_one_note(page: MarkdownFile) -> bool:
 
 def document_of(page: MarkdownFile, name: FileName) -> Document:
     return NoteFile(page, name) if is_one_note(page) else Outline(page, name)
+
+
+def why_no_note(page: MarkdownFile) -> str:
+    """Why a page that was only found in a folder is passed over. Empty if it is read."""
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    if any(key.startswith(_DRAWINGS) for key in front_matter.fields):
+        return "a drawing"
+    worded = list(islice((line for line in page.lines[page.body :] if re.search(r"\w", line)), 2))
+    only_its_name = len(worded) == 1 and (role(page.heading) == role(page.path.stem) or _is_a_day(page.heading))
+    if worded and not only_its_name:
+        return ""
+    is_described = front_matter.text("description") or front_matter.text("summary") or properties(page).others
+    return "" if is_described or EXPORT_KEY in front_matter.fields else "an empty page"
+
+
+def _is_a_day(heading: str) -> bool:
+    return parse_date(heading) is not None and not re.search(r"\w{4}", split_date(heading)[1])
 
 
 def may_import(page: MarkdownFile) -> bool:

@@ -1,5 +1,6 @@
 """A Markdown file that is one note: a topic file, any other file with frontmatter, or a decision record."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +10,15 @@ from exomemory.markdown.front_matter import NO_FRONT_MATTER, field_line
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
 from exomemory.sources.formats.markdown.decisions import (
-    decided_on,
     is_decision_record,
     lapsed_status,
     says_outdated,
     status,
+    written_date,
 )
 from exomemory.sources.formats.markdown.file_name import FileName
 from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, properties
+from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, properties, stated_date
 from exomemory.sources.formats.record import BadRecord, to_note
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
@@ -30,7 +31,7 @@ _KINDS = {"user": Kind.PREFERENCE, "feedback": Kind.PREFERENCE} | {kind.value: k
 _BORROWED = (
     ("importance", "importance"),
     ("date", "date"),
-    ("created", "date"),
+    ("expires", "expires"),
     ("tags", "tags"),
     ("pinned", "pinned"),
 )
@@ -64,7 +65,7 @@ class NoteFile(Document):
 
     def _foreign(self, body: str, listed: Sequence[Sequence[str]], tags: Sequence[str]) -> Note:
         front_matter, page = self._front_matter, self.page
-        conditions, others = properties(front_matter)
+        conditions, others = properties(page)
         text = body or self.description or page.title or "; ".join(others)
         if not text:
             raise BadRecord("the note has no text below its frontmatter, and no description")
@@ -94,7 +95,7 @@ class NoteFile(Document):
             text=text,
             title=title or self.description or slug or None,
             kind=kind,
-            date=said.date or (decided_on(body.split("\n")) if record else None) or self._file_name.date,
+            date=said.date or self._date(body, record=record),
             tags=tuple(dict.fromkeys(filter(None, (*said.tags, *tags, slug)))),
             source=page.source,
             summary=summary,
@@ -102,6 +103,11 @@ class NoteFile(Document):
             fixed=tuple(name for name, value in given.items() if value),
             lasting=True,
         )
+
+    def _date(self, body: str, *, record: bool) -> datetime.date | None:
+        """A journal's name dates it better than the day of its last edit. Further down, a date is that of a part."""
+        decided = written_date(body.split("\n")) if record else None
+        return decided or self._file_name.date or stated_date(self.page) or written_date(_opening(body))
 
     def _name(self, slug: str, summary: str) -> str:
         """The title that a person gave the note, else its file's name."""

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from exomemory.markdown.blocks import Block, Shape, bullet_margin, bullet_mark
 from exomemory.markdown.front_matter import NO_FRONT_MATTER
@@ -13,7 +13,7 @@ from exomemory.note import Note
 from exomemory.sources.formats.markdown.decisions import lapsed_status, says_outdated
 from exomemory.sources.formats.markdown.file_name import CLINE_LOGS, FileName, role
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import properties
+from exomemory.sources.formats.markdown.properties import properties, stated_date
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
 from exomemory.text.compare.polarity import is_negated
@@ -46,12 +46,15 @@ class Outline(Document):
         self._heading = label(page.lines, self.top) if self.top else ""
         self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)
         front_matter = page.front_matter or NO_FRONT_MATTER
-        self._properties = properties(front_matter)
+        self._properties = properties(page)
         self._outermost = (above, name.label(self._heading), one_line(clean(front_matter.text("description"))))
         self._lapsed = self._lapsed_sections(found)
         # A status above the first heading, as in `+++` frontmatter, is that of the whole file.
         self._status = lapsed_status(found[0].text.split("\n")) if _has_preamble(found) else ""
         self._misdated: set[int] = set()
+        self._applies_to: dict[Block, str] = {}
+        self._keywords: dict[Block, tuple[str, ...]] = {}
+        found = list(self._without_codex_fields(found))
         kept = self._without(found, skip) if skip else found
         self._places = [each for each in kept if self.add(self._note(each), each.start)]
 
@@ -73,6 +76,33 @@ class Outline(Document):
                 kept.append(passage_of(self.page.lines, context[-1], context[:-1]))
         return sorted(kept, key=lambda each: each.start)
 
+    def _without_codex_fields(self, found: list[Passage]) -> Iterator[Passage]:
+        """Codex keeps every project's notes in one file. Each group says where it applies, and lists its keywords."""
+        lines = self.page.lines
+        for each in found:
+            group = next((block for block in each.context if block in self._applies_to), None)
+            headings = [block for block in each.context if block.shape is Shape.HEADING]
+            at = next((at for at in range(each.start, each.end) if lines[at].startswith("applies_to:")), None)
+            if (
+                at is not None
+                and headings
+                and each.blocks
+                and each.blocks[0].shape is Shape.PARAGRAPH
+                and at < each.blocks[0].end
+            ):
+                self._applies_to[headings[-1]] = one_line(clean(lines[at]))
+                rest = (range(each.start, at), range(at + 1, each.end))
+                for part in (part for part in rest if any(lines[at].strip() for at in part)):
+                    yield passage_of(lines, Block(Shape.PARAGRAPH, part.start, part.stop), each.context)
+            elif group and label(lines, headings[-1]).lower() == "keywords":
+                words = (one_line(clean(word)) for word in re.split("[,、]", each.text))
+                tasks = (label(lines, block) for block in headings[:-1] if block != group)
+                self._keywords[group] = tuple(
+                    dict.fromkeys(filter(None, (*self._keywords.get(group, ()), *tasks, *words)))
+                )
+            else:
+                yield each
+
     def _lapsed_sections(self, found: list[Passage]) -> dict[Block, str]:
         """The headings of decisions that are not in force, each with its status."""
         lines, lapsed = self.page.lines, {}
@@ -91,7 +121,8 @@ class Outline(Document):
         if not lapsed and self._status:
             lapsed = [self._status]
         labels = [*self._outermost, *(label(self.page.lines, block) for block in blocks)]
-        return context_line([*lapsed, *self._properties.conditions], labels, self._properties.others)
+        scope = [self._applies_to[block] for block in passage.context if block in self._applies_to][-1:]
+        return context_line([*lapsed, *scope, *self._properties.conditions], labels, self._properties.others)
 
     def _note(self, passage: Passage) -> Note:
         context, date = self.context_of(passage), self._date(passage) or self._file_name.date
@@ -101,9 +132,10 @@ class Outline(Document):
             clean(passage.text),
             title=context or self._heading or None,
             kind=kind,
-            date=date,
+            date=date or stated_date(self.page),
             tags=(self._heading,) if self._heading and not self._file_name.stem else (),
             source=self.page.source,
+            keywords=tuple(word for block in passage.context for word in self._keywords.get(block, ())),
             fixed=tuple(name for name, value in (("kind", kind), ("title", context)) if value),
             lasting=not date and self._role not in CLINE_LOGS,
         )
@@ -186,6 +218,7 @@ def _leading_date(text: str) -> datetime.date | None:
     """Raises ValueError for a date that could be read in two ways."""
     if not _YEAR.search(text, 0, 24):
         return None
+    text = text[len(bullet_mark(text[:24])) :]  # a decision that is kept with its rationale keeps its mark
     day, rest = split_date(text[:80].lstrip("*[(（"))
     return day if _SET_OFF.match(rest) else None
 

@@ -1,9 +1,16 @@
-"""The frontmatter keys that are part of a note's context: its status, its scope, and whatever else a person set."""
+"""What a file says of all its notes, in its frontmatter or by its place: their status, scope, date and properties."""
 
+import datetime
+import os
+from pathlib import Path
 from typing import NamedTuple
 
-from exomemory.markdown.front_matter import FrontMatter
+from exomemory.markdown.front_matter import NO_FRONT_MATTER
 from exomemory.memory import Kind
+from exomemory.sources.formats.markdown.file_name import INSTRUCTION_FILES, role
+from exomemory.sources.formats.markdown.markdown_file import MarkdownFile
+from exomemory.text.context import SCOPE_KEYS
+from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clean, one_line
 
 TOPIC_TYPES = ("user", "feedback", "project", "reference")  # Claude Code's
@@ -12,10 +19,13 @@ _CONDITIONS = {
     key.lower(): key
     for key in (
         *("status", "ステータス", "状態", "superseded_by", "superseded-by", "deprecated", "draft"),
-        *("paths", "globs", "alwaysApply", "applyTo", "trigger", "inclusion", "fileMatchPattern"),
+        *("paths", "globs", "alwaysApply", "applyTo", "applies_to", "trigger", "inclusion", "fileMatchPattern"),
     )
 }
 _FIELDS = {"name", "title", "description", "summary", "tags", "date", "created", "importance", "pinned"}
+# The keys that date a note, the most telling first.
+_DATES = ("date", "updated", "last_updated", "last-updated", "modified", "更新日", "created", "作成日", "日付")
+_INSTRUCTION_NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 # Tools write these for themselves.
 _BOOKKEEPING = {
     *("id", "uid", "uuid", "permalink", "slug", "layout", "cssclass", "cssclasses", "modified", "updated"),
@@ -28,9 +38,9 @@ class Properties(NamedTuple):
     others: list[str]
 
 
-def properties(front_matter: FrontMatter) -> Properties:
+def properties(page: MarkdownFile) -> Properties:
     """Each as `key: value`."""
-    fields = dict(front_matter.fields)
+    fields = dict((page.front_matter or NO_FRONT_MATTER).fields)
     if isinstance(nested := fields.get("metadata"), dict):
         del fields["metadata"]
         fields = nested | fields
@@ -40,9 +50,32 @@ def properties(front_matter: FrontMatter) -> Properties:
     for key in ("type", "kind"):
         if said.get(key, "").lower() in (*TOPIC_TYPES, *Kind):
             del said[key]
+    if parse_date(said.get("expires", "")):
+        del said["expires"]  # it is the memory's end date
+    if not any(key.lower() in said for key in SCOPE_KEYS) and (folder := _governed_folder(page.path)):
+        said["paths"] = f"{folder}/**"
     conditions = [f"{spelling}: {said.pop(key)}" for key, spelling in _CONDITIONS.items() if key in said]
     others = [f"{key}: {value}" for key, value in said.items() if key not in _FIELDS and key not in _BOOKKEEPING]
     return Properties(conditions, others)
+
+
+def stated_date(page: MarkdownFile) -> datetime.date | None:
+    """The day that the frontmatter gives, under any of the usual keys."""
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    return next(filter(None, (parse_date(front_matter.text(key)) for key in _DATES)), None)
+
+
+def _governed_folder(path: Path) -> str:
+    """The folder of a nested CLAUDE.md or AGENTS.md, from the top of its project. Its rules apply only below there."""
+    if role(path.stem) not in INSTRUCTION_FILES:
+        return ""
+    folder = Path(os.path.realpath(path.parent))
+    folder = folder.parent if folder.name.startswith(".") else folder  # such as `.claude`
+    top = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+    if top is None:  # without git, the top is known by instructions of its own
+        above = (each for each in folder.parents if not Path.home().is_relative_to(each))
+        top = next((each for each in above if any(os.path.isfile(each / name) for name in _INSTRUCTION_NAMES)), folder)
+    return "" if top in (folder, Path.home()) else folder.relative_to(top).as_posix()
 
 
 def _text(value: object) -> str:
