@@ -55,3 +55,4 @@ class Contents(NamedTuple):
 
     text: str  # all that a reader sees in it, labels and index lines included
     is_one_note: bool = False
+    modified: datetime.date | None = None  # the day of its last change, if its front matter says

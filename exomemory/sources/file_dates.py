@@ -2,34 +2,35 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 
 from exomemory import git
+from exomemory.note import Contents
 from exomemory.project import find_checkout
 
 _NAMED = 50  # git is asked about up to this many files by name, and about more by their folder
 
 
-def file_dates(paths: Iterable[str], today: date) -> dict[str, date]:
-    """For each file, the day of its last commit if it is unchanged since, else the day of its own time.
+def file_dates(files: Mapping[str, Contents], today: date) -> dict[str, date]:
+    """For each file: the day that it states, else that of its last commit if it is unchanged since, else its time.
 
     A clone or a switch of branch gives files the present time, which is why git is asked first. Paths have no links.
     """
     times: dict[str, float] = {}
     by_root: dict[Path, list[str]] = defaultdict(list)
     checkout_of = cache(lambda folder: find_checkout(Path(folder)))
-    for path in paths:
+    days = {path: min(each.modified, today) for path, each in files.items() if each.modified}
+    for path in files.keys() - days.keys():
         with suppress(OSError):
             times[path] = os.stat(path).st_mtime
             if checkout := checkout_of(os.path.dirname(path)):
                 by_root[checkout.root].append(path)
     for root, inside in by_root.items():
         times |= _commit_times(root, inside)
-    days = {}
     for path, time in times.items():
         with suppress(OverflowError, OSError, ValueError):
             # Build tools and archives set a time of 1970 or 1980 to mean "unknown".

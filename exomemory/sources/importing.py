@@ -115,7 +115,7 @@ def _read(path: Path) -> Iterator[_Read]:
 
 
 def _drafted(work: Workspace, path: Path, read: _Read, *, to_global: bool) -> Input:
-    undated = filter(None, {note.source for note in read.notes if not note.date} & read.contents.keys())
+    undated = {n.source: read.contents[n.source] for n in read.notes if not n.date and n.source in read.contents}
     project, today = None if to_global else work.project_id, work.today
     days = {reading.source_of(file): day for file, day in file_dates(undated, today).items()}
     notes = reading.mask_all(work, read.notes, read.files, path)

@@ -130,7 +130,7 @@ def test_a_store_that_0_3_imported_gains_context_and_no_copies_or_proposals(m, h
     assert [notice.code for notice in m.warnings if notice.code == "not_a_note"] == ["not_a_note"]
     contexts = {text.partition("\n")[0]: context for context, text in shown(m)}
     assert contexts["焼成中に扉を開ける"] == "Studio > Kiln > 【厳禁】"
-    assert contexts["Test the burners"] == "Studio > Kiln > When the kiln is empty you may do these."
+    assert contexts["Test the burners <!-- weekly? -->"] == "Studio > Kiln > When the kiln is empty you may do these."
     assert contexts["secret: process.env.TILL_SECRET!"] == "Studio > Shop > counter"
     assert contexts["Delivers on Mondays."] == "Clayworks (shelf: 4)"
     assert contexts["# 2. Buy porcelain"].startswith("[status: Superseded by 5]")
@@ -139,3 +139,22 @@ def test_a_store_that_0_3_imported_gains_context_and_no_copies_or_proposals(m, h
     before = markdown(home)
     assert [m.import_from(files / name).run for name in IMPORTS] == [None] * 3
     assert markdown(home) == before
+
+
+def test_a_line_that_moves_to_another_file_takes_its_memory_along(m, edit):
+    edit("- A fact\n- Another\n")
+    (Path(m.list()[0].source).parent / "progress.md").write_text("- Another\n")
+    assert edit("- A fact\n").proposals == ()
+    assert [Path(memory.source).name for memory in m.list(archived=True)] == ["MEMORY.md", "progress.md"]
+
+
+@pytest.mark.parametrize("command", ["import_from", "follow"])
+def test_what_release_0_4_cut_at_a_comment_mark_is_made_whole(m, tmp_path, command):
+    whole = ["Write %%i and never delete prod, as %%j shows.", "It opens with <!-- here", "Vent it", "Then --> ends it"]
+    (rules := tmp_path / "rules.md").write_text("- Write j shows.\n- It opens with\n- ends it\n")
+    m.import_from(rules)
+    cut = m.list()
+    rules.write_text("".join(f"- {line}\n" for line in whole))
+    getattr(m, command)(rules)
+    assert ([memory.text for memory in m.list()], m.review().proposals) == (whole, [])
+    assert [m.show(m.show(old.id).replaced_by).text for old in cut] == [whole[0], whole[1], whole[3]]

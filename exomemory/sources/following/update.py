@@ -71,7 +71,7 @@ class SourceUpdate:
         holders = [path for path, notes in found.notes.items() for _ in notes]
         notes, secrets = reading.masked([note for notes in found.notes.values() for note in notes])
         self._secrets = {id(notes[at]): kinds for at, kinds in secrets.items()}
-        undated = {path for path, note in zip(holders, notes, strict=True) if not note.date}
+        undated = {path: found.contents[path] for path, note in zip(holders, notes, strict=True) if not note.date}
         days = {self._sources[path]: day for path, day in file_dates(undated, work.today).items()}
         drafted = defaultdict(list)
         for path, note in zip(holders, notes, strict=True):

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownF
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
 from exomemory.sources.formats.source import Files, Outcome, Source
 from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
+from exomemory.text.dates import parse_date
 from exomemory.text.normalise import digest
 
 Listing = list[list[str]]  # the headings above a note's index lines, then the label and the hook of each line
@@ -132,6 +134,11 @@ def _title(page: MarkdownFile) -> str:
     return digest(page.title or page.heading, size=5)
 
 
+def _modified(page: MarkdownFile) -> date | None:
+    said = map(page.front_matter.text, ("modified", "updated")) if page.front_matter else ()
+    return next(filter(None, map(parse_date, filter(None, said))), None)
+
+
 class MarkdownSource(Source):
     def __init__(self, format: str, root: Path, documents: dict[str, Document], folder: Folder | None = None) -> None:
         super().__init__(format, root)
@@ -145,7 +152,7 @@ class MarkdownSource(Source):
             check_count(root, len(self.notes))
             page = document.page
             if document.notes or not document.is_one_note:
-                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note)
+                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note, _modified(page))
 
     def _by_document(self, outcome: Outcome) -> dict[str, Outcome]:
         rest = iter(outcome)
