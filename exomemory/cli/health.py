@@ -12,6 +12,7 @@ from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.cli.views import count, when
 from exomemory.delivery.log import Totals
+from exomemory.store import switches
 from exomemory.text.normalise import one_line
 from exomemory.workspace import Workspace
 
@@ -43,7 +44,8 @@ def _show_status(state: dict[str, Any]) -> None:
         else "none: outside a repository, only global memories are seen",
     )
     if state["off"]:
-        _row("", "memory is OFF here: no briefing, recall or saving until `exomemory on`", alarm=True)
+        until = f"while {switches.VARIABLE} is set" if switches.off_for_process() else "until `exomemory on`"
+        _row("", f"memory is OFF here: no briefing, recall or saving {until}", alarm=True)
     _row(
         "Memories", f"{memories['active']:,} active ({memories['here']:,} seen here), {memories['archived']:,} archived"
     )

@@ -11,7 +11,7 @@ from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import digest, repeat_key
 from exomemory.text.sentences import sentences, unmarked
-from exomemory.transcripts.reader import Turn
+from exomemory.transcripts.reader import Conversation, Turn
 from exomemory.transcripts.words import GAP
 
 # A text with this share of its words in another, and no value of its own, says that again in other words.
@@ -86,6 +86,17 @@ class Known:
     def note_episode(self, session: str, episode: Memory) -> None:
         keys = judgement_keys("episode", self._projects[:1], session)
         self.notes |= dict.fromkeys(keys, Judgement([episode.text_digest]))
+
+    def rewound(self, conversation: Conversation) -> list[Memory]:
+        """The memories that were learned from this conversation before the user took their turns back."""
+        source, kept = source_of(conversation.session), "\n".join(turn.text for turn in conversation.turns)
+        return [
+            memory
+            for memory in (self._with_status(Status.ACTIVE) if conversation.rewound else ())
+            if memory.source == source
+            and memory.quote not in kept
+            and any(memory.quote in text for text in conversation.rewound)
+        ]
 
     def covers(self, new: Memory, said: str, turn: Turn) -> bool:
         """Whether `new`, which comes from the sentences `said`, would be a repeat or a return."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from exomemory import config
-from exomemory.changes import Op, Report
+from exomemory.changes import Change, Op, Plan, Report
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.judge.model.budget import expected_price
 from exomemory.judge.protocol import Judge
@@ -17,6 +17,7 @@ from exomemory.learn.lessons import Passage
 from exomemory.learn.records import BackgroundRun, BackgroundRuns
 from exomemory.learn.step import STEP
 from exomemory.learn.unread import UnreadTranscripts, Wanted
+from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.operations import host, switch
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.run import Run
@@ -121,12 +122,20 @@ def _run(
     if unread.passages and not unattended:
         work.progress(f"{unread.conversations:,} conversation(s) to read. {_cost(work, unread.passages)}".strip())
     run = Run(snapshot, judge)
+    snapshot.add(unread.rewound)
+    run.take(Plan(proposals=list(map(_forgetting, unread.rewound))))
     run.ask(unread.passages)
     if not command:
         return run, judging.preview(work, run)
     report = judging.estimated(run, judging.apply(work, run, command))
     unread.note()
     return run, report
+
+
+def _forgetting(memory: Memory) -> Change:
+    """Only ever a proposal: a turn is often rewound to be put better, and then its lesson still holds."""
+    reason = "it was learned from a turn that you have since rewound"
+    return Change.update(Op.FORGET, memory, reason, JudgedBy.RULES, status=Status.FORGOTTEN)
 
 
 def _cost(work: Workspace, passages: Sequence[Passage]) -> str:

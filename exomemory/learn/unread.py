@@ -11,6 +11,7 @@ from exomemory.learn.known import Known
 from exomemory.learn.lessons import Passage
 from exomemory.learn.records import ReadFile, ReadFiles
 from exomemory.learn.step import STEP
+from exomemory.memory import Memory
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.store import switches
 from exomemory.store.projects import former_folders
@@ -36,6 +37,7 @@ class UnreadTranscripts:
         self._work, self._known, self._since, self._skip = work, Known(snapshot, work.scope), wanted.since, wanted.skip
         self._named = wanted.files if isinstance(wanted.files, Path) else None
         self._off = switches.off_times(work.home, switches.ids_at(work.project, work.cwd))
+        self.rewound: list[Memory] = []  # learned earlier, from turns that have since been taken back
         self._left_off = 0  # conversations, wholly or in part
         self._earlier, self._waiting = ReadFiles(work.ledger).items(), Proposals(work.ledger).keys()
         self._read: dict[str, ReadFile] = {}
@@ -110,6 +112,7 @@ class UnreadTranscripts:
             self._turnless += [file] * turnless
             self._misread += [file] * (turnless and bool(transcript.has_replies or transcript.skipped))
         passages = STEP.about(transcript.conversation, self._work.scope, self._known, self._waiting)
+        self.rewound += self._known.rewound(transcript.conversation)
         if passages:
             self._found.append(passages)
         since = self._since if any(time < self._since for time in transcript.withheld) else 0

@@ -39,29 +39,35 @@ class Recent(NamedTuple):
     branch: str
 
 
-def latest_first(files: Iterable[Path], branch: str) -> list[Recent]:
+def latest_first(files: Iterable[Path], branch: str) -> Iterator[Recent]:
     """The latest of these transcripts: first those that ended on `branch`, then the others."""
     changed = {}
     for file in files:
         with suppress(OSError):
             changed[file] = os.stat(file).st_mtime
-    found: list[Recent] = []
+    found: list[Recent] = []  # the best last
     by_people = 0
     for file in sorted(changed, key=changed.__getitem__, reverse=True)[:_FILES_WITH_SCRIPTS]:
+        # No message is later than its file, so the best so far is usually known to be the best without opening more.
+        while found and branch in ("", (best := found[-1]).branch):
+            if not changed[file] < best.time.timestamp() <= changed[best.file] + 1:
+                break
+            yield found.pop()
         with suppress(OSError):
             last = _last_message(file)
             time = time_of(last) or datetime.fromtimestamp(changed[file]).astimezone()
             found.append(Recent(file, time, text_of(last, "gitBranch")))
+            found.sort(key=lambda each: (bool(branch) and each.branch == branch, each.time))
             by_people += not words.is_scripted(last)
         if by_people == _FILES:
             break
-    return sorted(found, key=lambda each: (bool(branch) and each.branch == branch, each.time), reverse=True)
+    yield from reversed(found)
 
 
 def _last_message(file: Path) -> Record:
     """Three of its fields. They are searched for, since parsing a long line of each file would take too long."""
     line = next((each for each in from_end(file, _TAIL_BYTES) if b'"message"' in each and b'"timestamp"' in each), b"")
-    fields = {}
+    fields: Record = {}
     for name in ("timestamp", "gitBranch", "entrypoint"):
         start = line.rfind(f'"{name}"'.encode())
         if start >= 0 and (field := re.match(rb'"\w+": ?"[^"]*"', line[start : start + 1000])):

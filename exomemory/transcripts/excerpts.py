@@ -13,21 +13,26 @@ _LONG_WORD = r"[!-~]{60}"  # a line of a private key has 64 characters
 
 _ANSWER_MASK = f"{MASK_START}password]"
 _QUESTION_CHARS = 400  # Claude asks at the end of what it says
+# The secret itself, and not "the password reset" or "the token count".
 _SECRET_NAME = (
     r"(?i)(?:\b|_)(?:pass(?:word|wd|phrase|code)|secret|token|credential|pin|otp"
-    r"|(?:api|access|private|licen[sc]e|signing|encryption)[ _-]?key|(?:2fa|verification|one-time|recovery) code)s?\b"
-    r"|パスワード|パスフレーズ|パスコード|暗証番号|合言葉|トークン|シークレット|秘密鍵"
-    r"|認証(?:情報|コード)|(?:API|アクセス) ?キー"
+    r"|(?:api|access|private|secret|licen[sc]e|signing|encryption)[ _-]?key|(?:2fa|verification|one-time) code)s?\b"
+    r"(?! (?!(?:for|to|of|on|in|and|or|so|is|was|do|does|did|should|shall|can|that|which|you|i|here|now|please|again"
+    r"|before|first|when|if|from|with|as|too|value|the|it|we|used)\b)[a-z])"
+    r"|(?:パスワード|パスフレーズ|パスコード|暗証番号|合言葉|トークン|シークレット|秘密鍵"
+    r"|認証(?:情報|コード)|(?:API|アクセス) ?キー)(?![のァ-ヶ一-龥])"
 )
 _REQUEST = (
-    r"(?i)\b(?:what(?:'s|’s| is| are| was)?|need|give|tell|send|share|provide|paste|enter|type|supply|have|know)\b"
-    r"|(?:password|passphrase|token|key|pin)\W*[?:]|教え|入力|貼|共有|必要|くださ|いただ|もらえ|何|は[?？]"
+    r"(?i)[?？:：]\W*$|\b(?:needs?|requires?|please|give me|tell me|let me know|send|share|provide|paste|enter|type)\b"
+    r"|教え|入力して|貼っ|共有|必要|ください|いただ|もらえ|何"
 )
+_REQUEST_FOR_IT = r"(?i)\b(?:what(?: is|['’]s)|give me|tell me|send|share|provide|paste|enter|type) it\b|^(?:教え|入力)"
+_FILLERS = ("sure", "okay", "here", "thanks", "sorry", "yeah", "done", "nope", "never", "wait", "skip")
 _SHORT_ANSWER_WORDS = 6  # a passphrase, with "it is" before it
 _VALUE = r"[!-~]*[0-9A-Za-z][!-~]*"
 # A word that is handed over: quoted, alone on its line, or after "it's" and the like at the end of a clause.
 _HANDED_OVER = (
-    r"(?im)(?:^|\b(?:it['’]?s|is|use|try) |[:=：は、] ?)([!-~]{4,}?)"
+    r"(?im)(?:^|\b(?:it['’]?s|is|use|try) |[,:=：は、] ?)([!-~]{3,}?[^\s,])"
     r"(?=[.,;]?(?:$|です|だよ|で|。)|[.,;] | and | but )"
     r"""|["“「`]([^"”」`\n]{4,80})["”」`]"""
 )
@@ -54,22 +59,25 @@ def asked_secrets(question: str, answer: str) -> set[str]:
 
     Nothing in "marmalade" shows that it is a password, so `mask` cannot find it. Only the question does.
     """
-    question = question[-_QUESTION_CHARS:]
-    if not (re.search(_SECRET_NAME, question) and re.search(_REQUEST, question)):
-        return set()
-    asking = (each for each in re.split(r"(?<=[.?!]) |(?<=[。？\n])", question) if re.search(_REQUEST, each))
-    # "It needs a password. What is it?" asks; "Passwords are hashed now. What next?" does not.
-    if not any(re.search(_SECRET_NAME, each) or re.search(r"(?i)\b(?:it|one)\b|教え|入力", each) for each in asking):
+    if not _asks_for_secret(question[-_QUESTION_CHARS:]):
         return set()
     answer = answer[: _QUESTION_CHARS * 2]
-    found = {each[1] or each[2] for each in re.finditer(_HANDED_OVER, answer)}
-    for value in (each.strip("\"'`.,;()") for each in re.findall(_VALUE, answer)):
-        if (grade(value) > Grade.WORD and not is_reference(value)) or (value.isdigit() and value[3:]):
-            found.add(value)
+    values = (each.strip("\"'`.,;()") for each in re.findall(_VALUE, answer))
+    found = {each for each in values if each.isdigit() or (grade(each) > Grade.WORD and not is_reference(each))}
     first = re.split(r"[\n。]|[.!] ", answer)[0].strip()
     if not found and len(first.split()) <= _SHORT_ANSWER_WORDS and len(first) <= (60 if first.isascii() else 15):
         found.add(first)
-    return {each for each in found if each[3:] and GAP not in each}
+    found.update(each[1] or each[2] for each in re.finditer(_HANDED_OVER, answer))
+    return {each for each in found if each[3:] and GAP not in each and each.lower() not in _FILLERS}
+
+
+def _asks_for_secret(prose: str) -> bool:
+    if not re.search(_SECRET_NAME, prose):
+        return False
+    return any(
+        re.search(_REQUEST_FOR_IT, sentence) or (re.search(_SECRET_NAME, sentence) and re.search(_REQUEST, sentence))
+        for sentence in re.split(r"(?<=[.?!]) |(?<=[。？\n])", prose)
+    )
 
 
 def without(secrets: set[str], text: str) -> str:

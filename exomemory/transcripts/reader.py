@@ -49,6 +49,7 @@ class Conversation:
     turns: tuple[Turn, ...] = ()
     reports: tuple[str, ...] = ()  # what Claude said on finishing real work: the first time, and the last few
     request: str = ""  # how the user's turn began that led to the first of those
+    rewound: tuple[str, ...] = ()  # the turns that the user took back; no judge is shown these
 
 
 @dataclass
@@ -239,7 +240,8 @@ class _Reader:
         )
         day = max([*(turn.date for turn in turns[-1:]), *(each.day for each in reports)], default=self._time.date())
         request = self._masked(reports[0].request, _REQUEST_CHARS, 0) if reports else ""
-        return replace(self.found, conversation=Conversation(self._session, day, turns, told, request))
+        rewound = tuple(turn.text for turn in self._turns.values() if self._lines[turn.id] in abandoned)
+        return replace(self.found, conversation=Conversation(self._session, day, turns, told, request, rewound))
 
     def _masked(self, text: str, head: int, tail: int) -> str:
         return excerpt(without(self._secrets, text), head, tail)

@@ -22,7 +22,7 @@ _SCRIPTS = ("sdk-", "mcp", "claude-code-github-action")  # how the names of thei
 # Claude Code's own tags, such as <system-reminder> and <ide_selection>, have two words or more, except <channel>.
 _TAG = (
     r"(?m)(?:^[ \t]*|(?=<system-|<ide_|<pasted_))"
-    r"<([a-z]++(?>[-_][a-z]++)++|channel(?= source=))( [^>\n]*+)?>"
+    r"<([a-z]++(?>[-_][a-z]++)++|channel(?= source=))( [^<>\n]*+)?>"
 )
 # These hold other people's text, which may include the closing tag.
 _FOREIGN_TAGS = ("ide_", "pasted_", "teammate-", "channel", "bash-", "local-command-", "task-")
@@ -173,14 +173,14 @@ def _typed(text: str) -> str:
 def _without_tagged(text: str) -> str:
     if "<" not in text:
         return text
-    kept, at, unclosed = [], 0, set()
+    kept, at, closed = [], 0, set(re.findall(r"</([a-z_-]++)", text))
     for tag in re.finditer(_TAG, text):
         name = tag[1]
-        if tag.start() < at or name in unclosed:
+        if tag.start() < at:
             continue
-        end = _end_of(tag, text)
+        end = _end_of(tag, text) if name in closed else None
         if end is None and not name.startswith(_OWN_TAGS):
-            unclosed.add(name)
+            closed.discard(name)
             continue
         kept += [text[at : tag.start()], GAP * name.startswith("pasted_")]
         at = end or len(text)

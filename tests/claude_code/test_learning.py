@@ -1,5 +1,7 @@
 import pytest
 
+from exomemory.store import switches
+from exomemory.transcripts import places
 from tests.claude_code.forks import is_fork, judging, seen
 from tests.delivery.driving import listed
 from tests.transcripts.writing import learns, lesson
@@ -36,3 +38,16 @@ def test_what_is_said_in_one_conversation_is_learned_and_briefed_in_the_next(cla
     claude.say("Hello")
     assert all(text in claude.model.seen for text in LEARNED)
     assert PLANTED not in claude.model.seen
+
+
+def test_a_conversation_with_memory_off_is_known_again_when_it_is_resumed_or_forked(claude, home):
+    claude.env["EXOMEMORY_OFF"] = "1"
+    claude.say(SAID[0])
+    del claude.env["EXOMEMORY_OFF"]
+    claude.say("Resumed", options=["--continue"])
+    claude.say("Forked", options=["--continue", "--fork-session"])
+    claude.say("Another")
+    is_off = switches.off_times(home, ()).has_conversation
+    files = claude.config.glob("projects/*/*.jsonl")
+    found = [(SAID[0] in file.read_text(encoding="utf-8"), places.is_among(file, is_off)) for file in files]
+    assert sorted(found) == [(False, False), (True, True), (True, True)]

@@ -379,3 +379,14 @@ def test_import_points_to_learn_and_learn_names_another_programs_transcript(m, t
             m.import_from(path)
     assert m.list() == []
     assert ["Codex" in notice.message for notice in m.learn(codex).warnings] == [True]
+
+
+def test_forgetting_is_proposed_if_a_turn_is_rewound_after_it_was_learned(m, claude):
+    write(user(RULE, parentUuid="reply"))
+    claude.script, claude.default = [learns(REWORDED)], learns()
+    m.learn()
+    write(user("Never mind the linter", parentUuid="reply"))
+    (proposal,) = m.learn().proposals
+    assert (proposal.op, len(m.list())) == ("forget", 1)
+    m.review(accept=[proposal.id])
+    assert m.list() == []

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from itertools import product
 
 import pytest
 
@@ -142,6 +143,11 @@ def test_a_private_key_that_starts_in_the_cut_is_still_masked():
     assert "Zm9v" not in text
 
 
+def test_a_long_paste_of_tags_that_never_close_is_kept():
+    text = "".join(f"<a-{''.join(name)}>\n" for name in product("abcdefgh", repeat=5)) + "<ide_a " * 50_000 + "end"
+    assert words.typed(text) == text
+
+
 def test_bad_lines_are_counted_and_cost_only_themselves():
     path = write("First", *tool("Read", "x " * 600_000), {"type": "novelty"}, {"type": ["odd"]}, user({"odd": 1}))
     with path.open("ab") as file:
@@ -205,6 +211,9 @@ def test_a_rewound_turn_goes_with_all_that_followed_it_even_across_a_compaction(
     [
         ("What is the database password?", "marmalade", "marmalade"),
         ("I need the DB_PASSWORD to go on.", "it's marmalade, and always use the replica", "marmalade"),
+        ("Which password should I use for the DB?", "sure, marmalade", "marmalade"),
+        ("Please enter the admin password:", "marmalade for both", "marmalade"),
+        ("接続できません。パスワードは何ですか？", "さくらもち", "さくら"),
         ("The key has a passphrase. What is it?", "correct horse battery", "horse"),
         ("Please paste your API key.", "sure, here you go k3x9-staging-77 but keep it out of git", "k3x9"),
         ("Could you give me the PIN?", "I think that 4921 should still work for the kiosk", "4921"),
@@ -218,7 +227,16 @@ def test_a_secret_that_claude_asked_for_is_masked_also_where_it_is_repeated(ques
     assert secret not in str(conversation)
 
 
-@pytest.mark.parametrize("question", ["Passwords are hashed now. What next?", "Which linter do you need?"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Passwords are hashed now. What next?",
+        "Which linter do you need?",
+        "Do you need the token count?",
+        "I have moved the API key to .env.",
+        "トークンの更新は必要ですか？",
+    ],
+)
 def test_an_answer_to_another_question_is_no_secret(question):
     assert said(claude_says(question), "ruff") == ["ruff"]
 
