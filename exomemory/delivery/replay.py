@@ -23,7 +23,6 @@ from exomemory.transcripts.places import Places, in_folder
 from exomemory.trigger import Trigger
 
 _HOOKS = {"prompt": "user-prompt", "call": "pre-tool", "result": "file-read", "failure": "tool-failure"}
-_BYTES_PER_TOKEN = 3.5  # about 4 in English, and 3 in Japanese
 _NOISIEST = 5
 _TITLE_CHARS = 70
 _PROGRESS_SECONDS = 2.0
@@ -47,7 +46,6 @@ class Replayed:
     conversations: int = 0
     prompts: int = 0
     tool_calls: int = 0
-    tokens: int = 0  # an estimate, of all that would have been given
     deliveries: list[Delivery] = field(default_factory=list)  # newest first
     noisiest_notes: list[Noise] = field(default_factory=list)
     noisiest_triggers: list[Noise] = field(default_factory=list)
@@ -55,7 +53,7 @@ class Replayed:
 
     @property
     def tokens_per_conversation(self) -> int:
-        return round(self.tokens / max(self.conversations, 1))
+        return round(sum(each.tokens for each in self.deliveries) / max(self.conversations, 1))
 
     def to_json(self) -> dict[str, Any]:
         counts = ("conversations", "prompts", "tool_calls", "tokens_per_conversation")
@@ -100,7 +98,7 @@ def replay(
             if number == 1 or time.monotonic() - told > _PROGRESS_SECONDS:
                 progress(f"replaying conversation {number:,} of {len(files):,}")
                 told = time.monotonic()
-            player.play(file, started + seconds)
+            player.play(file, started + seconds, is_named=path is not None)
             if time.monotonic() > started + seconds:
                 break
         return player.finish()
@@ -129,7 +127,8 @@ class _Player:
             self._result.warnings.append(Notice("no_transcripts", f"there is no transcript to replay {where}"))
         return [file for _, file in sorted(found, reverse=True)]
 
-    def play(self, file: Path, deadline: float) -> None:
+    def play(self, file: Path, deadline: float, *, is_named: bool) -> None:
+        """Claude Code keeps files with no turn in them, so only one that the user has named is worth a warning."""
         skipped: Counter[str] = Counter()
         began = None  # the conversation's first working folder
         try:
@@ -145,8 +144,11 @@ class _Player:
                     break
         except OSError as cause:
             self._skip(file_error("read", file, cause).message)
+            return
         if broken := skipped["broken"] + skipped["half-written"]:
             self._skip(f"{file} has {broken:,} line(s) that are not a transcript's")
+        elif began is None and is_named:
+            self._skip(f"{file} holds no prompt or tool call")
 
     def _skip(self, reason: str) -> None:
         self._result.warnings.append(Notice("lines_skipped", f"{reason}; what could not be read is skipped"))
@@ -175,7 +177,6 @@ class _Player:
 
     def _run(self, name: str, payload: dict[str, Any], event: Event) -> None:
         answer = self._hooks.run(name, payload, event.time)
-        self._result.tokens += round(len(answer.text.encode()) / _BYTES_PER_TOKEN)
         self._spoke.update(zip(answer.ids, answer.triggers, strict=False))
 
     def _title(self, memory_id: str) -> str:

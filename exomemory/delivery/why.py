@@ -13,8 +13,9 @@ from exomemory.memory import Memory
 from exomemory.recall import prompt as recall
 from exomemory.recall.rendering import safe
 from exomemory.text.search.terms import sounds, terms
+from exomemory.tool_call import Action
 from exomemory.transcripts import words
-from exomemory.trigger import Action, Trigger
+from exomemory.trigger import Trigger
 
 _NEAR_MISSES = 4
 _SHOWN_WORDS = 8

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from math import fsum
 
 from exomemory.text.search.terms import WHOLE, fold, is_sound, words_sounding
@@ -62,6 +63,7 @@ def _spellings(text: str, terms: list[str]) -> Iterator[tuple[str, str]]:
             yield term, (term.removesuffix("i") if len(term) > _SHORTEST_STEM else term).removeprefix(WHOLE)
 
 
+@lru_cache(maxsize=256)  # `replay` meets the same long notes at prompt after prompt
 def _spans(text: str) -> list[Span]:
     """Where each sentence is. One that is too long for a passage, such as a block of code, is cut into lines."""
     spans = []

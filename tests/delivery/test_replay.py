@@ -76,6 +76,8 @@ def test_broken_transcript_is_skipped_and_one_from_elsewhere_is_read_as_this_pro
 def test_it_says_why_there_is_nothing_to_replay(m, home, monkeypatch):
     assert m.replay().prompts == 0 and m.warnings[0].code == "no_transcripts"
     assert not home.exists()
+    Path("other.jsonl").write_text('{"text": "a memory"}\n')
+    assert m.replay("other.jsonl").conversations == 0 and "holds no prompt" in m.warnings[0].message
     with pytest.raises(InputError, match="does not exist"):
         m.replay("nowhere")
     monkeypatch.setenv("EXOMEMORY_OFF", "1")
