@@ -2,10 +2,10 @@
 
 import datetime
 from collections.abc import Container
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from exomemory.lazy_dataclass import frozen_dataclass
 from exomemory.text.context import beside_summary, scope_globs
 from exomemory.text.normalise import digest, first_sentence, repeat_key
 from exomemory.trigger import Trigger, usable
@@ -57,7 +57,7 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen_dataclass
 class Memory:
     """One thing remembered, with its labels and what has become of it."""
 
@@ -232,7 +232,10 @@ class Memory:
         fields["origin"] = Origin(record.get("origin", Origin.OWN))  # 0.3.0 wrote neither this nor `expires`
         for name in ("date", "last_ref", "expires"):
             fields[name] = (day := record.get(name)) and datetime.date.fromisoformat(day)
-        return cls(**fields)
+        memory = object.__new__(cls)  # `__init__` would make a hook import dataclasses, and is slower
+        vars(memory).update(fields)
+        memory.__post_init__()
+        return memory
 
 
 def content_of(title: str, text: str, fixed: Container[str]) -> str:

@@ -112,12 +112,12 @@ def _decide(hook: HookContext, matches: Sequence[Match]) -> list[Choice]:
     choices: list[Choice] = []
     notes = [match for match in matches if match.memory.origin is not Origin.ACCOUNT]  # those are for `continuing`
     for match, same in [(match, copies.add(match.memory)) for match in notes]:
-        standing = [each for each in same if not (each.has_ended(hook.today) or is_outdated(each))]
+        standing = [each.id for each in same if not (each.has_ended(hook.today) or is_outdated(each))]
         if any(each.muted for each in same):
             outcome = Outcome.MUTED
-        elif match.memory not in standing:
+        elif match.memory.id not in standing:
             outcome = Outcome.ENDED if match.memory.has_ended(hook.today) else Outcome.OUTDATED
-        elif match.memory is not standing[0]:
+        elif match.memory.id != standing[0]:
             outcome = Outcome.COPY
         else:
             outcome = _by_evidence(match, choices)

@@ -123,7 +123,7 @@ def test_hooks_import_nothing_heavy_and_call_no_model(hook):
     modules = set(done.stderr.split())
     packages = {name.partition(".")[0] for name in modules if not name.startswith(("_", "sitecustomize"))}
     assert packages - sys.stdlib_module_names <= {"exomemory", "Stemmer", "cython_runtime"}
-    assert not packages & {"subprocess", "tomllib", "logging", "asyncio", "socket", "tempfile"}
+    assert not packages & {"subprocess", "tomllib", "logging", "asyncio", "socket", "tempfile", "dataclasses"}
     heavy = (
         "cli",
         "server",
