@@ -85,12 +85,12 @@ def three_way(base: Fact | None, ours: Fact | None, theirs: Fact | None) -> list
     return results
 
 
-def after_erasure(base: Fact | None, left: Fact | None) -> list[Fact]:
-    """One side erased the memory. The other's is kept, in the archive, only if it has no line of the erased text."""
+def after_erasure(base: Fact | None, left: Fact | None, markdown: str) -> list[Fact]:
+    """One side erased the memory. The other's is archived, unless it or its heading has a line of the erased text."""
     if not (base and left):
         return []
-    common = set(base.content.split("\n")) & set(left.content.split("\n"))
-    is_new = not any(line and not line.startswith("Never on") for line in common)  # a heading is not the text
+    first, *rest = (line for line in base.content.split("\n") if line and not line.startswith("Never on"))
+    is_new = first not in markdown and not any(line in left.content for line in rest)
     return [left._replace(status=Status.FORGOTTEN)] * is_new
 
 
@@ -102,6 +102,7 @@ class Simulation:
         self._machines = [Machine(folder / name, self._chance, serials) for name in ("laptop", "desktop")]
         self._former_ids = self._machines[1].former_ids = self._machines[0].former_ids
         self._remote: State = {}
+        self._remote_markdown = ""
         self._bases: dict[Machine, State] = {machine: {} for machine in self._machines}
         self._unheard: dict[Machine, list[Memory]] = {machine: [] for machine in self._machines}  # erased by the other
 
@@ -176,7 +177,11 @@ class Simulation:
         expected = {key: three_way(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
         sent, erased = machine.erased, machine.erased + self._unheard[machine]
         for key in {self._key(memory.id) for memory in erased}:
-            expected[key] = after_erasure(base.get(key), ours.get(key) or theirs.get(key))
+            expected[key] = after_erasure(
+                base.get(key),
+                ours.get(key) or theirs.get(key),
+                machine.markdown() if key in ours else self._remote_markdown,
+            )
         machine.erased, self._unheard[machine] = [], []
         for other in set(self._machines) - {machine}:
             self._unheard[other] += sent
@@ -186,6 +191,7 @@ class Simulation:
         for _, own_id in pairs:  # from here on they are two memories
             self._former_ids[own_id] = f"second wording {own_id}"
         self._remote = self._bases[machine] = self._state(machine)
+        self._remote_markdown = machine.markdown()
         wanted = Counter(fact._replace(restorations=0) for facts in expected.values() for fact in facts)
         found = Counter(fact._replace(restorations=0) for fact in self._remote.values())
         faults = [f"missing: {fact}" for fact in wanted - found] + [f"unexpected: {fact}" for fact in found - wanted]

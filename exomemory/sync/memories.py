@@ -31,7 +31,7 @@ class Decisions:
         self.conflicts: list[Conflict] = []
         self.erased: list[Memory] = []  # every known wording of which nothing may remain
         self.destroyed: dict[str, Version] = {}  # our entries that hold such a wording, by their own ids
-        self.former_ids = former_ids(base, ours), former_ids(base, theirs)
+        self.former_ids = former_ids(base, ours, erased_here), former_ids(base, theirs, erased_there)
         self._ours = ours
         self._base = dict(base.versions)
         self._reworded: set[str] = set()  # erased on one side, and wholly reworded on the other
@@ -62,6 +62,9 @@ class Decisions:
             wordings = [*filter(erased.is_wording, known), *(() if key in opposite else common)]
             self.erased += wordings
             if self._destroys(version, wordings):
+                if version.memory.text not in {each.text for each in wordings}:
+                    lost = "and edited on the other; the edit still held some of the erased text, so it is gone too"
+                    self.conflicts.append(Conflict(f"{key} was erased on one machine {lost}", (key,)))
                 del side[key]
                 self._base.pop(key, None)  # if the opposite side has it, it was saved again
             else:

@@ -2,6 +2,7 @@
 
 from difflib import SequenceMatcher
 
+from exomemory.sync.erasures import Erased
 from exomemory.sync.snapshot import StoreVersion, Version
 
 _SAME_ENTRY = 0.6  # the share of characters in common from which difflib calls two texts a close match
@@ -9,9 +10,10 @@ _COMPARED_CHARS = 400
 _MOST_COMPARISONS = 10_000  # beyond this, an entry is followed only if its text is unchanged
 
 
-def former_ids(base: StoreVersion, side: StoreVersion) -> dict[str, str]:
-    """The id in `base` of each memory that `side` has under another."""
+def former_ids(base: StoreVersion, side: StoreVersion, erased: Erased) -> dict[str, str]:
+    """The id in `base` of each memory that `side` has under another. What it has `erased` is under none."""
     gone = {key: old for key, old in base.versions.items() if key not in side.versions and _is_unnamed(key, old)}
+    gone = {key: old for key, old in gone.items() if not erased.has_id(key)}
     new = {key: version for key, version in side.versions.items() if key not in base.versions}
     by_text = {old.memory.text: key for key, old in gone.items()}
     former = {key: by_text.pop(now.memory.text) for key, now in new.items() if now.memory.text in by_text}

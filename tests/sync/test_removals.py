@@ -9,7 +9,7 @@ import pytest
 from exomemory import ExomemoryError
 from exomemory.store.erasures import FOLDER, ErasedTexts, id_key
 from exomemory.store.state.ledger import Ledger
-from tests.store.probes import holding, texts
+from tests.store.probes import PREFERENCES, append, holding, texts
 from tests.support import git, write_jsonl
 
 TEXT = "The vault is behind the painting"
@@ -96,6 +96,25 @@ def test_an_edit_on_the_other_machine_keeps_none_of_the_erased_text(pair, wordin
     pair.a.erase(saved.id)
     assert_gone(pair)
     assert (texts(pair.a.home), texts(pair.b.home), texts(pair.b.home, archived=False)) == (kept, kept, [])
+
+
+def test_an_edit_that_goes_with_an_erasure_is_told(pair):
+    saved = pair.a.remember(TEXT, kind="knowledge").memory
+    pair.share()
+    pair.b.edit(saved.id, f"{TEXT}, upstairs")
+    pair.a.erase(saved.id)
+    (conflict,) = pair.merge().conflicts
+    assert "gone too" in conflict.message and conflict.ids == (saved.id,)
+
+
+def test_a_bullet_that_is_typed_after_an_erasure_is_not_taken_for_the_erased_one(pair):
+    pair.a.init()
+    append(pair.a.home / PREFERENCES, "- Deploy the shop on Mondays\n")
+    pair.share()
+    pair.b.pin(pair.a.erase(pair.a.list()[0].id).id)
+    append(pair.a.home / PREFERENCES, "- Deploy the blog on Mondays\n")
+    pair.merge()
+    assert [(each.text, each.pinned) for each in pair.b.list()] == [("Deploy the blog on Mondays", False)]
 
 
 def test_a_damaged_ledger_loses_no_erasure(pair):
