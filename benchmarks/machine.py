@@ -38,6 +38,11 @@ class Machine:
     def markdown(self) -> str:
         return "\n".join((self.home / name).read_text(encoding="utf-8") for name in layout.scan(self.home))
 
+    def entries(self) -> str:
+        """The Markdown without MEMORY.md, whose lines lag behind a hand edit."""
+        names = (name for name in layout.scan(self.home) if name != layout.CONTENTS)
+        return "\n".join((self.home / name).read_text(encoding="utf-8") for name in names)
+
     def work(self) -> None:
         """Do one thing. Only the oldest and newest memories are changed, so that both machines often pick one."""
         found = sorted(self.memories(), key=lambda memory: int(re.findall(r"n(\d+)y", memory.text)[0]))

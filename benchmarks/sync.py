@@ -180,7 +180,7 @@ class Simulation:
             expected[key] = after_erasure(
                 base.get(key),
                 ours.get(key) or theirs.get(key),
-                machine.markdown() if key in ours else self._remote_markdown,
+                machine.entries() if key in ours else self._remote_markdown,
             )
         machine.erased, self._unheard[machine] = [], []
         for other in set(self._machines) - {machine}:
@@ -191,7 +191,7 @@ class Simulation:
         for _, own_id in pairs:  # from here on they are two memories
             self._former_ids[own_id] = f"second wording {own_id}"
         self._remote = self._bases[machine] = self._state(machine)
-        self._remote_markdown = machine.markdown()
+        self._remote_markdown = machine.entries()
         wanted = Counter(fact._replace(restorations=0) for facts in expected.values() for fact in facts)
         found = Counter(fact._replace(restorations=0) for fact in self._remote.values())
         faults = [f"missing: {fact}" for fact in wanted - found] + [f"unexpected: {fact}" for fact in found - wanted]

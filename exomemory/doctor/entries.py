@@ -1,18 +1,29 @@
-"""The Markdown: damaged entries, ids used twice, broken lineage, and MEMORY.md. Read through a fresh index."""
+"""Checks of the Markdown: damaged entries, ids used twice, broken lineage, MEMORY.md, and secrets typed by hand.
 
+Entries are read through a fresh index. A finding about a secret gives the place and the kind, never the value.
+"""
+
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from exomemory.doctor.symptom import FIX, Symptom
 from exomemory.errors import ExomemoryError
 from exomemory.store import layout
+from exomemory.store.commit import history
 from exomemory.store.entries.draft import read_text
 from exomemory.store.entries.entries import StoreFile
 from exomemory.store.index.database import Index, Row
 from exomemory.store.reader import Reader
 from exomemory.store.store import Store
+from exomemory.text.not_secret import HOW_TO_KEEP
+from exomemory.text.secrets import find_secrets
 from exomemory.workspace import Workspace
+
+_METADATA = re.compile(r"<!-- refs: [^\n]*")
+_FIELD_END = "\x1f"  # ends a line for the search, but not for counting lines
 
 
 def damage(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
@@ -88,3 +99,43 @@ def _located(home: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, int | None]
             line, counted = line + page.text.count("\n", counted, block.start), block.start
             lines[key, nth] = line
         yield from ((row, lines.get((row.key, row.nth))) for row in wanted)
+
+
+def secrets(work: Workspace) -> Iterator[Symptom]:
+    cure = (
+        "revoke it, then delete it from that line; `exomemory erase ID` destroys a whole memory, history included; "
+        + HOW_TO_KEEP
+    )
+    for name in (*layout.scan(work.home), "config.toml"):
+        for line, kind in sorted(_places(read_text(layout.read(work.home / name) or b"")[0])):
+            yield Symptom("secret", f"this looks like a secret ({kind})", cure, work.home / name, line)
+
+
+def _places(text: str) -> set[tuple[int, str]]:
+    """The line and kind of each secret."""
+    found, line, counted = set(), 1, 0
+    prose = _METADATA.sub(_field_by_field, text)
+    for start, _, kind in find_secrets(prose.replace(_FIELD_END, "\n")):
+        line, counted = line + prose.count("\n", counted, start), start
+        found.add((line, kind))
+    return found
+
+
+def _field_by_field(comment: re.Match[str]) -> str:
+    """Metadata as prose, or a checksum or an escape near the word `password` would pass for one."""
+    return unquote(comment[0].replace(" | ", _FIELD_END)).replace("\n", _FIELD_END)
+
+
+def records(work: Workspace) -> Iterator[Symptom]:
+    """A run's record keeps the text that the run took out, so it can hold a secret that the Markdown has lost."""
+    for run in history.names(work.home):
+        path, cure = work.home / run.file, f"delete this file; only the undoing of run {run.id} is lost"
+        try:
+            files = history.load(work.home, run)["files"]
+            removed = "\n".join(splice[2] for file in files for splice in file["splices"] or ())
+        except (ExomemoryError, LookupError, TypeError):
+            yield Symptom("damaged_history", f"the record of run {run.id} cannot be read", cure, path)
+            continue
+        if kinds := ", ".join(sorted({kind for _, kind in _places(removed)})):
+            message = f"the record of run {run.id} holds what looks like a secret ({kinds})"
+            yield Symptom("secret", message, f"revoke it, then {cure}", path)

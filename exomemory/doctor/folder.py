@@ -1,19 +1,22 @@
-"""The store's folder: whether it can be used, who can read it, and how git treats it."""
+"""Checks of the store's folder: whether it can be used, who can read it, git, the journal and the index."""
 
 import os
 import shlex
 import stat
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.doctor.symptom import FIX, Symptom
+from exomemory.errors import ExomemoryError
+from exomemory.git import ask
 from exomemory.project import find_checkout
 from exomemory.store import layout
+from exomemory.store.index import integrity
+from exomemory.store.index.database import Index
+from exomemory.store.reader import Reader
 from exomemory.workspace import Workspace
 
 _OTHERS = 0o077
-_GIT_SECONDS = 10
 _WITHOUT = {
     ".gitignore": "git would take in this machine's index and history",
     ".gitattributes": "changes made on two machines would conflict",
@@ -83,7 +86,7 @@ def git(work: Workspace) -> Iterator[Symptom]:
     for name, _, missing in _lacking(work.home):
         message = f"it lacks {', '.join(f'`{line}`' for line in missing)}, so {_WITHOUT[name]}"
         yield Symptom("git_settings", message, FIX, work.home / name, mend=add_lines)
-    if tracked := " ".join(name for name in (layout.CACHE, layout.HISTORY) if _is_tracked(work.home, name)):
+    if tracked := " ".join(name for name in (layout.CACHE, layout.HISTORY) if ask(work.home, "ls-files", "--", name)):
         cure = f"run `git -C {shlex.quote(str(work.home))} rm -r --cached {tracked}`, and commit"
         yield Symptom("git_tracks_local", f"git tracks what belongs to this machine only ({tracked})", cure, work.home)
 
@@ -95,9 +98,31 @@ def _lacking(home: Path) -> Iterator[tuple[str, bytes, list[str]]]:
             yield name, old, missing
 
 
-def _is_tracked(home: Path, name: str) -> bool:
+def journal(work: Workspace) -> Iterator[Symptom]:
     try:
-        command = ["git", "ls-files", "--", name]
-        return bool(subprocess.run(command, cwd=home, capture_output=True, timeout=_GIT_SECONDS).stdout)
-    except (OSError, subprocess.TimeoutExpired):
-        return False
+        work.reader.finish_commit()
+    except ExomemoryError as error:
+        if error.code != "damaged_journal":
+            raise
+        message = "the journal of an interrupted run is damaged, and the store cannot be opened until it is gone"
+        cure = "copy the store somewhere safe, delete this file, and run `exomemory doctor` again"
+        yield Symptom("damaged_journal", message, cure, work.home / layout.JOURNAL)
+
+
+def index(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
+    def rebuild() -> None:
+        work.reader.discard_index()
+        work.reader.with_index(lambda index: None)
+
+    expected = fresh.read(integrity.content)
+    if fault := work.reader.with_index(lambda kept: _fault(kept, expected)):
+        yield Symptom("index", f"the search index {fault}", FIX, work.home / layout.CACHE / "index.db", mend=rebuild)
+
+
+def _fault(index: Index, expected: integrity.Content) -> str:
+    if integrity.is_damaged(index):
+        return "is damaged"
+    with index.transaction("DEFERRED"):
+        signatures, rows = integrity.content(index)
+    # If the files changed between the two readings, a difference proves nothing.
+    return "disagrees with the Markdown" if signatures == expected.signatures and rows != expected.rows else ""

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from exomemory.doctor import database, entries, folder, leaks, plugin, upkeep
+from exomemory.doctor import entries, folder, setup
 from exomemory.doctor.symptom import Symptom
 from exomemory.errors import ExomemoryError, file_error
 from exomemory.store import layout
@@ -62,22 +62,22 @@ def examine(work: Workspace, *, fix: bool = False) -> Diagnosis:
         diagnosis.checked.append(subject)
         return not left
 
-    run("settings", upkeep.settings)
+    run("settings", setup.settings)
     if run("store", folder.presence, _format):
         run("permissions", folder.permissions)
-        if run("journal", database.journal):
+        if run("journal", folder.journal):
             with closing(Reader(work.home, on_disk=False)) as fresh:
-                run("index", partial(database.index, fresh=fresh))
+                run("index", partial(folder.index, fresh=fresh))
                 markdown = (entries.damage, entries.ids, entries.lineage, entries.contents)
                 run("entries", *(partial(check, fresh=fresh) for check in markdown))
             run("git", folder.git)
-            run("project", upkeep.project)
-        run("secrets", leaks.secrets, leaks.records)
-        run("judge", upkeep.judge)
-        run("maintenance", upkeep.maintenance)
-        run("hooks", upkeep.hooks)
-    run("search", upkeep.semantic)
-    run("plugin", plugin.install)
+            run("project", setup.project)
+        run("secrets", entries.secrets, entries.records)
+        run("judge", setup.judge)
+        run("maintenance", setup.maintenance)
+        run("hooks", setup.hooks)
+    run("search", setup.semantic)
+    run("plugin", setup.plugin)
     diagnosis.findings.sort(key=lambda finding: finding.level == "note")
     return diagnosis
 

@@ -85,7 +85,7 @@ def maintenance(work: Workspace) -> dict[str, Any]:
     now, data = config.now(), layout.read(work.home / layout.LAST_MAINTENANCE)
     last, counted_from = (
         None if seconds is None else datetime.fromtimestamp(seconds, now.tzinfo)
-        for seconds in (layout.last_maintained(data), layout.number_in(data))
+        for seconds in (layout.maintenance_time(data), layout.number_in(data))
     )
     due = unattended.overdue(work.home, work.config)
     following = counted_from and counted_from + timedelta(days=work.config.maintenance_days)

@@ -15,14 +15,13 @@ from exomemory.judge.protocol import NO_MODEL, Chain, JudgeError, Question
 from exomemory.judge.rules.judge import Rules
 from exomemory.judge.saved import Saved
 from exomemory.operations import maintain, runs, standalone
-from exomemory.operations.pages import Page, Queue
+from exomemory.operations.pages import HostRun, Page, Queue
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.maintenance import MAINTAIN
 from exomemory.pipeline.run import Run
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Step
 from exomemory.sources.corpus import Corpus
-from exomemory.store.state.pending import HostRun
 from exomemory.workspace import Workspace
 
 Round = tuple[Report, Page | None]  # with no page it is the last, and its report covers them all

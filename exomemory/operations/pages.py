@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from exomemory.errors import InputError
 from exomemory.judge import replies
@@ -13,10 +13,51 @@ from exomemory.pipeline.run import by_step
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Step, named
 from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.pending import HostRun, HostRuns, PendingPage, PendingPages, Waiting
+from exomemory.store.state.table import Table
 from exomemory.text.normalise import digest
 
 _KEPT_SECONDS = 7 * 86_400  # a conversation may be resumed days later
+
+
+class PendingPage(NamedTuple):
+    questions: list[Any]  # as JSON
+
+
+class PendingPages(Table[PendingPage]):
+    """By ticket."""
+
+    name, record = "pending pages", PendingPage
+
+
+class Waiting(NamedTuple):
+    ticket: str
+    step: str
+    questions: int
+    ids: Sequence[str]  # of the memories on the page
+
+
+class HostRun(NamedTuple):
+    """One command that is being answered a page at a time."""
+
+    command: str
+    path: str | None  # of the files that it is about, if not the store
+    time: float  # when it began, in Unix time
+    population: int  # active memories then
+    waiting: Sequence[Sequence[Any]]  # each a Waiting; the first is out
+    run: str | None = None  # in the history, once it has changed something
+    told: Sequence[str] = ()  # the steps whose instructions have been sent
+    unsettled: Sequence[Sequence[str]] = ()  # the step and id of each memory whose question must be asked again
+    rejected: Sequence[dict[str, Any]] = ()  # changes, for the last report
+    pages: int = 0
+    tokens: int = 0
+    replaced: int = 0
+    left: int = 0  # questions that got no usable answer
+
+
+class HostRuns(Table[HostRun]):
+    """By command and place, so that starting one again replaces it."""
+
+    name, record = "host runs", HostRun
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.memory import Memory
 from exomemory.recall.relevance import Query, Relevance, relevance
-from exomemory.store.index.candidates import Candidate, Candidates
 from exomemory.store.index.database import Index
-from exomemory.store.index.selection import Selection
+from exomemory.store.index.selection import Candidate, Candidates, Selection
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic

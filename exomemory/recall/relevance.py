@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exomemory.recall.matching import Matches
 from exomemory.store.index import fulltext
-from exomemory.store.index.candidates import Candidates
 from exomemory.store.index.database import Index
+from exomemory.store.index.selection import Candidates
 from exomemory.text.normalise import word_edges
 from exomemory.text.search.periods import Period, find_period
 from exomemory.text.search.query import Term, is_small_talk, query_terms

@@ -10,9 +10,8 @@ from exomemory.memory import Memory
 from exomemory.recall.passage import best_passage
 from exomemory.recall.ranking import Ranking, Result, rank, with_memories
 from exomemory.recall.relevance import Query
-from exomemory.store.index.candidates import Candidates
 from exomemory.store.index.database import Index
-from exomemory.store.index.selection import Selection
+from exomemory.store.index.selection import Candidates, Selection
 
 if TYPE_CHECKING:
     from exomemory.recall.semantic import Semantic

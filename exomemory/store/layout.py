@@ -132,7 +132,7 @@ def number_in(data: bytes | None) -> int | None:
     return max((int(word) for word in words if word.isdigit() and len(word) < 12), default=None)
 
 
-def last_maintained(data: bytes | None) -> int | None:
+def maintenance_time(data: bytes | None) -> int | None:
     """When maintenance last ran, from the file LAST_MAINTENANCE. None if it only says when the store was created."""
     return number_in(b"\n".join(line for line in (data or b"").splitlines() if CREATED.encode() not in line))
 

@@ -18,7 +18,7 @@ from exomemory.store.commit import history
 from exomemory.store.erasures import UNKNOWN, Mark, id_key, text_key
 from exomemory.store.store import Store
 from exomemory.sync.git import Repository, Tree
-from exomemory.sync.snapshot import StoreVersion
+from exomemory.sync.versions import StoreVersion
 
 _LABEL = "Erased: "
 _UNTOLD = "erasures"  # where 0.4.0 kept, in the ledger, the hashes of the ids that it had yet to announce

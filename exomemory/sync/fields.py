@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
 from exomemory.store.entries import metadata
 from exomemory.sync.sequences import merge_members
-from exomemory.sync.snapshot import Version
+from exomemory.sync.versions import Version
 
 _LISTS = ("tags", "keywords", "fixed")
 # These are true only of the wording that they were written for.

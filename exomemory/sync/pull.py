@@ -1,6 +1,5 @@
 """Takes a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
 
-import os
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -10,18 +9,17 @@ from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy
 from exomemory.store import layout
 from exomemory.store.commit.concurrent_edit import with_keys
-from exomemory.store.commit.erase import destroy, tell_holders
-from exomemory.store.commit.erased_text import ErasedText
+from exomemory.store.commit.erase import ErasedText, destroy, tell_holders
 from exomemory.store.entries.draft import Rewrite, read_file
 from exomemory.store.erasures import marks_in, new_file, read_files
 from exomemory.store.store import Store
 from exomemory.sync import erasures, other_files
 from exomemory.sync.erasures import Erased
 from exomemory.sync.fields import Conflict
+from exomemory.sync.files import MergedFiles
 from exomemory.sync.git import Blob, Repository, Tree
 from exomemory.sync.memories import Decisions
-from exomemory.sync.pages import Pages
-from exomemory.sync.snapshot import StoreVersion
+from exomemory.sync.versions import StoreVersion
 
 _STARTER_FILES = ("README", "LICENSE", ".git")  # what a hosting service offers to put in a new repository
 _REASON = "changed on another machine"
@@ -68,9 +66,9 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     traces = erasures.Traces(store.home, erased_there)
     decisions = Decisions((base, ours, theirs), erased_there, erased_here, traces.memories)
     is_plain = ours.files == base.files and not (decisions.erased or decisions.conflicts)
-    merged = theirs if is_plain else Pages((base, ours, theirs), decisions, config.now().date()).merged()
+    merged = theirs if is_plain else MergedFiles((base, ours, theirs), decisions, config.now().date()).merged()
     others = [name for name in changed if name not in records and not any(_holds_memories(name, t) for t in trees)]
-    settings, clashes = _other_files(store, git, others, trees, read, commit)
+    settings, clashes = other_files.bring_over(store, git, others, trees, read, commit)
     if decisions.erased or traces:  # on its own, so that no record of this run holds their text
         doomed = [version.memory for version in decisions.destroyed.values()]
         kept = {memory.text for memory in merged.memories.values()}
@@ -109,36 +107,6 @@ def _check(tree: Tree, read: dict[Blob, bytes], *, related: bool) -> None:
         raise InputError("not_a_store", message)
     if layout.FORMAT_FILE in tree:
         layout.check_format_number(layout.number_in(read.get(tree[layout.FORMAT_FILE])), "the remote")
-
-
-def _other_files(
-    store: Store, git: Repository, names: list[str], trees: tuple[Tree, ...], read: dict[Blob, bytes], commit: str
-) -> tuple[list[Rewrite], list[Conflict]]:
-    """git itself brings over what only the other machine changed, with its mode. Doing that twice does no harm."""
-    rewrites, conflicts, taken, deleted = [], [], [], []
-    for name in names:
-        base, ours, theirs = (tree.get(name) for tree in trees)
-        mine = layout.read(store.home / name) if not ours or ours.is_file else None
-        if ours == theirs or (ours != base and not theirs):
-            continue
-        if ours == base and not theirs:
-            deleted.append(name)
-        elif ours == base if ours else not os.path.lexists(store.home / name):
-            taken.append(name)
-        elif (
-            mine is not None
-            and theirs in read
-            and ((merged := other_files.merge(name, read.get(base) if base else None, mine, read[theirs])) is not None)
-        ):
-            rewrites.append(store.replacement(name, merged))
-        else:
-            cure = f"this machine's is kept, and `git show {commit[:12]}:{name}` in the store prints the other"
-            conflicts.append(Conflict(f"{name} was changed on both machines; {cure}", ()))
-    if deleted:
-        git.run("rm", "--quiet", "--", *deleted)
-    if taken:
-        git.run("checkout", "--quiet", commit, "--", *taken)
-    return rewrites, conflicts
 
 
 def _changes(

@@ -11,6 +11,7 @@ import pytest
 
 from exomemory import __version__, cli
 from exomemory.delivery import faults
+from exomemory.doctor.entries import _places
 from exomemory.errors import ExomemoryError
 from tests import standin
 from tests.support import git, markdown, repository, run
@@ -284,3 +285,9 @@ def test_the_plugin_is_followed_from_missing_to_ready(doctor, tmp_path, monkeypa
     write(config / "settings.json", {"disableAllHooks": True})
     write(config / "plugins/installed_plugins.json", {"plugins": {name: [{"version": "0.0.1"}]}})
     assert {"plugin_disabled", "plugin_version"} <= set(doctor())
+
+
+def test_an_escaped_placeholder_in_metadata_is_no_secret_but_a_password_there_is():
+    entry = "## Login\n<!-- refs: 0 | summary: The password: {} | id: a1 -->\nSee the vault\n"
+    assert _places(entry.format("%3Cdefault-login%3E")) == set()
+    assert [line for line, _ in _places(entry.format("x") + entry.format("Xk9%3Cq2Lm77z"))] == [5]

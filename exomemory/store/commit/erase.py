@@ -1,20 +1,65 @@
-"""Destroying a memory: in its file, in MEMORY.md, in the history, the ledger and every cache."""
+"""Destroying a memory: in its file, in MEMORY.md, in the history, the ledger, the log and every cache."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from exomemory.changes import Change, Op
-from exomemory.errors import Notice
+from exomemory.errors import ExomemoryError, Notice
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.store import delivery_log, erasures, layout
 from exomemory.store.commit import history
-from exomemory.store.commit.erased_text import ErasedText
-from exomemory.store.entries.draft import Rewrite
+from exomemory.store.entries.draft import Rewrite, as_bytes, read_file
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
 from exomemory.store.store import Store
-from exomemory.text.normalise import repeat_key
+from exomemory.text.decoding import decode
+from exomemory.text.normalise import one_line, repeat_key
+
+_EXCERPT_CHARS = 20  # a few words
+_TELLING_CHARS = 8  # a shorter line, such as a code fence, says nothing about where it came from
+
+
+def repeats_part_of(text: str, erased: Memory) -> bool:
+    """Whether `text` still has the whole of an erased text, or any of its lines or sentences."""
+    parts = [repeat_key(part) for part in re.split(r"\n|(?<=[.!?])\s|(?<=[。！？])", erased.text)]
+    said = "".join(map(repeat_key, text.split("\n")))
+    return "".join(parts) in said or any(part in said for part in parts if len(part.encode()) >= _TELLING_CHARS)
+
+
+class ErasedText:
+    """Tells whether a record outside the Markdown holds something of an erased memory."""
+
+    def __init__(self, memories: Sequence[Memory], ids: Iterable[str] = (), texts: Iterable[str] = ()) -> None:
+        """`ids` and `texts` are for memories of which no more than that is known."""
+        self.ids = [*(memory.id for memory in memories), *ids]
+        wholes = {
+            text for memory in memories for text in (memory.text, memory.title, memory.summary, memory.quote) if text
+        }
+        wholes.update(texts)
+        wholes |= {cue for memory in memories for cue in memory.cues if len(cue.encode()) >= _TELLING_CHARS}
+        lines = {line.strip() for text in wholes for line in text.split("\n")}
+        telling = {line for line in lines if len(line.encode()) >= _TELLING_CHARS}
+        self._in_text = telling | wholes | {f"id: {key} " for key in self.ids}
+        # A short text or id counts only as a whole value, or erasing the memory `1` would empty the ledger.
+        self._in_json = {json.dumps(text)[1:-1] for text in telling}
+        self._in_json |= {json.dumps(text) for text in (*wholes, *self.ids)}
+        self._in_json |= {json.dumps(f"“{text}”")[1:-1] for text in wholes}  # as a reason names a memory
+
+    def in_text(self, text: str) -> bool:
+        return any(needle in text for needle in self._in_text)
+
+    def in_excerpt(self, text: str) -> bool:
+        """`text` is on one line, and may have been cut short in the middle of a memory's words."""
+        end = text.removesuffix("…")[-_EXCERPT_CHARS:]
+        lines = [one_line(needle) for needle in self._in_text]
+        return any(line in text or (len(end) >= _TELLING_CHARS and end in line) for line in lines)
+
+    def in_json(self, encoded: str) -> bool:
+        """`encoded` is what `json.dumps` gives by default."""
+        return any(needle in encoded for needle in self._in_json)
 
 
 def erase(store: Store, memory: Memory) -> None:
@@ -48,7 +93,26 @@ def destroy(store: Store, doomed: Sequence[Memory], erased: ErasedText, records:
     store.reader.ledger.scrub(erased.in_json)
     delivery_log.erase(store.home, erased.ids, erased.in_excerpt)
     rewrites += [store.replacement(name, data) for name, data in records.items()]
-    store.write([*rewrites, *history.scrubbed(store.home, erased), Rewrite(layout.ERASING, b"")])
+    store.write([*rewrites, *_scrubbed_history(store.home, erased), Rewrite(layout.ERASING, b"")])
+
+
+def _scrubbed_history(home: Path, erased: ErasedText) -> Iterable[Rewrite]:
+    """Each run's record without what holds one of the `erased`. Such a run is then undone entry by entry."""
+    for run in history.names(home):
+        old, signature = read_file(home / run.file)
+        try:
+            body = history.load(home, run)
+        except ExomemoryError:
+            yield Rewrite(run.file, None, old, signature)
+            continue
+        body["added"] = {key: value for key, value in body["added"].items() if key not in erased.ids}
+        kept = [change for change in body["changes"] if not erased.in_json(json.dumps(change))]
+        concerned, body["changes"] = kept != body["changes"], kept  # its files may then hold an earlier wording
+        for file in body["files"]:
+            if concerned or any(erased.in_text(decode(as_bytes(was)).text) for *_, was in file["splices"] or ()):
+                file["splices"] = None
+        if (new := json.dumps(body).encode()) != old:
+            yield Rewrite(run.file, new, old, signature)
 
 
 def _forms(index: Index, memory: Memory) -> list[Memory]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,11 +11,9 @@ from typing import Any
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.store import layout
-from exomemory.store.commit.erased_text import ErasedText
 from exomemory.store.commit.run_names import Name as Name
 from exomemory.store.commit.run_names import names as names
 from exomemory.store.entries.draft import Rewrite, as_bytes, as_text, checksum, read_file
-from exomemory.text.decoding import decode
 
 # Counted for each command, so that daily `remember`s never push out a monthly `maintain`.
 KEPT_RUNS = 100
@@ -120,25 +118,6 @@ def _reversed(file: dict[str, Any], data: bytes | None, signature: str) -> Rewri
         done, offset = start + length, offset + len(kept) + len(old)
     restored = b"".join([*pieces, current[done:]])
     return Rewrite(file["name"], restored, data, signature, None if data is None else tuple(forward))
-
-
-def scrubbed(home: Path, erased: ErasedText) -> Iterable[Rewrite]:
-    """Each run's record without what holds one of the `erased`. Such a run is then undone entry by entry."""
-    for run in names(home):
-        old, signature = read_file(home / run.file)
-        try:
-            body = load(home, run)
-        except ExomemoryError:
-            yield Rewrite(run.file, None, old, signature)
-            continue
-        body["added"] = {key: value for key, value in body["added"].items() if key not in erased.ids}
-        kept = [change for change in body["changes"] if not erased.in_json(json.dumps(change))]
-        concerned, body["changes"] = kept != body["changes"], kept  # its files may then hold an earlier wording
-        for file in body["files"]:
-            if concerned or any(erased.in_text(decode(as_bytes(was)).text) for *_, was in file["splices"] or ()):
-                file["splices"] = None
-        if (new := json.dumps(body).encode()) != old:
-            yield Rewrite(run.file, new, old, signature)
 
 
 def was_scrubbed(body: dict[str, Any]) -> bool:

@@ -15,12 +15,12 @@ from exomemory.store.entries.entries import StoreFile
 from exomemory.sync.fields import Outcome
 from exomemory.sync.memories import Decisions
 from exomemory.sync.sequences import merge_in_order
-from exomemory.sync.snapshot import Piece, StoreVersion, loose_lines, plain_text
+from exomemory.sync.versions import Piece, StoreVersion, loose_lines, plain_text
 
 Token = tuple[str | None, str]  # an entry's id, or else a line
 
 
-class Pages:
+class MergedFiles:
     def __init__(
         self, sides: tuple[StoreVersion, StoreVersion, StoreVersion], decisions: Decisions, today: date
     ) -> None:
