@@ -176,7 +176,8 @@ class Simulation:
         base, ours, theirs = self._bases[machine], self._state(machine), self._remote
         expected = {key: three_way(base.get(key), ours.get(key), theirs.get(key)) for key in ours | theirs}
         sent, erased = machine.erased, machine.erased + self._unheard[machine]
-        for key in {self._key(memory.id) for memory in erased}:
+        # One that both sides have is a new wording, which the other's merge has archived already.
+        for key in {self._key(memory.id) for memory in erased} - (ours.keys() & theirs.keys()):
             expected[key] = after_erasure(
                 base.get(key),
                 ours.get(key) or theirs.get(key),
