@@ -349,23 +349,28 @@ class Exomemory:
         with self._operation() as work:
             return sync(work, url, interactive=interactive)
 
-    def import_from(self, path: PathLike, *, dry_run: bool = False, global_: bool = False) -> Imported:
-        """Add the notes in a file or folder, whose format is detected."""
+    def import_from(
+        self, path: PathLike, *, dry_run: bool = False, global_: bool = False, exclude: Iterable[str] = ()
+    ) -> Imported:
+        """Add the notes in a file or folder, whose format is detected. `exclude` has globs of what to pass over."""
         from exomemory.sources.importing import import_from
 
         with self._operation() as work:
             if not dry_run:
                 switch.require_on(work)
-            imported = import_from(work, arguments.path(path), dry_run=dry_run, to_global=global_)
+            imported = import_from(
+                work, arguments.path(path), dry_run=dry_run, to_global=global_, exclude=arguments.patterns(exclude)
+            )
             projects.link_imported(work, work.store.saved_under)
             return imported
 
-    def follow(self, path: PathLike, *, global_: bool = False) -> Followed:
+    def follow(self, path: PathLike, *, global_: bool = False, exclude: Iterable[str] | None = None) -> Followed:
         """Keep the store in step with a file or folder: every later operation sees its changes first."""
         from exomemory.sources.following.follow import follow
 
         with self._operation() as work:
-            return follow(work, arguments.path(path), to_global=global_)
+            patterns = None if exclude is None else arguments.patterns(exclude)
+            return follow(work, arguments.path(path), to_global=global_, exclude=patterns)
 
     def unfollow(self, path: PathLike) -> Unfollowed:
         """Stop following a source. Its memories stay, as ordinary ones."""

@@ -52,6 +52,14 @@ def triggers(given: GivenTriggers) -> tuple[Trigger, ...]:
         raise InputError("bad_trigger", str(error)) from None
 
 
+def patterns(given: Iterable[str]) -> list[str]:
+    """Globs of files to leave out. One may be given by itself, and an empty one excludes nothing."""
+    listed = [given] if isinstance(given, str) else list(given)
+    if not all(isinstance(each, str) for each in listed):
+        raise InputError("bad_usage", "each pattern to exclude is a text, such as `drafts` or `*.tmp.md`")
+    return [each.strip() for each in listed if each.strip()]
+
+
 def path(given: str | os.PathLike[str]) -> Path:
     try:
         return Path(os.path.abspath(os.path.expanduser(given)))

@@ -17,6 +17,12 @@ from exomemory.workspace import Workspace
 Decorator = Callable[[Callable[..., Any]], Any]
 KINDS = click.Choice([kind.value for kind in Kind], case_sensitive=False)
 PATH = click.Path(path_type=Path, readable=False)  # the library explains an unreadable path better than click
+exclude_option = click.option(
+    "--exclude",
+    metavar="GLOB",
+    multiple=True,
+    help="Pass over files and folders with this name, or this path under PATH.",
+)
 from_option = click.option(
     "--from", "tool", type=click.Choice(["claude-code"]), help="This project's auto memory, instead of PATH."
 )

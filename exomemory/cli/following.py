@@ -7,7 +7,7 @@ import click
 from exomemory import arguments
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
-from exomemory.cli.command import PATH, Result, command, from_option, id_argument, wants_json
+from exomemory.cli.command import PATH, Result, command, exclude_option, from_option, id_argument, wants_json
 from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.errors import InputError, Notice
@@ -19,17 +19,19 @@ from exomemory.workspace import Workspace
 @command("follow", "follow .claude/memory", "follow --from claude-code", "follow CLAUDE.md", "follow", internal=True)
 @click.argument("path", required=False, type=PATH)
 @from_option
+@exclude_option
 @click.option("--global", "global_", is_flag=True, help="Show the memories in every project. Not for a repository's.")
-def follow(work: Workspace, path: Path | None, tool: str | None, global_: bool) -> Result:
+def follow(work: Workspace, path: Path | None, tool: str | None, exclude: tuple[str, ...], global_: bool) -> Result:
     """Keep the store in step with a file or folder, or list those.
 
     PATH is anything that `import` reads, and is never written. An edit there replaces its memory, and a deletion
-    archives it.
+    archives it. Patterns given with --exclude are kept, until it is followed again with others.
     """
-    if not (path or tool or global_):
+    if not (path or tool or global_ or exclude):
         found = following.followed_sources(work)
         return Result(lambda: {"sources": [each.to_json() for each in found]}, lambda: _show_sources(found))
-    done = following.follow(work, _chosen(work, path, tool), to_global=global_)
+    patterns = arguments.patterns(exclude) if exclude else None
+    done = following.follow(work, _chosen(work, path, tool), to_global=global_, exclude=patterns)
     for problem in done.problems:
         terminal.complain("warning", str(problem))
 
@@ -88,6 +90,11 @@ def _show_sources(found: list[following.FollowedSource]) -> None:
         say("Nothing is followed. `exomemory follow PATH` starts.")
         return
     rows = [
-        [project_name(each.project), f"{each.memories:,}", "; ".join([each.path, *each.trouble[:1]])] for each in found
+        [
+            project_name(each.project),
+            f"{each.memories:,}",
+            "; ".join([each.path, *(f"without {glob}" for glob in each.exclude), *each.trouble[:1]]),
+        ]
+        for each in found
     ]
     terminal.table(["PROJECT", "MEMORIES", "SOURCE"], rows)

@@ -8,7 +8,7 @@ import click
 from exomemory.api import Exomemory
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
-from exomemory.cli.command import PATH, Result, command, from_option
+from exomemory.cli.command import PATH, Result, command, exclude_option, from_option
 from exomemory.cli.everyday import filters
 from exomemory.errors import InputError
 from exomemory.sources import importing
@@ -17,9 +17,12 @@ from exomemory.sources import importing
 @command("import", "import --from claude-code", "import CLAUDE.md --dry-run", "import notes.jsonl")
 @click.argument("path", required=False, type=PATH)
 @from_option
+@exclude_option
 @click.option("--global", "global_", is_flag=True, help="Show the memories in every project.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be added.")
-def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: bool, dry_run: bool) -> Result:
+def import_(
+    memory: Exomemory, path: Path | None, tool: str | None, exclude: tuple[str, ...], global_: bool, dry_run: bool
+) -> Result:
     """Add memories from a file or folder. Doing so again adds no copies.
 
     PATH may be a Claude Code auto-memory folder, a Markdown file or a folder of them, a Cline memory bank, the MCP
@@ -32,7 +35,7 @@ def import_(memory: Exomemory, path: Path | None, tool: str | None, global_: boo
         path = auto_memory_folder(Path.cwd())
         if not path.is_dir():
             raise InputError("not_found", f"Claude Code has no auto memory for this project (looked for {path})")
-    done = memory.import_from(path, dry_run=dry_run, global_=global_)
+    done = memory.import_from(path, dry_run=dry_run, global_=global_, exclude=exclude)
     for problem in done.problems:
         terminal.complain("warning", str(problem))
 

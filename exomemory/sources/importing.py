@@ -21,6 +21,7 @@ from exomemory.sources import reading
 from exomemory.sources.file_dates import file_dates
 from exomemory.sources.formats import pieces
 from exomemory.sources.formats.jsonfile import JsonFile
+from exomemory.sources.formats.paths import PassedOver
 from exomemory.sources.formats.record import BadRecord, text_key, to_note
 from exomemory.sources.formats.textfile import TextFile
 from exomemory.sources.matching.one_file import Matching, is_retirement, retirement
@@ -84,16 +85,19 @@ def read_texts(path: Path) -> list[str]:
     return texts
 
 
-def import_from(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
+def import_from(
+    work: Workspace, path: Path, *, dry_run: bool, to_global: bool, exclude: Sequence[str] = ()
+) -> Imported:
     with suppress(MemoryError):  # the error is raised outside, once what was read has been freed
-        return _import(work, path, dry_run=dry_run, to_global=to_global)
+        return _import(work, path, exclude, dry_run=dry_run, to_global=to_global)
     raise InputError("too_long", f"{path} does not fit in this machine's free memory; split it")
 
 
-def _import(work: Workspace, path: Path, *, dry_run: bool, to_global: bool) -> Imported:
+def _import(work: Workspace, path: Path, exclude: Sequence[str], *, dry_run: bool, to_global: bool) -> Imported:
     """A large input comes in pieces. Each is saved before the next is read, and together they are one run."""
     done = Imported(0, 0, ())
-    for read in _read(path):
+    for read in _read(path, exclude):
+        reading.tell_passed_over(work, read.passed_over)
         given = _drafted(work, path, read, to_global=to_global)
         done = _import_piece(work, given, replace(done, problems=(*done.problems, *read.problems)), dry_run=dry_run)
     return done
@@ -104,14 +108,15 @@ class _Read(NamedTuple):
     files: list[str]
     contents: dict[str, Contents]
     problems: list[Problem]
+    passed_over: list[PassedOver]
 
 
-def _read(path: Path) -> Iterator[_Read]:
+def _read(path: Path, exclude: Sequence[str]) -> Iterator[_Read]:
     if layout.is_store(path):
         memories, problems = reading.read_store(path)
-        yield _Read(reading.as_notes(memories), [], {}, problems)
+        yield _Read(reading.as_notes(memories), [], {}, problems, [])
     else:  # no name holds a piece, so its text is freed before its notes are saved
-        yield from starmap(_Read, map(attrgetter(*_Read._fields), pieces.read(path)))
+        yield from starmap(_Read, map(attrgetter(*_Read._fields), pieces.read(path, exclude)))
 
 
 def _drafted(work: Workspace, path: Path, read: _Read, *, to_global: bool) -> Input:

@@ -5,15 +5,18 @@ from dataclasses import fields, replace
 from datetime import date
 from pathlib import Path
 
-from exomemory.errors import Problem
+from exomemory.errors import Notice, Problem
 from exomemory.memory import Memory
 from exomemory.note import Note
 from exomemory.pipeline.saving import drafting
+from exomemory.sources.formats.paths import PassedOver
 from exomemory.sources.matching.one_file import Arrival
 from exomemory.store.reader import Reader
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 from exomemory.workspace import Workspace
+
+_PATHS_NAMED = 5  # for each reason
 
 
 def read_store(path: Path) -> tuple[list[Memory], list[Problem]]:
@@ -49,6 +52,13 @@ def mask_all(work: Workspace, notes: Sequence[Note], files: Sequence[str], path:
     holders = dict.fromkeys(source_of(files[at] if files else str(path)) for at in secrets)
     work.tell_masked((kind for kinds in secrets.values() for kind in kinds), list(holders))
     return safe
+
+
+def tell_passed_over(work: Workspace, found: Sequence[PassedOver]) -> None:
+    for reason in dict.fromkeys(each.reason for each in found):
+        paths = sorted(source_of(each.path) for each in found if each.reason == reason)
+        more = f" and {len(paths) - _PATHS_NAMED:,} more" if paths[_PATHS_NAMED:] else ""
+        work.notices.append(Notice("passed_over", f"passed over ({reason}): {', '.join(paths[:_PATHS_NAMED])}{more}"))
 
 
 def drafted(note: Note, project: str | None, today: date, days: Mapping[str, date]) -> Arrival:

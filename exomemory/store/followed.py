@@ -23,6 +23,7 @@ class Source(NamedTuple):
     projects: list[str]  # the ids of the project that its memories belong to, the current one first; none if global
     root: str = ""  # of the repository that it is in
     in_any_checkout: bool = False  # that repository is the project's own, so each worktree and clone has this source
+    exclude: tuple[str, ...] = ()  # globs of the files and folders under it that are not read
 
     @property
     def key(self) -> str:
@@ -62,7 +63,13 @@ def _read(path: Path) -> Source | None:
         return None
     try:
         fields = json.loads(data)
-        return Source(str(fields["path"]), [*fields["projects"]], str(fields["root"]), bool(fields["in_any_checkout"]))
+        return Source(
+            str(fields["path"]),
+            [*fields["projects"]],
+            str(fields["root"]),
+            bool(fields["in_any_checkout"]),
+            tuple(map(str, fields.get("exclude", ()))),
+        )
     except (ValueError, TypeError, KeyError) as cause:
         message = f"{path} is damaged; delete it, and follow its source again"
         raise ExomemoryError("damaged_source", message) from cause

@@ -13,7 +13,7 @@ from exomemory.sources import reading
 from exomemory.sources.following.watch import Watch
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.markdown.folder import Folder, LastReading, Seen
-from exomemory.sources.formats.paths import is_gone, leads_out
+from exomemory.sources.formats.paths import PassedOver, is_gone, leads_out
 from exomemory.sources.formats.source import Source
 from exomemory.store import layout
 from exomemory.store.entries.conflicts import conflict_line
@@ -31,9 +31,10 @@ class SourceFiles:
     problems: list[Problem] = field(default_factory=list)
     unread: dict[str, Problem] = field(default_factory=dict)  # their memories stay as they are
     is_partial: bool = False  # some of its records cannot be read, and must not seem deleted
-    passed_over: set[str] = field(default_factory=set)  # the names of a folder's pages that need no reading
+    passed_over: list[PassedOver] = field(default_factory=list)
+    unchanged: set[str] = field(default_factory=set)  # the names of a folder's pages that need no reading
     earlier: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what the last reading noted of its pages
-    closed: Collection[str] = ()  # those of `earlier` that were passed over
+    closed: Collection[str] = ()  # those of `earlier` that were not opened
     opened: dict[str, tuple[str, Seen]] = field(default_factory=dict)  # the same of those that were read, by real path
 
     def pages_without(self, erased: Collection[str]) -> dict[str, Sequence[Any]] | None:
@@ -67,11 +68,12 @@ def read(watch: Watch, changed: Collection[str] | None = None, last: SeenPages |
         memories, files.problems = reading.read_store(path)
         notes = reading.as_notes(memories)
     elif watch.folder and not watch.walked[0]:  # its last note was deleted
-        files.problems = Folder(watch.folder, repository).problems
+        files.problems = Folder(watch.folder, repository, exclude=watch.source.exclude).problems
     else:
         source = _read_folder(watch, files, changed, last) if watch.folder else detect.read(path)
         notes, holders = source.notes, source.files
         files.problems, files.contents = source.problems, dict(source.contents)
+        files.passed_over = source.passed_over
     if len(holders) < len(notes) or not (watch.folder or files.contents):  # records, which count as one file
         whole = os.path.realpath(path)
         holders = [whole] * len(notes)
@@ -96,9 +98,9 @@ def _read_folder(watch: Watch, files: SourceFiles, changed: Collection[str] | No
         known = LastReading(
             {page: Seen(*seen) for page, seen in last.pages.items()}, unchanged, under.keys() - unchanged
         )
-    folder = Folder(root, Path(watch.root) if watch.root else None, known)
+    folder = Folder(root, Path(watch.root) if watch.root else None, known, watch.source.exclude)
     source, seen = detect.read_changes(folder)
-    files.closed, files.passed_over = folder.closed, {under[page] for page in folder.closed}
+    files.closed, files.unchanged = folder.closed, {under[page] for page in folder.closed}
     files.opened = {folder.pages[page].source: (page, each) for page, each in seen.items()}
     return source
 

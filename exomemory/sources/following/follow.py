@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from exomemory.sources.following.changed import COMMAND, changed
 from exomemory.sources.following.update import SourceUpdate, followed_memories, release
 from exomemory.sources.following.watch import Watch, locked, through_links, watches
 from exomemory.sources.formats.paths import is_walked
-from exomemory.store import layout
+from exomemory.sources.reading import tell_passed_over
+from exomemory.store import followed, layout
 from exomemory.store.followed import Source
 from exomemory.store.index.sources import source_files
 from exomemory.store.projects import current_project
@@ -57,18 +59,27 @@ class FollowedSource:
     repository: bool
     memories: int  # that are active
     trouble: tuple[str, ...]  # what keeps it, or files of it, from being read
+    exclude: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"trouble": list(self.trouble)}
+        return vars(self) | {"trouble": list(self.trouble), "exclude": list(self.exclude)}
 
 
-def follow(work: Workspace, path: Path, *, to_global: bool = False) -> Followed:
+def follow(work: Workspace, path: Path, *, to_global: bool = False, exclude: Sequence[str] | None = None) -> Followed:
+    """`exclude` takes the place of the patterns that the source had. None keeps them."""
     switch.require_on(work)
     if not os.path.lexists(path):
         raise InputError("not_found", f"cannot follow {path}: there is no such file or folder")
     with locked(work.home):
         watch = watch_for(work, path, to_global=to_global)
+        if exclude is not None:
+            if watch.path != locate(path)[0] and watch.covers(locate(path)[0]):
+                raise InputError(
+                    "bad_usage", f"{path} is followed as part of {watch.path}; give the patterns with that"
+                )
+            watch.source = watch.source._replace(exclude=tuple(exclude))
         update = SourceUpdate(work, watch, changed(work, watch, whole=True))
+        tell_passed_over(work, update.passed_over)
         if update.problems and not update.notes and not watch.last:
             raise InputError("bad_record", f"nothing to follow: {update.problems[0]}")
         if not layout.is_store(work.home):
@@ -124,11 +135,14 @@ def locate(path: Path) -> tuple[Path, Path | None]:
 
 
 def register(work: Workspace, watch: Watch, command: str, run: str | None = None) -> str | None:
-    """Record a source that is new, in place of those that it covers, as a run of `command` or as more of `run`."""
-    if (work.home / watch.source.file).exists():
+    """Record a new or changed source, in place of those that it covers, as a run of `command` or as more of `run`."""
+    if watch.source in followed.sources(work.home):
         return run
     found = watches(work.ledger, work.project)
-    covered = [each.source for each in found if each.source.project == watch.source.project and watch.covers(each.path)]
+    others = (each for each in found if each.source.key != watch.source.key)
+    covered = [
+        each.source for each in others if each.source.project == watch.source.project and watch.covers(each.path)
+    ]
     files = {watch.source.file: watch.source.to_bytes()} | dict.fromkeys(source.file for source in covered)
     with work.store.locked():
         rewrites = [work.store.replacement(name, data) for name, data in files.items()]
@@ -191,7 +205,7 @@ def _described(work: Workspace, watch: Watch) -> FollowedSource:
     source, last = watch.source, watch.last
     active = sum(memory.active for memory in followed_memories(work, last.names, last.projects)) if last else 0
     trouble = (*watch.trouble, *(last.skipped if last else ()))
-    return FollowedSource(str(watch.path), source.project, bool(source.root), active, trouble)
+    return FollowedSource(str(watch.path), source.project, bool(source.root), active, trouble, source.exclude)
 
 
 def _drop_state(work: Workspace, keys: list[str]) -> None:

@@ -21,7 +21,7 @@ from exomemory.sources.file_dates import file_dates
 from exomemory.sources.following import files, news
 from exomemory.sources.following.changed import COMMAND, Changed, digests
 from exomemory.sources.following.watch import Watch, name_in
-from exomemory.sources.formats.paths import file_name, is_gone
+from exomemory.sources.formats.paths import PassedOver, file_name, is_gone
 from exomemory.sources.matching.one_file import Arrival, Matching, retirement
 from exomemory.sources.matching.pairing import line_keys
 from exomemory.sources.matching.plan import Input, match
@@ -55,6 +55,10 @@ class SourceUpdate:
         return self._files.problems
 
     @property
+    def passed_over(self) -> list[PassedOver]:
+        return self._files.passed_over
+
+    @property
     def notes(self) -> int:
         return len(self._given.notes)
 
@@ -83,7 +87,7 @@ class SourceUpdate:
         contents = {self._sources[path]: each for path, each in self._files.contents.items()}
         current = {self._names[each]: each for each in contents}
         known = set(self._names.values())
-        for name in known - current.keys() - self._files.passed_over:
+        for name in known - current.keys() - self._files.unchanged:
             suspect = self._changed.names is None or name in self._changed.names or name in watch.signatures
             if suspect and self._files.has_lost(watch.file(name)):
                 current[name] = reading.source_of(watch.file(name))

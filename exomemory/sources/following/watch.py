@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from exomemory.project import Project
-from exomemory.sources.formats.paths import is_gone, is_walked, leads_out, walk_markdown
+from exomemory.sources.formats.paths import is_gone, is_read_with, leads_out, walk_markdown
 from exomemory.store import followed, layout
 from exomemory.store.followed import Source
 from exomemory.store.lock import PATIENCE, Lock
@@ -56,7 +56,7 @@ class Watch:
 
     def covers(self, path: Path) -> bool:
         """Whether reading this source reads `path`."""
-        return is_walked(path, self.path)
+        return is_read_with(path, self.path, self.source.exclude)
 
     @cached_property
     def folder(self) -> Path | None:
@@ -67,7 +67,7 @@ class Watch:
     def walked(self) -> tuple[list[str], list[str]]:
         """The names of the source's own files, and of its folders that cannot be listed."""
         errors: list[OSError] = []
-        paths = walk_markdown(self.folder, errors.append) if self.folder else [str(self.path)]
+        paths = walk_markdown(self.folder, errors.append, self.source.exclude) if self.folder else [str(self.path)]
         return list(map(self.name, paths)), [self.name(error.filename) for error in errors]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from exomemory.errors import InputError
@@ -9,10 +10,10 @@ from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_mem
 from exomemory.sources.formats.graph import Graph, is_graph
 from exomemory.sources.formats.jsonfile import JsonFile
 from exomemory.sources.formats.jsonl import JsonLines
-from exomemory.sources.formats.markdown.documents import may_import, read_documents
+from exomemory.sources.formats.markdown.documents import may_import, read_documents, why_no_note
 from exomemory.sources.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource, Seen
-from exomemory.sources.formats.markdown.markdown_file import MarkdownFile
+from exomemory.sources.formats.markdown.markdown_file import MarkdownFile, NoNote
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.sources.formats.source import Source
 from exomemory.sources.formats.textfile import TextFile
@@ -27,11 +28,11 @@ _FORMATS = (
 _MARKDOWN_LINE = re.compile(rf"(?:^|[\r\n])(?:#{{1,6}} |{BULLET}|---\r?\n)")
 
 
-def read(path: Path, *, follow_imports: bool = True, repository: Path | None = None) -> Source:
+def read(path: Path, *, follow_imports: bool = True, exclude: Sequence[str] = ()) -> Source:
     """Raises InputError if `path` cannot be read or is in no known format. A bad record is only a Problem."""
     path = path.absolute()
     if os.path.isdir(path):
-        return _read_folder(Folder(path, repository), follow_imports)
+        return _read_folder(Folder(path, exclude=exclude), follow_imports)
     file = TextFile(path)
     if file.binary:
         raise _unknown(path, "it is not a text file")
@@ -62,7 +63,11 @@ def read_changes(folder: Folder) -> tuple[Source, dict[str, Seen]]:
 
 def _read_folder(folder: Folder, follow_imports: bool) -> Source:
     if not folder.names:
-        raise _unknown(folder.root, str(folder.problems[0]) if folder.problems else "there is no Markdown file in it")
+        left = [
+            *map(str, folder.problems),
+            *(f"{path} is passed over ({reason})" for path, reason in folder.passed_over),
+        ]
+        raise _unknown(folder.root, left[0] if left else "there is no Markdown file in it")
     cline = len({role(name.rpartition(".")[0]) for name in folder.names if "/" not in name} & CLINE_FILES) >= 2
     format = "cline" if cline else "auto-memory" if is_auto_memory(folder) else "notes"
     folder.open([name for name, seen in folder.closed.items() if seen.format != format])
@@ -70,6 +75,7 @@ def _read_folder(folder: Folder, follow_imports: bool) -> Source:
         return AutoMemory(folder)
     pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
     documents = read_documents(folder.root, pages, follow=follow_imports, was_read=folder.is_closed)
+    documents |= {name: NoNote(page, reason) for name, page in folder.pages.items() if (reason := why_no_note(page))}
     return MarkdownSource(format, folder.root, documents, folder)
 
 

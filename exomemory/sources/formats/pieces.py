@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.errors import InputError
@@ -22,12 +22,18 @@ _HEAD_BYTES = 2**20  # in which the format shows
 _EXPORTED = re.compile(rb"---\nid: (?s:.*?)\nexomemory: 1\n---\n")
 
 
-def read(path: Path) -> Iterator[Source]:
+def read(path: Path, exclude: Sequence[str] = ()) -> Iterator[Source]:
     """An input of ordinary size is one piece. Raises InputError before the first if the whole is over a limit."""
     path = path.absolute()
     try:
-        pieces = _of_export(path) if os.path.isdir(path) else _of_records(path) if os.path.isfile(path) else iter(())
-        yield next(pieces, None) or detect.read(path)
+        pieces = (
+            _of_export(path, exclude)
+            if os.path.isdir(path)
+            else _of_records(path)
+            if os.path.isfile(path)
+            else iter(())
+        )
+        yield next(pieces, None) or detect.read(path, exclude=exclude)
         yield from pieces
     except OSError as cause:
         raise unreadable(path, cause) from cause
@@ -74,9 +80,9 @@ def _piece(path: Path, lines: list[bytes], before: int) -> Source:
     return JsonLines(JsonFile(TextFile(path, b"".join(lines), before)), in_pieces=True)
 
 
-def _of_export(root: Path) -> Iterator[Source]:
+def _of_export(root: Path, exclude: Sequence[str]) -> Iterator[Source]:
     """Each file of an export stands alone, which those of other folders do not."""
-    paths = sorted(filter(os.path.isfile, walk_markdown(root)))
+    paths = sorted(filter(os.path.isfile, walk_markdown(root, exclude=exclude)))
     sizes = list(map(os.path.getsize, paths))
     is_large = sum(sizes) > _PIECE_BYTES or len(paths) > _PIECE_NOTES
     if not (is_large and all(_EXPORTED.match(_head(path)) for path in paths)):

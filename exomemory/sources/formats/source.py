@@ -7,6 +7,7 @@ from pathlib import Path
 from exomemory.errors import Problem
 from exomemory.memory import Memory
 from exomemory.note import Contents, Note
+from exomemory.sources.formats.paths import PassedOver
 
 Outcome = Sequence[Memory | None]
 Files = dict[str, bytes | None]
@@ -19,6 +20,7 @@ class Source(ABC):
         self.notes: list[Note] = []  # in input order
         self.files: list[str] = []  # the Markdown file that each note is in; an exported note's `source` is another
         self.problems: list[Problem] = []
+        self.passed_over: list[PassedOver] = []  # what a folder holds that is no note
         self.dead_links: list[Problem] = []  # those of `problems` that are links in the index
         self.contents: dict[str, Contents] = {}  # by `Note.source`, of the files whose changes can be followed
 

@@ -50,6 +50,11 @@ def lapsed_status(lines: Sequence[str]) -> str:
     return found if _NOT_IN_FORCE.search(found := status(lines)) else ""
 
 
+def opening(lines: Sequence[str]) -> list[str]:
+    """A status or a date further down a note is that of some part of it."""
+    return re.split(r"(?i)\n#++ (?!status|ステータス)", "\n".join(lines).strip(), maxsplit=1)[0].split("\n")
+
+
 def says_outdated(heading: str) -> bool:
     return bool(_OUTDATED.search(heading))
 

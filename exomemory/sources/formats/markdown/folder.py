@@ -2,8 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +11,11 @@ from exomemory.errors import InputError, Problem
 from exomemory.limits import FOLDER_BYTES, FOLDER_LINES, check_count
 from exomemory.note import Contents
 from exomemory.sources.formats.markdown.file_name import FileName
-from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile
-from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, leads_out, walk
+from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, NoNote
+from exomemory.sources.formats.markdown.properties import stated_date
+from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, PassedOver, ignored_folders, leads_out, walk
 from exomemory.sources.formats.source import Files, Outcome, Source
 from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
-from exomemory.text.dates import parse_date
 from exomemory.text.normalise import digest
 
 Listing = list[list[str]]  # the headings above a note's index lines, then the label and the hook of each line
@@ -47,14 +46,19 @@ class Folder:
     holds only those that have changed, and those that are opened because a change bears on them.
     """
 
-    def __init__(self, root: Path, repository: Path | None = None, last: LastReading | None = None) -> None:
+    def __init__(
+        self, root: Path, repository: Path | None = None, last: LastReading | None = None, exclude: Sequence[str] = ()
+    ) -> None:
         self.root, self._repository = root, repository
         self.seen = last.seen if last else {}
         self.closed = {name: self.seen[name] for name in last.unchanged} if last else {}
         self.pages: dict[str, MarkdownFile] = {}
         self.others: list[str] = []
         self.problems: list[Problem] = []
-        paths = sorted(self._readable(root / name for name in last.others) if last else self._walk())
+        self.passed_over: list[PassedOver] = []
+        names = self._not_ignored([*(last.others if last else self._walk(exclude)), *self.closed])
+        self.closed = {name: self.closed[name] for name in names if name in self.closed}
+        paths = sorted(self._readable(root / name for name in names if name not in self.closed))
         # A link to another note is not a repeat of it: retiring the real file would lose both.
         seen = {path.resolve() for path in paths if not path.is_symlink()}
         size = lines = 0
@@ -97,14 +101,23 @@ class Folder:
     def holds(self, name: str) -> bool:
         return os.path.exists(self.root / name)
 
-    def _walk(self) -> Iterator[Path]:
+    def _walk(self, exclude: Sequence[str]) -> Iterator[str]:
         def report(cause: OSError) -> None:
             error = unreadable(Path(cause.filename), cause)
             if Path(cause.filename) == self.root:
                 raise error from cause
             self.problems.append(Problem(cause.filename, 1, error.message))
 
-        return self._readable(map(Path, walk(self.root, report)))
+        top = len(os.path.join(self.root, ""))
+        return (path[top:].replace(os.sep, "/") for path in walk(self.root, report, exclude, self.passed_over))
+
+    def _not_ignored(self, names: list[str]) -> list[str]:
+        """Only whole subfolders count, since people keep notes of their own out of git. CLAUDE.local.md is such."""
+        if not (ignored := ignored_folders(self.root, names)):
+            return names
+        outermost = (folder for folder in sorted(ignored) if folder.rpartition("/")[0] not in ignored)
+        self.passed_over += [PassedOver(str(self.root / folder), "ignored by git") for folder in outermost]
+        return [name for name in names if name.rpartition("/")[0] not in ignored or name.endswith("/CLAUDE.local.md")]
 
     def _readable(self, paths: Iterable[Path]) -> Iterator[Path]:
         for path in paths:
@@ -134,25 +147,26 @@ def _title(page: MarkdownFile) -> str:
     return digest(page.title or page.heading, size=5)
 
 
-def _modified(page: MarkdownFile) -> date | None:
-    said = map(page.front_matter.text, ("modified", "updated")) if page.front_matter else ()
-    return next(filter(None, map(parse_date, filter(None, said))), None)
-
-
 class MarkdownSource(Source):
     def __init__(self, format: str, root: Path, documents: dict[str, Document], folder: Folder | None = None) -> None:
         super().__init__(format, root)
         self._documents = documents
         self._others = folder.others if folder else []
         self.problems += folder.problems if folder else []
+        self.passed_over += folder.passed_over if folder else []
+        # The result of a consolidation leaves out hidden and passed-over folders, but no file beside a note.
+        beside = (Path(each.path) for each in self.passed_over if os.path.isfile(each.path))
+        self._others = [*self._others, *(path.relative_to(root).as_posix() for path in beside)]
         for document in documents.values():
+            if isinstance(document, NoNote):
+                self.passed_over.append(PassedOver(str(document.page.path), document.reason))
             self.notes += document.notes
             self.files += [document.page.source] * len(document.notes)
             self.problems += document.problems
             check_count(root, len(self.notes))
             page = document.page
             if document.notes or not document.is_one_note:
-                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note, _modified(page))
+                self.contents[page.source] = Contents("\n".join(page.lines), document.is_one_note, stated_date(page))
 
     def _by_document(self, outcome: Outcome) -> dict[str, Outcome]:
         rest = iter(outcome)

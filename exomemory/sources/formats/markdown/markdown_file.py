@@ -99,3 +99,14 @@ class Document(ABC):
     @abstractmethod
     def render(self, outcome: Outcome) -> bytes | None:
         """None: nothing is left of the file."""
+
+
+class NoNote(Document):
+    """A page of a folder that holds no note, such as a drawing."""
+
+    def __init__(self, page: MarkdownFile, reason: str) -> None:
+        super().__init__(page)
+        self.reason = reason
+
+    def render(self, outcome: Outcome) -> bytes:
+        return self.page.file.data

@@ -1,6 +1,5 @@
 """A Markdown file that is one note: a topic file, any other file with frontmatter, or a decision record."""
 
-import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,13 +11,14 @@ from exomemory.note import Note
 from exomemory.sources.formats.markdown.decisions import (
     is_decision_record,
     lapsed_status,
+    opening,
     says_outdated,
     status,
     written_date,
 )
 from exomemory.sources.formats.markdown.file_name import FileName
 from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, properties, stated_date
+from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, end_date, properties
 from exomemory.sources.formats.record import BadRecord, to_note
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
@@ -31,7 +31,7 @@ _KINDS = {"user": Kind.PREFERENCE, "feedback": Kind.PREFERENCE} | {kind.value: k
 _BORROWED = (
     ("importance", "importance"),
     ("date", "date"),
-    ("expires", "expires"),
+    ("created", "date"),
     ("tags", "tags"),
     ("pinned", "pinned"),
 )
@@ -81,7 +81,7 @@ class NoteFile(Document):
         telling += [line for line in unsaid if _figures(line) - figures - _figures(summary)]
         record = is_decision_record(page)
         if not front_matter.text("status"):
-            stated = status(body.split("\n")) if record else lapsed_status(_opening(body))
+            stated = status(body.split("\n")) if record else lapsed_status(opening(body.split("\n")))
             if stated:
                 conditions.insert(0, stated)
         conditions += [f"listed under: {heading}" for heading in dict.fromkeys(tags) if says_outdated(heading)]
@@ -95,19 +95,15 @@ class NoteFile(Document):
             text=text,
             title=title or self.description or slug or None,
             kind=kind,
-            date=said.date or self._date(body, record=record),
+            date=said.date or (written_date(body.split("\n")) if record else None) or self._file_name.date,
             tags=tuple(dict.fromkeys(filter(None, (*said.tags, *tags, slug)))),
             source=page.source,
+            expires=end_date(page),
             summary=summary,
             keywords=unsaid,
             fixed=tuple(name for name, value in given.items() if value),
             lasting=True,
         )
-
-    def _date(self, body: str, *, record: bool) -> datetime.date | None:
-        """A journal's name dates it better than the day of its last edit. Further down, a date is that of a part."""
-        decided = written_date(body.split("\n")) if record else None
-        return decided or self._file_name.date or stated_date(self.page) or written_date(_opening(body))
 
     def _name(self, slug: str, summary: str) -> str:
         """The title that a person gave the note, else its file's name."""
@@ -205,11 +201,6 @@ def _is_slug(name: str, stem: str) -> bool:
 
 def _figures(text: str) -> set[str]:
     return set(re.findall(r"\d+", text))
-
-
-def _opening(body: str) -> list[str]:
-    """A status further down a note is that of some part of it."""
-    return re.split(r"(?i)\n#++ (?!status|ステータス)", body, maxsplit=1)[0].split("\n")
 
 
 def _joined(parts: list[str]) -> str:

@@ -13,7 +13,7 @@ from exomemory.note import Note
 from exomemory.sources.formats.markdown.decisions import lapsed_status, says_outdated
 from exomemory.sources.formats.markdown.file_name import CLINE_LOGS, FileName, role
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import properties, stated_date
+from exomemory.sources.formats.markdown.properties import properties
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
 from exomemory.text.compare.polarity import is_negated
@@ -132,7 +132,7 @@ class Outline(Document):
             clean(passage.text),
             title=context or self._heading or None,
             kind=kind,
-            date=date or stated_date(self.page),
+            date=date,
             tags=(self._heading,) if self._heading and not self._file_name.stem else (),
             source=self.page.source,
             keywords=tuple(word for block in passage.context for word in self._keywords.get(block, ())),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from exomemory.markdown.front_matter import NO_FRONT_MATTER
 from exomemory.memory import Kind
+from exomemory.sources.formats.markdown.decisions import opening, written_date
 from exomemory.sources.formats.markdown.file_name import INSTRUCTION_FILES, role
 from exomemory.sources.formats.markdown.markdown_file import MarkdownFile
 from exomemory.text.context import SCOPE_KEYS
@@ -24,7 +25,8 @@ _CONDITIONS = {
 }
 _FIELDS = {"name", "title", "description", "summary", "tags", "date", "created", "importance", "pinned"}
 # The keys that date a note, the most telling first.
-_DATES = ("date", "updated", "last_updated", "last-updated", "modified", "更新日", "created", "作成日", "日付")
+_DATES = ("modified", "updated", "last_updated", "last-updated", "更新日", "date", "日付", "created", "作成日")
+_TOP_LINES = 8
 _INSTRUCTION_NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 # Tools write these for themselves.
 _BOOKKEEPING = {
@@ -50,8 +52,8 @@ def properties(page: MarkdownFile) -> Properties:
     for key in ("type", "kind"):
         if said.get(key, "").lower() in (*TOPIC_TYPES, *Kind):
             del said[key]
-    if parse_date(said.get("expires", "")):
-        del said["expires"]  # it is the memory's end date
+    if "expires" in said and end_date(page):
+        del said["expires"]
     if not any(key.lower() in said for key in SCOPE_KEYS) and (folder := _governed_folder(page.path)):
         said["paths"] = f"{folder}/**"
     conditions = [f"{spelling}: {said.pop(key)}" for key, spelling in _CONDITIONS.items() if key in said]
@@ -60,9 +62,16 @@ def properties(page: MarkdownFile) -> Properties:
 
 
 def stated_date(page: MarkdownFile) -> datetime.date | None:
-    """The day that the frontmatter gives, under any of the usual keys."""
+    """When the page says that it was written: in its frontmatter, or in a line near its top."""
     front_matter = page.front_matter or NO_FRONT_MATTER
-    return next(filter(None, (parse_date(front_matter.text(key)) for key in _DATES)), None)
+    days = filter(None, map(parse_date, filter(None, map(front_matter.text, _DATES))))
+    return next(days, None) or written_date(opening(page.lines[page.body : page.body + _TOP_LINES]))
+
+
+def end_date(page: MarkdownFile) -> datetime.date | None:
+    """Only of a topic file, as `share` writes them. Elsewhere `expires:` may be said of a certificate or a lease."""
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    return parse_date(front_matter.text("expires")) if front_matter.text("type").lower() in TOPIC_TYPES else None
 
 
 def _governed_folder(path: Path) -> str:

@@ -54,7 +54,7 @@ def test_stamped_entries_of_a_log_keep_their_stamps(load, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.md", "---\ncreated: 2020-01-01\nupdated: 2026-03-05\n---\nVent it."),
+        ("a.md", "---\ntitle: A\nupdated: 2026-03-05\n---\nVent it."),
         ("a.md", "---\nname: a\nmetadata:\n  modified: 2026-03-05T10:00:00Z\n---\nVent it."),
         ("a.md", "---\ncreated: 2026-03-05\n---\nVent it."),
         ("a.md", "---\nname: a\n---\n# Kiln\n**Last updated:** March 5, 2026\n\nVent it."),
@@ -63,13 +63,18 @@ def test_stamped_entries_of_a_log_keep_their_stamps(load, text):
         ("CLAUDE.md", "---\nupdated: 2026-03-05\n---\n- Vent it."),
     ],
 )
-def test_a_note_has_the_date_that_it_states(load, name, text):
-    assert [(note.date, note.lasting) for note in load(text, name).notes] == [(MARCH_5, True)]
+def test_a_note_has_the_date_that_it_states(m, tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    m.import_from(tmp_path / name)
+    assert [memory.date for memory in m.list()] == [MARCH_5]
 
 
-def test_an_end_date_is_read_and_is_no_context(load):
-    (note,) = load("---\ntitle: Freeze\nexpires: 2026-03-05\n---\nNo deploys.", "a.md").notes
-    assert (note.title, note.expires) == ("Freeze", MARCH_5)
+@pytest.mark.parametrize(
+    ("type", "read_as"), [("project", ("Freeze", MARCH_5)), ("", ("Freeze (expires: 2026-03-05)", None))]
+)
+def test_only_a_topic_file_ends_on_the_day_that_it_names(load, type, read_as):
+    (note,) = load(f"---\ntitle: Freeze\ntype: {type}\nexpires: 2026-03-05\n---\nNo deploys.", "a.md").notes
+    assert (note.title, note.expires) == read_as
 
 
 def test_conflict_markers_in_an_index_enter_no_note(load):
