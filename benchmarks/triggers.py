@@ -28,12 +28,12 @@ def stops(data: Path, name: str, labels: Path | None) -> Iterator[tuple[Record, 
     with store_of([]) as store:
         store.import_from(data / "notes" / name)
         memories = store.list()
-    written = {row["file"]: row for row in load_lines(labels) if row["store"] == name} if labels else {}
+    written = [row for row in load_lines(labels) if row["store"] == name] if labels else []
     records = []
     for memory in memories:
-        row = written.get(file_name(memory.source), {})
-        triggers = usable(Trigger(**each) for each in row.get("triggers", ()))
-        records.append(replace(memory, triggers=triggers, judged_text=memory.text_digest if row else "").to_json())
+        own = [row for row in written if row["file"] == file_name(memory.source)]
+        triggers = usable(Trigger(**each) for row in own for each in row.get("triggers", ()))
+        records.append(replace(memory, triggers=triggers, judged_text=memory.text_digest if own else "").to_json())
     files = {memory.id: file_name(memory.source) for memory in memories}
     with store_of(records) as store, Rehearsal(store.home, store.home.parent) as hooks:
         for number, call in enumerate(load_lines(data / "notes/actions.jsonl")):

@@ -51,7 +51,8 @@ class Trigger:
 
     def with_texts(self, change: Callable[[str], str]) -> Trigger:
         """The trigger with `change` applied to each of its texts, as for masking."""
-        return Trigger(*(text and change(text) for text in self.parts[:3]), map(change, self.unless))
+        command, path, contains = (text and change(text) for text in self.parts[:3])
+        return Trigger(command, path, contains, map(change, self.unless))
 
     def to_json(self) -> dict[str, Any]:
         return {"command": self.command, "path": self.path, "contains": self.contains, "unless": list(self.unless)}
@@ -145,7 +146,9 @@ class Trigger:
         if any(text.casefold() in action.folded for text in self.unless):
             return False
         if self.path:
-            return self.covers(action.path)
+            # People and models write `src/*.py` for all the code under src, and leave the narrowing to `contains`.
+            at_any_depth = self.contains and "/" in self.path and not action.path.startswith(("/", "~/"))
+            return self.covers(action.path) or bool(at_any_depth and _word_matches(self.path, action.path))
         wanted = simple_commands(self.command.casefold() if action.powershell else self.command)
         return any(_occur_in_order(wanted[0], words) for words in action.commands)
 

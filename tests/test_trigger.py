@@ -111,6 +111,12 @@ def test_wide_glob_is_fine_with_a_text_to_look_for():
     assert trigger.matches(Action("Console.log(1)", "a.js")) and not trigger.matches(Action("x", "a.js"))
 
 
+def test_star_crosses_folders_where_a_text_narrows_the_trigger():
+    trigger = Trigger(path="src/*.py", contains="time.sleep(")
+    paths = ("src/a/b/c.py", "tests/c.py", "/elsewhere/src/c.py")
+    assert [trigger.matches(Action("time.sleep(1)", path)) for path in paths] == [True, False, False]
+
+
 def test_written_form_reads_back():
     assert str(FORCE) == "command git push --force*; unless --force-with-lease"
     assert Trigger.read(str(FORCE)) == FORCE

@@ -5,6 +5,7 @@ import click
 from exomemory.api import Exomemory
 from exomemory.cli import terminal
 from exomemory.cli.command import Result, command, examples
+from exomemory.delivery.moments import HOOKS
 
 
 @command("init", "init")
@@ -47,7 +48,7 @@ def mcp() -> None:
 
 
 @click.command("hook", epilog=examples("hook session-start < event.json"))
-@click.argument("event", type=click.Choice(["session-start", "user-prompt", "tool-failure", "subagent-start"]))
+@click.argument("event", type=click.Choice([name for name in HOOKS if name != "late-briefing"]))
 def hook(event: str) -> None:
     """Answer a Claude Code hook, whose event is on standard input."""
     from exomemory.hooks import main

@@ -18,7 +18,7 @@ _SAMPLE = Path(__file__).with_name("sample.jsonl")
 _TODAY = "2026-12-20"  # the sample's own today, so that the same things are always due
 _PROMPT_HOOK = ("hook", "user-prompt")
 _TOOL_HOOK = ("hook", "pre-tool")
-_EVENTS = {
+_EVENTS: dict[tuple[str, ...], dict[str, object]] = {
     _PROMPT_HOOK: {"prompt": "Add a thumbnail preview to the photo upload form"},
     _TOOL_HOOK: {"tool_name": "Bash", "tool_input": {"command": "git stash && git pull"}},
 }

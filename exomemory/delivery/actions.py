@@ -32,6 +32,7 @@ _ROOM = 4500  # UTF-16 units, for all the notes of one call
 _WHOLE_CHARS = 2000  # a longer note is given as its summary and the passages that name the command or the file
 _PASSAGE_ROOM = 1200
 _LINE_ROOM = 200
+_HINT_ROOM = 500  # at a read, for a trigger with `contains`: the mistake may never be made, and would still be stopped
 _WATCHED_FILES = 400  # of followed sources; each costs every tool call a few microseconds
 _KEPT_SECONDS = 30 * 86_400  # as long as Claude Code keeps a conversation that can be resumed
 
@@ -45,7 +46,7 @@ def at_tool_call(hook: HookContext) -> Answer:
     reminders = _reminders(hook)
     found = _memories(hook, screen.due(rows, action, moment, reminders))
     if moment == "read":  # what does not fit comes with the next file, or stops the edit
-        found = found[: len(rendering.fit((_note(*each) for each in found), _ROOM))] or found[:1]
+        found = found[: len(rendering.fit((_note(*each, is_read=True) for each in found), _ROOM))] or found[:1]
     if found and reminders.path:
         _make_private(Path(reminders.path))
     # If this cannot be noted, the error lets the call through: a stop that is not noted would be repeated for ever.
@@ -95,7 +96,7 @@ def _memories(hook: HookContext, triggers: dict[str, Trigger]) -> list[tuple[Mem
 def _answer(hook: HookContext, action: Action, found: list[tuple[Memory, Trigger]], *, deny: bool) -> Answer:
     if not found:
         return Answer()
-    notes = _within_room(found)
+    notes = _within_room(found, is_read=not deny)
     hook.note(given(hook.conversation(), ((each[0], note.whole) for each, note in zip(found, notes, strict=False))))
     text = rendering.short_frame(note.text for note in notes)
     if not all(note.whole for note in notes):
@@ -114,20 +115,22 @@ def _answer(hook: HookContext, action: Action, found: list[tuple[Memory, Trigger
     return answer
 
 
-def _within_room(found: list[tuple[Memory, Trigger]]) -> list[rendering.Rendered]:
+def _within_room(found: list[tuple[Memory, Trigger]], *, is_read: bool) -> list[rendering.Rendered]:
     """Each note in full while that leaves a line for each of the others."""
     found = found[: _ROOM // (_LINE_ROOM // 2)]
     notes: list[rendering.Rendered] = []
     room = _ROOM
     for place, (memory, trigger) in enumerate(found, 1):
         left = max(room - (len(found) - place) * _LINE_ROOM, _LINE_ROOM)
-        note = _note(memory, trigger)
+        note = _note(memory, trigger, is_read=is_read)
         notes.append(note if rendering.units(note.text) <= left else _part(memory, trigger, left))
         room -= rendering.units(notes[-1].text)
     return notes
 
 
-def _note(memory: Memory, trigger: Trigger) -> rendering.Rendered:
+def _note(memory: Memory, trigger: Trigger, *, is_read: bool) -> rendering.Rendered:
+    if is_read and trigger.contains:
+        return _part(memory, trigger, _HINT_ROOM)
     if len(memory.text) > _WHOLE_CHARS:
         return _part(memory, trigger, _PASSAGE_ROOM)
     return rendering.Rendered(memory.id, f"{rendering.label(memory)} {rendering.in_full(memory)}", True)

@@ -131,6 +131,11 @@ def test_read_gives_the_note_and_then_only_contains_stops_an_edit(load):
     assert edit("db/a.sql", "drop table a").ids == (drop.id,)
 
 
+def test_read_gives_only_the_gist_of_a_note_that_waits_for_a_text(load):
+    load(DROP | {"text": "Some history of the schema. " * 50 + "So drop table needs a backup."})
+    assert len(read("a.sql").text) < 800 < len(edit("a.sql", "drop table a").text)
+
+
 def test_path_is_taken_from_the_top_of_the_repository_or_worktree(load, tmp_path):
     load(SQL)
     root = repository(tmp_path / "app")
