@@ -30,7 +30,11 @@ def hook(name: str, python: str) -> None:
             broken(name, python, f"it exited with {status}")
         return
     event = sys.stdin.buffer.read()  # by every hook: left unread, a long one would break Claude Code's pipe
-    _tell(name, install.ensure().message)
+    message = install.ensure().message
+    if os.environ.get("EXOMEMORY_OFF", "").strip().lower() not in ("", "0", "false", "no"):
+        _note_off(event)
+        return
+    _tell(name, message)
     if name == "session-start":
         os.makedirs(places.UNBRIEFED, exist_ok=True)
         open(_marker(event), "wb").close()
@@ -68,9 +72,22 @@ def catch_up() -> str:
     return name
 
 
+def _note_off(event: bytes) -> None:
+    """What `switches.note_conversation` would do. The conversation may be over before the package is installed."""
+    folder = os.path.expanduser(os.environ.get("EXOMEMORY_HOME") or "~/.local/share/exomemory")
+    for name in ("", ".history", "off"):
+        folder = os.path.join(folder, name)
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    session = str(_session(event)).encode("utf-8", "surrogatepass")
+    open(os.path.join(folder, hashlib.blake2b(session, digest_size=8).hexdigest()), "wb").close()
+
+
 def _marker(event: bytes) -> str:
+    return os.path.join(places.UNBRIEFED, hashlib.sha256(ascii(_session(event)).encode()).hexdigest()[:16])
+
+
+def _session(event: bytes) -> object:
     try:
-        session = json.loads(event)["session_id"]
+        return json.loads(event)["session_id"]
     except (ValueError, KeyError, TypeError, RecursionError):
-        session = None
-    return os.path.join(places.UNBRIEFED, hashlib.sha256(ascii(session).encode()).hexdigest()[:16])
+        return None

@@ -22,6 +22,7 @@ _SHORT_BYTES, _LEAD_CHARS, _LONG_TURN_LEAD_CHARS = 200, 500, 150
 _REPORTS, _REPORT_CHARS, _LAST_REPORT_TAIL_CHARS = 3, 400, 300
 _REQUEST_CHARS = 200
 _WORK_CALLS = 3  # of tools that do not edit, in one turn; fewer only look something up
+_CLOSING_BYTES = 40  # a shorter reply that did no work is only a courtesy
 _SESSION_CHARS = 80
 _OWN_TOOL = re.compile(r"mcp__(?:plugin_exomemory_memory|exomemory)__(\w+)")
 _BOOKKEEPING = (
@@ -47,7 +48,7 @@ class Conversation:
     session: str  # Claude Code's id for it, which `claude --resume` takes
     date: datetime.date  # of its last turn or report
     turns: tuple[Turn, ...] = ()
-    reports: tuple[str, ...] = ()  # what Claude said on finishing real work: the first time, and the last few
+    reports: tuple[str, ...] = ()  # what Claude said on finishing real work: the first, the last few, its last words
     request: str = ""  # how the user's turn began that led to the first of those
     rewound: tuple[str, ...] = ()  # the turns that the user took back; no judge is shown these
 
@@ -102,6 +103,7 @@ class _Report(NamedTuple):
     day: datetime.date
     request: str
     text: str
+    is_work: bool
 
 
 class _Reader:
@@ -223,8 +225,10 @@ class _Reader:
         return key
 
     def _end_work(self) -> None:
-        if self._work >= _WORK_CALLS and self._prose and self._is_readable_reply and not self._is_scripted:
-            self._reports.append(_Report(self._prose_line, self._prose_day, self._request, self._prose))
+        if self._prose and self._is_readable_reply and not self._is_scripted:
+            is_work = self._work >= _WORK_CALLS
+            if is_work or len(self._prose.encode(errors="replace")) >= _CLOSING_BYTES:
+                self._reports.append(_Report(self._prose_line, self._prose_day, self._request, self._prose, is_work))
         self._prose, self._work = "", 0
 
     def finish(self) -> Transcript:
@@ -233,7 +237,10 @@ class _Reader:
         undelivered = set(self._queued.values()) if self._records_deliveries else set()
         kept = (turn for key, turn in self._turns.items() if key not in undelivered)
         turns = tuple(turn for turn in kept if self._lines[turn.id] not in abandoned)
-        reports = list({each.text: each for each in self._reports if each.line not in abandoned}.values())
+        replies = [each for each in self._reports if each.line not in abandoned]
+        work = [each for each in replies if each.is_work]
+        # The last reply may say what is left, though it did no work itself.
+        reports = list({each.text: each for each in (*work, *replies[-1:]) if work}.values())
         del reports[1 : 1 - _REPORTS]
         told = tuple(
             self._masked(each.text, _REPORT_CHARS, _LAST_REPORT_TAIL_CHARS * (each is reports[-1])) for each in reports

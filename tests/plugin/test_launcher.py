@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from exomemory.store import switches
 from tests.delivery.driving import at_once, context, event, fire, listed, save, until
 from tests.support import ROOT
 
@@ -310,3 +311,8 @@ def test_an_extra_that_cannot_be_installed_is_reported_once_and_the_memory_works
     assert RULE in first["content"][0]["text"]
     assert "support for vertex could not be installed" in first["content"][1]["text"]
     assert len(second["content"]) == 1
+
+
+def test_a_conversation_with_memory_off_is_noted_even_before_the_install(plugin, home):
+    assert plugin.start(EXOMEMORY_OFF="1") == ""
+    assert switches.off_times(home, ()).has_conversation("one")

@@ -257,3 +257,10 @@ def test_events_are_the_prompts_calls_failures_and_compactions_once_each():
         *(("prompt", "Go"), ("call", "Read"), ("result", "Read"), ("call", "Bash"), ("failure", "Bash")),
         *(("call", "Edit"), ("compaction", "")),
     ]
+
+
+def test_the_last_words_are_reported_too_but_only_after_real_work():
+    left = "Only the progress bar is left, and its documentation."
+    chat = ("What is left?", claude_says(left), "Thanks", claude_says("Any time."))
+    assert read(write(*chat)).conversation.reports == ()
+    assert read(write("Go", *tool("Edit"), claude_says("Did"), *chat)).conversation.reports == ("Did", left)
