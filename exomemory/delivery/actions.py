@@ -130,7 +130,7 @@ def _within_room(found: list[tuple[Memory, Trigger]], *, is_read: bool) -> list[
 
 def _note(memory: Memory, trigger: Trigger, *, is_read: bool) -> rendering.Rendered:
     if is_read and trigger.contains:
-        return _part(memory, trigger, _HINT_ROOM)
+        return rendering.excerpt(memory, "", _HINT_ROOM)
     if len(memory.text) > _WHOLE_CHARS:
         return _part(memory, trigger, _PASSAGE_ROOM)
     return rendering.Rendered(memory.id, f"{rendering.label(memory)} {rendering.in_full(memory)}", True)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FOLDER = os.path.join(".cache", "triggers")
 MOST_STOPS = 10  # in a conversation, until it is compacted. More would teach Claude to repeat calls unread
 MOST_READS = 20
+_MOST_HINTS = 2  # a glob such as `*.py` that more notes share says nothing about the file that is read
 _NAME_CHARS = 60
 
 
@@ -127,5 +128,7 @@ def due(rows: Iterable[Row], action: Action, moment: str, reminders: Reminders) 
             else:  # having read the note with the file, Claude needs no stop, unless it is about what is written
                 speaks = trigger.matches(action) and not (key in read and trigger.path and not trigger.contains)
             if speaks:
-                found.setdefault(key, trigger)
+                found[key] = min(found.get(key, trigger), trigger, key=lambda each: bool(each.contains))
+    if moment == "read" and sum(bool(trigger.contains) for trigger in found.values()) > _MOST_HINTS:
+        return {key: trigger for key, trigger in found.items() if not trigger.contains}
     return found

@@ -136,6 +136,11 @@ def test_read_gives_only_the_gist_of_a_note_that_waits_for_a_text(load):
     assert len(read("a.sql").text) < 800 < len(edit("a.sql", "drop table a").text)
 
 
+def test_read_is_silent_where_many_notes_wait_for_a_text_in_such_files(load):
+    load(*({"text": f"Trap {n}.", "triggers": [{"path": "*.py", "contains": f"trap{n}("}]} for n in range(3)))
+    assert not read("a.py").text and edit("a.py", "trap1()").deny
+
+
 def test_path_is_taken_from_the_top_of_the_repository_or_worktree(load, tmp_path):
     load(SQL)
     root = repository(tmp_path / "app")
