@@ -19,6 +19,7 @@ _SETTINGS = r"^(remote\..*\.url|url\..*\.insteadof|include(if\..*)?\.path)$"  # 
 class Project(NamedTuple):
     root: Path
     ids: tuple[str, ...]  # the id that new memories get, then the others whose memories are seen here
+    former: tuple[str, ...] = ()  # ids that the folder has had, whose memories are another project's
     has_git: bool = True  # else it is a plain folder, which the user has linked to a project
 
     @property

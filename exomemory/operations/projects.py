@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from exomemory.errors import InputError, Notice
 from exomemory.project import normalise_remote
+from exomemory.store import switches
 from exomemory.store.index.briefing import project_counts, project_ids
 from exomemory.store.projects import APART, COMMIT, PATH, SEES, Link, ProjectNames, Projects, Unseen, link_command
 from exomemory.workspace import Workspace
@@ -99,7 +100,9 @@ def write_own_links(work: Workspace) -> None:
     """Put what only this machine knows about its projects' ids into the store's files, for git to carry."""
     projects = Projects(work.ledger)
     projects.at(work.cwd)  # its remote may have just changed
-    _write(work, projects.unwritten(work.reader.read(project_ids)))
+    ids = (each for folder in projects.folders.values() for each in folder.ids)
+    switched = [each for each in ids if (work.home / switches.file_name(each)).exists()]
+    _write(work, projects.unwritten({*work.reader.read(project_ids), *switched}))
 
 
 def _write(work: Workspace, links: Sequence[Link]) -> None:

@@ -128,7 +128,9 @@ class Projects:
 
     def at(self, folder: Path) -> Project | None:
         if checkout := find_checkout(folder):
-            return Project(checkout.root, self.seen_from(self._look_at(checkout).id))
+            known = self._look_at(checkout)
+            ids = self.seen_from(known.id)
+            return Project(checkout.root, ids, tuple(each for each in known.ids if each not in ids))
         linked = {link.project for link in self.written if link.relation == SEES}
         for root in (folder.resolve(), *folder.resolve().parents) if linked else ():
             if f"{PATH}{root}" in linked:

@@ -91,7 +91,7 @@ def off_times(home: Path, ids: Sequence[str]) -> OffTimes:
 def ids_at(project: Project | None, folder: Path) -> Sequence[str]:
     """The ids whose switches apply in `folder`, nearest first. Outside a repository a switch covers subfolders too."""
     if project and project.has_git:
-        return project.ids
+        return project.ids + project.former  # a new remote must not switch memory back on
     folder = folder.resolve()
     return [*(project.ids if project else ()), *(f"path:{each}" for each in (folder, *folder.parents))]
 

@@ -1,17 +1,17 @@
 """Takes a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from exomemory import config
 from exomemory.changes import Change, Op
-from exomemory.errors import ExomemoryError, InputError
-from exomemory.memory import JudgedBy
+from exomemory.errors import ExomemoryError, InputError, Notice
+from exomemory.memory import JudgedBy, Memory
 from exomemory.store import layout
 from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.commit.erase import ErasedText, destroy, tell_holders
 from exomemory.store.entries.draft import Rewrite, read_file
-from exomemory.store.erasures import marks_in, new_file, read_files
+from exomemory.store.erasures import Mark, marks_in, new_file, read_files
 from exomemory.store.store import Store
 from exomemory.sync import erasures, other_files
 from exomemory.sync.erasures import Erased
@@ -93,7 +93,17 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     erased = [key for key in decisions.destroyed if key not in merged.versions]
     if erased:
         tell_holders(store, [ours.memories[key] for key in erased])
+    _tell_returned(store, [change.after[0] for change in changes if change.op is Op.ADD])
     return Pulled(run, changes, erased, decisions.conflicts + clashes)
+
+
+def _tell_returned(store: Store, arrivals: Sequence[Memory]) -> None:
+    """Someone saved it again on purpose, or a machine on release 0.4.0 had a copy. The two look the same from here."""
+    marks = marks_in(read_files(store.home))
+    if marks and (returned := [memory.id for memory in arrivals if Mark.of(memory) in marks]):
+        cure = "if nobody saved them again on purpose, erase them once more"
+        message = f"memories that were once erased have come from another machine: {', '.join(returned)}; {cure}"
+        store.reader.notices.append(Notice("erased_returned", message))
 
 
 def _holds_memories(name: str, tree: Tree) -> bool:

@@ -283,3 +283,38 @@ def test_another_tools_name_for_a_project_is_found_here_or_told(tmp_path):
         m.import_from(file)
         assert [notice.code for notice in m.warnings][-2:] == ["project_linked", "other_project"]
     assert (seen(shop), seen(blog), suggested(blog)) == (["Of Shop"], [], ["blog"])
+
+
+def test_memory_stays_off_after_a_rename_on_both_machines(tmp_path, second):
+    with Exomemory(cwd=(shop := with_remote(tmp_path / "shop", "https://git.example/acme/shop"))) as m:
+        m.off()
+    move_to(shop, "https://git.example/newco/store")
+    seen(shop)
+    with Exomemory(second(), cwd=with_remote(tmp_path / "new", "https://git.example/newco/store")) as m:
+        assert not m.off().changed
+
+
+def test_memory_stays_off_in_a_clone_that_leaves_a_shared_id_to_another(clone):
+    a, b = clone("a"), clone("b")
+    save(a, SECRET)
+    with Exomemory(cwd=b) as m:
+        m.off()
+        move_to(b, "https://git.example/b/site")
+        assert not m.off().changed
+
+
+def test_a_hook_starts_git_only_when_the_remote_has_changed(tmp_path):
+    save(folder := with_remote(tmp_path / "shop", "https://git.example/acme/shop"), "Invoices close on the 25th")
+    (spy := tmp_path / "bin" / "git").parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho "$*" >> {tmp_path / "calls"}\nexec {shutil.which("git")} "$@"\n')
+    spy.chmod(0o700)
+
+    def starts_git():
+        (tmp_path / "calls").write_text("")
+        event = json.dumps({"session_id": "s", "cwd": str(folder), "source": "startup"})
+        assert "Invoices close" in run("hook", "session-start", stdin=event, PATH=str(spy.parent)).stdout
+        return bool((tmp_path / "calls").read_text())
+
+    assert not starts_git()
+    move_to(folder, "https://git.example/newco/store")
+    assert (starts_git(), starts_git()) == (True, False)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.sync import Simulation
+from exomemory import config
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy
 from exomemory.workspace import Workspace
@@ -160,3 +161,25 @@ def test_settings_and_other_files_travel(pair):
     assert (pair.a.home / "b.txt").exists() and (pair.b.home / "a.txt").exists()
     assert (pair.b.home / "switches" / "one.txt").read_text() == "off\nshop\n"
     assert (pair.a.home / "config.toml").read_text().endswith("# episode_days\n# other\n")
+
+
+def test_mute_and_triggers_merge_and_local_files_stay(pair):
+    saved = pair.a.remember("Never force push", kind="knowledge").memory
+    pair.share()
+    config.save_local(pair.a.home, picks=False)
+    pair.a.mute(saved.id)
+    edit(pair.a.home / KNOWLEDGE, "| by:", "| triggers: command git push --force | by:")
+    edit(pair.b.home / KNOWLEDGE, "| by:", "| triggers: command git push -f | by:")
+    pair.merge()
+    (merged,) = pair.b.list()
+    assert (merged.muted, {each.command for each in merged.triggers}) == (True, {"git push --force", "git push -f"})
+    assert config.load(pair.b.home).picks
+
+
+def test_a_followed_episode_that_each_machine_dated_by_its_own_file_is_one_memory(pair):
+    pair.share()
+    for store, day in ((pair.a, "2026-12-05"), (pair.b, "2026-12-02")):
+        entry = f"\n## {day}: Outage\n<!-- refs: 0 | id: abc123 | origin: followed -->\nThe disk filled\n"
+        append(store.home / "episodic/context-log.md", entry)
+    assert pair.merge().conflicts == []
+    assert [str(memory.date) for memory in pair.a.list()] == ["2026-12-02"]

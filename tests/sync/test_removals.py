@@ -138,6 +138,7 @@ def test_a_text_that_is_saved_again_stays_and_can_be_erased_again(pair, sent_bet
         pair.merge()
     assert pair.a.remember(TEXT, kind="knowledge").memory.id == saved.id
     assert pair.merge().removed == []
+    assert [notice.code for notice in pair.b.warnings] == ["erased_returned"]
     assert texts(pair.b.home, archived=False) == [TEXT]
     pair.b.erase(saved.id)
     assert_gone(pair)
@@ -186,3 +187,13 @@ def test_a_removal_is_told_though_the_push_is_refused(pair, removal):
     with pytest.raises(ExomemoryError, match=f"gone here: {saved.id}") as refusal:
         pair.b.sync()
     assert ("exomemory undo r" in refusal.value.message) == (removal == "undo")
+
+
+def test_a_note_that_both_machines_follow_stays_erased_on_both(pair, tmp_path):
+    (notes := tmp_path / "notes.md").write_text(f"- {TEXT}\n- Invoices close on the 25th\n")
+    pair.a.follow(notes), pair.b.follow(notes)
+    pair.share()
+    pair.a.erase(next(each.id for each in pair.a.list() if each.text == TEXT))
+    assert_gone(pair)
+    append(notes, "- Tax is rounded down\n")
+    assert [each.text for each in pair.b.list()] == ["Invoices close on the 25th", "Tax is rounded down"]
