@@ -17,6 +17,7 @@ from benchmarks import (
     peers,
     prompts,
     retrieval,
+    sources,
     speed,
     sync,
     thresholds,
@@ -42,6 +43,8 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "maintenance": maintenance.measure,
     "sync": sync.measure,
     "speed": speed.measure,
+    "following": sources.following,
+    "large-import": sources.large_import,
 }
 
 

@@ -73,7 +73,7 @@ def large_import(data: Path, size: int = STREAMED_BYTES) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as temporary:
         bench, count = Bench(Path(temporary), data), 0
         with (bench.folder / "export.jsonl").open("wb") as file:
-            for note in long_notes(data, size // 2000):
+            for note in long_notes(data, size // 3000):
                 memory = Memory(f"{count:010x}", Kind(note["kind"]), f"Note {count}", note["text"])
                 line = json.dumps(memory.to_json(), ensure_ascii=False).encode() + b"\n"
                 if file.tell() + len(line) > size:

@@ -19,6 +19,7 @@ HISTORY = ".history"
 CACHE = ".cache"
 JOURNAL = f"{HISTORY}/journal.json"
 ERASING = f"{HISTORY}/erasing"  # exists from the commit of an erase until the caches are wiped
+FULL_BYTES = 8 * 2**20  # a change rewrites its whole file, so from this size on new entries go to another
 CLOCK_TICK_NS = 20_000_000  # file times come from a clock that may lag by this much
 UNSETTLED = "?"  # ends the indexed signature of a file that could still change without its signature changing
 
@@ -51,7 +52,12 @@ GIT_FILES = {
 
 def header(name: str) -> str:
     """What the file `name` starts with when it is created."""
-    return _HEADERS.get(name) or f"# Archive {Path(name).stem}\n"
+    return _HEADERS.get(name) or (f"# Archive {Path(name).stem}\n" if is_archive(name) else "")
+
+
+def continuation(first: str, number: int) -> str:
+    """The files that new entries go to in turn, counted from 1, as each becomes full."""
+    return first if number == 1 else f"{first.removesuffix('.md')}-{number}.md"
 
 
 def archive_file(day: date) -> str:

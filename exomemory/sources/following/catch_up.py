@@ -7,7 +7,7 @@ from exomemory.errors import ExomemoryError, Notice
 from exomemory.operations import switch
 from exomemory.sources.following.changed import changed, last_bypassing_run
 from exomemory.sources.following.watch import Watch, locked, moved_auto_memory, watches
-from exomemory.store import followed
+from exomemory.store import followed, layout
 from exomemory.store.state.readings import Readings
 from exomemory.workspace import Workspace
 
@@ -21,11 +21,13 @@ def catch_up(work: Workspace) -> None:
     if not followed.was_used(work.home):
         return
     with _as_warning(work, "followed sources were not read"):
-        found = watches(work.ledger, work.project)
+        ledger, found = _ledger_state(work), watches(work.ledger, work.project)
         moved = moved_auto_memory(work.ledger, work.project, found) and not switch.is_off(work)
         if moved or _behind(work, found) or _abandoned(work, found):
             try:
                 with locked(work.home, _WAIT_SECONDS):
+                    # Another process may have done the work meanwhile.
+                    found = found if _ledger_state(work) == ledger else watches(work.ledger, work.project)
                     found = _update_all(work, found)
             except ExomemoryError as error:
                 if error.code != "locked":
@@ -33,6 +35,10 @@ def catch_up(work: Workspace) -> None:
                 message = "another process is reading the changes of a followed source; some may not show yet"
                 work.notices.append(Notice("catching_up", message))
         _tell_trouble(work, [watch for watch in found if watch.is_visible])
+
+
+def _ledger_state(work: Workspace) -> str:
+    return layout.signature(work.ledger.path.stat()) if work.ledger.path.exists() else ""
 
 
 def _behind(work: Workspace, found: list[Watch]) -> list[Watch]:
@@ -50,11 +56,8 @@ def _abandoned(work: Workspace, found: list[Watch]) -> set[str]:
     return Readings(work.ledger).keys() - {watch.source.key for watch in found}
 
 
-def _update_all(work: Workspace, looked_at: list[Watch]) -> list[Watch]:
+def _update_all(work: Workspace, found: list[Watch]) -> list[Watch]:
     """Returns the sources as they stand afterwards."""
-    found = watches(work.ledger, work.project)  # another process may have done the work meanwhile
-    for watch in found:
-        watch.reuse_look(looked_at)
     moved = None if switch.is_off(work) else moved_auto_memory(work.ledger, work.project, found)
     if (abandoned := _abandoned(work, found)) or moved:
         from exomemory.sources.following import follow

@@ -44,7 +44,6 @@ def changed(work: Workspace, watch: Watch, *, retired: Collection[str] = (), who
         digests=kept | fresh,
         after=after,
         version=VERSION,
-        content="",
     )
     if not last:
         return Changed(now, None)

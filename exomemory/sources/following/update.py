@@ -279,7 +279,11 @@ def release(memory: Memory, today: date) -> Change:
 
 
 def _stated_labels(draft: Memory) -> dict[str, str | int]:
-    labels = {"kind": draft.kind, "importance": draft.importance, "summary": digest(draft.summary, size=4)}
+    labels: dict[str, str | int] = {
+        "kind": draft.kind,
+        "importance": draft.importance,
+        "summary": digest(draft.summary, size=4),
+    }
     return {name: value for name, value in labels.items() if name in draft.fixed}
 
 

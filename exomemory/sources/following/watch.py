@@ -79,12 +79,12 @@ class Watch:
         )
 
     def sign(self, names: Iterable[str]) -> dict[str, str]:
-        found, start = {}, os.path.join(self.root, "")
+        found = {}
         itself = self.folder and self.name(str(self.folder))  # another store's notes name its folder
         for name in names:
             try:
                 if name != itself:
-                    found[name] = layout.signature(os.stat(name if os.path.isabs(name) else start + name))
+                    found[name] = layout.signature(os.stat(self.file(name) if self.root else name))
             except OSError:
                 continue
         return found
@@ -104,16 +104,9 @@ class Watch:
             return False
         return self.needs_whole_reading or bool(self.last and self.signatures != self.last.signatures)
 
-    def reuse_look(self, earlier: Iterable["Watch"]) -> None:
-        """Take the file times that one of `earlier` has just found, since a look at many files is slow."""
-        for other in earlier:
-            if (other.source, other.path) == (self.source, self.path) and other.last == self.last:
-                vars(self).update(vars(other))
-
     def note(self, ledger: Ledger, reading: SourceReading) -> None:
         """Record that the source has been read."""
-        Readings(ledger).put({self.source.key: reading})
-        self.last = reading
+        self.last = Readings(ledger).change(self.source.key, self.last, reading)
 
 
 def watches(ledger: Ledger, project: Project | None) -> list[Watch]:

@@ -21,6 +21,7 @@ from exomemory.store.index.database import Index, Row
 from exomemory.text.lists import LABEL_CHARS, ends_in_colon
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once
+_METADATA_BYTES = 300  # about what an entry's heading and comment take
 _FIELDS = [field.name for field in fields(Memory)]
 
 
@@ -55,6 +56,8 @@ class Revision:
         self._state: dict[str, Memory | None] = {}
         self._drafts: dict[str, Draft] = {}
         self._written: list[tuple[Row | None, str, str, str]] = []  # the row that it replaces, file, id, entry
+        self._placed: dict[tuple[str, str], str] = {}  # the file chosen, by the first of its kind and a memory's id
+        self._filling: dict[str, tuple[int, int]] = {}  # by that first file, the number and size of the one in use
         self._patchable = True  # whether the index can be patched: no change alters how another entry is read
         self.applied: list[Change] = []
         self.stale: list[Change] = []
@@ -199,7 +202,21 @@ class Revision:
         row = self._stored(memory.id)
         if row and row.memory.active == memory.active and (not memory.active or row.memory.kind == memory.kind):
             return row.file
-        return layout.FILES[memory.kind] if memory.active else layout.archive_file(self._today)
+        if memory.active and memory.kind is Kind.DECISION:  # any other file of its folder holds knowledge
+            return layout.FILES[memory.kind]
+        first = layout.FILES[memory.kind] if memory.active else layout.archive_file(self._today)
+        if (first, memory.id) not in self._placed:
+            self._placed[first, memory.id] = self._file_with_room(first, len(memory.text.encode()) + _METADATA_BYTES)
+        return self._placed[first, memory.id]
+
+    def _file_with_room(self, first: str, needed: int) -> str:
+        number, size = self._filling.get(first, (0, layout.FULL_BYTES))
+        while size >= layout.FULL_BYTES:
+            number += 1
+            path = self._home / layout.continuation(first, number)
+            size = path.stat().st_size if path.is_file() else 0
+        self._filling[first] = number, size + needed
+        return layout.continuation(first, number)
 
     def _draft(self, name: str) -> Draft:
         if name not in self._drafts:

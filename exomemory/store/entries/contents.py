@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -52,8 +52,9 @@ class Line(NamedTuple):
         return summary.lstrip("—–-: ").strip(), tuple(word.strip() for word in words if word.strip())
 
 
-def lines(text: str) -> Iterator[Line]:
-    for found in re.finditer(_LINE, text):
+def lines(text: str, ids: Container[str] | None = None) -> Iterator[Line]:
+    """With `ids`, a line that plainly has another id is left out, which spares reading most of a long file."""
+    for found in re.finditer(_LINE, text) if ids is None else _lines_that_may_have(text, ids):
         marker = re.search(_ID, found[3])
         title = _unescaped(found[1])
         tail = found[3][: marker.start()] if marker else found[3]
@@ -61,6 +62,17 @@ def lines(text: str) -> Iterator[Line]:
         for character, code in _IN_LINK.items() if "%" in file else ():
             file = file.replace(code, character)
         yield Line(*found.span(), one_line(title), file, tail.rstrip(), marker[1] if marker else None)
+
+
+def _lines_that_may_have(text: str, ids: Container[str]) -> Iterator[re.Match[str]]:
+    pattern, start = re.compile(_LINE), 0
+    for line in text.split("\n"):
+        _, marked, end = line.rpartition("<!-- id: ")
+        key, _, rest = end.partition(" ")
+        is_others = marked and rest in ("-->", "-->\r") and key.isalnum() and key not in ids
+        if not is_others and (found := pattern.match(text, start)):
+            yield found
+        start += len(line) + 1
 
 
 def _plain(text: str) -> str:
@@ -118,8 +130,8 @@ def tail_by_hand(line: Line, memory: Memory, past_of: PastOf) -> str | None:
 class _Table:
     """The lines of MEMORY.md, to be looked up by memory."""
 
-    def __init__(self, text: str) -> None:
-        self.lines = list(lines(text))
+    def __init__(self, text: str, ids: Container[str] | None) -> None:
+        self.lines = list(lines(text, ids))
         self._marked: dict[str, list[Line]] = defaultdict(list)
         self._unmarked: dict[tuple[str, str | None, str | None], list[Line]] = defaultdict(list)
         for line in self.lines:
@@ -156,7 +168,8 @@ def update(
 
     With `everything` (all active memories after the edits), also repair it, and return a change for each repair.
     """
-    table = _Table(draft.text if everything is not None or any(old for old, _ in edits) else "")
+    edited = {old[1].id for old, _ in edits if old}
+    table = _Table(draft.text, None) if everything is not None else _Table(draft.text if edited else "", edited)
     gone: set[Line] = set()
     added: dict[str, tuple[str, str]] = {}
     for old, new in edits:

@@ -9,6 +9,7 @@ from exomemory import Exomemory
 from exomemory.sources.following import catch_up
 from exomemory.sources.following.watch import locked
 from exomemory.sources.formats.textfile import TextFile
+from exomemory.store.state import readings
 from tests.sources.following.notes import NEW_PORT, PORT, QUEUE, codes, saying, texts, write
 
 
@@ -99,10 +100,11 @@ def _any_index(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_after_any_edits_the_store_says_what_a_first_reading_would(m, tmp_path, seed):
+def test_after_any_edits_the_store_says_what_a_first_reading_would(m, tmp_path, monkeypatch, seed):
     def said(store):
         return sorted((memory.source, memory.context, memory.text) for memory in store.list())
 
+    monkeypatch.setattr(readings, "_AMENDED_FILES", seed)  # so that readings are also saved as amendments
     rng, folder = random.Random(seed), tmp_path / "folder"
     write(folder / "keep.md", "This one stays")
     (folder / "sub").mkdir()
