@@ -136,7 +136,7 @@ class _Offer(NamedTuple):
 
 
 class Picker:
-    """Each of its calls runs in a thread of its own."""
+    """Each prompt is handled in a thread of its own."""
 
     def __init__(self, home: Path, folder: Path, relay: Relay) -> None:
         self._home, self._folder, self._relay = home, folder, relay

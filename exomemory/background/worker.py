@@ -54,7 +54,7 @@ def serve(home: Path, folder: Path, lines: Iterable[bytes], output: BinaryIO) ->
             if event["type"] == "prompt":
                 in_thread(partial(picker.pick, event))  # a pick cannot wait for a round to end
             elif event["type"] == "given":
-                in_thread(partial(picker.note_given, event["id"]))
+                picker.note_given(event["id"])
             events.put(event)
         events.put(None)
 

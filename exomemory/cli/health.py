@@ -93,6 +93,8 @@ def _show_status(state: dict[str, Any]) -> None:
 def show_background(state: dict[str, Any]) -> None:
     doing = "off" if not state["on"] else "on" if state["state"] == "working" else "on, idle"
     _row("Background", f"{doing}: {state['reason']}")
+    if not state["on"] and state["last_trouble"]:  # it may have run with the consent of another process
+        _row("", f"it last stopped at {when(state['last_active'])}: {state['last_trouble']['message']}")
     if state["on"] or state["today_calls"]:
         picks = f"{state['today_picks']:,} and {state['today_pick_tokens']:,} of them for picks"
         used = f"{count(state['today_calls'], 'call')} and {state['today_tokens']:,} tokens today"

@@ -28,6 +28,7 @@ def background(work: Workspace) -> dict[str, Any]:
         "state": state,
         "reason": reason,
         "last_active": last and last.time,
+        "last_trouble": {"code": last.state, "message": last.reason} if last and last.until else None,
         "today_calls": used.calls,
         "today_tokens": used.tokens,
         "today_picks": used.pick_calls,

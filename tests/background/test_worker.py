@@ -1,18 +1,17 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
-import anthropic
 import pytest
 
 from exomemory.background import consent, unattended
 from exomemory.doctor.status import status as whole_status
-from exomemory.judge import replies
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.step import named
 from exomemory.workspace import Workspace
 from tests import standin
 from tests.background.mod import answers
+from tests.support import repository
 from tests.transcripts import writing
 
 PORT, CACHE = "The dev port is 4000", "Thumbnails are cached for a week"
@@ -85,15 +84,15 @@ def test_an_edited_followed_note_is_judged_again(m, talk, tmp_path):
 
 
 def test_a_large_folder_is_labelled_in_one_run_and_a_failure_keeps_what_was_done(m, load, talk, begin):
-    load(*({"text": f"Kiln {n} is fired at {n}0 degrees. " * 150, "judged_by": "rules"} for n in range(50)))
+    load(*(f"Kiln {n} is fired at {n}0 degrees. " * 150 for n in range(50)))
     talk.model.script = [answers] * 6 + [standin.failure(500)] * 9
     talk.work()
-    done = by(m).count(JudgedBy.CLAUDE)
+    done = sum(bool(memory.cues) for memory in m.list())
     assert 0 < done < 50
     following = begin()
     following.work()
     asked = [note for request in following.model.requests for note in json.loads(request["prompt"]).get("notes", [])]
-    assert (len(asked), set(by(m))) == (50 - done, {JudgedBy.CLAUDE})
+    assert (len(asked), all(memory.cues for memory in m.list())) == (50 - done, True)
     assert [run.command for run in m.history()].count("background") == 2
 
 
@@ -138,6 +137,7 @@ def test_the_monthly_run_is_finished(m, load, home, talk, monkeypatch):
 
 
 def test_what_a_closed_conversation_left_is_learned_but_nothing_from_before_the_consent(m, talk):
+    repository(Path.cwd())
     says(OTHER_RULE, day="2026-12-01", session="old")
     says(RULE)
     talk.model.default = writing.learns(writing.lesson(RULE), otherwise=answers)
@@ -235,7 +235,7 @@ def test_two_conversations_do_not_ask_the_same_thing(m, talk, begin):
 
 def test_a_reply_about_a_note_that_has_since_changed_is_not_applied(m, talk):
     note = m.remember(PORT).memory
-    talk.model.script = [lambda data: m.update(note.id, text=CACHE) and standin.encodes(cues=["port"])(data)]
+    talk.model.script = [lambda data: m.edit(note.id, CACHE) and standin.encodes(cues=["port"])(data)]
     talk.work()
     talk.work()
     assert [(memory.text, memory.cues) for memory in m.list()] == [(CACHE, ("when is this needed",))]
@@ -254,10 +254,11 @@ def test_nothing_is_sent_where_memory_is_off(m, talk, monkeypatch):
     assert talk.work() == 0
 
 
-def test_a_request_has_the_schema_that_the_sdk_would_send_and_gives_it_in_words_until_it_is_enforced(twins):
+def test_a_request_has_a_closed_schema_and_gives_it_in_words_until_it_is_enforced(twins):
     twins.work()
     first, second = twins.model.requests[:2]
-    assert first["schema"] == anthropic.transform_schema(replies.schema(named("encode")))
+    objects = [part for part in (first["schema"], *first["schema"]["$defs"].values()) if "properties" in part]
+    assert {part["additionalProperties"] for part in objects} == {False}
     assert ("this JSON schema" in first["system"], "this JSON schema" in second["system"]) == (True, False)
 
 

@@ -62,7 +62,7 @@ def test_with_consent_notes_are_labelled_and_picked_and_claude_sees_only_the_pic
     first, last = ("\n".join(strings(agreed.model.requests[at]["messages"])) for at in (0, -1))
     assert (first.count("Code 7Q"), last.count("Code 7Q"), "Labelled" in last) == (0, 1, False)
     assert "Labelled 1 memory" in output
-    assert [each.moment for each in m.log() if each.moment == "pick"] == ["pick"]
+    assert [each.moment for each in m.log()].count("pick") == 1
 
 
 def test_a_pick_that_its_turn_did_not_use_is_dropped(agreed, m):
@@ -89,8 +89,8 @@ def test_nothing_is_sent_without_consent_or_in_a_headless_conversation(agreed, m
 
 def test_a_failing_model_disturbs_nothing_and_the_next_conversation_goes_on(agreed, m):
     agreed.model.judge.default = standin.failure(400)
-    agreed.say("Hello", STEP, until(lambda: m.background()["state"] == "api_error"), options=OPTIONS)
-    assert "400" in m.background()["reason"]
+    agreed.say("Hello", STEP, until(lambda: m.background()["last_trouble"]), options=OPTIONS)
+    assert "400" in m.background()["last_trouble"]["message"]
     assert [memory.text for memory in m.list()] == [NOTE]
     agreed.model.judge.default = answers
     agreed.say("Hello", STEP, until(lambda: is_labelled(m)), options=OPTIONS)
