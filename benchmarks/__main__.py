@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import (
+    background,
     grouping,
     guard,
     hard_prompts,
@@ -15,6 +16,7 @@ from benchmarks import (
     masking,
     notes,
     peers,
+    picks,
     prompts,
     retrieval,
     sources,
@@ -30,6 +32,8 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "hard-prompts": hard_prompts.measure,
     "triggers": triggers.measure,
     "triggers-speed": triggers.measure_speed,
+    "picks": picks.measure,
+    "background": background.measure,
     "thresholds": thresholds.measure,
     "peers": peers.measure,
     "retrieval": retrieval.measure,
@@ -54,6 +58,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--model", help="measure notes and retrieval with this embedding model (semantic extra)")
     parser.add_argument("--labels", type=Path, help="a model's labels for the four folders of notes, as JSON Lines")
+    parser.add_argument("--picks", type=Path, help="a model's replies to the pick requests, as JSON Lines")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part called {min(unknown)}")
@@ -63,6 +68,8 @@ def main() -> None:
     labelled = {"hard-prompts": hard_prompts.measure, "triggers": triggers.measure}
     for name in labelled.keys() & chosen.keys():
         chosen[name] = partial(labelled[name], labels=options.labels)
+    if "picks" in chosen:
+        chosen["picks"] = partial(picks.measure, labels=options.labels, answers=options.picks)
     if options.model:
         embedded = {"notes": notes.measure_model, "retrieval": retrieval.measure}
         for name in sorted(embedded.keys() & chosen.keys()):

@@ -27,9 +27,9 @@ from exomemory.store.state.unattended import LastUnattendedRun
 from exomemory.workspace import Workspace
 
 _POLL_SECONDS = 2.0  # a look that finds nothing new only lists the store's files and the followed ones
-_QUIET_SECONDS = 60.0  # after a turn has ended
-# Each learning pays for its instructions again, and the conversation itself still has what was said in it.
-_LEARNING_GAP_SECONDS = 45 * 60.0
+# It learns once a turn has been over for a minute. Each learning pays for its instructions again, and the conversation
+# itself still has what was said in it, so in the two hours after that only a long pause counts.
+_QUIET_SECONDS, _LEARNING_GAP_SECONDS, _LONG_QUIET_SECONDS = 60.0, 7200.0, 1800.0
 _FAILURES_TOLD = 3  # in a row; one or two may be a passing fault, and only `status` shows them
 _AT_ONCE, _NEVER = float("-inf"), float("inf")
 
@@ -93,7 +93,8 @@ class Worker:
         elif event["type"] == "prompt":
             self._learn_at = _NEVER
         elif event["type"] == "turn-end":
-            self._learn_at = max(self._clock() + _QUIET_SECONDS, self._next_quiet_learning)
+            now = self._clock()
+            self._learn_at = min(max(now + _QUIET_SECONDS, self._next_quiet_learning), now + _LONG_QUIET_SECONDS)
 
     def work(self) -> bool:
         """Do a round, if there is anything new. False once consent has been withdrawn."""

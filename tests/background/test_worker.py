@@ -176,6 +176,9 @@ def test_it_learns_when_the_conversation_goes_quiet_or_is_compacted(talk):
     talk.tell("compact")
     assert talk.work() == 1
     assert OTHER_RULE in talk.model.requests[-1]["prompt"]
+    says("the night shift has no access to the office", session="this")
+    talk.tell("turn-end")
+    assert (talk.work(after=1700), talk.work(after=101)) == (0, 1)
 
 
 @pytest.mark.parametrize("reply", [standin.failure(529), "not JSON", "", {"notes": [{"id": "another"}]}])
