@@ -20,11 +20,11 @@ from exomemory.recall import prompt as recall
 from exomemory.recall.rendering import OPEN
 
 FOLDERS = ("en", "ja", "en2", "en3")
-TRIED = list(product((0.16, 0.2, 0.24, 0.28), (0.04, 0.06, 0.08, 0.1, 0.12)))  # sure, and possible
+TRIED = list(product((0.2, 0.25, 0.3), (0.06, 0.08, 0.1, 0.12)))  # sure, and possible
 _LONG_CHARS = 200  # of a prompt
 _PARAGRAPH_CHARS, _PARAGRAPHS = range(400, 1500), 20
 
-NAMED, QUOTED, USEFUL = "right note named", "right note with its passage", "notes given that are of use"
+NAMED, QUOTED = "right note named", "right note with its passage"
 WRONG_PASSAGE = "needs none: gets a passage"
 NEEDLESS, FOREIGN = "needs none: mean characters", "another project: mean characters"
 LIMITS = {WRONG_PASSAGE: 0.1, NEEDLESS: 250, FOREIGN: 200}
@@ -64,7 +64,8 @@ def trials(data: Path, name: str, labels: Path | None, tried: list[tuple[float, 
                 if row["type"] == "foreign":
                     scores[FOREIGN].append(len(given.text))
                     continue
-                scores[USEFUL] += [file in row["relevant"] + row["acceptable"] for file in named]
+                for figure, some in ("notes named that are of use", named), ("passages that are of use", quoted):
+                    scores[figure] += [file in row["relevant"] + row["acceptable"] for file in some]
                 if row["relevant"]:
                     for figure, some in (NAMED, named), (QUOTED, quoted), ("right note in the shortlist", shortlist):
                         scores[figure].append(any(file in row["relevant"] for file in some))
@@ -93,7 +94,7 @@ def measure(data: Path, labels: Path | None = None) -> dict[str, float]:
     in_use = (recall.SURE, recall.POSSIBLE)
     report = {"rules only": pooled(trials(data, name, None, [in_use])[0] for name in FOLDERS)}
     if labels:
-        tried = [*TRIED, in_use]
+        tried = list(dict.fromkeys([*TRIED, in_use]))
         found = {name: dict(zip(tried, trials(data, name, labels, tried), strict=True)) for name in FOLDERS}
         left_out = []
         for name in FOLDERS:

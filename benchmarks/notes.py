@@ -21,7 +21,7 @@ from exomemory.delivery.moments import Answer
 STORES = ("en", "ja")
 NEEDING = ("task", "question")
 TOP = 3
-_LABELS = ("cues", "summary", "kind", "importance", "finished")
+_LABELS = ("cues", "title", "tags", "summary", "kind", "importance", "finished")
 
 
 def judged(data: Path) -> dict[str, Path | None]:
@@ -47,10 +47,10 @@ def folder_store(data: Path, name: str, *, labels: Path | None, model: str = "no
             yield store
             return
         records = [memory.to_json() for memory in store.list()]
-    written = {row["file"]: row for row in load_lines(labels) if row["store"] == name}
+    written = {row.get("id", row["file"]): row for row in load_lines(labels) if row["store"] == name}
     for record in records:
-        row = written.get(file_name(record["source"]), {})
-        record["keywords"] += [word for key in ("keywords", "keywords_ja", "keywords_en") for word in row.get(key, ())]
+        row = written.get(record["id"]) or written.get(file_name(record["source"]), {})
+        record["keywords"] += [*row.get("keywords_ja", ()), *row.get("keywords_en", ())]
         record |= {key: row[key] for key in _LABELS if row.get(key) and key not in record["fixed"]}
     with store_of(records, model=model) as store:
         yield store

@@ -130,11 +130,10 @@ def _by_evidence(match: Match, above: Sequence[Choice]) -> Outcome:
         return Outcome.WEAK
     if match.share < recall.SURE and match.memory.finished:
         return Outcome.FINISHED
-    if len(above) >= _CONSIDERED:
+    better = [choice.match.share for choice in above if choice.is_given]
+    if len(above) >= _CONSIDERED or match.share < recall.RUNNER_UP * max(better, default=0):
         return Outcome.OUTRANKED
-    better = [choice for choice in above if choice.is_given]
-    best = max((choice.match.share for choice in better), default=0)
-    if match.share >= max(recall.SURE, recall.RUNNER_UP * best) and len(better) < _PASSAGES:
+    if match.share >= recall.SURE and len(better) < _PASSAGES:
         return Outcome.PASSAGE
     return Outcome.LINE if len(better) < _LINES else Outcome.OUTRANKED
 

@@ -21,9 +21,9 @@ from exomemory.text.search.query import is_small_talk, shares
 from exomemory.text.search.terms import is_sound, sounds, terms
 
 # The shares that make a match. `python -m benchmarks DATA thresholds` chooses them without the folder that it scores.
-SURE = 0.2
+SURE = 0.25
 POSSIBLE = 0.08
-RUNNER_UP = 0.75  # of a better match's share, for a second sure match
+RUNNER_UP = 0.5  # of a better match's share, for another to be given beside it
 # What a word counts in a long note's best passage and elsewhere in its text, against one in its summary or cues.
 IN_PASSAGE, IN_BODY = 0.6, 0.3
 BY_CHANCE = 0.5  # of a rare word is taken off, since some memory has one word of any prompt
