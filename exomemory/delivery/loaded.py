@@ -11,12 +11,12 @@ from functools import cache
 from pathlib import Path
 
 from exomemory import claude_code
+from exomemory.markdown.lists import BULLET, STEP
 from exomemory.memory import Memory
 from exomemory.project import find_checkout
 from exomemory.sources.formats.markdown.includes import MOST_HOPS, included
 from exomemory.sources.formats.paths import walk
 from exomemory.text.decoding import decode
-from exomemory.text.lists import BULLET, STEP
 
 _NAMES = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
 _AGENTS = ("AGENTS.md", os.path.join(".claude", "AGENTS.md"))  # loaded only if the project has none of those

@@ -1,4 +1,5 @@
-"""The only way from bytes to Markdown blocks with their context."""
+"""The one reader of Markdown, for the store, imports and quoted passages.
 
-# Raise it when the same bytes give other notes than before. Followed files are then read again, changed or not.
-READER_VERSION = 2
+A page goes through `front_matter` and `comments`, is cut into `blocks`, and gets its context
+in `sections` and `passages`.
+"""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from exomemory.text.lists import BULLET, STEP, is_marked_label, labels_next_bullet
+from exomemory.markdown.lists import BULLET, STEP, is_marked_label, labels_next_bullet
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t　\xa0]+|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")

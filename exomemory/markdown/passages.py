@@ -9,8 +9,8 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from exomemory.markdown.blocks import STAMP, Block, Shape, bullet_text, is_rule, items, split
+from exomemory.markdown.lists import LABEL_CHARS, announces, ends_in_colon, is_short_label
 from exomemory.markdown.sections import fits_a_label, introduces, label, points_ahead, sections
-from exomemory.text.lists import LABEL_CHARS, announces, ends_in_colon, is_short_label
 from exomemory.text.normalise import clip
 from exomemory.text.sentences import sentences
 
@@ -90,28 +90,28 @@ def placed(lines: Sequence[str], found: Sequence[Passage]) -> dict[Block, Contex
 def labels_above(text: str, quoted: str) -> list[str]:
     """The headings, labels, lead-ins and outer bullets above the `quoted` part of a note, outermost first."""
     start = text.find(quoted.removesuffix("…"))
-    if start <= 0:
-        return []
-    (found,) = labels_of_lines(text.split("\n"), [text.count("\n", 0, start)])
-    return [words for _, words in found]
+    return list(Labels(text.split("\n")).above(text.count("\n", 0, start)).values()) if start > 0 else []
 
 
-def labels_of_lines(lines: Sequence[str], wanted: Sequence[int], depth: int = 0) -> list[list[tuple[int, str]]]:
-    """For each of the `wanted` lines, what it stands under: the last line of each label, and its words."""
-    contexts = placed(lines, passages(lines))
-    result = []
-    for line in wanted:
-        own = next((block for block in contexts if block.start <= line < block.end), None)
-        context = contexts[own] if own else ()
-        labels = [(block.end - 1, short_label(lines, block).replace("**", "")) for block in context]
-        if own and own.shape is Shape.BULLET and line > own.start and depth < _NESTING:
+class Labels:
+    """What each line of a note stands under."""
+
+    def __init__(self, lines: Sequence[str], depth: int = 0) -> None:
+        self._lines, self._depth = lines, depth
+        self._contexts = placed(lines, passages(lines))
+
+    def above(self, line: int) -> dict[Block, str]:
+        """Each label with its words, outermost first."""
+        lines = self._lines
+        own = next((block for block in self._contexts if block.start <= line < block.end), None)
+        found = {block: short_label(lines, block).replace("**", "") for block in self._contexts[own]} if own else {}
+        if own and own.shape is Shape.BULLET and line > own.start and self._depth < _NESTING:
             inside = bullet_text(lines[own.start : own.end]).split("\n")
-            (nested,) = labels_of_lines(inside, [line - own.start], depth + 1)
-            labels += [
-                (own.start + at, words) for at, words in nested if at or announces(inside[0]) or is_short_label(words)
-            ]
-        result.append([(at, words) for at, words in labels if any(map(str.isalnum, words))])
-    return result
+            for block, words in Labels(inside, self._depth + 1).above(line - own.start).items():
+                # A bullet that is a sentence of its own says too little about those that are nested in it.
+                if block.start or announces(inside[block.end - 1]) or is_short_label(words):
+                    found[block._replace(start=own.start + block.start, end=own.start + block.end)] = words
+        return {block: words for block, words in found.items() if any(map(str.isalnum, words))}
 
 
 def short_label(lines: Sequence[str], block: Block) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from exomemory.markdown.blocks import Block, Shape, bullet_text, heading_text, match_tag
-from exomemory.text.lists import LABEL_CHARS, announces
+from exomemory.markdown.lists import LABEL_CHARS, announces
 from exomemory.text.normalise import clean, one_line
 
 # The parts of one entry in a decision log.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from exomemory.markdown.lists import is_heading
 from exomemory.memory import Memory
 from exomemory.recall.ranking import rank, with_memories
 from exomemory.recall.relevance import Query
@@ -11,7 +12,7 @@ from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Selection
 from exomemory.text.compare.words import share, words
 from exomemory.text.search.query import query_terms
-from exomemory.text.sentences import is_heading, sentences
+from exomemory.text.sentences import sentences
 
 _READ_CHARS = 4000  # a note says what it is about well before this
 _TERMS = 150

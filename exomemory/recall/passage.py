@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import fsum
 
+from exomemory.markdown.lists import is_heading
 from exomemory.text.search.terms import WHOLE, fold, is_sound, words_sounding
-from exomemory.text.sentences import is_heading, sentences
+from exomemory.text.sentences import sentences
 
 PASSAGE_CHARS = 400  # three of these, with their summaries, fit in the 2,000 characters that a prompt may get
 _SHORTEST_STEM = 3  # fewer letters are part of too many other words

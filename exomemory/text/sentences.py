@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from exomemory.text.lists import is_marked_label
-
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _BLOCK_MARK = re.compile(r"\s*+(?:(?:#{1,6}|[-*+•>]|\d{1,3}[.)])\s++|・)")
 # Code spans and Japanese quotations are matched only so that a stop inside them is passed over.
@@ -26,13 +24,6 @@ def unmarked(sentence: str) -> str:
     """`sentence` without its bullet, number or heading mark."""
     mark = _BLOCK_MARK.match(sentence)
     return sentence[mark.end() :] if mark else sentence
-
-
-def is_heading(sentence: str) -> bool:
-    """Whether the sentences that follow may depend on this one: `## Staging`, `**Staging**`, `Never do these:`."""
-    if sentence.endswith((":", "：", "**")) or is_marked_label(sentence):
-        return True
-    return sentence.startswith("#") and unmarked(sentence) != sentence
 
 
 def _blocks(text: str) -> Iterator[tuple[str, bool]]:

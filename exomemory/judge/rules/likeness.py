@@ -7,13 +7,13 @@ from itertools import combinations
 
 from exomemory.events import is_event, same_event
 from exomemory.judge.protocol import Claim, Relation
+from exomemory.markdown.lists import is_heading
 from exomemory.memory import Memory
-from exomemory.text.compare.difference import difference, one_word_apart, reordered, wording
 from exomemory.text.compare.polarity import is_negated
 from exomemory.text.compare.specifics import absent, specifics
-from exomemory.text.compare.words import runs, share, words
+from exomemory.text.compare.words import difference, one_word_apart, reordered, runs, share, wording, words
 from exomemory.text.normalise import reindents, repeat_key
-from exomemory.text.sentences import is_heading, sentences, unmarked
+from exomemory.text.sentences import sentences, unmarked
 
 # Of the words in either of two memories, the part that is in both. Under a half they are not worth a closer look.
 _SIMILAR = 0.5

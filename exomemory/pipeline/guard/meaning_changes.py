@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
-from exomemory.text.compare.difference import one_word_apart, reordered
 from exomemory.text.compare.specifics import absent
-from exomemory.text.compare.words import share, weight, words
+from exomemory.text.compare.words import one_word_apart, reordered, share, weight, words
 
 # Below this many words, a sentence (`Why:`, `Done.`) is too short for shares to mean anything.
 _TELLING_WORDS = 2

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from exomemory.memory import Memory
-from exomemory.text.compare.difference import wording
+from exomemory.text.compare.numbers import Value
 from exomemory.text.compare.polarity import negations
 from exomemory.text.compare.specifics import Specifics, specifics
 from exomemory.text.compare.times import day_value, days_meant
-from exomemory.text.compare.values import Value
-from exomemory.text.compare.words import language, words
+from exomemory.text.compare.words import language, wording, words
 from exomemory.text.normalise import clip, repeat_key
 from exomemory.text.sentences import sentences, unmarked
 

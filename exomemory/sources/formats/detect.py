@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from exomemory.errors import InputError
+from exomemory.markdown.lists import BULLET
 from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_memory, role_of
 from exomemory.sources.formats.graph import Graph, is_graph
 from exomemory.sources.formats.jsonfile import JsonFile
@@ -17,7 +18,6 @@ from exomemory.sources.formats.markdown.markdown_file import MarkdownFile, NoNot
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.sources.formats.source import Source
 from exomemory.sources.formats.textfile import TextFile
-from exomemory.text.lists import BULLET
 from exomemory.transcripts.lines import is_transcript
 
 _FORMATS = (

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
+from exomemory.markdown.lists import LABEL_CHARS, ends_in_colon
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
 from exomemory.store.entries import contents, metadata, preferences
@@ -18,7 +19,6 @@ from exomemory.store.entries.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries.entries import Entry, Past, StoreFile
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
-from exomemory.text.lists import LABEL_CHARS, ends_in_colon
 
 _FEW = 20  # up to this many entries are found by searching for their ids; more, by splitting the file once
 _METADATA_BYTES = 300  # about what an entry's heading and comment take

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from exomemory.markdown import lists
 from exomemory.store.entries.conflicts import without_conflict_markers
 from exomemory.store.entries.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.store.entries.metadata import written_id
-from exomemory.text import lists
 from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clip
 

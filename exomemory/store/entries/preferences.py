@@ -12,6 +12,7 @@ from itertools import accumulate, pairwise
 from exomemory.markdown import blocks as markdown
 from exomemory.markdown.blocks import Shape
 from exomemory.markdown.comments import Uncommented, without_comments
+from exomemory.markdown.lists import LABEL_CHARS, announces, ends_in_colon, labels_next_bullet
 from exomemory.markdown.passages import Context, passages, placed, short_label
 from exomemory.markdown.sections import fits_a_label, label
 from exomemory.memory import Kind
@@ -20,7 +21,6 @@ from exomemory.store.entries import blocks
 from exomemory.store.entries.blocks import BULLET, LIST_END, PLACEHOLDERS, Block, has_words, label_words
 from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.escaping import CLOSING, CONFLICT, HEADING, METADATA
-from exomemory.text.lists import LABEL_CHARS, announces, ends_in_colon, labels_next_bullet
 
 # A bullet with a metadata comment, and its later lines.
 _SAVED = rf"(?P<mark>{BULLET})(?=.*?{METADATA}).*\n?(?:(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
-from exomemory.text.compare.values import Value
 from exomemory.text.compare.words import KANJI
 
 # Each row is one unit's spellings. The first is its name.
@@ -81,6 +81,24 @@ _BOUNDS = {phrase: bound for bound, row in _BOUND_ROWS.items() for phrase in row
 _OPERATORS = {"≥": ">=", "≧": ">=", "≤": "<=", "≦": "<=", "≠": "!="} | {op: op for op in (">=", "<=", "!=", ">", "<")}
 _TRAILING = ("or ", "and ", "+", "以", "まで", "超", "を", "より", "未満")
 _BOUND_REACH = 24  # characters: the longest phrase, and a few words such as `is` or `は`
+
+
+class Value(NamedTuple):
+    """`25 MB` needs `25 MB`, and gives both `25 MB` and `25`. With no `needs` it is too vague to insist on."""
+
+    shown: str  # as it was written
+    needs: tuple[str, ...]  # another text keeps this value if it gives any of these
+    gives: tuple[str, ...]
+    bound: str = ""  # of a number: <, <=, >, >= or !=
+    operator: bool = False  # the bound was written as a symbol
+
+    @classmethod
+    def exact(cls, shown: str, form: str, *also: str) -> "Value":
+        return cls(shown, (form,), (form, *also))
+
+    @classmethod
+    def vague(cls, shown: str, *gives: str) -> "Value":
+        return cls(shown, (), gives)
 
 
 def _any_of(spellings: Iterator[str]) -> str:

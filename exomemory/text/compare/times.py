@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
-from exomemory.text.compare.values import Value
+from exomemory.text.compare.numbers import Value
 from exomemory.text.dates import DAY, FULL_MONTH, MONTH, month_number
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")

@@ -1,16 +1,16 @@
 """Secrets that only the words beside them give away.
 
-Two things are weighed: how closely the words tie a value to a secret's name, and how much the value looks like a
-secret. `DB_PASSWORD=marmalade` needs nothing of its value; a value that is merely near the word must look random.
+Two things are weighed: how plainly the words say that a value is the named secret, and how much the value looks like
+one. `DB_PASSWORD=marmalade` needs nothing of its value; a value that is merely near the word must look random.
 """
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
 from exomemory.text.secrets.names import Name, Sort
-from exomemory.text.secrets.ties import Tie, follows_user, is_assigned, is_assignment, tie_of
 from exomemory.text.secrets.values import Grade, Secret, grade, is_one_word, is_placeholder, is_reference
 
 
@@ -21,15 +21,74 @@ class Value(NamedTuple):
     quoted: bool  # as a string is. Backticks mark code of any sort, so they do not count
 
 
-# The least grade and length of a secret, by its name's sort, whether that name is sure, and the tie.
+class Claim(IntEnum):
+    """How plainly the words between a secret's name and a value say that the value is that secret."""
+
+    NEAR = 1  # in the same sentence
+    STATED = 2  # "the password for staging is X", パスワードはX
+    ASSIGNED = 3  # password=X, password: X, --password X
+
+
+_OPEN = r"[ \t　]*+(?:\*\*|[\"'`「『])?$"
+_CLOSE = r"[\"'`*\]」】]{0,3}+"
+_ASSIGNS = rf"{_CLOSE}(?:[ \t　]*+(?:=>|:=|[:=：＝])(?:\*\*)?|>|\s++value:){_OPEN}"
+# After the name come words that say which one, never a noun ("password policy"), and then a word that gives it.
+_WHICH = (
+    r"(?:,? (?:for|of|on|to|in|at|from|that|which|we|I|you)\b(?:(?! is | was )[^,;:\n])*?)?"
+    r"(?: (?:is|was|has been|got)(?: now| just)?(?= (?:set|reset|changed|updated|rotated) ))?"
+)
+_GIVES = (
+    r",? (?:is|was|will be|remains|becomes)(?: now| still| just| currently)?:?|(?<=')s| as| -| to"
+    r"| (?:set|reset|changed|updated|rotated)(?: from [^,;\n]*)? to|(?<!ed)(?<!ee) ?[:=]|: \w+ =|:\s*+(?:```\s*+)?"
+    r"| ?(?:に?は|が|を|も|って)[、:：]?(?:[^、。\n!-~]{1,8}?[はがのろず:：]|現在|今)?| ?(?:[:：|→⇒,、(（]|->)"
+)
+_STATES = rf"{_CLOSE}(?: ?[(（][^()（）\n]*+[)）])?(?:{_WHICH}(?:{_GIVES}))?{_OPEN}"
+# `admin / X` and "as admin with X": what a password follows when it comes with its user.
+_AFTER_USER = r"(?:\w[\"'`]? ?[/／]|\bas \S+ (?:with|and))" + _OPEN
+
+
+def _claim_of(text: str, name: Name, gap: str) -> Claim:
+    if _is_assigned(text, name, gap):
+        return Claim.ASSIGNED
+    return Claim.STATED if gap == " " or re.match(_STATES, gap) else Claim.NEAR
+
+
+def _is_assigned(text: str, name: Name, gap: str) -> bool:
+    return _is_assignment(gap) or (gap.strip("\"'") == " " and _is_option(text, name))
+
+
+def _is_assignment(gap: str) -> bool:
+    return any(sign in gap for sign in ":=>：＝") and re.match(_ASSIGNS, gap) is not None
+
+
+def _follows_user(gap: str) -> bool:
+    return any(sign in gap for sign in ("/", "／", "as ")) and re.search(_AFTER_USER, gap) is not None
+
+
+def _is_option(text: str, name: Name) -> bool:
+    """Whether the name takes its value after a bare space: `--password X`, and SQL's `PASSWORD 'X'`."""
+    before = text[max(0, name.start - 24) : name.start]
+    in_sql = text[name.start : name.end].isupper() and text.startswith(" '", name.end)
+    return in_sql or re.search(r"(?:^|\s)--[a-z-]*$", before) is not None
+
+
+# The least grade and length of a secret, by its name's sort, whether that name is sure, and the claim.
 _NEEDED = {
-    (Sort.PASSWORD, True): {Tie.ASSIGNED: (Grade.SLUG, 4), Tie.STATED: (Grade.SLUG, 6), Tie.NEAR: (Grade.RANDOM, 8)},
-    (Sort.PASSWORD, False): {Tie.ASSIGNED: (Grade.RANDOM, 8), Tie.STATED: (Grade.RANDOM, 8)},
-    (Sort.PIN, True): {Tie.ASSIGNED: (Grade.RANDOM, 8), Tie.STATED: (Grade.RANDOM, 8)},
-    (Sort.KEY, True): {Tie.ASSIGNED: (Grade.MIXED, 8), Tie.STATED: (Grade.RANDOM, 10), Tie.NEAR: (Grade.RANDOM, 20)},
-    (Sort.KEY, False): {Tie.ASSIGNED: (Grade.RANDOM, 20), Tie.STATED: (Grade.RANDOM, 20)},
-    (Sort.LOGIN, True): {Tie.ASSIGNED: (Grade.RANDOM, 20), Tie.STATED: (Grade.MIXED, 7)},
-    (Sort.LOGIN, False): {Tie.STATED: (Grade.RANDOM, 8)},
+    (Sort.PASSWORD, True): {
+        Claim.ASSIGNED: (Grade.SLUG, 4),
+        Claim.STATED: (Grade.SLUG, 6),
+        Claim.NEAR: (Grade.RANDOM, 8),
+    },
+    (Sort.PASSWORD, False): {Claim.ASSIGNED: (Grade.RANDOM, 8), Claim.STATED: (Grade.RANDOM, 8)},
+    (Sort.PIN, True): {Claim.ASSIGNED: (Grade.RANDOM, 8), Claim.STATED: (Grade.RANDOM, 8)},
+    (Sort.KEY, True): {
+        Claim.ASSIGNED: (Grade.MIXED, 8),
+        Claim.STATED: (Grade.RANDOM, 10),
+        Claim.NEAR: (Grade.RANDOM, 20),
+    },
+    (Sort.KEY, False): {Claim.ASSIGNED: (Grade.RANDOM, 20), Claim.STATED: (Grade.RANDOM, 20)},
+    (Sort.LOGIN, True): {Claim.ASSIGNED: (Grade.RANDOM, 20), Claim.STATED: (Grade.MIXED, 7)},
+    (Sort.LOGIN, False): {Claim.STATED: (Grade.RANDOM, 8)},
 }
 _REACH = 80  # characters from a name to its value: a clause. It also keeps the search linear
 _REACH_WORDS = 12
@@ -79,7 +138,7 @@ def _after(text: str, name: Name) -> Iterator[Value]:
         if place and not value.quoted and is_one_word(value.text):
             continue  # most of prose, and a password only right after its name
         gap = text[name.end : value.start]
-        if place and any(end in gap for end in _SENTENCE_ENDS) and not is_assignment(gap):
+        if place and any(end in gap for end in _SENTENCE_ENDS) and not _is_assignment(gap):
             return
         if not gap and text[name.start].isascii():
             continue  # the rest of the name's own word: password@host
@@ -134,22 +193,22 @@ def _judge(text: str, name: Name, gap: str, value: Value, *, first: bool) -> Val
         quality >= least and len(value.text) >= length for least, length in _NEEDED[name.sort, name.sure].values()
     ):
         return None  # no wording would do, so its patterns need not be compiled
-    tie = tie_of(text, name, gap)
-    if has_user and (user or follows_user(gap)):
-        tie = Tie.STATED
-    elif name.sort is Sort.LOGIN and tie is Tie.STATED:
+    claim = _claim_of(text, name, gap)
+    if has_user and (user or _follows_user(gap)):
+        claim = Claim.STATED
+    elif name.sort is Sort.LOGIN and claim is Claim.STATED:
         return None  # "the login is kim2024" gives only the user
-    if tie is not Tie.ASSIGNED and re.match(r"[A-Za-z_-]{2,}=[^=]", value.text):
+    if claim is not Claim.ASSIGNED and re.match(r"[A-Za-z_-]{2,}=[^=]", value.text):
         return None  # another setting, which its own name speaks for
-    if tie is Tie.NEAR and (any(end in gap for end in _SENTENCE_ENDS) or _is_identifier(gap, value.text)):
+    if claim is Claim.NEAR and (any(end in gap for end in _SENTENCE_ENDS) or _is_identifier(gap, value.text)):
         return None
-    if tie is not Tie.ASSIGNED and re.match(_GOES_ON, text[value.end : value.end + 8]) and quality < Grade.RANDOM:
+    if claim is not Claim.ASSIGNED and re.match(_GOES_ON, text[value.end : value.end + 8]) and quality < Grade.RANDOM:
         return None
-    return value if _suffices(name, tie, value.text) else None
+    return value if _suffices(name, claim, value.text) else None
 
 
-def _suffices(name: Name, tie: Tie, value: str) -> bool:
-    needed = _NEEDED[name.sort, name.sure].get(tie)
+def _suffices(name: Name, claim: Claim, value: str) -> bool:
+    needed = _NEEDED[name.sort, name.sure].get(claim)
     return needed is not None and len(value) >= needed[1] and grade(value) >= needed[0] and not is_reference(value)
 
 
@@ -165,9 +224,9 @@ def _is_plain_password(text: str, name: Name, gap: str, value: Value) -> bool:
     word, link = value.text, gap.strip(" \t\"'`")
     # Only these can pass below. Asking first spares most prose the pattern for statements, which is slow to compile.
     could_be_stated = value.quoted or word.isdigit() or link == "は" or _is_passphrase(word)
-    if len(word) < 4 or not (could_be_stated or is_assigned(text, name, gap)):
+    if len(word) < 4 or not (could_be_stated or _is_assigned(text, name, gap)):
         return False
-    if (tie := tie_of(text, name, gap)) is Tie.NEAR:
+    if (claim := _claim_of(text, name, gap)) is Claim.NEAR:
         return False
     rest = text[value.end : value.end + 12]
     ends, unspaced = re.match(_ENDS, rest) is not None, gap.rstrip("\"'") == "="
@@ -178,9 +237,9 @@ def _is_plain_password(text: str, name: Name, gap: str, value: Value) -> bool:
     if value.quoted:
         is_message = (" " in word and not word.islower()) or "pass" in word.lower()
         is_label = not word.isascii() and not all("ぁ" <= character <= "ん" for character in word)
-        is_given = tie is Tie.ASSIGNED or (ends and link not in ("", ",", "("))
+        is_given = claim is Claim.ASSIGNED or (ends and link not in ("", ",", "("))
         return is_given and not (is_message or is_label or is_placeholder(word) or (word.isupper() and "_" in word))
-    if tie is Tie.ASSIGNED:
+    if claim is Claim.ASSIGNED:
         in_name = text[name.start - 1 : name.start] == "_"
         is_given = unspaced or (ends and (in_name or link in ("=", ">", "")))
         is_given = is_given and not re.search(_IN_CODE, text[max(0, name.start - _REACH) : name.start])
@@ -205,7 +264,7 @@ def _before(text: str, name: Name) -> Iterator[Value]:
         return
     if match := re.compile(_BEFORE_NAME, re.ASCII).search(text, start, name.start):
         named = bool(match["user"]) if name.sort is Sort.LOGIN else not lead.rstrip().endswith("で")
-        if named and grade(match["value"]) >= Grade.MIXED and _suffices(name, Tie.STATED, match["value"]):
+        if named and grade(match["value"]) >= Grade.MIXED and _suffices(name, Claim.STATED, match["value"]):
             yield Value(*match.span("value"), match["value"], quoted=False)
 
 
@@ -218,5 +277,5 @@ def _below(text: str, name: Name) -> Iterator[Value]:
     if found := table.match(text, name.end, name.end + _TABLE_CHARS):
         cells = re.compile(rf"\n *+(?:[^|\n]*+\|){{{column}}} *+`?(?P<value>[^\s|`]++)`? *+\|")
         for cell in cells.finditer(text, *found.span("rows")):
-            if _suffices(name, Tie.STATED, cell["value"]):
+            if _suffices(name, Claim.STATED, cell["value"]):
                 yield Value(*cell.span("value"), cell["value"], quoted=False)

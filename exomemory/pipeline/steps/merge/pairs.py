@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from exomemory.markdown.lists import is_heading
 from exomemory.memory import Memory
 from exomemory.pipeline import excerpts
 from exomemory.pipeline.steps.merge.neighbours import Link, links
-from exomemory.text.sentences import is_heading
 
 # Any two long notes of one project share many words, so they must be more alike than short ones to be worth a look.
 _LEAST_SIMILARITY = 0.3
@@ -26,7 +26,7 @@ class Pairing:
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._memories = memories
         self._passages = {
-            at: excerpts.passages(memory) for at, memory in enumerate(memories) if excerpts.is_long(memory)
+            at: excerpts.Passages(memory) for at, memory in enumerate(memories) if excerpts.is_long(memory)
         }
         self._kept: set[frozenset[int]] = set()  # pairs with a long memory that are worth asking about
         self._matches: dict[tuple[int, int], list[int]] = defaultdict(list)  # one's passages that are like the other
@@ -43,7 +43,8 @@ class Pairing:
             (at, number, text)
             for at in places
             for number, text in enumerate(
-                _LINK.sub("", each) for each in self._passages.get(at) or [self._memories[at].text]
+                _LINK.sub("", each)
+                for each in (self._passages[at].pieces if at in self._passages else [self._memories[at].text])
             )
             if at not in self._passages or (len(text.encode()) >= _PASSAGE_BYTES and not is_heading(text))
         ]
@@ -91,4 +92,4 @@ class Pairing:
 
     def _excerpt(self, at: int, others: Sequence[int]) -> str:
         numbers = [number for other in others for number in self._matches.get((at, other), ())]
-        return excerpts.excerpt(self._passages[at], numbers) if numbers else excerpts.outline(self._memories[at])
+        return self._passages[at].excerpt(numbers) if numbers else self._passages[at].outline()

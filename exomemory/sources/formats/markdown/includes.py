@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exomemory.errors import InputError
+from exomemory.markdown.lists import LABEL_CHARS, announces
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES
-from exomemory.text.lists import LABEL_CHARS, announces
 
 MOST_HOPS = 5  # Claude Code follows no more
 _CODE_OR_PATH = r"(?s)(`++).*?\1|(?<![!-'*-~])@((?>\\ |[^\s`,;()、。「」（）])++)"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from exomemory.markdown.blocks import Block, Shape, bullet_margin, bullet_mark
 from exomemory.markdown.front_matter import NO_FRONT_MATTER
+from exomemory.markdown.lists import announces, is_short_label
 from exomemory.markdown.passages import Passage, passage_of, passages
 from exomemory.markdown.sections import label
 from exomemory.memory import Kind
@@ -19,7 +20,6 @@ from exomemory.sources.formats.textfile import Edit
 from exomemory.text.compare.polarity import is_negated
 from exomemory.text.context import context_line
 from exomemory.text.dates import parse_date, split_date
-from exomemory.text.lists import announces, is_short_label
 from exomemory.text.normalise import TITLE_CHARS, clean, one_line
 
 _DECISION_LOGS = ("decisionlog", "decisions")

@@ -1,4 +1,4 @@
-"""What starts a bullet, and which lines are labels of a list. Both Markdown parsers ask here, so that they agree."""
+"""What starts a bullet, and which lines are labels of a list. Nothing is compiled on import, for the hooks' sake."""
 
 import re
 
@@ -33,6 +33,13 @@ def announces(line: str) -> bool:
 
 def ends_in_colon(line: str) -> bool:
     return line.rstrip().rstrip("*_").endswith((":", "："))
+
+
+def is_heading(sentence: str) -> bool:
+    """Whether a sentence is only there for those that follow: `## Staging`, `**Staging**`, `Never do these:`."""
+    if sentence.endswith((":", "：", "**")) or is_marked_label(sentence):
+        return True
+    return sentence.startswith("#") and sentence.lstrip("#")[:1].isspace()
 
 
 def is_short_label(line: str) -> bool:
