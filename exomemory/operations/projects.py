@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from exomemory.errors import InputError, Notice
@@ -50,13 +51,13 @@ def link(work: Workspace, other: str, *, same: bool) -> Identity:
     relation = SEES if same else APART
     work.store.init()
     _write(work, [Link(here, relation, there), Link(there, relation, here)])
-    for place in filter(None, (work.cwd, folder and work.cwd / folder)):  # so that no other clone takes either id over
+    for place in filter(None, (work.cwd, folder)):  # so that no other clone takes either id over
         Projects(work.ledger).note_saved(place, [here, there])
     del work.project
     return identity(work)
 
 
-def _named(work: Workspace, given: str) -> tuple[str, str | None]:
+def _named(work: Workspace, given: str) -> tuple[str, Path | None]:
     """The id that the user means by an id, a folder, a URL or a name; and the folder, if it was one."""
     projects, given = Projects(work.ledger), given.strip()
     known = {*work.reader.read(project_counts), *work.scope, *(each.other for each in projects.written)}
@@ -64,7 +65,7 @@ def _named(work: Workspace, given: str) -> tuple[str, str | None]:
         raise InputError("bad_usage", "name the other project by its folder, its remote's URL or its id")
     if os.path.isdir(folder := work.cwd / os.path.expanduser(given)) and given not in known:
         found = projects.at(folder)
-        return found.id if found and found.has_git else f"{PATH}{folder.resolve()}", str(folder)
+        return found.id if found and found.has_git else f"{PATH}{folder.resolve()}", folder
     if given in known:
         return given, None
     remote = normalise_remote(given)

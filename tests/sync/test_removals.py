@@ -137,7 +137,8 @@ def test_a_text_that_is_saved_again_stays_and_can_be_erased_again(pair, sent_bet
     if sent_between:
         pair.merge()
     assert pair.a.remember(TEXT, kind="knowledge").memory.id == saved.id
-    assert pair.merge().removed == []
+    pair.a.sync()
+    assert pair.b.sync().removed == []
     assert [notice.code for notice in pair.b.warnings] == ["erased_returned"]
     assert texts(pair.b.home, archived=False) == [TEXT]
     pair.b.erase(saved.id)
