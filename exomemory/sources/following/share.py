@@ -10,7 +10,8 @@ from exomemory import git
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import Chain
-from exomemory.memory import JudgedBy, Memory, Origin
+from exomemory.markdown.front_matter import field_line
+from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.operations import switch
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
@@ -20,19 +21,22 @@ from exomemory.sources.following import files, follow
 from exomemory.sources.following.changed import changed
 from exomemory.sources.following.update import SourceUpdate
 from exomemory.sources.following.watch import Watch, locked
-from exomemory.sources.formats.auto_memory.topic_file import topic_file, with_index_line
+from exomemory.sources.formats.auto_memory.index_lines import index_line
 from exomemory.sources.formats.export import file_stem
 from exomemory.sources.formats.paths import leads_out
 from exomemory.sources.formats.textfile import TextFile
 from exomemory.store.commit import undo
 from exomemory.store.entries.draft import Rewrite, read_file
 from exomemory.store.followed import TEAM_FOLDER
-from exomemory.text.normalise import title_of
+from exomemory.text.normalise import one_line, title_of
 from exomemory.workspace import Workspace
 
 # Teammates add their lines at the same place in the index, and git would call that a conflict.
 _ATTRIBUTES, _MERGE_BOTH = ".gitattributes", b"/MEMORY.md merge=union"
 _FROM_FILE = ("kind", "summary", "title")
+
+# Words that YAML reads as text without quotes: they start with a letter, and hold none of its marks.
+_PLAIN = re.compile(r"(?i)(?!(?:true|false|yes|no|on|off|null|y|n)$)[^\W\d_](?:(?!: | #)[^\x00-\x1f\x7f-\x9f])*(?<!:)")
 
 
 @dataclass(frozen=True)
@@ -119,8 +123,8 @@ def _write(work: Workspace, folder: Path, memory: Memory) -> tuple[Path, str | N
         stem += "-2"
     with work.store.locked():
         old, signature = read_file(index)
-        listed = with_index_line(None if old is None else TextFile(index), memory, stem)
-        rewrites = [Rewrite(str(path), topic_file(memory, stem)), Rewrite(str(index), listed, old, signature)]
+        listed = _with_index_line(None if old is None else TextFile(index), memory, stem)
+        rewrites = [Rewrite(str(path), _topic_file(memory, stem)), Rewrite(str(index), listed, old, signature)]
         rules, signature = read_file(folder / _ATTRIBUTES)
         if _MERGE_BOTH not in (rules or b"").splitlines():  # first, so that the team's own lines overrule it
             rewrites.append(
@@ -152,3 +156,37 @@ def _becoming_followed(work: Workspace, watch: Watch, memory: Memory, path: Path
     # The private wording goes to the archive, whole.
     new = drafting.with_free_id(replace(new, id=draft.id, seq=0), work.reader.read(lambda index: index.ids()))
     return Change.succeed(Op.SUPERSEDE, [memory], new, "shared by the user", JudgedBy.USER)
+
+
+def _topic_file(memory: Memory, stem: str) -> bytes:
+    """A file that people and Claude Code read without exomemory.
+
+    Without the id, the use and the labels, which are the user's own. Claude Code's `type` cannot tell every kind.
+    """
+    fields = {"name": _title(memory) or stem, "description": one_line(memory.summary)}
+    if memory.date and memory.kind in (Kind.EPISODE, Kind.DECISION):
+        fields["date"] = memory.date.isoformat()
+    if memory.expires:
+        fields["expires"] = memory.expires.isoformat()
+    front_matter = "".join(_field(key, value) for key, value in fields.items())
+    kind = "  type: feedback\n" if memory.kind is Kind.PREFERENCE else f"  type: project\n  kind: {memory.kind}\n"
+    return f"---\n{front_matter}metadata:\n{kind}---\n\n{memory.text}\n".encode()
+
+
+def _with_index_line(index: TextFile | None, memory: Memory, stem: str) -> bytes:
+    """MEMORY.md with one more line. The others keep their bytes."""
+    line = index_line("- ", f"{stem}.md", stem, one_line(memory.summary))
+    if index is None:
+        return line.encode()
+    gap = "\n" if index.text and index.text[-1] not in "\r\n" else ""
+    return index.edited([(len(index.text), len(index.text), gap + line)])
+
+
+def _title(memory: Memory) -> str:
+    """The context that a person wrote, without which the text may mean something else."""
+    return memory.title if memory.content != memory.text else ""
+
+
+def _field(key: str, value: str) -> str:
+    plain = _PLAIN.fullmatch(value) or key in ("date", "expires")
+    return f"{key}: {value}\n" if plain and value.isprintable() else field_line(key, value)

@@ -12,9 +12,9 @@ from exomemory.sources.formats.graph import Graph, is_graph
 from exomemory.sources.formats.jsonfile import JsonFile
 from exomemory.sources.formats.jsonl import JsonLines
 from exomemory.sources.formats.markdown.documents import may_import, read_documents, why_no_note
-from exomemory.sources.formats.markdown.file_name import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource, Seen
 from exomemory.sources.formats.markdown.markdown_file import MarkdownFile, NoNote
+from exomemory.sources.formats.markdown.properties import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.sources.formats.source import Source
 from exomemory.sources.formats.textfile import TextFile

@@ -11,10 +11,8 @@ from exomemory.store.entries import metadata, preferences, union_repair
 from exomemory.store.entries.blocks import Block, split
 from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.escaping import escape, hide_nul, show_nul
-from exomemory.store.entries.headings import heading_of, read_heading
 from exomemory.store.entries.metadata import Metadata, written_id
-from exomemory.store.entries.parts import Parts, is_edited, parts_of
-from exomemory.store.entries.reading import read_entry
+from exomemory.store.entries.reading import Parts, heading_of, is_edited, parts_of, read_entry, read_heading
 from exomemory.text.normalise import clean, title_of
 
 

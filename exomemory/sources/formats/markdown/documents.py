@@ -11,11 +11,10 @@ from exomemory.markdown.front_matter import NO_FRONT_MATTER
 from exomemory.markdown.passages import Passage, passage_of
 from exomemory.sources.formats.markdown import includes
 from exomemory.sources.formats.markdown.decisions import is_decision_record
-from exomemory.sources.formats.markdown.file_name import INSTRUCTION_FILES, MANY_NOTES, FileName, role
 from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile
 from exomemory.sources.formats.markdown.notefile import NoteFile
 from exomemory.sources.formats.markdown.outline import Outline
-from exomemory.sources.formats.markdown.properties import properties
+from exomemory.sources.formats.markdown.properties import INSTRUCTION_FILES, MANY_NOTES, FileName, properties, role
 from exomemory.sources.formats.textfile import TextFile
 from exomemory.text.dates import parse_date, split_date
 

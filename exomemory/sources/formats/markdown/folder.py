@@ -10,9 +10,8 @@ from typing import NamedTuple
 from exomemory.errors import InputError, Problem
 from exomemory.limits import FOLDER_BYTES, FOLDER_LINES, check_count
 from exomemory.note import Contents
-from exomemory.sources.formats.markdown.file_name import FileName
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, NoNote
-from exomemory.sources.formats.markdown.properties import stated_date
+from exomemory.sources.formats.markdown.properties import FileName, stated_date
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, PassedOver, ignored_folders, leads_out, walk
 from exomemory.sources.formats.source import Files, Outcome, Source
 from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
@@ -96,7 +95,7 @@ class Folder:
         return Seen(format, title, self._titles[title] > 1, role, listing)
 
     def file_name(self, name: str) -> FileName:
-        return FileName.in_folder(name, namesake=self._titles[_title(self.pages[name])] > 1)
+        return FileName.in_folder(name, shares_title=self._titles[_title(self.pages[name])] > 1)
 
     def holds(self, name: str) -> bool:
         return os.path.exists(self.root / name)

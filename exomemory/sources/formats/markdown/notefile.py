@@ -16,9 +16,8 @@ from exomemory.sources.formats.markdown.decisions import (
     status,
     written_date,
 )
-from exomemory.sources.formats.markdown.file_name import FileName
 from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, end_date, properties
+from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, FileName, end_date, properties
 from exomemory.sources.formats.record import BadRecord, to_note
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
@@ -114,7 +113,7 @@ class NoteFile(Document):
             name = FileName("", "", None)  # Claude Code names the file after the note
         if title == slug and summary:  # the summary says what a slug would, and is compared in its place
             title = ""
-        return " > ".join(filter(None, (name.label() if name.namesake else name.folder, title)))
+        return " > ".join(filter(None, (name.label() if name.shares_title else name.folder, title)))
 
     def _borrowed(self) -> Note:
         note = Note("")

@@ -12,9 +12,8 @@ from exomemory.markdown.sections import label
 from exomemory.memory import Kind
 from exomemory.note import Note
 from exomemory.sources.formats.markdown.decisions import lapsed_status, says_outdated
-from exomemory.sources.formats.markdown.file_name import CLINE_LOGS, FileName, role
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import properties
+from exomemory.sources.formats.markdown.properties import CLINE_LOGS, FileName, properties, role
 from exomemory.sources.formats.source import Outcome
 from exomemory.sources.formats.textfile import Edit
 from exomemory.text.compare.polarity import is_negated
