@@ -19,6 +19,7 @@ from exomemory.recall.rendering import safe
 from exomemory.server import reach, reports, sharing
 from exomemory.server.call import answer, is_visible, warn_of_bad_records
 from exomemory.sources import importing
+from exomemory.sources.following.catch_up import catch_up
 from exomemory.store import layout
 from exomemory.store.commit import history
 from exomemory.store.commit import undo as undoing
@@ -134,6 +135,7 @@ def undo(run: Annotated[str, Field(description="A run's id, such as r12. Default
     def reverse(work: Workspace) -> Iterator[str]:
         chosen = _run_to_undo(work, run.strip())
         result = undoing.undo(work.store, chosen.id)
+        catch_up(work)  # so that the user hears now if a followed file says otherwise
         yield f"{'Undid' if result.run else 'Could not undo'} {chosen.id} ({chosen.command})."
         yield from reports.report(work, result)
 

@@ -78,13 +78,18 @@ def _update_all(work: Workspace, found: list[Watch]) -> list[Watch]:
 def _update(work: Workspace, watch: Watch, retired: Collection[str] = ()) -> set[str]:
     """Returns the ids of the memories that this retired."""
     with _as_warning(work, f"the changes of {watch.path} were not taken in"):
-        news = changed(work, watch, retired=retired)
-        if news.names is not None and not news.names:
-            watch.note(work.ledger, news.now)
+        changes = changed(work, watch, retired=retired)
+        if changes.names is not None and not changes.names:
+            watch.note(work.ledger, changes.now)
             return set()
         from exomemory.sources.following.update import update_unasked  # the parsers are slow to import
 
-        return update_unasked(work, watch, news)
+        try:
+            return update_unasked(work, watch, changes)
+        except ExomemoryError as error:
+            if error.code != "conflict":
+                raise
+        return update_unasked(work, watch, changes)  # another command changed a memory while its file was being read
     return set()
 
 

@@ -6,8 +6,12 @@ from dataclasses import replace
 import pytest
 
 from exomemory import Exomemory
+from exomemory.changes import Change, Op
 from exomemory.claude_code import auto_memory_folder
+from exomemory.memory import JudgedBy
+from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.steps.encode import is_due
+from exomemory.workspace import Workspace
 from tests.sources.following.notes import NEW_PORT, PORT, QUEUE, codes, commit, saying, texts, write
 from tests.standin import encodes
 from tests.support import git
@@ -154,3 +158,18 @@ def test_a_shared_memory_ends_for_a_teammate_too(m, shop, notes, tmp_path, monke
         path = notes / shared.source
         path.write_text(path.read_text().replace("12-24", "12-31"))
         assert str(teammate.show(theirs.id).expires) == "2026-12-31"
+
+
+def test_a_memory_that_another_command_changes_during_a_catch_up_keeps_both_changes(m, tmp_path, monkeypatch):
+    m.follow(note := write(tmp_path / "notes/port.md", PORT))
+    (old,), save = m.list(), Labelling.save
+
+    def pinned_meanwhile(self, *arguments):
+        monkeypatch.setattr(Labelling, "save", save)
+        with Workspace().once() as other:
+            other.store.commit("pin", [Change.update(Op.UPDATE, old, "pinned", JudgedBy.USER, pinned=True)])
+        return save(self, *arguments)
+
+    monkeypatch.setattr(Labelling, "save", pinned_meanwhile)
+    write(note, NEW_PORT)
+    assert ([(memory.text, memory.pinned) for memory in m.list()], codes(m)) == ([(NEW_PORT, True)], [])
