@@ -17,6 +17,7 @@ from exomemory.text.normalise import SUMMARY_CHARS
 
 _USEFUL_CHARS = 80  # about a clause. Summaries are cut to this to give more memories a line
 _LEAST_CHARS = 40  # a few words. Lines are cut to this before a preference is left out
+_VITAL = 8  # from this importance on a line is half as wide again, since half a rule is of little use
 
 _PINNED, _PREFERENCES, _OTHERS = "Pinned:", "Preferences:", "Other notes:"
 _CLOSING_UNITS = 80  # for the line that counts what is left out
@@ -142,14 +143,19 @@ class _Draft:
     def _is_whole(self, width: int, squeezed: bool) -> bool:
         return 0 < len(self._whole) <= self._gist.width(width) or (self._short and not squeezed)
 
+    def _widened(self, width: int, squeezed: bool) -> int:
+        return width * 3 // 2 if self.memory.importance >= _VITAL and not squeezed else width
+
     def size(self, width: int, squeezed: bool) -> int:
         """The most units that the line takes. Working that out is much faster than making the line."""
+        width = self._widened(width, squeezed)
         if self._whole and self._is_whole(width, squeezed):
             return self._label_units + self._whole_units
         chars = min(self._gist.width(min(width, SUMMARY_CHARS)), self._gist_chars)
         return self._label_units + chars + min(self._emoji, chars) + len("…")
 
     def line(self, width: int, squeezed: bool) -> Line:
+        width = self._widened(width, squeezed)
         whole = self._is_whole(width, squeezed)
         text = self._whole if whole else rendering.unfinished(self._gist.within(min(width, SUMMARY_CHARS)))
         return Line(self.memory, f"{self._label} {text}", whole)

@@ -1,5 +1,6 @@
 import pytest
 
+from exomemory import Exomemory
 from tests.claude_code.loopback import strings
 from tests.delivery.driving import save
 
@@ -16,7 +17,7 @@ def test_a_failing_command_brings_its_cure_and_an_ordinary_one_nothing(claude, l
     (claude.bin / "pg_restore").chmod(0o755)
     options = ["--allowedTools", "Bash"]
     assert "No such file" in claude.say("Go on", ("Bash", {"command": "cat nope.txt"}), options=options)[0]
-    assert "on this failure" not in claude.model.seen
+    assert "pass --no-owner" not in claude.model.seen
     claude.say("Go on", ("Bash", {"command": "pg_restore nightly.dump"}), options=options)
     assert "pass --no-owner" in claude.model.seen
 
@@ -39,6 +40,17 @@ def test_a_resumed_conversation_holds_one_briefing_and_what_changed(claude):
     claude.say("And now?", options=["--continue"])
     claude.say("And now?", options=["--continue"])
     assert (claude.model.seen.count(RULE), claude.model.seen.count("The dev port is 4000")) == (1, 1)
+
+
+def test_a_fork_holds_one_briefing_and_agents_md_once(claude):
+    save(RULE, kind="preference")
+    (claude.project / "AGENTS.md").write_text("- Fire the kiln on Mondays\n")
+    with Exomemory(cwd=claude.project) as memory:
+        memory.follow(claude.project / "AGENTS.md")
+    claude.say("Hello")
+    save("The dev port is 4000")
+    claude.say("And now?", options=["--continue", "--fork-session"])
+    assert [claude.model.seen.count(text) for text in (RULE, "Fire the kiln", "The dev port is 4000")] == [1, 1, 1]
 
 
 def test_recall_works_in_plan_mode(claude):

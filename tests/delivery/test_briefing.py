@@ -171,3 +171,10 @@ def test_a_sentence_that_several_sources_hold_has_one_line_unless_its_context_ch
     copies = [memory("Restart the workers", id=title, title=title, source=file) for title, file in (one, other)]
     shelf.add(*(replace(copy, id=f"{n:010}", fixed=("title",)) for n, copy in enumerate(copies)))
     assert (len(brief(shelf).lines), brief(shelf).left_out) == (lines, 0)
+
+
+def test_the_most_important_rules_get_the_longest_lines(shelf):
+    shelf.add(*(long_note(n, kind=Kind.PREFERENCE, importance=9 if n < 5 else 5) for n in range(60)))
+    lengths = [len(line.text) for line in brief(shelf).lines]
+    assert len(lengths) == 60
+    assert min(lengths[:5]) > max(lengths[5:]) + 30
