@@ -12,6 +12,8 @@ _BEFORE = (
     rf"(?i)\b(?:never|do not|don['’]t|must not|avoid){_GAP}(?:ever{_GAP})?"
     rf"(?:(run|running|execute|use|using|do|call){_GAP})?(?:(?:a|the|raw|bare|plain) ){{0,2}}{_LIST}"
 )
+# In "never `git add` generated files" the command is the verb, and only that one use of it is forbidden.
+_OBJECT = r"(?i)[ /*]++(?!(?:in|on|to|at|here|without|unless|because|again|directly)\b)[a-z]"
 _AFTER = (
     r"[ *]*+(?:(?:is|are) (?:forbidden|banned|prohibited|not allowed)"
     r"|(?:コマンド)?[はをも]?[ 、*]*+(?>絶対に?|決して|二度と|直接|勝手に|原則){0,2}+[ *]*+"
@@ -25,7 +27,8 @@ _PLACEHOLDER = r"<[^<>]*>|\.\.\.|…|^\$ "
 def forbidden_commands(text: str) -> list[str]:
     if "`" not in text or (text.isascii() and not any(map(text.lower().__contains__, _SIGNS))):
         return []
-    listed = [(found[2], found[1] or "") for found in re.finditer(_BEFORE, text)]
+    plain = (found for found in re.finditer(_BEFORE, text) if found[1] or not re.match(_OBJECT, text[found.end() :]))
+    listed = [(found[2], found[1] or "") for found in plain]
     after = re.compile(_AFTER)
     listed += [
         (found[1], ban[1] or "") for found in re.finditer(_LIST, text) if (ban := after.match(text, found.end()))

@@ -18,6 +18,8 @@ from exomemory.text.prohibitions import forbidden_commands
         ("本番で `reset_db` を実行しないでください", ["reset_db"]),
         ("Never forget to run `make lint`.", []),
         ("Never push to `main`, and do not use `any` or `conn.execute()`.", []),
+        ("Never `git stash` in this repository.", ["git stash"]),
+        ("Do not `git add` generated files.", []),
         ("We did not run `make test`.", []),
         ("Run `make test`; never skip it.", []),
         ("`git pull` しないと古いままになる", []),
