@@ -17,7 +17,9 @@ from attempts import Attempts, InstallError, lock, replace
 _NEEDED = (3, 11)
 _NAMES = ["python3", "python"] + [f"python3.{minor}" for minor in range(20, 10, -1)]
 _USUAL_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin"]  # a desktop app's PATH may lack them
-_PROBE = f"import sys, sqlite3; assert sys.version_info >= {_NEEDED}; print(sys.executable)"
+_PROBE = f"import os, sys, sqlite3; assert sys.version_info >= {_NEEDED}; os.write(1, os.fsencode(sys.executable))"
+# Isolated from the user's settings, and writing UTF-8, where Windows would give a pipe its code page.
+_PLAIN = ["-I", "-X", "utf8"]
 # A Python whose SQLite lacks full-text search is of no use either.
 _CHECK = (
     "import exomemory.server, exomemory.delivery.start, sqlite3; "
@@ -139,7 +141,7 @@ def _install() -> None:
 
 
 def _install_with(python: str, log: IO[bytes]) -> None:
-    check = [places.PYTHON, "-I", "-c", _CHECK]
+    check = [places.PYTHON, *_PLAIN, "-c", _CHECK]
     uv = shutil.which("uv")
     if uv:
         create = [uv, "venv", "--no-project", "--python", python, places.VENV]
@@ -148,14 +150,14 @@ def _install_with(python: str, log: IO[bytes]) -> None:
         with suppress(InstallError):
             _build(log, create, fill, check)
             return
-    _build(log, [python, "-I", "-m", "venv", places.VENV], _pip_install(places.ROOT), check)
+    _build(log, [python, *_PLAIN, "-m", "venv", places.VENV], _pip_install(places.ROOT), check)
 
 
 def _add(extra: str) -> None:
     """Only the extra's own packages are installed: hooks may be running from this venv."""
     requirement, uv = extras.REQUIREMENTS[extra], shutil.which("uv")
     has_pip = glob.glob(os.path.join(glob.escape(os.path.dirname(places.PYTHON)), "pip*"))
-    with_pip = ([] if has_pip else [[places.PYTHON, "-I", "-m", "ensurepip"]]) + [_pip_install(requirement)]
+    with_pip = ([] if has_pip else [[places.PYTHON, *_PLAIN, "-m", "ensurepip"]]) + [_pip_install(requirement)]
     with open(places.LOG, "ab", buffering=0) as log:
         try:
             _steps(log, *([_uv_install(uv, requirement)] if uv else with_pip))
@@ -173,7 +175,7 @@ def _uv_install(uv: str, *what: str) -> List[str]:
 
 def _pip_install(what: str) -> List[str]:
     options = ["--prefer-binary", "--compile", "--no-input", "--disable-pip-version-check"]
-    return [places.PYTHON, "-I", "-m", "pip", "install", *options, what]
+    return [places.PYTHON, *_PLAIN, "-m", "pip", "install", *options, what]
 
 
 def _build(log: IO[bytes], *commands: List[str]) -> None:
@@ -186,6 +188,7 @@ def _build(log: IO[bytes], *commands: List[str]) -> None:
 
 def _steps(log: IO[bytes], *commands: List[str]) -> None:
     env = {name: value for name, value in os.environ.items() if not name.startswith(_UNWANTED)}
+    env["PYTHONUTF8"] = "1"  # for the Pythons that pip starts
     for command in commands:
         log.write(os.fsencode(f"$ {' '.join(command)}\n"))
         try:

@@ -41,7 +41,7 @@ def hook(name: str) -> None:
             import install
 
             install.ensure()
-    hooks.main([name])
+    hooks.main([name, places.missing_tools() if name in ("session-start", "late-briefing") else ""])
     hooks.leave()
 
 

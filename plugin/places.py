@@ -1,6 +1,7 @@
-"""Where the plugin's own files are. Memories are never among them, because uninstalling deletes DATA."""
+"""Where the plugin's own files and its Python are. Memories are never among them, because uninstalling deletes DATA."""
 
 import os
+import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.dirname(HERE)
@@ -30,3 +31,22 @@ def interpreter() -> str:
         return os.path.expanduser(given)
     # The second test fails once the Python that the venv links to has been removed.
     return PYTHON if os.path.exists(READY) and os.path.exists(PYTHON) else ""
+
+
+def missing_tools() -> str:
+    """What to tell the user if Claude Code cannot start the server, whose command must be one fixed name."""
+    import shutil
+
+    command = os.environ.get("EXOMEMORY_LAUNCHER") or "python3"
+    found = shutil.which(command)
+    if found and "WindowsApps" in found:  # perhaps only Windows' shortcut to its app store
+        import subprocess
+
+        found = None if subprocess.run([found, "-c", ""], input=b"", capture_output=True).returncode else found
+    if found:
+        return ""
+    python = getattr(sys, "_base_executable", sys.executable)
+    return (
+        f"exomemory's tools (remember, recall and the rest) cannot start, because `{command}` is not on the PATH. "
+        f"Set the environment variable EXOMEMORY_LAUNCHER to {python} and start Claude Code again."
+    )

@@ -14,9 +14,11 @@ from exomemory.text.normalise import one_line, printable
 
 
 def prepare() -> None:
+    """A pipe or a file gets UTF-8, where Windows would give it the code page, unless the user has chosen otherwise."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            as_it_is = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if as_it_is else "utf-8", errors="backslashreplace")
 
 
 def styled(text: object, **style: Any) -> str:
@@ -39,9 +41,8 @@ def progress(line: str) -> None:
 
 
 def print_json(value: object) -> None:
-    is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    sys.stdout.write(json.dumps(value, ensure_ascii=not is_utf8) + "\n")
-    sys.stdout.flush()
+    """JSON is UTF-8 everywhere."""
+    click.echo(json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace"))
 
 
 def read_stdin(most_bytes: int) -> str:

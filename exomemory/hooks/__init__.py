@@ -15,9 +15,10 @@ _EVENT_BYTES = 4 * 2**20  # more than a prompt that fills the model's context
 
 
 def main(args: list[str]) -> None:
+    """`args` has the hook's name and, from the plugin's launcher, perhaps a warning for the user and Claude."""
     gc.disable()  # the process is about to end, and collecting, now or at exit, would take a tenth of its time
     try:
-        _run(args[0] if args else "")
+        _run(*args[:2])
     finally:
         gc.freeze()
         gc.enable()
@@ -33,7 +34,7 @@ def leave() -> None:
     os._exit(0)
 
 
-def _run(name: str) -> None:
+def _run(name: str = "", warning: str = "") -> None:
     try:
         answer = _answer(name)
     except Exception as error:  # noqa: BLE001 - whatever went wrong, the user's prompt or tool call must go through
@@ -43,6 +44,11 @@ def _run(name: str) -> None:
                 f"exomemory (long-term memory) could not be read, which does not mean that it is empty: {reason}",
                 for_user=f"exomemory could not load your memories: {reason}",
             )
+    if warning and answer.text:
+        answer.text, answer.for_user = (
+            f"{answer.text}\nTell the user: {warning}",
+            f"{answer.for_user} {warning}".strip(),
+        )
     _print(name, answer)
 
 

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 from exomemory import Exomemory, cli
 from exomemory.store.commit import file_swap
@@ -67,7 +68,9 @@ def assert_sound(home, *, in_step=True):
 
 
 def spawn(work):
-    """Start `work` in a forked process, whose exit status is what it returns."""
+    """Start `work` in a forked process, whose exit status is what it returns. Windows cannot fork, and has a thread."""
+    if not hasattr(os, "fork"):
+        return ThreadPoolExecutor(1).submit(work)
     if pid := os.fork():
         return pid
     try:
@@ -77,8 +80,10 @@ def spawn(work):
         os._exit(99)
 
 
-def wait(pid):
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+def wait(started):
+    if not hasattr(os, "fork"):
+        return started.result() or 0
+    return os.waitstatus_to_exitcode(os.waitpid(started, 0)[1])
 
 
 def command(*args):

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from exomemory.store.entries.draft import Rewrite, checksum
 
 STAGED = ".staged"
 _WRITER_SECONDS = 1.0  # a save takes far less; a program that keeps a file open delays one commit by this much
+_READER_SECONDS = 1.0  # a hook has read the largest store by then
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
 
 
@@ -30,6 +32,17 @@ class Step(NamedTuple):
     def of(cls, rewrite: Rewrite) -> "Step":
         sums = checksum(rewrite.old), checksum(rewrite.data)
         return cls(rewrite.name, rewrite.signature, len(rewrite.old or b""), *sums, dict(rewrite.keys))
+
+
+def patiently(change: Callable[[], object]) -> None:
+    """Rename or delete a file. Windows refuses while a hook, a scanner or an indexer reads it, which is soon over."""
+    deadline = time.monotonic() + _READER_SECONDS
+    while os.name == "nt" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.01)
+    change()
 
 
 def staged_path(target: Path, suffix: str = "") -> Path:
@@ -101,6 +114,7 @@ class FileSwap:
         self.changed = False  # whether the target has been touched
         self.yielded = False  # whether a hand edit, which could not be joined with ours, stays instead
         self.signature: str | None = None  # of the target, if it holds exactly the staged bytes
+        self._in_place = False
         self._displaced: BinaryIO | None = None
         self._seen: tuple[int, int, int] | None = None
         self._known = step.size, step.old  # the content that the target's new one accounts for
@@ -119,6 +133,16 @@ class FileSwap:
         return self._joined(found, ours or b"")
 
     def put(self) -> None:
+        """Windows replaces no file that a reader has open. If one stays open, it is written over where it is."""
+        try:
+            patiently(self._put)
+        except PermissionError:
+            if os.name != "nt":
+                raise
+            self._in_place = True
+            self._put()
+
+    def _put(self) -> None:
         seen = self._look()
         if (layout.signature(seen) if seen else "") != self.step.signature:
             found = layout.read(self.target)
@@ -184,12 +208,19 @@ class FileSwap:
 
     def _hold(self, path: Path) -> None:
         self.close()
-        if os.name != "nt":  # there, an open file cannot be renamed, so an editor's open file stops the commit
+        if os.name != "nt":  # there, an open file cannot be renamed
             with suppress(FileNotFoundError):
                 self._displaced = open(path, "rb")  # noqa: SIM115
 
     def _replace(self, staged: Path) -> None:
-        if exchange(staged, self.target):
+        if self._in_place:  # the staged file stays until the end, so the journal can finish this after a crash
+            with open(self.target, "r+b") as file:
+                self.changed = True
+                file.write(staged.read_bytes())
+                file.truncate()
+                os.fsync(file.fileno())
+            staged.unlink()
+        elif exchange(staged, self.target):
             self.changed = True
             self._hold(staged)
             staged.unlink()

@@ -14,7 +14,7 @@ from pathlib import Path
 from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
 from exomemory.store.commit import run_names
-from exomemory.store.commit.file_swap import STAGED, FileSwap, Step, stage, staged_path
+from exomemory.store.commit.file_swap import STAGED, FileSwap, Step, patiently, stage, staged_path
 from exomemory.store.entries.draft import Rewrite
 
 
@@ -65,7 +65,7 @@ def recover(home: Path, notices: list[Notice]) -> None:
 def clear(home: Path) -> None:
     """Needs no sync: a journal that comes back after a power cut finds none of its files waiting."""
     try:
-        (home / layout.JOURNAL).unlink(missing_ok=True)
+        patiently(lambda: (home / layout.JOURNAL).unlink(missing_ok=True))
     except OSError as cause:
         raise _unfinished(file_error("write", home / layout.JOURNAL, cause)) from cause
 
@@ -112,7 +112,8 @@ def _prepare(home: Path, rewrites: Sequence[Rewrite], swaps: Sequence[FileSwap])
                 stage(target, rewrite.data)
         _sync_folders([home, *(swap.target.parent for swap in swaps)])
         target = journal
-        os.replace(stage(journal, json.dumps([swap.step._asdict() for swap in swaps]).encode()), journal)
+        staged = stage(journal, json.dumps([swap.step._asdict() for swap in swaps]).encode())
+        patiently(lambda: os.replace(staged, journal))
         _sync_folders([journal.parent])
     except OSError as cause:
         raise file_error("write", target, cause) from cause

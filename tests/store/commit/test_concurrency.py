@@ -32,7 +32,6 @@ def writer(home, lines):
     return spawn(work)
 
 
-@forks
 def test_eight_writers_a_reader_maintenance_and_an_editor_lose_nothing(home, tmp_path):
     with Exomemory(home) as store:
         store.remember("The March outage came from a full disk", kind="episode", date="2026-03-01")
@@ -61,14 +60,15 @@ def test_eight_writers_a_reader_maintenance_and_an_editor_lose_nothing(home, tmp
             time.sleep(0.05)
 
     reader = spawn(read)
-    statuses = [wait(pid) for pid in [*(writer(home, own) for own in lines), spawn(maintain), spawn(type_by_hand)]]
-    done.touch()
+    try:
+        statuses = [wait(pid) for pid in [*(writer(home, own) for own in lines), spawn(maintain), spawn(type_by_hand)]]
+    finally:
+        done.touch()
     assert {*statuses, wait(reader)} == {0}
     assert texts(home, archived=False) == sorted(itertools.chain(typed, *lines))
     assert_sound(home, in_step=False)
 
 
-@forks
 def test_first_writes_may_race_on_a_missing_store(home):
     lines = [f"Writer {number} came first" for number in range(6)]
     assert {wait(pid) for pid in [writer(home, [line]) for line in lines]} == {0}
