@@ -1,7 +1,7 @@
 """`why`: what a prompt would get or a command would set off, and what just missed, in plain words."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +73,10 @@ def explain(home: Path, folder: Path, text: str) -> Explanation:
         typed = words.typed(text)
         choices = prompt.choose(hook, typed) if typed else []
         for choice in choices:
-            found.setdefault(choice.match.memory.id, _matching(choice, typed, is_on=hook.config.prompt_recall))
+            matching = _matching(choice, typed, is_on=hook.config.prompt_recall)
+            if stop := found.get(matching.id):
+                matching = replace(stop, reason=f"{stop.reason} As a prompt: {matching.reason}")
+            found[matching.id] = matching
         given = [each for each in found.values() if each.given]
         missed = [each for each in found.values() if not each.given][:_NEAR_MISSES]
         note = "" if found else "No memory shares a telling word with it. Small talk is not searched on."
@@ -113,6 +116,8 @@ def _matching(choice: Choice, typed: str, *, is_on: bool) -> Candidate:
 
 
 def _spared(memory: Memory, action: Action) -> list[str]:
-    """A sentence on the first trigger that names this command, and yet does not stop it."""
+    """A sentence on the first trigger that names this command, if its conditions let the command through."""
     named = [each for each in memory.all_triggers if each.command and Trigger(each.command).matches(action)]
+    if any(each.matches(action) for each in named):
+        return []
     return [f"As a command it would not be stopped by the trigger: {each}." for each in named[:1]]

@@ -94,11 +94,12 @@ def _first_day(today: date, days: int) -> str:
 
 def _files(home: Path) -> list[Path]:
     """Oldest first."""
-    return sorted((home / FOLDER).glob("*.jsonl"))
+    return sorted(filter(Path.is_file, (home / FOLDER).glob("*.jsonl")))
 
 
 def _deliveries(path: Path) -> Iterator[Delivery]:
     for line in (layout.read(path) or b"").split(b"\n"):
         with suppress(ValueError, TypeError):
             record = json.loads(line)
-            yield Delivery(**{name: record[name] for name in Delivery._fields if name in record})
+            found = Delivery(**{name: record[name] for name in Delivery._fields if name in record})
+            yield found._replace(ids=list(map(str, found.ids)), chars=int(found.chars), tokens=int(found.tokens))

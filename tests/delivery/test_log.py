@@ -97,5 +97,4 @@ def test_a_broken_line_or_an_unwritable_log_spoils_nothing_else(home, m, fact):
     file.unlink()
     file.mkdir()
     assert FACT in fire("user-prompt", prompt=ASKED, session_id="two").text
-    file.rmdir()
     assert "cannot write" in run("status").stdout

@@ -85,7 +85,12 @@ def test_why_explains_a_command_and_an_edit(m):
         (stop,) = m.why(text).candidates
         assert (stop.id, stop.given, stop.moment) == (note.id, True, "action")
     assert "would not be stopped" in m.why("git push --force-with-lease").candidates[0].reason
-    assert "stopped once" in run("why", "git push --force").stdout
+    shown = run("why", "git push --force").stdout
+    assert ("stopped once" in shown, "As a prompt: A sure match" in shown, "not be stopped" in shown) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_why_says_when_nothing_is_looked_for(home, m):
