@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _BASES = {
     "remote": "its git remote",
     "commit": "its first commit, since it has no remote",
-    "path": "its path, since it has no remote, and no first commit of its own",
+    "path": "its path, since it has no remote or first commit of its own",
     "link": "a link, since this folder is in no repository",
 }
 

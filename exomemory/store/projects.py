@@ -1,7 +1,7 @@
 """Which project a folder belongs to.
 
-A repository's id is its remote, else its first commit, else its path. It sees the memories of that id, and of every
-id that a link leads to. Links come from two places:
+A repository's id is its remote, else its first commit. It is its path if it has neither, or if another clone's
+memories are under that id. It sees the memories of its id, and of every id that a link leads to. Links come from:
 
 - This machine's ledger knows the ids that each folder has had. A folder keeps an earlier id unless that is another
   project's: clones of one starter all begin with the same commit, and often with the same remote.
@@ -76,6 +76,11 @@ class KnownFolder(NamedTuple):
     @property
     def id(self) -> str:
         return self.ids[0]
+
+    @property
+    def alias(self) -> str | None:
+        """The remote as it is written, if the id is what git makes of that."""
+        return self.git.written if self.id == self.git.remote else None
 
     def owns(self, project: str) -> bool:
         return project in self.saved or (project == self.id and bool(self.saved))
@@ -168,7 +173,7 @@ class Projects:
         """What another machine needs to know about the ids `in_use`, and only this machine's ledger says."""
         links = []
         for key, folder in self.folders.items():
-            for project in dict.fromkeys(filter(None, [folder.id, folder.git.written])):
+            for project in dict.fromkeys(filter(None, [folder.id, folder.alias])):
                 # Every clone of a starter has its first commit, so no remote's memories follow that id elsewhere.
                 others = (each for each in self._own_links(project) if folder.git.remote or each.startswith(PATH))
                 links += [Link(project, SEES, other) for other in others if other in in_use]
@@ -183,14 +188,14 @@ class Projects:
         for key, folder in self.folders.items():
             if folder.id == project:
                 found += [earlier for earlier in folder.ids[1:] if self._keeps(key, earlier)]
-            elif folder.git.written == project and "." in project.partition("/")[0]:
+            elif folder.alias == project and "." in project.partition("/")[0]:
                 found.append(folder.id)  # a real host, which `insteadOf` turns into an alias on this machine only
         return found
 
     def _keeps(self, key: str, earlier: str) -> bool:
         """An earlier id stays with the folders that saved under it, or else with the first that moved on from it."""
         folder = self.folders[key]
-        if earlier in folder.saved or earlier == folder.git.written:
+        if earlier in folder.saved or earlier == folder.alias:
             return True
         had = [other for other in self.folders.values() if earlier in other.ids]
         if any(other.owns(earlier) and other.id != folder.id for other in had):
@@ -203,27 +208,28 @@ class Projects:
         """The record of this checkout, brought up to date."""
         key = str(checkout.common)
         self._note_worktree(checkout)
-        changes = self._changes(checkout)
-        if changes:
-            self.folders |= changes
-            # Another folder with this history may have been given a remote since it was last seen.
-            commit = self.folders[key].git.commit
+        if changes := self._changes(checkout):
+            # Another clone may have been given a new remote since it was last seen, which bears on this one's id.
+            facts = changes[key].git
             for other, folder in list(self.folders.items()):
-                if other != key and commit and folder.git.commit == commit and not folder.git.remote:
-                    theirs = find_checkout(Path(other).parent)
-                    changes |= self._changes(theirs) if theirs and str(theirs.common) == other else {}
-            self._keep(changes)
+                is_related = other != key and facts.commit and folder.git.commit == facts.commit
+                if is_related and (theirs := find_checkout(Path(other).parent)) and str(theirs.common) == other:
+                    self._keep(self._changes(theirs))
+            self._keep(self._changes(checkout, facts))
         return self.folders[key]
 
-    def _changes(self, checkout: Checkout) -> dict[str, KnownFolder]:
+    def _changes(self, checkout: Checkout, facts: GitFacts | None = None) -> dict[str, KnownFolder]:
+        """The records to write for this checkout; none if all is as it was."""
         key, changes = str(checkout.common), {}
         known = self.folders.get(key)
-        facts = git_facts(checkout, known.git if known else GitFacts())
+        facts = facts or git_facts(checkout, known.git if known else GitFacts())
         if known and not facts.is_same_repository(known.git):
             changes[f"{key}-{digest(known.id)}"], known = known, None  # as if that folder had been deleted
             facts = git_facts(checkout, GitFacts())
         commit, path = facts.commit and f"{COMMIT}{facts.commit}", f"{PATH}{checkout.main}"
-        own = facts.remote or (commit if commit and not self._is_taken(commit, key, known) else path)
+        own = facts.remote or commit or path
+        if own != path and self._is_taken(own, key, known):
+            own = path
         # A folder that was moved carries on where the one that is gone left off.
         gone = (each for other, each in (self.folders | changes).items() if each.id == own and not os.path.isdir(other))
         before = [known] if known else list(gone)
@@ -233,20 +239,22 @@ class Projects:
         record = KnownFolder(list(ids), list(saved), facts)
         return changes | {key: record} if record != known else changes
 
-    def _is_taken(self, commit: str, key: str, known: KnownFolder | None) -> bool:
-        """Whether another clone's memories are under this first commit. This one then goes by its path."""
-        if known and commit in known.saved:
+    def _is_taken(self, project: str, key: str, known: KnownFolder | None) -> bool:
+        """Whether this remote or first commit holds another clone's memories. This one then goes by its path."""
+        if known and project in known.saved:
             return False
-        if known and known.id.startswith(PATH) and commit in known.ids:
-            return True  # it was before
-        for other, folder in self.folders.items():
-            if other != key and folder.owns(commit) and (folder.id != commit or os.path.isdir(other)):
-                return True
-        return any(link[1:] == (SEES, commit) for link in self.written)
+        if known and known.id.startswith(PATH) and project in known.ids:
+            return True  # as it was before
+        others = {other: folder for other, folder in self.folders.items() if other != key}
+        has_left = any(project in folder.saved and folder.id != project for folder in others.values())
+        if not project.startswith(COMMIT):  # clones with one remote are one project, for as long as any has that id
+            return has_left and not any(folder.id == project for folder in self.folders.values())
+        is_held = any(folder.owns(project) and os.path.isdir(other) for other, folder in others.items())
+        return has_left or is_held or any(link[1:] == (SEES, project) for link in self.written)
 
     def _keep(self, changes: dict[str, KnownFolder]) -> None:
         self.folders |= changes
-        if not os.path.isdir(self._ledger.home):
+        if not (changes and os.path.isdir(self._ledger.home)):
             return  # reading does not create a store
         values = {key: {"ids": each.ids, "saved": each.saved, **each.git._asdict()} for key, each in changes.items()}
         with suppress(ExomemoryError), self._ledger.transaction():  # a store that cannot be written can still be read

@@ -193,6 +193,16 @@ def test_a_memory_saved_under_the_starters_remote_leaves_with_the_clone_that_sav
     assert (seen(b), seen(a)) == ([], [SECRET])
 
 
+def test_a_later_clone_that_still_has_the_starters_remote_shares_nothing(clone):
+    save(a := clone("a"), SECRET)
+    move_to(a, "https://git.example/a/site")
+    b = clone("b")
+    assert seen(b) == []
+    save(b, "Client B pays late")
+    move_to(b, "https://git.example/b/site")
+    assert (seen(b), seen(a)) == (["Client B pays late"], [SECRET])
+
+
 def test_a_new_clone_in_the_same_folder_is_no_rename(clone):
     save(folder := clone("site", "https://git.example/a/site"), SECRET)
     shutil.rmtree(folder)

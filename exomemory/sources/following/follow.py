@@ -20,7 +20,7 @@ from exomemory.sources.formats.paths import is_walked
 from exomemory.sources.reading import tell_passed_over
 from exomemory.store import followed, layout
 from exomemory.store.followed import Source
-from exomemory.store.index.sources import source_files
+from exomemory.store.index.selection import source_files
 from exomemory.store.projects import current_project
 from exomemory.store.state.readings import FolderPages, Losses, Readings
 from exomemory.workspace import Workspace

@@ -25,7 +25,7 @@ from exomemory.sources.formats.paths import PassedOver, file_name, is_gone
 from exomemory.sources.matching.one_file import Arrival, Matching, retirement
 from exomemory.sources.matching.pairing import line_keys
 from exomemory.sources.matching.plan import Input, match
-from exomemory.store.index.sources import from_files
+from exomemory.store.index.selection import from_files
 from exomemory.store.projects import current_project
 from exomemory.store.state.readings import FolderPages, SeenPages
 from exomemory.store.store import Commit

@@ -18,7 +18,7 @@ from exomemory.sources.matching.pairing import line_keys, without_comments
 from exomemory.store.erasures import ErasedTexts
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
-from exomemory.store.index.sources import from_files, source_files
+from exomemory.store.index.selection import from_files, source_files
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask, mask
 from exomemory.workspace import Workspace

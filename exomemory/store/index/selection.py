@@ -15,6 +15,7 @@ _TAGGED = """EXISTS (SELECT 1 FROM records, json_each(record, '$.tags')
 
 Condition = tuple[str, list[object]]  # on `entries`, with its values
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_SOURCE = "json_extract(record, '$.source')"
 
 
 class Selection(NamedTuple):
@@ -104,3 +105,14 @@ class Candidates:
         """The rowids of all memories of these days, whatever their project."""
         query = "SELECT json_group_array(rowid) FROM entries WHERE date BETWEEN ? AND ?"
         return list(json.loads(self._db.execute(query, [first.toordinal(), last.toordinal()]).fetchone()[0]))
+
+
+def source_files(index: Index) -> set[str]:
+    """The files that memories were imported from."""
+    return {source for (source,) in index.db.execute(f"SELECT DISTINCT {_SOURCE} FROM records") if source}
+
+
+def from_files(index: Index, sources: Iterable[str]) -> list[Memory]:
+    """In the order of saving, archive included."""
+    where = f"NOT shadowed AND {_SOURCE} IN (SELECT value FROM json_each(?))"
+    return [row.memory for row in index.rows(where, [json.dumps(list(sources))])]
