@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
-_USUAL = ("cp932", "euc_jp", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_USUAL = ("cp932", "euc_jp", "cp1252")
 # A word or two of Japanese fits these just as well, so they are candidates only if there is more to go on.
 _OTHERS = ("gb18030", "big5", "cp949", "cp1251")
 _ENOUGH_BYTES = 32  # outside ASCII
-_LEAST_CONFIDENCE = 0.01  # below this on such a text, chardet names an encoding only because it accepts any byte
+# Almost any bytes can be read as Western text, but þ, ÿ and real UTF-8 beside them are signs of damage.
+_NOT_WESTERN = "[\udcfe\udcff\u0800-\ud7ff]"
 _UTF8_MARK = b"\xef\xbb\xbf"
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKS = {
@@ -33,24 +35,35 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded:
     """Read any bytes; never raises."""
-    for mark, encoding in _MARKS.items():
+    for mark, wide in _MARKS.items():
         if data.startswith(mark):
-            return _read(data[len(mark) :], encoding)
+            return _read(data[len(mark) :], wide)
     if data.startswith(_UTF8_MARK):
         return _read(data[len(_UTF8_MARK) :], "utf-8")._replace(encoding="utf-8-sig")
     plain = _read(data, "utf-8")
     if (not plain.damaged and b"\0" not in data) or _is_mostly_utf8(plain):
         return plain
+    # A crash can leave a run of NULs in a text file. Any others mean UTF-16, UTF-32 or no text at all.
+    text_part = re.sub(rb"(?<!\0)\0{64,}", b"", data) or data
+    if b"\0" in text_part:
+        guess = _detected(data, _WIDE + _USUAL)
+        if guess is None or not (plain.damaged or guess in _WIDE):
+            return plain._replace(binary=guess is None)
+        return _read(data, guess)
+    if not plain.damaged:
+        return plain
+    # The English around a few Japanese words would make the whole look Western, so the detector sees only those.
+    words = b" ".join(dict.fromkeys(word for word in text_part.split() if not word.isascii()))
+    is_long = len(words) - len(words.decode("ascii", "ignore")) >= _ENOUGH_BYTES
+    guess = _detected(words, _USUAL + _OTHERS if is_long else _USUAL) or "cp1252"
+    found = _read(data, guess)
+    return plain if guess == "cp1252" and (found.damaged or re.search(_NOT_WESTERN, plain.text)) else found
+
+
+def _detected(data: bytes, candidates: tuple[str, ...]) -> str | None:
     import chardet  # it takes several times as long to load as a hook may run
 
-    is_long = len(data) - len(data.decode("ascii", "ignore")) >= _ENOUGH_BYTES
-    candidates = _USUAL + _OTHERS if is_long else _USUAL
-    sample = re.sub(rb"(?<!\0)\0{64,}", b"", data) or data  # a crash can leave a run of NULs in a text file
-    guess = chardet.detect(sample, include_encodings=candidates, compat_names=False, no_match_encoding=None)
-    encoding = None if is_long and guess["confidence"] < _LEAST_CONFIDENCE else guess["encoding"]
-    if encoding and (encoding.startswith("utf") or (plain.damaged and not _is_stray(plain, encoding))):
-        return _read(data, encoding)
-    return plain._replace(binary=not (guess["mime_type"] or "text").startswith("text") and b"\0" in sample)
+    return chardet.detect(data, include_encodings=candidates, compat_names=False, no_match_encoding=None)["encoding"]
 
 
 def _is_mostly_utf8(plain: Decoded) -> bool:
@@ -59,16 +72,11 @@ def _is_mostly_utf8(plain: Decoded) -> bool:
     return good >= max(len(plain.damaged), 1) and plain.text.count("\0") <= good
 
 
-def _is_stray(plain: Decoded, encoding: str) -> bool:
-    """Any bytes are Western text to a detector, but þ, ÿ and real UTF-8 beside them are signs of damage."""
-    return encoding == "cp1252" and bool(re.search("[\udcfe\udcff\u0800-\ud7ff]", plain.text))
-
-
 def _read(data: bytes, encoding: str) -> Decoded:
     try:
         return Decoded(data.decode(encoding), encoding)
     except UnicodeDecodeError:
-        is_wide = encoding.startswith(("utf-16", "utf-32"))  # half a code unit may be an ASCII byte, with no escape
+        is_wide = encoding in _WIDE  # half a code unit may be an ASCII byte, with no escape
         text = data.decode(encoding, "replace" if is_wide else "surrogateescape")
     lines = enumerate(text.split("\n"), 1)
     return Decoded(

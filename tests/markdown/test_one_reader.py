@@ -107,3 +107,16 @@ def test_markers_inside_a_sentence_are_text(m, tmp_path, lines):
 def test_a_comment_in_indented_code_is_text():
     lines = ["Write it so:", "", "    <!-- toc -->", "", "- a", "", "    <!-- gone -->"]
     assert without_comments(lines).lines == [*lines[:-1], ""]
+
+
+def test_typed_bullets_keep_the_ids_that_release_0_4_gave_them():
+    text = "# Preferences\n\n- Never:\n- Force push\n\nBe brief.\n\nBanned\n------\n- Amend\n\n"
+    text += "## Git\n【厳禁】\n◦ Rebase\n1. Tag\n"
+    file = StoreFile(PREFERENCES, text)
+    assert {file.read(entry.block, "")[0].content: entry.key for entry in file.entries()} == {
+        "Never\nForce push": "dd954db8cf",
+        "Be brief.": "e7f4346651",
+        "Banned\nAmend": "1567a75f2d",
+        "Git: 【厳禁】\nRebase": "5afd413393",
+        "Git: 【厳禁】\nTag": "61f1587666",
+    }

@@ -18,7 +18,7 @@ JAPANESE = [
     "ｻｰﾊﾞｰを再起動",
     "締め日は25日\n",
 ]
-WESTERN = ["café", "don’t", "It’s Ana’s “plan” – 5 €", "Größe prüfen", "AÇÃO", "£5 at 20°C", "déjà vu à Paris"]
+WESTERN = ["café", "don’t", "It’s Ana’s “plan” – 5 €", "Größe prüfen", "AÇÃO", "£5 at 20°C", "déjà vu à Paris", "a—b"]
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jis_2004"])
@@ -92,3 +92,9 @@ def test_no_bytes_make_decoding_fail(data):
 def test_utf8_needs_no_detector():
     code = "import sys, exomemory.text.decoding as d; d.decode(bytes([0xC3, 0xA9])); print(*sys.modules)"
     assert "chardet" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
+def test_a_few_japanese_words_among_english_are_read(encoding):
+    text = "".join(f"- ビルド {number} was slow because the cache was cold\n" for number in range(200))
+    assert decode(text.encode(encoding)).text == text
