@@ -18,10 +18,8 @@ from typing import Any
 
 from exomemory.changes import Change
 from exomemory.judge import replies
-from exomemory.judge.host import Host
-from exomemory.judge.protocol import Judge
+from exomemory.judge.protocol import Host, Judge, Rules
 from exomemory.judge.requests import Request, pack
-from exomemory.judge.rules.judge import Rules
 from exomemory.learn.known import Known
 from exomemory.learn.lessons import Passage
 from exomemory.learn.step import STEP

@@ -17,8 +17,7 @@ from exomemory.store.reader import Reader
 from exomemory.text.not_secret import HOW_TO_KEEP
 
 if TYPE_CHECKING:
-    from exomemory.judge.model.limits import Limits
-    from exomemory.judge.protocol import Judge
+    from exomemory.judge.protocol import Judge, Limits
     from exomemory.recall.semantic import Semantic
     from exomemory.store.store import Store
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from exomemory.background import consent
 from exomemory.changes import Change, Op, Report
-from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.mod_judge import Mod, ModJudge
-from exomemory.judge.protocol import Answers, Chain, JudgeError, Q, Task
+from exomemory.judge.protocol import Answers, Chain, JudgeError, Limits, Q, Task
 from exomemory.judge.requests import pack
 from exomemory.judge.saved import Saved
 from exomemory.learn import operation as learning

@@ -14,9 +14,8 @@ from exomemory.delivery import prompt as prompts
 from exomemory.delivery.conversation import given
 from exomemory.delivery.hook_context import HookContext
 from exomemory.delivery.moments import Answer
-from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.mod_judge import ModJudge
-from exomemory.judge.protocol import Entries, Question, Shape, Task
+from exomemory.judge.protocol import Entries, Limits, Question, Shape, Task
 from exomemory.memory import Memory
 from exomemory.recall import rendering
 from exomemory.recall.passage import best_passage

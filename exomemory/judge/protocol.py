@@ -1,11 +1,11 @@
-"""What every judge does: questions in; verdicts, failures and cost out."""
+"""What every judge does: questions in; verdicts, failures and cost out. Also the judges that send nothing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from functools import cache, cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from exomemory.changes import subject
 from exomemory.errors import Notice
@@ -141,6 +141,54 @@ class Chain:
             if left := [question for question in questions if question.key not in answers.verdicts]:
                 answers.add(judge.answer(task, left))
         return answers
+
+
+class Rules:
+    """Each step's own fallback: deterministic, and always there."""
+
+    def answer(self, task: Task[Q, Any], questions: Sequence[Q]) -> Answers:
+        values = ((question, task.fallback(question)) for question in questions)
+        return Answers({q.key: Verdict(JudgedBy.RULES, value) for q, value in values if value is not None})
+
+
+class Host:
+    """The conversation's own Claude. Its verdicts have already arrived, through MCP."""
+
+    def __init__(self, given: Mapping[str, object]) -> None:
+        """`given` has the verdicts by question key."""
+        self._given = given
+
+    def answer(self, task: Task[Q, Any], questions: Sequence[Q]) -> Answers:
+        return Answers({q.key: Verdict(JudgedBy.HOST, self._given[q.key]) for q in questions if q.key in self._given})
+
+
+class Deferred:
+    """A judge that is made when the first question comes, since the SDK is slow to import."""
+
+    def __init__(self, make: Callable[[], Judge]) -> None:
+        self._made = cache(make)
+
+    def answer(self, task: Task[Q, Any], questions: Sequence[Q]) -> Answers:
+        return self._made().answer(task, questions)
+
+
+class Absent:
+    """Stands where there is no model, and says why."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def answer(self, task: Task[Q, Any], questions: Sequence[Q]) -> Answers:
+        return Answers(failures=[JudgeError(NO_MODEL, self._reason)])
+
+
+class Limits(NamedTuple):
+    """How one run may use a model."""
+
+    deadline: float = float("inf")  # for all its calls, on the monotonic clock
+    tokens: float = float("inf")  # that it may send
+    batch: bool = False  # whether it can wait hours, for half the price
+    keep: bool = True  # whether verdicts are saved as they arrive, for a run that may be repeated
 
 
 class Relation(StrEnum):

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from exomemory.judge import prompts
+import frontmatter
+
 from exomemory.judge.protocol import Q, Question, Task
 from exomemory.limits import REQUEST_MEMORIES
 from exomemory.text.secrets import mask
@@ -15,6 +17,25 @@ from exomemory.text.secrets import mask
 _MOST_CHARS, _MOST_BYTES = 30_000, 45_000
 _THINKING_TOKENS = 2048
 _MOST_TOKENS = 16_000  # what can be written within one try's time-out
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the prompts inside the package; in a checkout they lie beside it.
+_FOLDER = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str
+    version: int
+    max_questions: int  # in one request
+    tokens_per_question: int  # room for each answer
+    text: str
+
+
+@cache
+def prompt_of(step: str) -> Prompt:
+    """Each step has one Markdown file."""
+    fields, text = frontmatter.parse((_FOLDER / f"{step}.md").read_text(encoding="utf-8"))
+    return Prompt(text=text, **fields)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -24,8 +45,8 @@ class Request:
     size: int  # of its data, in bytes
 
     @property
-    def prompt(self) -> prompts.Prompt:
-        return prompts.load(self.task.name)
+    def prompt(self) -> Prompt:
+        return prompt_of(self.task.name)
 
     @property
     def shape(self) -> dict[str, list[str]]:
@@ -67,7 +88,7 @@ def pack(task: Task[Q, Any], questions: Iterable[Q]) -> Iterator[Request]:
         text = _json(task.show(question))
         length = len(text.encode())
         if held and (
-            len(held) == prompts.load(task.name).max_questions
+            len(held) == prompt_of(task.name).max_questions
             or len(ids) + len(question.ids) > REQUEST_MEMORIES
             or chars + len(text) > _MOST_CHARS
             or size + length > _MOST_BYTES

@@ -15,8 +15,7 @@ from exomemory.judge.model.transports.foundry import Foundry
 from exomemory.judge.model.transports.vertex import Vertex
 
 if TYPE_CHECKING:
-    from exomemory.judge.model.limits import Limits
-    from exomemory.judge.protocol import Judge
+    from exomemory.judge.protocol import Judge, Limits
     from exomemory.store.state.ledger import Ledger
 
 TRANSPORTS: dict[str, type[Transport]] = {each.name: each for each in (ApiKey, Gateway, Bedrock, Vertex, Foundry)}
@@ -92,8 +91,7 @@ def model(
     config: Config, ledger: Ledger, progress: Callable[[str], None], limits: Limits, folder: Path = Path()
 ) -> Judge:
     """The judge that asks a model through an API. If there is none, it answers nothing and says why."""
-    from exomemory.judge.model.deferred import Absent, Deferred
-    from exomemory.judge.protocol import Chain
+    from exomemory.judge.protocol import Absent, Chain, Deferred
 
     if config.judge == "rules":
         return Chain()

@@ -10,9 +10,7 @@ from exomemory.changes import Change, Op, Report
 from exomemory.errors import InputError, Notice
 from exomemory.findings.collect import findings_in_store
 from exomemory.judge import replies
-from exomemory.judge.host import Host
-from exomemory.judge.protocol import NO_MODEL, Chain, JudgeError, Question
-from exomemory.judge.rules.judge import Rules
+from exomemory.judge.protocol import NO_MODEL, Chain, Host, JudgeError, Question, Rules
 from exomemory.judge.saved import Saved
 from exomemory.operations import maintain, runs, standalone
 from exomemory.operations.pages import HostRun, Page, Queue

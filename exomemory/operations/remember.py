@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 from exomemory.changes import Change, Op, Plan
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.events import same_event
-from exomemory.judge.host import Host
-from exomemory.judge.model.limits import Limits
-from exomemory.judge.protocol import Chain, Verdict
+from exomemory.judge.protocol import Chain, Host, Limits, Verdict
 from exomemory.judge.select import choose
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.note import Note

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from exomemory.changes import Report
 from exomemory.errors import Notice
-from exomemory.judge.model.limits import Limits
-from exomemory.judge.protocol import Chain, Judge
-from exomemory.judge.rules.judge import Rules
+from exomemory.judge.protocol import Chain, Judge, Limits, Rules
 from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
 from exomemory.memory import Memory

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from exomemory.changes import Change, Plan
-from exomemory.judge.model.limits import Limits
-from exomemory.judge.protocol import Chain, Judge, Verdict
-from exomemory.judge.rules.judge import Rules
+from exomemory.judge.protocol import Chain, Judge, Limits, Rules, Verdict
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy, Memory
 from exomemory.note import Note

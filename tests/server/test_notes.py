@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from exomemory import Exomemory
-from exomemory.judge import prompts
+from exomemory.judge.requests import prompt_of
 from exomemory.recall.rendering import units
 from tests.delivery.driving import listed, save
 from tests.plugin.offer import offer
@@ -38,7 +38,7 @@ def test_the_tools_and_their_arguments_are_those_promised():
 
 
 def test_the_rubric_is_the_one_that_the_api_gets():
-    prompt = prompts.load("encode").text
+    prompt = prompt_of("encode").text
     described = offer()["tools"][0]["inputSchema"]["properties"]
     costs = re.findall(r"^\| (\d+-\d+) \| (.+?) \|", prompt, re.M)
     kinds = re.findall(r"^- `(episode|knowledge|decision|preference)`: ([^:.]+)", prompt, re.M)

@@ -5,7 +5,8 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory.claude_code import auto_memory_folder
-from exomemory.judge import prompts, replies
+from exomemory.judge import replies
+from exomemory.judge.requests import prompt_of
 from exomemory.pipeline.step import named
 from exomemory.recall.rendering import units
 from tests.delivery.driving import listed, save
@@ -41,10 +42,10 @@ def test_the_host_gets_the_apis_prompt_and_schema_and_its_merge_can_be_undone(ca
     before = markdown(home)
     assert "1 question(s)" in call("maintain", dry_run=True)
     page = call("maintain")
-    assert part(page, "instructions") == prompts.load("merge").text
+    assert part(page, "instructions") == prompt_of("merge").text
     assert json.loads(part(page, "reply-schema")) == replies.schema(named("merge"))
     second_reading = call("submit_verdicts", **answered(page, merges(MERGED)))
-    assert (part(second_reading, "instructions"), listed(project)) == (prompts.load("confirm").text, pair)
+    assert (part(second_reading, "instructions"), listed(project)) == (prompt_of("confirm").text, pair)
     result = call("submit_verdicts", **answered(second_reading, indifferent))
     assert all(text in result for text in (*PAIR, MERGED, "judged by host", "The run is finished"))
     assert [memory.text for memory in listed(project)] == [MERGED]

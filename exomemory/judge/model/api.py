@@ -1,29 +1,36 @@
 """The Messages API, through any transport: one request, its retries, and what came of it."""
 
+import json
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anthropic
+import httpx2
 import tenacity
 
 from exomemory.config import Config
+from exomemory.judge import replies
 from exomemory.judge.model import failures
 from exomemory.judge.model.budget import price
 from exomemory.judge.model.judge import Result
-from exomemory.judge.model.options import Options
-from exomemory.judge.model.recording import Recorder
-from exomemory.judge.model.transports.base import Transport
+from exomemory.judge.model.transports.base import Release, Transport
 from exomemory.judge.protocol import JudgeError, Shape, Task
 from exomemory.judge.requests import Request
+from exomemory.text.normalise import digest
+from exomemory.text.secrets import mask
 
 T = TypeVar("T")
 
 TRIES = 3
 _LONGEST_WAIT = 60.0  # seconds; if the API asks for more, the rules answer instead
 _STOPS = {"max_tokens": ("cut_off", "the reply was cut off"), "refusal": ("refusal", "the model refused to answer")}
+_EFFORT_SINCE, _OPUS_EFFORT_SINCE = (4, 6), (4, 5)
+_NAMED_BY = {"effort": r"effort|output_config(?!\.format)", "format": r"output_config|output.format|structured.output"}
+_LIVE_HOSTS = (".anthropic.com", ".amazonaws.com", ".googleapis.com", ".azure.com")
 
 
 def sleep(seconds: float) -> None:
@@ -109,3 +116,67 @@ def _wait(state: tenacity.RetryCallState) -> float:
     if asked.replace(".", "", 1).isdecimal():
         return float(asked)
     return (tenacity.wait_exponential(multiplier=0.4) + tenacity.wait_random(0, 0.2))(state)
+
+
+def takes_effort(model: str) -> bool:
+    """A name that does not show the model, such as an ARN, gets none: leaving it out only costs some thinking."""
+    family, version = Release.of(model)
+    return version >= (_OPUS_EFFORT_SINCE if family == "opus" else _EFFORT_SINCE)
+
+
+class Options:
+    """A request's parameters, with only those options that the model and its provider take."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._taken = {"format", "effort"} if takes_effort(model) else {"format"}
+
+    def params(self, request: Request) -> dict[str, Any]:
+        schema = anthropic.transform_schema(replies.schema(request.task))
+        offered = {"effort": "low", "format": {"type": "json_schema", "schema": schema}}
+        output = {name: value for name, value in offered.items() if name in self._taken}
+        return {
+            "model": self._model,
+            "max_tokens": request.max_tokens,
+            "system": request.prompt.text + ("" if "format" in output else replies.in_words(schema)),
+            "messages": [{"role": "user", "content": request.data}],
+            **({"output_config": output} if output else {}),
+        }
+
+    def drop_refused(self, params: dict[str, Any], error: anthropic.BadRequestError) -> bool:
+        """Stop sending the option that `error` is about, if any. Clouds and gateways get them later than the API."""
+        said = failures.complaint(error).lower()
+        refused = next((name for name in params.get("output_config", ()) if re.search(_NAMED_BY[name], said)), "")
+        self._taken.discard(refused)
+        return bool(refused)
+
+
+class Recorder:
+    """An HTTP response hook for EXOMEMORY_RECORD: it saves each exchange, with no header and so no credential."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __call__(self, response: httpx2.Response) -> None:
+        request = response.request
+        response.read()
+        text = failures.without_credentials(response.text, request)
+        live = request.url.host.endswith(_LIVE_HOSTS)
+        exchange = {
+            "origin": "live API" if live else "model-written, recorded from a stand-in",
+            "request": {"method": request.method, "path": request.url.path, "body": _parsed(request.content.decode())},
+            "response": {
+                "status": response.status_code,
+                "body": _parsed(text if response.is_success else mask(text).text),
+            },
+        }
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        name = f"{len(list(self._folder.glob('*.json'))) + 1:03}-{digest(request.content, size=3)}.json"
+        (self._folder / name).write_text(json.dumps(exchange, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

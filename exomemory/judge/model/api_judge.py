@@ -8,9 +8,8 @@ from exomemory.config import Config, now
 from exomemory.judge.model import batch
 from exomemory.judge.model.api import Api
 from exomemory.judge.model.judge import TIMEOUT, ModelJudge, Result
-from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.transports.base import Transport
-from exomemory.judge.protocol import JudgeError, Q, Task
+from exomemory.judge.protocol import JudgeError, Limits, Q, Task
 from exomemory.judge.requests import Request, pack
 from exomemory.store.lock import Lock
 from exomemory.store.state.api_use import ApiHealth, Health

@@ -13,8 +13,7 @@ from exomemory.config import Config
 from exomemory.errors import ExomemoryError
 from exomemory.judge import replies
 from exomemory.judge.model.budget import Budget, Hold, expected_price, price
-from exomemory.judge.model.limits import Limits
-from exomemory.judge.protocol import Answers, JudgeError, Q, Shape, Task, Verdict
+from exomemory.judge.protocol import Answers, JudgeError, Limits, Q, Shape, Task, Verdict
 from exomemory.judge.requests import Request
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy

@@ -7,9 +7,8 @@ from exomemory.config import Config, now
 from exomemory.judge import replies
 from exomemory.judge.model.budget import price
 from exomemory.judge.model.judge import TIMEOUT, ModelJudge, Result
-from exomemory.judge.model.limits import Limits
 from exomemory.judge.model.transports.base import Release
-from exomemory.judge.protocol import JudgeError, Q, Task
+from exomemory.judge.protocol import JudgeError, Limits, Q, Task
 from exomemory.judge.requests import Request, pack
 from exomemory.store.state.background import DailyUse, DayUse
 from exomemory.store.state.ledger import Ledger

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from exomemory.judge.model.options import takes_effort
+from exomemory.judge.model.api import takes_effort
 from tests.standin import encodes, failure
 
 

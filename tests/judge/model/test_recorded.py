@@ -6,7 +6,7 @@ import json
 import httpx
 import pytest
 
-from exomemory.judge import prompts
+from exomemory.judge.requests import prompt_of
 from tests.fixtures.scenarios import SCENARIOS
 from tests.support import ROOT
 
@@ -63,8 +63,10 @@ def test_maintenance_promotes_merges_and_shortens(replay):
 
 
 def test_a_changed_prompt_is_noticed(replay, monkeypatch):
-    load = prompts.load
-    monkeypatch.setattr(prompts, "load", lambda step: dataclasses.replace(load(step), text=load(step).text + "!"))
+    def changed(step):
+        return dataclasses.replace(prompt_of(step), text=prompt_of(step).text + "!")
+
+    monkeypatch.setattr("exomemory.judge.requests.prompt_of", changed)
     with pytest.raises(AssertionError, match="requests changed"):
         replay("classify")
 
