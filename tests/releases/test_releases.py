@@ -61,7 +61,8 @@ def release(request, tmp_path):
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this checkout lacks the history")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(tmp_path / request.param, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path / request.param, filter="data")
     write_jsonl(Path("records.jsonl"), RECORDS)
     return tmp_path / request.param
 
