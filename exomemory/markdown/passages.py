@@ -17,7 +17,7 @@ from exomemory.text.sentences import sentences
 Context = tuple[Block, ...]  # the headings, labels, tags and lead-ins that something stands under, outermost first
 
 _AFTERTHOUGHT = r"(?i)\**(?:why|how to apply|rationale|理由)\**[:：]"
-_NESTING = 8  # levels of a list that are searched for labels
+_NESTING = 8  # of lead-ins, and of lists in lists; nobody means a label to reach through more
 
 
 class Passage(NamedTuple):
@@ -195,7 +195,7 @@ def _grouped(lines: Sequence[str], body: list[Block], path: Context, comments: C
                 whole_list = not stands_apart or announces(lines[block.end - 1])
             elif may_label and shapes[:1] == [Shape.PARAGRAPH] and introduces(lines, block):
                 over_lists = shapes[1:] == [Shape.BULLET] and fits_a_label(lines, body[index + 1])
-                if over_lists or _is_short(lines, block):
+                if (over_lists or _is_short(lines, block)) and len(outer) < len(path) + _NESTING:
                     outer = (*outer, block)
                     continue
         if joins:

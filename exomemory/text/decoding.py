@@ -57,7 +57,9 @@ def decode(data: bytes) -> Decoded:
     is_long = len(words) - len(words.decode("ascii", "ignore")) >= _ENOUGH_BYTES
     guess = _detected(words, _USUAL + _OTHERS if is_long else _USUAL) or "cp1252"
     found = _read(data, guess)
-    return plain if guess == "cp1252" and (found.damaged or re.search(_NOT_WESTERN, plain.text)) else found
+    is_western = not (found.damaged or re.search(_NOT_WESTERN, plain.text))
+    is_damage = not is_western if guess == "cp1252" else not is_long and (found.damaged or b"\xff" in words)
+    return plain if is_damage else found
 
 
 def _detected(data: bytes, candidates: tuple[str, ...]) -> str | None:
@@ -67,9 +69,10 @@ def _detected(data: bytes, candidates: tuple[str, ...]) -> str | None:
 
 
 def _is_mostly_utf8(plain: Decoded) -> bool:
-    """One bad line must not make the good ones be read, and then saved, in another encoding."""
-    good = sum(not line.isascii() for line in plain.text.split("\n")) - len(plain.damaged)
-    return good >= max(len(plain.damaged), 1) and plain.text.count("\0") <= good
+    """One bad word must not make the good ones be read, and then saved, in another encoding."""
+    words = [word for word in plain.text.split() if not word.isascii()]
+    bad = sum(map(is_damaged, words))
+    return len(words) - bad >= max(bad, plain.text.count("\0"), 1)
 
 
 def _read(data: bytes, encoding: str) -> Decoded:

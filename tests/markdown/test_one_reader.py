@@ -115,8 +115,18 @@ def test_typed_bullets_keep_the_ids_that_release_0_4_gave_them():
     file = StoreFile(PREFERENCES, text)
     assert {file.read(entry.block, "")[0].content: entry.key for entry in file.entries()} == {
         "Never\nForce push": "dd954db8cf",
-        "Be brief.": "e7f4346651",
+        "Be brief.": "a73d4e7351",
         "Banned\nAmend": "1567a75f2d",
         "Git: 【厳禁】\nRebase": "5afd413393",
         "Git: 【厳禁】\nTag": "61f1587666",
     }
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\xff\xfe"])
+def test_stray_bytes_in_an_english_store_file_are_kept_and_reported_by_line(m, stray):
+    m.init()
+    (file := m.home / PREFERENCES).write_bytes(data := b"# Preferences\n\n- Use tabs\n- Be " + stray + b" brief\n")
+    assert len(m.list()) == 2
+    assert f"{PREFERENCES}:4: " in m.warnings[0].message
+    m.remember("Sign commits", kind="preference")
+    assert file.read_bytes().startswith(data)

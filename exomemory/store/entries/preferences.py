@@ -23,7 +23,7 @@ from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.escaping import CLOSING, CONFLICT, HEADING, METADATA
 
 # A bullet with a metadata comment, and its later lines.
-_SAVED = rf"(?P<mark>{BULLET})(?=.*?{METADATA}).*\n?(?>(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"
+_SAVED = rf"(?P<mark>{BULLET})(?=(?>.*(?=<!--)){METADATA}).*\n?(?>(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"
 # A command puts its bullets at the end of the file, whatever stands there, and gives them a `seq` or a `restored`.
 _APPENDED = r".*\| (?:seq|restored): \d"
 _PLACEHOLDER = "|".join(map(re.escape, PLACEHOLDERS))
