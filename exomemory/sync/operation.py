@@ -11,8 +11,8 @@ from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.operations.projects import write_own_links
 from exomemory.pipeline import proposals
 from exomemory.store import layout
-from exomemory.store.entries.conflicts import check_resolved
 from exomemory.store.entries.draft import read_text
+from exomemory.store.entries.syntax import check_resolved
 from exomemory.store.lock import Lock
 from exomemory.store.store import Store
 from exomemory.sync import erasures

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from exomemory.memory import Memory
 from exomemory.store import layout
 from exomemory.store.entries import metadata, union_repair
-from exomemory.store.entries.conflicts import conflict_line
 from exomemory.store.entries.draft import read_text
 from exomemory.store.entries.entries import Entry, Past, StoreFile
+from exomemory.store.entries.syntax import conflict_line
 from exomemory.store.index import shared_ids
 from exomemory.store.index.database import Row
 

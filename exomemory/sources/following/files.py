@@ -16,7 +16,7 @@ from exomemory.sources.formats.markdown.folder import Folder, LastReading, Seen
 from exomemory.sources.formats.paths import PassedOver, is_gone, leads_out
 from exomemory.sources.formats.source import Source
 from exomemory.store import layout
-from exomemory.store.entries.conflicts import conflict_line
+from exomemory.store.entries.syntax import conflict_line
 from exomemory.store.state.readings import SeenPages
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask

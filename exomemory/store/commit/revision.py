@@ -14,9 +14,9 @@ from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.store import layout
 from exomemory.store.entries import contents, metadata, preferences
 from exomemory.store.entries.blocks import LIST_END, NEUTRAL_HEADING, Block, label_words
-from exomemory.store.entries.conflicts import check_resolved
 from exomemory.store.entries.draft import Draft, Rewrite, checksum, read_file
 from exomemory.store.entries.entries import Entry, Past, StoreFile
+from exomemory.store.entries.syntax import check_resolved
 from exomemory.store.index import indexer
 from exomemory.store.index.database import Index, Row
 

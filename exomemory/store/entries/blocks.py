@@ -9,9 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from exomemory.markdown import lists
-from exomemory.store.entries.conflicts import without_conflict_markers
-from exomemory.store.entries.escaping import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences
 from exomemory.store.entries.metadata import written_id
+from exomemory.store.entries.syntax import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences, without_conflict_markers
 from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clip
 

@@ -9,10 +9,9 @@ from exomemory.memory import Kind, Memory, new_id
 from exomemory.store import layout
 from exomemory.store.entries import metadata, preferences, union_repair
 from exomemory.store.entries.blocks import Block, split
-from exomemory.store.entries.conflicts import conflict_line
-from exomemory.store.entries.escaping import escape, hide_nul, show_nul
 from exomemory.store.entries.metadata import Metadata, written_id
 from exomemory.store.entries.reading import Parts, heading_of, is_edited, parts_of, read_entry, read_heading
+from exomemory.store.entries.syntax import conflict_line, escape, hide_nul, show_nul
 from exomemory.text.normalise import clean, title_of
 
 

@@ -19,8 +19,7 @@ from exomemory.memory import Kind
 from exomemory.store import layout
 from exomemory.store.entries import blocks
 from exomemory.store.entries.blocks import BULLET, LIST_END, PLACEHOLDERS, Block, has_words, label_words
-from exomemory.store.entries.conflicts import conflict_line
-from exomemory.store.entries.escaping import CLOSING, CONFLICT, HEADING, METADATA
+from exomemory.store.entries.syntax import CLOSING, CONFLICT, HEADING, METADATA, conflict_line
 
 # A bullet with a metadata comment, and its later lines.
 _SAVED = rf"(?P<mark>{BULLET})(?=(?>.*(?=<!--)){METADATA}).*\n?(?>(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"

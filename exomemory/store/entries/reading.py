@@ -11,9 +11,16 @@ from typing import Any, NamedTuple
 from exomemory.memory import JudgedBy, Kind, Memory, Status
 from exomemory.store.entries import metadata, union_repair
 from exomemory.store.entries.blocks import BULLET, Block
-from exomemory.store.entries.conflicts import without_conflict_markers
-from exomemory.store.entries.escaping import CLOSING, METADATA, escape, hide_nul, show_nul, unescape
 from exomemory.store.entries.metadata import Metadata
+from exomemory.store.entries.syntax import (
+    CLOSING,
+    METADATA,
+    escape,
+    hide_nul,
+    show_nul,
+    unescape,
+    without_conflict_markers,
+)
 from exomemory.text.dates import split_date
 from exomemory.text.normalise import clean, one_line, title_of
 

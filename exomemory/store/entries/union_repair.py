@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from exomemory.memory import Kind
 from exomemory.store import layout
-from exomemory.store.entries.escaping import CLOSING
 from exomemory.store.entries.metadata import written_id
+from exomemory.store.entries.syntax import CLOSING
 
 _HEADING_DIGITS, _LINE_DIGITS = 6, 4  # a heading is looked for in the whole file, a line only nearby
 _VERSIONS = 4  # of one entry, that merges may have left side by side

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory
 from exomemory.store import layout, no_triggers
-from exomemory.store.entries import adoption, contents, metadata, union_repair
-from exomemory.store.entries.conflicts import conflict_line
+from exomemory.store.entries import contents, metadata, union_repair
 from exomemory.store.entries.draft import read_text
 from exomemory.store.entries.entries import Entry, StoreFile
+from exomemory.store.entries.syntax import conflict_line
 from exomemory.store.index import fulltext, shared_ids
 from exomemory.store.index.database import Index
 from exomemory.text.decoding import decode
@@ -96,7 +96,7 @@ def _take_page(
     adopted: dict[str, Memory] = {}
     if unmarked:
         rivals = entries if page.kind is Kind.PREFERENCE else [entry for entry in entries if entry.bare]
-        adopted = adoption.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
+        adopted = contents.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
     keys, gone = set(), []
     line, counted = 1, 0
     for start in range(0, len(entries), _CHUNK):

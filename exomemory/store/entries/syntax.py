@@ -1,4 +1,4 @@
-"""Keeps an entry's text from being taken for the file's structure.
+"""The lines that give a store file its structure, git's conflict markers among them, and how text is kept apart.
 
 A line that looks like structure gets one more leading backslash, as Markdown itself would have it. Inside a closed
 code fence only what would end the entry even there is escaped, so that code reads as it was written.
@@ -6,6 +6,9 @@ code fence only what would end the entry even there is escaped, so that code rea
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
+
+from exomemory.errors import ExomemoryError
 
 # A metadata comment, even a damaged one. The original plugin's specimen entry has the literal YYYY-MM-DD.
 METADATA = r"<!--(?i:[ \t]*(?:refs\b|(?:last_ref|id)[ \t]*:)|[^\n]*?\|[ \t]*(?:last_ref|id)\b)"
@@ -68,3 +71,18 @@ def unescape(text: str) -> str:
     if "\\" not in text:
         return text
     return "".join(re.sub(rf"(?m)^\\(?=\\*+(?:{special}))", "", piece) for piece, special in _stretches(text))
+
+
+def conflict_line(text: str) -> int | None:
+    """The line of the first conflict marker, counted from 1."""
+    marker = re.search(r"^(?:<{7}|>{7}) ", text, re.M) if "<<<<<<< " in text or ">>>>>>> " in text else None
+    return text.count("\n", 0, marker.start()) + 1 if marker else None
+
+
+def check_resolved(path: Path, text: str) -> None:
+    if line := conflict_line(text):
+        raise ExomemoryError("git_conflict", f"{path}:{line}: resolve the git conflict there first")
+
+
+def without_conflict_markers(text: str) -> str:
+    return re.sub(rf"(?m)^{CONFLICT}.*\n?", "", text)
