@@ -48,7 +48,7 @@ def links(text: str) -> Iterator[Link]:
             yield Link(target, found.start())
 
 
-def _page_key(name: str) -> str:
+def page_key(name: str) -> str:
     """What a wiki link and the page that it means have in common, however each is spelled."""
     name = fold(name).casefold().rpartition("/")[2].removesuffix(".md")
     return re.sub(r"[\W_]", "", _NOTE_TYPE.sub("", name))
@@ -65,7 +65,7 @@ class LinkTargets:
         if link.wiki:
             if memory.source and not page:
                 return False
-            key = _page_key(link.target)
+            key = page_key(link.target)
             return key not in self._names and not (page and key in self._pages_in(self._places.folder(page)))
         root = self._repository.root if self._repository and self._repository.owns(memory) else None
         # People write a link from the repository's root as readily as from the note.
@@ -84,12 +84,12 @@ class LinkTargets:
     @cached_property
     def _names(self) -> set[str]:
         names = {name for m in self._memories for name in (m.id, m.title, *m.tags)}
-        return {_page_key(name) for name in names}
+        return {page_key(name) for name in names}
 
 
 def _pages_in(folder: Path) -> set[str]:
     keys = set()
     for _, folders, names in islice(os.walk(folder), _FOLDERS):
         folders[:] = [name for name in folders if not is_skipped(name)]
-        keys |= {_page_key(name) for name in names}
+        keys |= {page_key(name) for name in names}
     return keys

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from exomemory.changes import Change, Op
@@ -22,6 +23,7 @@ class RecordedRun:
     undone: bool
     undoes: str | None
     fingerprints: tuple[str, ...] = ()  # of each of `added`, as the run saved it
+    files: tuple[str, ...] = ()  # that it changed outside the store
 
     @property
     def counts(self) -> dict[str, int]:
@@ -57,10 +59,10 @@ def runs(work: Workspace, limit: int | None = None, *, only: str | None = None) 
         changes = tuple(map(Change.from_json, body["changes"]))
         undoes = f"r{name.undoes}" if name.undoes else None
         added, fingerprints = tuple(body["added"]), tuple(body["added"].values())
+        files = tuple(dict.fromkeys(file["name"] for file in body["files"] if PurePath(file["name"]).is_absolute()))
+        is_undone = name.number in undone
         found.append(
-            RecordedRun(
-                name.id, body["time"], name.command, added, changes, name.number in undone, undoes, fingerprints
-            )
+            RecordedRun(name.id, body["time"], name.command, added, changes, is_undone, undoes, fingerprints, files)
         )
     return found
 

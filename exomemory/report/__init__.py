@@ -16,7 +16,7 @@ from exomemory.workspace import Workspace
 
 _SCRIPTS = (
     *("address", "words", "dom", "lists", "commands", "search", "diff", "charts"),
-    *("overview", "memory", "memories", "runs", "app"),
+    *("markdown", "overview", "log", "memory", "memories", "runs", "app"),
 )
 _STYLES = ("theme", "views")
 

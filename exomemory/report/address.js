@@ -1,7 +1,12 @@
 // The address after # says what is shown, as view/id?name=value, so that Back, reloading and bookmarks work.
+const GLOBAL = " "; // no project has this id
+let project = ""; // that every view is narrowed to. Each address holds it, so that no link loses it.
+
+/** Whether a memory, or anything else that has a project, is to be shown. */
+const inProject = (item) => !project || (item.project ?? GLOBAL) === project;
 
 function href(view, id, conditions = {}) {
-  const given = new URLSearchParams(Object.entries(conditions).filter(([, value]) => value));
+  const given = new URLSearchParams(Object.entries({ project, ...conditions }).filter(([, value]) => value));
   return `#${view}${id ? `/${encodeURIComponent(id)}` : ""}${given.size ? `?${given}` : ""}`;
 }
 

@@ -1,12 +1,19 @@
 // The frame around the views.
-const VIEWS = { overview: overviewView, memories: memoriesView, runs: runsView };
+const VIEWS = { overview: overviewView, memories: memoriesView, log: logView, runs: runsView };
 const main = el("main");
 const masthead = el("header.masthead");
+const projects = el("select", { name: "project", oninput: switchProject });
 let built = {};
 
 function route() {
   const { view: given, id, conditions } = readAddress();
   const name = Object.hasOwn(VIEWS, given) ? given : "overview";
+  if (project !== (conditions.project ?? "")) {
+    project = conditions.project ?? "";
+    built = { memories: built.memories }; // which keeps its other filters, and lists its memories anew in any case
+  }
+  if (![...projects.options].some(({ value }) => value === project)) projects.append(el("option", { value: project }, project));
+  projects.value = project;
   const view = (built[name] ??= VIEWS[name]());
   for (const link of masthead.querySelectorAll("nav a")) {
     const own = link.dataset.view;
@@ -19,6 +26,13 @@ function route() {
     const parts = [main.querySelector(".list"), main.querySelector(".detail")];
     parts.find((part) => part?.offsetParent)?.focus();
   }
+}
+
+/** What is chosen in a list, and the place in it, belong to the project that is left. */
+function switchProject() {
+  const { view, conditions } = readAddress();
+  history.pushState(null, "", href(view || "overview", "", { ...conditions, row: "", at: "", project: projects.value }));
+  route();
 }
 
 function switchTheme() {
@@ -37,9 +51,13 @@ function switchLanguage() {
 
 function draw() {
   document.documentElement.lang = language;
+  const choices = [["", say("anyProject")], [GLOBAL, say("global")], ...DATA.project_names];
+  projects.replaceChildren(...choices.map(([value, name]) => el("option", { value }, name)));
+  projects.ariaLabel = say("project");
   masthead.replaceChildren(
     el("h1", {}, el("span.logo", { "aria-hidden": true }, KINDS.map(dot)), "exomemory"),
     el("nav", {}, Object.keys(VIEWS).map((name) => el("a", { "data-view": name }, say(name)))),
+    projects,
     el("small", { title: say("copyHint") }, say("asOf", minute(DATA.time))),
     el("button.language", { onclick: switchLanguage, lang: language === "ja" ? "en" : "ja" }, say("otherLanguage")),
     el("button.theme", { onclick: switchTheme, "aria-label": say("theme"), title: say("theme") }),

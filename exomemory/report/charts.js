@@ -47,12 +47,13 @@ const leavesOn = (memory) => memory.leaves && (memory.leaves < TODAY ? TODAY : m
 
 function timeline(scale) {
   const { back, ahead, period } = SCALES[scale];
-  let outside = DATA.memories.filter((memory) => !memory.derived).length;
+  const memories = projectMemories();
+  let outside = memories.filter((memory) => !memory.derived).length;
   const columns = Array.from({ length: back + ahead + 1 }, (_, index) => {
     const [from, to] = period(index - back);
     const within = (day) => from <= day && day <= to;
-    const added = DATA.memories.filter((memory) => within(addedOn(memory)));
-    const leaving = DATA.memories.filter((memory) => within(leavesOn(memory)));
+    const added = memories.filter((memory) => within(addedOn(memory)));
+    const leaving = memories.filter((memory) => within(leavesOn(memory)));
     outside -= added.length;
     const parts = KINDS.map((kind) => [kind, added.filter((memory) => memory.kind === kind).length]);
     const counts = [from <= TODAY && say("addedCount", added.length), to >= TODAY && say("expiringCount", leaving.length)];
@@ -64,7 +65,7 @@ function timeline(scale) {
 
 /** The finest scale that shows nearly everything. */
 function fittingScale() {
-  const days = DATA.memories.map(addedOn).filter(Boolean).sort();
+  const days = projectMemories().map(addedOn).filter(Boolean).sort();
   const early = days[Math.floor(days.length / 10)] ?? TODAY;
   return Object.keys(SCALES).find((scale) => SCALES[scale].period(-SCALES[scale].back)[0] <= early) ?? "months";
 }

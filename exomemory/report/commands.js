@@ -2,10 +2,11 @@
 
 const shellWord = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-/** `text`, with a button that copies it. Where the clipboard is denied, the button selects it instead. */
-function copyable(word, text) {
+/** A line, with a button that copies it. Where the clipboard is denied, the button selects it instead. */
+function copyable(word, ...pieces) {
   const SHOWN_MS = 2000;
-  const code = el("code", {}, text);
+  const code = el("code", {}, pieces);
+  const text = code.textContent;
   const label = el("span", { "aria-live": "polite" }, say("copy"));
   async function onclick() {
     try {
@@ -20,20 +21,24 @@ function copyable(word, text) {
   return el("div.command", {}, el("small", {}, say(word)), code, el("button.link", { onclick, title: text }, label));
 }
 
-const command = (word, ...parts) => copyable(word, [DATA.program, ...parts.map(shellWord)].join(" "));
+const program = () => el("span.program", { title: DATA.program }, el("bdi", {}, DATA.program));
+const command = (word, ...parts) => copyable(word, program(), ` ${parts.map(shellWord).join(" ")}`);
 // An imported id may start with a dash, and would be read as an option.
-const commandOn = (memory, verb) => command(`to_${verb}`, verb, ...(memory.id.startsWith("-") ? ["--"] : []), memory.id);
+const idWords = ({ id }) => (id.startsWith("-") ? ["--", id] : [id]);
+const commandOn = (memory, verb) => command(`to_${verb}`, verb, ...idWords(memory));
 const commandList = (...commands) => commands.some(Boolean) && el("div.commands", {}, commands);
 
 /** A followed memory's file. Its source may also name a line. */
-const fileOf = (memory) => (memory.source ?? "").replace(/:\d+$/, "");
-const folderOf = (memory) => memory.followed && fileOf(memory).replace(/[\\/][^\\/]*$/, "");
+const fileOf = (memory) => (memory.file ?? memory.source ?? "").replace(/:\d+$/, "");
+const muteCommand = (memory) => commandOn(memory, memory.muted ? "unmute" : "mute");
+// A pin does not outlast an end date.
+const canPin = (memory) => memory.origin !== "repository" && !memory.expires;
 
 function memoryCommands(memory) {
-  const pin = memory.origin !== "repository" && commandOn(memory, memory.pinned ? "unpin" : "pin");
+  const pin = memory.pinned ? commandOn(memory, "unpin") : canPin(memory) && commandOn(memory, "pin");
   if (memory.status !== "active") return commandList(!memory.followed && commandOn(memory, "restore"));
-  if (memory.followed) return commandList(copyable("to_editFile", shellWord(fileOf(memory))), pin);
-  return commandList(commandOn(memory, "edit"), commandOn(memory, "forget"), pin);
+  if (memory.followed) return commandList(copyable("to_editFile", shellWord(fileOf(memory))), muteCommand(memory), pin);
+  return commandList(commandOn(memory, "edit"), commandOn(memory, "forget"), muteCommand(memory), pin);
 }
 
 const proposalCommands = ({ id }) =>

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,11 @@ from exomemory.operations.runs import RecordedRun, runs, versions
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.steps.expire import last_use, may_fade
 from exomemory.report.masking import Masking
-from exomemory.store.projects import ProjectNames
+from exomemory.report.rendering import Renderer
+from exomemory.sources.following.update import followed_memories
+from exomemory.sources.following.watch import Watch, watches
+from exomemory.store import delivery_log
+from exomemory.store.projects import ProjectNames, current_project
 from exomemory.store.state.api_use import Spend
 from exomemory.workspace import Workspace
 
@@ -32,7 +37,7 @@ _ON_A_CARD = attrgetter("title", "text", "kind", "date")
 def collect(work: Workspace) -> dict[str, Any]:
     memories = lookup.memories(work, lookup.Filter(all_projects=True), archived=True)
     history, state = runs(work), status(work)
-    leaving = _leaving_dates(work, memories)
+    sources = watches(work.ledger, work.project) if state["followed"] else []  # `status` has warned of a damaged list
     page = Masking(_rewritten(memories, history))
     failure = state["judge"]["failing"] and state["judge"]["last_failure"]
     data = {
@@ -42,11 +47,14 @@ def collect(work: Workspace) -> dict[str, Any]:
         "judge_reason": page.message(state["judge"]["reason"]),
         "failure": failure and page.message(failure["message"]),
         "spend": {day: [spent.usd, spent.calls] for day, spent in Spend(work.ledger).items().items()},
-        "memories": [page.memory(memory) | leaving.get(memory.id, {}) for memory in memories],
+        "memories": _memories(work, page, memories, sources),
+        "missing_sources": page.value([str(watch.path) for watch in sources if watch.is_missing]),
         "findings": [page.finding(finding) for finding in findings_in_store(work, memories)],
         "project_names": page.value(_project_names(work, memories)),
-        "proposals": [page.change(change) for change in proposals.waiting(work)],
-        "runs": _runs(page, history, memories),
+        "proposals": _proposals(work, page),
+        "runs": _runs(work, page, history, memories),
+        "log": [_delivery(page, delivery) for delivery in delivery_log.read(work.home, work.today)],
+        "log_days": delivery_log.KEPT_DAYS,
     }
     work.tell_masked(page.kinds)
     return data
@@ -56,10 +64,52 @@ def _program(home: Path) -> str:
     """How the page's commands start, so that in any terminal they reach this program and this store."""
     if os.name == "nt":  # its two shells agree neither on quoting nor on how to set a variable
         return "exomemory"
-    program = "exomemory" if shutil.which("exomemory") else f"{shlex.quote(sys.executable)} -m exomemory"
+    program = "exomemory" if _is_on_path() else f"{shlex.quote(sys.executable)} -m exomemory"
     if not os.environ.get("EXOMEMORY_HOME"):
         return program
     return f"EXOMEMORY_HOME={shlex.quote(str(home.absolute()))} {program}"
+
+
+def _is_on_path() -> bool:
+    """Whether `exomemory` is this program in any terminal. `uv run` puts its environment on its own PATH alone."""
+    own = os.path.dirname(sys.executable)
+    folders = [folder for folder in os.get_exec_path() if sys.prefix == sys.base_prefix or folder != own]
+    found = shutil.which("exomemory", path=os.pathsep.join(folders))
+    return bool(found and os.path.realpath(found) == os.path.realpath(os.path.join(own, "exomemory")))
+
+
+def _memories(work: Workspace, page: Masking, memories: list[Memory], sources: list[Watch]) -> list[dict[str, Any]]:
+    records = {memory.id: page.memory(memory) for memory in memories}
+    renderer = Renderer(memories)
+    for memory in memories:
+        if tree := renderer.tree(records[memory.id]["text"], memory):
+            records[memory.id]["markdown"] = tree
+    for key, day in _leaving_dates(work, memories).items():
+        records[key]["leaves"] = str(day)
+    for watch in sources:
+        for memory in followed_memories(work, watch.last.names, watch.last.projects) if watch.last else ():
+            places = {"followed_source": str(watch.path), "file": watch.file(memory.source or "")}
+            records.get(memory.id, {}).update(page.value(places))
+    return list(records.values())
+
+
+def _proposals(work: Workspace, page: Masking) -> list[dict[str, Any]]:
+    return [
+        page.change(change) | (_file(work, page, path) if path else {})
+        for path in (None, *proposals.paths(work))
+        for change in proposals.waiting(work, path)
+    ]
+
+
+def _file(work: Workspace, page: Masking, path: str) -> dict[str, Any]:
+    """A file or folder outside the store, with the project that it lies in."""
+    project = current_project(work.ledger, Path(path if os.path.isdir(path) else os.path.dirname(path)))
+    return {"path": page.value(path), "project": project and page.value(project.id)}
+
+
+def _delivery(page: Masking, delivery: delivery_log.Delivery) -> dict[str, Any]:
+    record = delivery.to_json()
+    return record | {name: page.value(record[name]) for name in ("about", "project")}
 
 
 def _project_names(work: Workspace, memories: list[Memory]) -> list[list[str]]:
@@ -74,9 +124,10 @@ def _project_names(work: Workspace, memories: list[Memory]) -> list[list[str]]:
     ]
 
 
-def _runs(page: Masking, history: list[RecordedRun], memories: list[Memory]) -> list[dict[str, Any]]:
+def _runs(work: Workspace, page: Masking, history: list[RecordedRun], memories: list[Memory]) -> list[dict[str, Any]]:
     current = {memory.id: memory for memory in memories}
     known = versions(history) | {memory.fingerprint: memory for memory in memories}
+    file = cache(partial(_file, work, page))
 
     def as_added(run: RecordedRun) -> Iterator[tuple[str, dict[str, Any] | None]]:
         """The additions whose card would differ now: as they were, or None if that is not on record."""
@@ -88,7 +139,7 @@ def _runs(page: Masking, history: list[RecordedRun], memories: list[Memory]) -> 
     return [
         {"id": run.id, "time": run.time, "command": run.command, "undone": run.undone, "undoes": run.undoes}
         | {"counts": run.counts, "added": run.added, "as_added": dict(as_added(run))}
-        | {"changes": [page.change(change) for change in run.changes]}
+        | {"changes": [page.change(change) for change in run.changes], "files": list(map(file, run.files))}
         for run in history
     ]
 
@@ -103,7 +154,7 @@ def _rewritten(memories: list[Memory], history: list[RecordedRun]) -> dict[str, 
     return words
 
 
-def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[str, str]]:
+def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, date]:
     """The first day on which maintenance would archive each memory: after its end date, or when it has gone unused."""
     own = [memory for memory in memories if memory.active and not memory.followed]
     last_days = {memory.id: memory.expires for memory in own if memory.expires}
@@ -112,4 +163,4 @@ def _leaving_dates(work: Workspace, memories: list[Memory]) -> dict[str, dict[st
         if may_fade(memory, work.config) and (used := last_use(memory, matched.get(memory.id), work.today)):
             last_day = used + timedelta(days=work.config.expire_days)
             last_days[memory.id] = min(last_day, last_days.get(memory.id, last_day))
-    return {key: {"leaves": str(day + timedelta(days=1))} for key, day in last_days.items() if day < date.max}
+    return {key: day + timedelta(days=1) for key, day in last_days.items() if day < date.max}

@@ -3,6 +3,8 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 const TODAY = DATA.time.slice(0, 10);
 const KINDS = ["episode", "knowledge", "decision", "preference"];
 const BY_ID = new Map(DATA.memories.map((memory) => [memory.id, memory]));
+const projectMemories = () => DATA.memories.filter(inProject);
+const idInProject = (id) => BY_ID.has(id) && inProject(BY_ID.get(id));
 const PROJECT_NAMES = new Map(DATA.project_names);
 const DAY_MS = 86_400_000;
 const JAPANESE = /[\u3040-\u30ff\u4e00-\u9fff]/;

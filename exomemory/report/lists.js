@@ -44,10 +44,15 @@ function splitView(view, side, list, conditions) {
   let chosen;
   const address = () => (detail.offsetParent ? href(view, chosen, conditions()) : href(view, "", { ...conditions(), row: chosen }));
   const note = () => node.isConnected && readAddress().view === view && amendAddress(address());
-  const toMatch = () => {
-    const mark = detail.querySelector(".text .best") ?? detail.querySelector(".best");
-    if (mark?.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: "center" });
-  };
+  const back = el("button.back", { onclick: close }, say("back"));
+  const toMatch = el("button.link.toMatch", { onclick: () => bestMatch().scrollIntoView({ block: "center" }) }, say("toMatch"));
+  const bestMatch = () => detail.querySelector(".text .best") ?? detail.querySelector(".best");
+  /** Beside its row, a memory can open at its match. With nothing beside it, it opens at its top, which says what it is. */
+  function scrollToStart() {
+    detail.scrollTop = 0;
+    toMatch.hidden = !(bestMatch()?.getBoundingClientRect().bottom > innerHeight);
+    if (!toMatch.hidden && side.offsetParent && !detail.querySelector("h2 mark, .summary mark")) toMatch.click();
+  }
   function close() {
     node.classList.remove("open");
     list.focus();
@@ -61,9 +66,8 @@ function splitView(view, side, list, conditions) {
     note,
     show(id, ...content) {
       chosen = id;
-      detail.replaceChildren(el("button.back", { onclick: close }, say("back")), ...content.flat().filter(Boolean));
-      detail.scrollTop = 0;
-      toMatch();
+      detail.replaceChildren(back, toMatch, ...content.flat().filter(Boolean));
+      scrollToStart();
       note();
     },
     open(focus) {
@@ -71,7 +75,7 @@ function splitView(view, side, list, conditions) {
       node.classList.add("open");
       if (covers) history.pushState({ overList: true }, "", address());
       if (focus || covers) detail.focus();
-      toMatch();
+      if (covers) scrollToStart();
     },
   };
 }

@@ -11,7 +11,7 @@ from exomemory.report.reasons import japanese
 from exomemory.text.normalise import printable, title_of
 from exomemory.text.secrets import mask
 
-_UNUSED = ("type", "fixed", "files", "seq")
+_UNUSED = ("type", "fixed", "files", "seq", "obvious_triggers", "judged_text")
 # These may hold a piece of a secret that is in the text, too short or too bare to be known as one.
 _ECHOES = ("summary", "keywords", "cues", "quote")
 _CLIPPED_WORD = re.compile(r"(?<![!-~])[!-~]++…")
@@ -44,6 +44,7 @@ class Masking:
     def memory(self, memory: Memory) -> dict[str, Any]:
         met = len(self.kinds)
         fields = memory.to_json() | {"summary": memory.own_summary, "followed": memory.followed}
+        fields["triggers"] = list(map(str, memory.all_triggers))
         record = {name: self.value(item) for name, item in fields.items() if item and name not in _UNUSED}
         if len(self.kinds) > met:
             self._with_secrets.add(memory.id)
@@ -63,6 +64,7 @@ class Masking:
         reason = _CLIPPED_WORD.sub("…", change.reason) if change.op is Op.INDEX else change.reason
         reason = _WITHHELD if len(self.kinds) > met else reason
         names = {"id": change.id, "op": change.op.value, "judged_by": change.judged_by.value}
+        names |= {"path": self.value(change.path)} if change.path else {}
         return names | {"reason": self.message(reason), "before": before, "after": after}
 
     def finding(self, finding: Finding) -> dict[str, Any]:

@@ -2,29 +2,33 @@
 const SOURCES = grouped(DATA.memories, (memory) => (memory.replaced_by ? [memory.replaced_by] : []));
 const RUNS_OF = grouped(
   DATA.runs.filter((run) => run.command !== "recall"),
-  (run) => new Set([...run.added, ...run.changes.flatMap(({ before, after }) => [...before, ...after].map(({ id }) => id))]),
+  (run) => new Set([...run.added, ...run.changes.filter((change) => !change.path).flatMap(({ before, after }) => [...before, ...after].map(({ id }) => id))]),
 );
 
 const ORIGINS = { followed: "followed", repository: "followed", learned: "learned", account: "account" };
 const hasEnded = (memory) => memory.status === "active" && memory.expires < TODAY;
 const badges = (memory) =>
-  [memory.pinned && "pinned", ORIGINS[memory.origin], hasEnded(memory) && "ended", memory.status !== "active" && memory.status]
+  [...["pinned", "muted", "finished"].filter((flag) => memory[flag]), ORIGINS[memory.origin], hasEnded(memory) && "ended"]
+    .concat(memory.status !== "active" && memory.status)
     .filter(Boolean)
     .map(badge);
 const hasOwnTitle = ({ context, title = "", text }) =>
   Boolean(context) || !text.slice(0, 300).replace(/\s+/g, " ").includes(title.replace(/…$/, ""));
-const opening = (memory) => (hasOwnTitle(memory) ? `${memory.title} — ` : "") + memory.text.slice(0, 240);
+const opening = (memory) => (hasOwnTitle(memory) ? `${memory.title} — ` : "") + plainText(memory).slice(0, 240);
+const leavingDay = (memory) => `${leavesOn(memory)} (${expiresIn(memory.leaves)})`;
 const summaryOf = (memory) => (hasOwnTitle(memory) && memory.summary === memory.title ? "" : memory.summary);
 
-function memoryRow(memory, terms) {
+/** With `expiring`, the row says when it leaves, instead of when it came. */
+function memoryRow(memory, terms, expiring) {
   const heading = opening(memory);
   const second = passage(memory, heading, terms) || summaryOf(memory);
-  const project = el("span.project", {}, el("bdi", {}, projectName(memory.project)));
-  const about = prose("span.clip", [memory.date, ...(memory.tags ?? []).map((tag) => `#${tag}`)].filter(Boolean).join(" · "));
+  const owner = el("span.project", {}, el("bdi", {}, projectName(memory.project)));
+  const when = expiring && memory.leaves ? leavingDay(memory) : memory.date;
+  const about = prose("span.clip", [when, ...(memory.tags ?? []).map((tag) => `#${tag}`)].filter(Boolean).join(" · "));
   return [
     found("div.clip", heading, terms),
     second && el("small.passage", {}, found("div.clip", second, terms)),
-    el("small.meta", {}, dot(memory.kind), say(memory.kind), project, about, badges(memory)),
+    el("small.meta", {}, dot(memory.kind), say(memory.kind), owner, about, badges(memory)),
   ];
 }
 
@@ -67,8 +71,15 @@ function quotation({ origin, quote, source }, terms) {
   return el("figure.quotation", {}, quote && found("blockquote", quote, terms), caption);
 }
 
+function triggerList(memory) {
+  if (!memory.triggers) return el("p.quiet", {}, say("noTriggers"));
+  const remove = (trigger) => memory.status === "active" && command("to_remove", "triggers", "--remove", trigger, ...idWords(memory));
+  return el("div.triggers", {}, memory.triggers.map((trigger) => el("div", {}, prose("code.trigger", trigger), remove(trigger))));
+}
+
 /** `terms` are marked, and the links to other memories keep `conditions`. */
 function memoryDetail(memory, terms, conditions) {
+  const LONG_TEXT = 500; // characters, beyond which what follows the text may be out of sight
   const runLine = (run) =>
     el("a", { href: href("runs", run.id, { memory: memory.id }) }, el("span", {}, runName(run)), el("small", {}, minute(run.time)));
   const runs = RUNS_OF.get(memory.id);
@@ -76,26 +87,40 @@ function memoryDetail(memory, terms, conditions) {
   const commands = memoryCommands(memory);
   const quoted = quotation(memory, terms);
   const texts = { tags: memory.tags?.join(", "), keywords: memory.keywords?.join(", "), source: !quoted && memory.source };
+  const [triggers, given] = ["triggers", "given"].map((word) => el("h3", {}, say(word)));
+  const jump = (target, label) => target && el("button.link", { onclick: () => target.scrollIntoView() }, label, " ↓");
+  const jumps = [
+    jump(commands, say("commands")),
+    jump(triggers, `${say("triggers")} (${memory.triggers?.length ?? 0})`),
+    jump(given, `${say("given")} (${timesGiven(memory)})`),
+  ];
   return [
     el("p.meta", {}, dot(memory.kind), say(memory.kind), el("code", {}, memory.id), badges(memory)),
     hasOwnTitle(memory) && found("h2", memory.title, terms),
     summaryOf(memory) && found("p.summary", memory.summary, terms),
+    memory.text.length > LONG_TEXT && el("p.jumps", {}, jumps),
+    memory.muted && el("small.hint", {}, say("mutedHint")),
+    memory.finished && el("small.hint", {}, say("finishedHint")),
+    findings.length > 0 && paged("div.findings", findings, (finding) => findingView(finding, memory)),
+    ...noteText(memory, terms, conditions),
+    quoted,
     commands,
     commands && el("small.hint", {}, memory.followed && say("followedHint"), say("copyHint")),
-    findings.length > 0 && paged("div.findings", findings, (finding) => findingView(finding, memory)),
-    found("p.text", memory.text, terms),
-    quoted,
     facts([
       ["date", memory.date],
       ["importance", `${memory.importance} / 10`],
       ["refs", `${memory.refs ?? 0}`],
-      ["last_ref", memory.last_ref],
+      ["last_ref", memory.refs ? memory.last_ref : say("never")], // until its first use, the store keeps the day it was saved there
       ["expires", memory.expires],
-      ["leaves", memory.leaves && `${memory.leaves} (${expiresIn(memory.leaves)})`],
+      ["leaves", memory.leaves && leavingDay(memory)],
       ["judged_by", say(memory.judged_by)],
       ["project", el("span", { title: memory.project }, projectName(memory.project))],
       ...Object.entries(texts).map(([word, text]) => [word, text && found("span", text, terms)]),
     ]),
+    triggers,
+    triggerList(memory),
+    given,
+    ...givenLines(memory),
     memory.cues && el("h3", {}, say("cues")),
     memory.cues && el("ul", {}, memory.cues.map((cue) => found("li", cue, terms))),
     ...lineage(memory, conditions),
@@ -107,7 +132,6 @@ function memoryDetail(memory, terms, conditions) {
 /** A finding, with links to the memories that it names, other than the one that is `shown`. */
 function findingView({ code, message, ids }, shown) {
   const MOST_LINKS = 5;
-  const others = ids.map((id) => BY_ID.get(id)).filter((memory) => memory && memory !== shown);
-  const link = (memory) => el("a", { href: href("memories", memory.id) }, prose("div.clip", opening(memory)));
-  return el("div.finding", {}, el("p", {}, badge(code), " ", prose("span", inLanguage(message))), others.slice(0, MOST_LINKS).map(link));
+  const others = ids.filter((id) => BY_ID.has(id) && id !== shown?.id);
+  return el("div.finding", {}, el("p", {}, badge(code), " ", prose("span", inLanguage(message))), others.slice(0, MOST_LINKS).map(memoryLink));
 }

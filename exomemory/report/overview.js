@@ -5,7 +5,10 @@ function panel(word, aside, ...content) {
 }
 
 function holdings() {
-  const { active, archived, by_kind: byKind } = DATA.status.memories;
+  const memories = projectMemories();
+  const current = memories.filter(({ status }) => status === "active");
+  const byKind = Object.fromEntries(KINDS.map((kind) => [kind, current.filter((memory) => memory.kind === kind).length]));
+  const [active, archived] = [current.length, memories.length - current.length];
   const total = el("h2", {}, el("b", {}, active.toLocaleString("en")), say(active === 1 ? "activeMemory" : "activeMemories"));
   const tile = (kind) =>
     el(
@@ -23,15 +26,19 @@ function holdings() {
   );
 }
 
-function health() {
+function health(findings) {
+  const waiting = DATA.proposals.filter(changeInProject).length;
+  const week = DATA.log.filter((delivery) => dayOf(delivery) > dayAt(-7) && deliveryInProject(delivery));
+  const { notesGiven, callsStopped } = logTotals(week);
   const { judge, maintenance } = DATA.status;
   const toFindings = () => document.querySelector(".findings > [data-place]").focus();
   return facts([
     ["judge", el("span", { title: inLanguage(DATA.judge_reason) }, say(judge.name))],
     ["lastMaintenance", maintenance.last?.slice(0, 10) ?? say("never")],
     ["nextMaintenance", maintenance.due ? el("span.alarm", {}, say("dueNow")) : maintenance.next?.slice(0, 10)],
-    ["proposals", DATA.proposals.length ? el("a", { href: href("runs", "proposals") }, `${DATA.proposals.length}`) : "0"],
-    ["findings", DATA.findings.length > 0 && el("button.jump", { onclick: toFindings }, `${DATA.findings.length}`)],
+    ["proposals", waiting ? el("a", { href: href("runs", "proposals") }, `${waiting}`) : "0"],
+    ["lastWeek", DATA.status.week && el("a", { href: href("log") }, say("givenAndStopped", notesGiven, callsStopped))],
+    ["findings", findings.length > 0 && el("button.jump", { onclick: toFindings }, `${findings.length}`)],
   ]);
 }
 
@@ -47,21 +54,21 @@ function timelinePanel() {
 
 function expiringPanel() {
   const SHOWN = 5;
-  const fading = DATA.memories.filter((memory) => memory.leaves).sort(ORDERS.soonest);
+  const fading = projectMemories().filter((memory) => memory.leaves).sort(ORDERS.soonest);
   if (!fading.length) return panel("expiring", null, el("p.quiet", {}, say("noneExpiring")));
   const line = (memory) => [
     el(
       "a",
       { href: href("memories", memory.id) },
       prose("span.clip", opening(memory)),
-      el(daysUntil(memory.leaves) <= 7 ? "small.alarm" : "small", {}, expiresIn(memory.leaves)),
+      el(daysUntil(memory.leaves) <= 7 ? "small.alarm" : "small", {}, leavingDay(memory)),
     ),
-    // A pin does not outlast an end date.
-    memory.expires < memory.leaves ? el("small", {}, say("endsOn", memory.expires)) : commandOn(memory, "pin"),
+    memory.expires ? el("small", {}, say("endsOn", memory.expires)) : commandOn(memory, "pin"),
   ];
   const onclick = () => browse({ status: "willExpire", order: "soonest" });
   const all = el("button.link", { onclick }, say("seeAll", fading.length));
-  return panel("expiring", all, el("div.lines", {}, fading.slice(0, SHOWN).map(line)), el("small", {}, say("keepHint")));
+  const hint = fading.slice(0, SHOWN).some(canPin) && el("small", {}, say("keepHint"));
+  return panel("expiring", all, el("div.lines", {}, fading.slice(0, SHOWN).map(line)), hint);
 }
 
 function spendPanel() {
@@ -80,24 +87,39 @@ function spendPanel() {
     figure(sum(Object.values(DATA.spend).map(([usd]) => usd)), say("spentEver")),
   );
   const chart = calls ? barChart(say("spend"), columns, dollars) : el("p.quiet", {}, say("noSpend"));
-  return panel("spend", el("small", {}, say("calls", calls)), figures, chart);
+  return panel("spend", el("small", {}, project && `${say("anyProject")} · `, say("calls", calls)), figures, chart);
 }
 
-function findingsPanel() {
-  const list = paged("div.findings", DATA.findings, (finding) => findingView(finding));
-  return DATA.findings.length > 0 && panel("findings", el("small", {}, `${DATA.findings.length}`), list);
+function findingsPanel(findings) {
+  const list = paged("div.findings", findings, (finding) => findingView(finding));
+  return findings.length > 0 && panel("findings", el("small", {}, `${findings.length}`), list);
 }
 
-function followedPanel() {
-  const folders = grouped(DATA.memories, (memory) => (memory.followed && memory.status === "active" ? [folderOf(memory)] : []));
-  const line = ([folder, memories]) =>
-    el("a", { href: href("memories", "", { folder }) }, prose("span", folder), el("small", {}, say("memoryCount", memories.length)));
-  return folders.size > 0 && panel("followedSources", null, paged("div.lines", [...folders], line), el("small", {}, say("followedHint")));
+const isMissing = ({ path }) => DATA.missing_sources.includes(path);
+
+function followedPanel(sources) {
+  function line(source) {
+    const { path, memories, trouble } = source;
+    const about = el("small", {}, projectName(source.project), " · ", say("memoryCount", memories));
+    const troubles = isMissing(source) ? [say("sourceMissing")] : trouble;
+    return el(
+      "div.followed",
+      {},
+      el("a", { href: href("memories", "", { source: path }) }, prose("span", path), about),
+      troubles.length > 0 && paged("div", troubles, (text) => prose("p.alarm", text)),
+      isMissing(source) && command("to_unfollow", "unfollow", path),
+    );
+  }
+  return sources.length > 0 && panel("followedSources", null, paged("div.lines", sources, line), el("small", {}, say("followedHint")));
 }
 
 function overviewView() {
-  const alarm = DATA.failure && el("p.banner", { role: "alert" }, say("failing", inLanguage(DATA.failure)));
+  const sources = DATA.status.followed.filter(inProject);
+  const findings = DATA.findings.filter(({ ids }) => !project || ids.some(idInProject));
+  const missing = sources.filter(isMissing).map(({ path }) => say("missingSource", path));
+  const troubles = [DATA.failure && say("failing", inLanguage(DATA.failure)), ...missing].filter(Boolean);
+  const alarms = troubles.map((text) => el("p.banner", { role: "alert" }, text));
   const lower = el("div.pair", {}, expiringPanel(), spendPanel());
-  const node = el("div.overview", {}, alarm, holdings(), health(), timelinePanel(), lower, followedPanel(), findingsPanel());
+  const node = el("div.overview", {}, alarms, holdings(), health(findings), timelinePanel(), lower, followedPanel(sources), findingsPanel(findings));
   return { node, reveal() {} };
 }

@@ -65,25 +65,46 @@ function places(text, terms) {
   return byTerm.flat().sort((a, b) => a.start - b.start);
 }
 
-/** `text` with `terms` marked. */
-function found(name, text, terms) {
-  const pieces = [];
-  let done = 0;
-  for (const { start, end, best } of places(text, terms)) {
-    if (end > done) {
-      pieces.push(text.slice(done, start), el("mark", {}, text.slice(Math.max(start, done), end)));
-      done = end;
+/** `node`, with `terms` marked in all of its text. */
+function withMarks(node, terms) {
+  if (!terms.length) return node;
+  const texts = [];
+  for (const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT); walker.nextNode(); ) texts.push(walker.currentNode);
+  // No term holds a line end, so each place lies within one of the texts.
+  const ahead = places(texts.map(({ data }) => data).join("\n"), terms).reverse();
+  let offset = 0;
+  for (const text of texts) {
+    const piece = (from, to) => text.data.slice(from - offset, to - offset);
+    const [pieces, limit] = [[], offset + text.length];
+    let done = offset;
+    while (ahead.at(-1)?.start < limit) {
+      const { start, end, best } = ahead.pop();
+      if (end > done) {
+        pieces.push(piece(done, start), el("mark", {}, piece(Math.max(start, done), end)));
+        done = end;
+      }
+      if (best) pieces.at(-1)?.classList.add("best");
     }
-    if (best) pieces.at(-1).classList.add("best");
+    if (pieces.length) text.replaceWith(...pieces, piece(done, limit));
+    offset = limit + 1;
   }
-  return prose(name, text, [...pieces, text.slice(done)]);
+  return node;
+}
+
+const found = (name, text, terms) => withMarks(prose(name, text), terms);
+
+/** How well the head of `memory` matches: each word in its title counts for more than all those in its summary. */
+function headMatch(memory, words) {
+  const count = (text) => words.filter((segments) => piecesIn(text, segments)).length;
+  memory.head ??= [memory.title, memory.summary].map((text) => folded(text ?? ""));
+  return count(memory.head[0]) * (words.length + 1) + count(memory.head[1]);
 }
 
 /** The line of `memory` around its best match, unless the start of `heading` already shows every term. */
 function passage(memory, heading, terms) {
   const [IN_SIGHT, LEAD, LENGTH] = [20, 10, 160]; // in characters; a narrow row holds some twenty Japanese ones
   const unseen = terms.filter((term) => !folded(heading.slice(0, IN_SIGHT)).includes(term));
-  const text = searchedText(memory);
+  const text = searchedText({ ...memory, text: plainText(memory) });
   const place = places(text, unseen).find(({ best }) => best);
   if (!place) return "";
   const start = Math.max(0, place.start - LEAD);

@@ -56,6 +56,20 @@ def test_a_proposal_is_accepted_and_an_episode_kept(m, load, copying):
     }
 
 
+def test_a_memory_is_muted_and_unmuted_and_loses_a_trigger(m, load, copying):
+    triggers = [{"command": "git push --force*", "unless": ["it's fine"]}, {"path": "*.sql"}]
+    (memory,) = load({"text": "Take care with shared state", "triggers": triggers, "finished": True})
+    page = copying("memories")
+    assert page.locator(".trigger").all_inner_texts() == ["command git push --force*; unless it's fine", "path *.sql"]
+    paste(page, "Remove")
+    paste(page, "Mute")
+    page = copying("memories?status=muted")
+    assert page.locator(".detail > .meta .badge").all_inner_texts() == ["muted", "finished"]
+    paste(page, "Unmute")
+    now = m.show(memory.id)
+    assert (now.muted, list(map(str, now.triggers))) == (False, ["path *.sql"])
+
+
 def test_where_the_clipboard_is_denied_the_command_is_selected(load, open_report):
     (memory,) = load("Port 80 is open")
     page = open_report("memories")

@@ -1,9 +1,12 @@
 """What the report says about memories, runs and the judge."""
 
+import shlex
+import shutil
+
 import pytest
 
-from exomemory.report.data import collect
 from tests import standin
+from tests.support import repository
 
 pytestmark = pytest.mark.browser
 
@@ -76,18 +79,53 @@ def test_a_memory_shows_its_context_summary_cues_end_date_and_quotation(load, op
     assert "not your words" in open_report(f"memories/{told.id}").inner_text(".quotation")
 
 
-def test_followed_memories_are_grouped_by_folder_and_corrected_in_their_file(m, load, open_report):
-    load("Port 80 is open", "The cache is warm", "Use pnpm")
-    with m._operation() as work:
-        data = collect(work)
-    for memory, name in zip(data["memories"], ("ports.md:3", "cache.md"), strict=False):
-        memory |= {"followed": True, "origin": "repository", "source": f"/team's notes/{name}"}
-    page = open_report("", data)
+def test_followed_sources_are_listed_with_their_trouble_and_corrected_in_their_file(m, load, tmp_path, open_report):
+    notes, gone = tmp_path / "team's notes", tmp_path / "gone"
+    for file, text in ((notes / "ports.md", "Port 80 is open"), (notes / "more/cache.md", "The cache is warm")):
+        file.parent.mkdir()
+        file.write_text(text)
+    gone.mkdir()
+    (gone / "tools.md").write_text("Use pnpm")
+    m.follow(notes)
+    m.follow(gone)
+    shutil.rmtree(gone)
+    page = open_report()
+    assert page.inner_text("[role=alert]") == f"A followed source is missing: {gone}"
+    assert page.locator(".followed a > span").all_inner_texts() == [str(gone), str(notes)]
+    assert ["It is missing" in each for each in page.locator(".followed").all_inner_texts()] == [True, False]
     page.click(".lines >> text=/team's notes")
     page.wait_for_selector(".list")
     assert page.locator(".row").count() == 2
     page.click(".row:has-text('Port 80')")
-    assert page.locator(".command code").all_inner_texts() == ["'/team'\\''s notes/ports.md'"]
+    assert shlex.split(page.inner_text(".command code")) == [str(notes / "ports.md")]
+
+
+def test_a_run_and_a_proposal_about_a_file_name_it(m, tmp_path, open_report):
+    file = repository(tmp_path / "shop") / "CLAUDE.md"
+    file.write_text("- Use pnpm for installs\n- Use pnpm for installs\n- CI runs on Node 20\n- CI runs on Node 22\n")
+    (proposal,) = m.consolidate(file, apply=True).proposals
+    page = open_report()
+    page.click(".facts div:has-text('Waiting for you') a:text-is('1')")
+    assert page.inner_text(".change .path") == str(file)
+    assert f"review --accept {proposal.id}" in page.inner_text(".change .commands")
+    page.click(".row:has-text('consolidate'):has-text('CLAUDE.md')")
+    assert page.inner_text(".files .path") == str(file)
+    page.select_option("[name=project]", label="global")
+    assert page.locator(".row").count() == 0
+
+
+def test_no_date_or_command_promises_what_is_not_so(m, open_report):
+    episode = m.remember("The disk filled up", kind="episode").memory
+    ending = m.remember("Deploys are frozen", expires="2026-12-30").memory
+    page = open_report()
+    assert page.inner_text(".facts div:has-text('Last maintenance') dd") == "never"
+    assert page.locator(".lines a small").all_inner_texts() == ["2026-12-31 (in 11 d)", "2027-03-21 (in 91 d)"]
+    page.click("text=See all 2")
+    assert "2026-12-31 (in 11 d)" in page.inner_text(".row")
+    assert page.inner_text(".facts div:has-text('Last used') dd") == "never"
+    for memory, verbs in ((ending, ["Edit", "Forget", "Mute"]), (episode, ["Edit", "Forget", "Mute", "Pin"])):
+        page.click(f".row:has-text('{memory.text}')")
+        assert page.locator(".commands small").all_inner_texts() == verbs
 
 
 def test_a_finding_leads_to_its_memory_in_both_languages(load, open_report):

@@ -1,8 +1,10 @@
 """The report as a file: where it goes, who can read it, and what it holds."""
 
 import json
+import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,6 +95,16 @@ def test_promoted_and_shortened_memories_are_not_called_merged(on_record, m, loa
         shutil.rmtree(home / ".history/runs")
     statuses = {each["id"]: each["status"] for each in data(report())["memories"]}
     assert (statuses[used.id], statuses[long.id]) == ("promoted", "shortened")
+
+
+def test_commands_name_the_program_in_full_unless_any_terminal_finds_it(report, tmp_path, monkeypatch):
+    monkeypatch.delenv("EXOMEMORY_HOME")
+    own, links = Path(sys.executable).parent, tmp_path / "bin"
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, (own, links))))  # as under `uv run`
+    assert data(report())["program"].endswith(" -m exomemory")
+    links.mkdir()
+    (links / "exomemory").symlink_to(own / "exomemory")  # as `uv tool install` makes it
+    assert data(report())["program"] == "exomemory"
 
 
 def test_a_project_goes_by_its_last_name_unless_another_has_it_too(load, report):

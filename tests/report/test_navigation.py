@@ -86,6 +86,9 @@ def test_a_match_deep_in_a_memory_is_shown_and_scrolled_to(window, load, open_re
     page = open_report("memories?query=worker+heartbeat", **window)
     assert "needs a heartbeat" in page.inner_text(".row .passage")
     page.click(".row")
+    if window:  # with no list beside it, a memory opens at its top
+        assert page.locator(".detail > .meta").evaluate(IN_SIGHT)
+        page.click("text=Go to the match")
     assert page.locator(".detail .text mark:text-is('heartbeat')").evaluate(IN_SIGHT)
 
 
@@ -105,6 +108,31 @@ def test_a_narrow_window_goes_back_to_its_list_and_tells_projects_apart(load, op
     ]
     page.go_back()
     page.wait_for_selector(".overview")
+
+
+def test_a_match_in_the_title_comes_first_and_opens_at_the_top(load, open_report):
+    body = "The worker is fine.\n\n" * 100 + "It has a heartbeat."
+    load({"title": "Heartbeat rules", "text": body, "date": "2026-01-01"}, {"title": "Workers", "text": f"{body}!"})
+    page = open_report("memories?query=heartbeat")
+    assert [row[:7] for row in page.locator(".row > .clip").all_inner_texts()] == ["Heartbe", "Workers"]
+    assert page.locator(".detail > h2").evaluate(IN_SIGHT)
+
+
+def test_the_project_covers_every_view_and_outlasts_links(m, load, open_report):
+    (shared,) = load({"title": "Tooling", "text": "Use pnpm"})
+    load({"text": "The site is static", "project": "example.com/site"})
+    (own,) = load({"text": "Install as in [[tooling]]", "project": "example.com/shop"})
+    page = open_report()
+    page.select_option("[name=project]", "example.com/shop")
+    assert page.inner_text(".total b") == "1"
+    page.click("nav >> text=Runs")
+    page.wait_for_selector(".change")
+    assert page.locator(".row b").all_inner_texts() == ["r3 import"]
+    page.click(".card a")
+    page.wait_for_selector(f".detail > .meta:has-text('{own.id}')")
+    page.click(".markdown a")
+    page.wait_for_selector(f".detail > .meta:has-text('{shared.id}')")
+    assert (page.input_value("[name=project]"), page.locator(".row").count()) == ("example.com/shop", 1)
 
 
 def test_theme_and_language_are_remembered(open_report):
