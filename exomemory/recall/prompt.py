@@ -20,7 +20,7 @@ from exomemory.store.index.selection import Selection
 from exomemory.text.search.query import is_small_talk, shares
 from exomemory.text.search.terms import is_sound, sounds, terms
 
-# The shares that make a match. `python -m benchmarks DATA thresholds` chooses them without the folder that it scores.
+# The shares that make a match. The benchmark `hard-prompts` tries others on folders left out of the choice.
 SURE = 0.25
 POSSIBLE = 0.08
 RUNNER_UP = 0.5  # of a better match's share, for another to be given beside it
@@ -85,7 +85,7 @@ def _match(memory: Memory, found: Matches, rowid: int) -> Match:
         near = _among(worth.keys() - lead, passage)
         held = sum(worth[term] * (1 if term in lead else IN_PASSAGE if term in near else IN_BODY) for term in worth)
     share = (held - BY_CHANCE) / max(asked, 1)
-    is_lone_word = sum(shares(found.terms, worth).values()) <= 1
+    is_lone_word = sum(shares(found.terms, worth).values()) <= 1  # it then has to be one of three, and not of six
     return Match(memory, worth, passage, share / 2 if is_lone_word else share)
 
 
