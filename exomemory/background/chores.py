@@ -53,7 +53,8 @@ class Round:
         self._reports: list[Report] = []
         self._waiting = {change.subject for change in proposals.waiting(work)}
         self.failure: JudgeError | None = None
-        self.calls = 0
+        self.calls, self._has_stopped = 0, False
+        self._tried: set[str] = set()  # the notes that this round has asked to have labelled
 
     def answer(self, task: Task[Q, Any], questions: Sequence[Q]) -> Answers:
         asked = [question for question in questions if self._is_open(question.key)]
@@ -62,42 +63,39 @@ class Round:
         if all(failure.code == "invalid_reply" for failure in answers.failures):
             self._replies.update(question.key for question in asked)
         for failure in answers.failures:
-            if not self.failure or failure.fatal:
-                self.failure = failure
+            # A reply that only leaves out some of its answers is no reason to put off the other chores.
+            if not self._has_stopped:
+                self.failure, self._has_stopped = failure, failure.code != "invalid_reply" or not answers.verdicts
         return answers
-
-    @property
-    def _has_stopped(self) -> bool:
-        return bool(self.failure and self.failure.code != "invalid_reply")
 
     def _is_open(self, key: str) -> bool:
         return key not in self._undone and self._replies[key] < _MOST_REPLIES
 
     def label(self) -> None:
         """The most important notes first, a few requests at a time. Each note is asked about once in a round."""
-        tried: set[str] = set()
         while not self._has_stopped:
             run = self._new_run(self._work.scope)
-            due = (q for q in encode.STEP.questions(run.snapshot) if q.key not in tried and self._is_open(q.key))
+            due = (q for q in encode.STEP.questions(run.snapshot) if q.key not in self._tried and self._is_open(q.key))
             # The first request of each go is sent alone.
             requests = islice(pack(encode.STEP, due), 1 + self._work.config.concurrency)
             if not (questions := [question for request in requests for question in request.questions]):
                 return
-            tried.update(question.key for question in questions)
+            self._tried.update(question.key for question in questions)
             run.ask(questions)
             self._apply(run)
-            if self.failure and not run.answered:
-                return
 
     def learn(self) -> bool:
-        """Learn from this project's conversations. Whether nothing is left."""
+        """Learn from this project's conversations, and label what was learned. Whether nothing is left to read."""
         if self._has_stopped:
             return False
         work = self._work
         since = consent.readable_since(work.home, work.ledger, work.config)
         skipped = Withheld(work.ledger).keys() if since else ()
         self._reports.append(learning.with_judge(work, self, since=since, skip=skipped, command=COMMAND))
-        return not self.failure and all(notice.code != "busy" for notice in work.notices)
+        is_finished = not self.failure and all(notice.code != "busy" for notice in work.notices)
+        if self._reports[-1].changes:
+            self.label()
+        return is_finished
 
     def tidy(self) -> None:
         """Second readings, promotions and merges here, and whatever the monthly run has left in any project."""
@@ -129,8 +127,10 @@ class Round:
     def news(self) -> str:
         """One line for the user on what has changed, and how to take it back. Empty if there is nothing to tell."""
         by_run: dict[str, list[Change]] = {}
+        learned = {change.result for report in self._reports for change in report.changes if change.op is Op.ADD}
         for report in self._reports:
-            by_run.setdefault(report.run or "", []).extend(report.changes)
+            worth_telling = (c for c in report.changes if c.op is not Op.RECLASSIFY or c.result not in learned)
+            by_run.setdefault(report.run or "", []).extend(worth_telling)
         told = {run: done for run, changes in by_run.items() if (done := ", ".join(_described(changes)))}
         parts = [f"{done[0].upper()}{done[1:]} (to undo, tell Claude “undo {run}”)." for run, done in told.items()]
         new = {change.subject for report in self._reports for change in report.proposals} - self._waiting

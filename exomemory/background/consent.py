@@ -8,12 +8,13 @@ from exomemory import config
 from exomemory.store.state.background import FirstStart, Moment, Withheld
 from exomemory.store.state.ledger import Ledger
 
-TERMS = (
+TERMS = (  # the figures are those of the benchmarks `background` and `picks`
     "With the background judge, Claude Haiku labels, merges and learns by itself while you work. Claude Code sends it "
-    "your notes, what you type from now on and the end of Claude's replies, with secrets masked; each prompt is also "
-    "sent, masked, to pick the notes that it needs. This spends your Claude plan (or your API account): about 3,000 "
-    "tokens for each new or changed note, under 60,000 on an ordinary day, and under 2,000 more for each prompt. That "
-    "is a cent or two a day at API prices. It stops at the daily budget and near your plan's limit."
+    "your notes, what you type from now on and parts of Claude's replies, with secrets masked. Each prompt is also "
+    "sent at once, masked, to pick the notes that it needs. This spends your Claude plan (or your API account): about "
+    "1,300 tokens once for each note that you have, about 55,000 on a day with ten changed notes and thirty prompts, "
+    "and under 2,000 more for each prompt's pick. That is a cent or two a day at API prices. It stops at the daily "
+    "budget and near your plan's limit."
 )
 _WITHHELD_KEPT = 2000  # conversations; Claude Code deletes their transcripts after a month
 
@@ -22,17 +23,19 @@ def at_start(home: Path, session: str, *, attended: bool) -> bool:
     """Whether this conversation has consent. One that has none is noted, so that no later one learns from it."""
     if not (attended or config.consent_of_process() is not None):
         return False
-    agreed, moment = config.load(home).background_judge, Moment(config.now().isoformat(timespec="seconds"))
+    settings, moment = config.load(home), Moment(config.now().isoformat(timespec="seconds"))
     with closing(Ledger(home, [])) as ledger:
         first, withheld = FirstStart(ledger), Withheld(ledger)
-        if agreed:
-            withheld.delete([session])
+        if settings.background_judge:
             if not first.get():
                 first.put(moment)
-        elif (first.get() or config.local_values(home).get("background_judge")) and not withheld.get(session):
+            # If the user has agreed since, the time of that consent already keeps the earlier turns out.
+            if (noted := withheld.get(session)) and noted.time <= settings.consent_time:
+                withheld.delete([session])
+        elif first.get() or config.local_values(home).get("background_judge"):
             withheld.put({session: moment})
             withheld.keep_newest(_WITHHELD_KEPT)
-    return agreed
+    return settings.background_judge
 
 
 def decide(home: Path, *, on: bool | None, picks: bool | None = None, earlier: bool | None = None) -> None:

@@ -35,7 +35,11 @@ def report(
     """With `in_full`, proposals are shown at the length that deciding on them takes. `brief` is for between pages."""
     counts = ", ".join(f"{op} {count}" for op, count in Counter(change.op for change in result.changes).items())
     if preview:  # between pages, the counts would be those of the last page alone
-        yield "Preview; nothing was changed." + f" It would do: {counts or 'nothing'}." * (not brief)
+        yield (
+            "The preview is under way; it writes no file."
+            if brief
+            else f"Preview; nothing was changed. It would do: {counts or 'nothing'}."
+        )
     elif result.run:
         yield f"Run {result.run} (undo reverses it): {counts or 'no memory changed'}."
     elif brief:

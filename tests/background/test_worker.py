@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -136,7 +137,7 @@ def test_the_monthly_run_is_finished(m, load, home, talk, monkeypatch):
     assert status(m)["maintenance"]["unattended"]["pending"] == 0
 
 
-def test_what_a_closed_conversation_left_is_learned_but_nothing_from_before_the_consent(m, talk):
+def test_what_a_closed_conversation_left_is_learned_but_nothing_from_before_the_consent(m, talk, begin):
     repository(Path.cwd())
     says(OTHER_RULE, day="2026-12-01", session="old")
     says(RULE)
@@ -144,7 +145,11 @@ def test_what_a_closed_conversation_left_is_learned_but_nothing_from_before_the_
     talk.work()
     assert [memory.text for memory in m.list()] == [RULE]
     assert OTHER_RULE not in sent(talk)
-    assert talk.said("show")[0]["text"].startswith("Learned “don't bother with Safari")
+    (line,) = talk.said("show")
+    assert re.fullmatch(r"Learned “don't bother with Safari.*” \(to undo, tell Claude “undo r1”\)\.", line["text"])
+    assert m.list()[0].cues
+    m.undo("r1")
+    assert (begin().work(), m.list()) == (0, [])
 
 
 def test_earlier_conversations_are_read_once_the_user_agrees_to_that_too(home, talk):
@@ -156,9 +161,11 @@ def test_earlier_conversations_are_read_once_the_user_agrees_to_that_too(home, t
 
 
 def test_a_conversation_that_withheld_consent_is_not_learned_from(home, talk, monkeypatch):
+    monkeypatch.setenv("EXOMEMORY_NOW", "2026-12-21")
     monkeypatch.setenv("EXOMEMORY_BACKGROUND_JUDGE", "0")
     assert not consent.at_start(home, "private", attended=True)
     monkeypatch.delenv("EXOMEMORY_BACKGROUND_JUDGE")
+    assert consent.at_start(home, "private", attended=True)  # it is resumed
     says(RULE, session="private")
     says(OTHER_RULE)
     talk.work()

@@ -316,3 +316,19 @@ def test_an_extra_that_cannot_be_installed_is_reported_once_and_the_memory_works
 def test_a_conversation_with_memory_off_is_noted_even_before_the_install(plugin, home):
     assert plugin.start(EXOMEMORY_OFF="1") == ""
     assert switches.off_times(home, ()).has_conversation("one")
+
+
+def test_the_mods_child_waits_for_the_install_unless_it_is_headless(plugin):
+    save(RULE)
+    command = ["python3", "-E", str(plugin.root / "plugin" / "launcher.py"), "judge"]
+    assert subprocess.run([*command, "headless"], capture_output=True, timeout=30).stdout == b""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [*command, "attended"], env=os.environ | {"EXOMEMORY_BACKGROUND_JUDGE": "1"}, **pipes
+    ) as child:
+        child.stdin.write(b'{"type": "start", "session": "one", "turn": 0, "limits": []}\n')
+        child.stdin.flush()
+        until((plugin.folder / "requests").exists)
+        plugin.finish()
+        assert RULE in json.loads(child.stdout.readline())["request"]["prompt"]
+    assert child.returncode == 0  # it ends when the mod closes the pipe, though its request is unanswered

@@ -113,3 +113,11 @@ def test_the_same_text_in_two_projects_is_never_merged(call, project, tmp_path):
         save("The dev port is 4000", folder)
     assert "ticket" not in call("maintain")
     assert len(listed(all_projects=True)) == 2
+
+
+def test_an_unfinished_run_does_not_open_with_nothing_changed(call, m):
+    m.remember("The dev port is 4000")
+    first = call("maintain")
+    assert first.startswith("The run is under way")
+    ticket = re.search(r'ticket "(.+?)"', first)[1]
+    assert call("submit_verdicts", ticket=ticket, reply={"notes": []}).startswith("Some work is left: 1 question(s)")
