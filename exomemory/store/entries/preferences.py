@@ -58,12 +58,13 @@ def removal(text: str, block: Block) -> tuple[int, str]:
     """Where the text to remove with an entry ends, and what to put there so that the rest reads as it did."""
     if block.shape != "bullet":
         return block.end, f"{LIST_END}\n" * block.ends_list
-    following = len(text) - len(text[block.end :].lstrip())
+    following = found.start() if (found := re.compile(r"\S").search(text, block.end)) else len(text)
     if text.startswith(LIST_END, following):
         return block.end, ""
     if re.compile(_TYPED_BULLET).match(text, following):
         # `- Never:` labels only a bullet that is right below it.
-        return following if following > block.end and _next_bullet(text[: block.end]).holds_label else block.end, ""
+        closes_gap = following > block.end and _next_bullet(text[: block.end]).holds_label
+        return following if closes_gap else block.end, ""
     is_appended = re.compile(_APPENDED).match
     if is_appended(text, block.start) and is_appended(text, following):
         return block.end, ""
