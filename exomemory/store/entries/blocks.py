@@ -1,7 +1,7 @@
 """Finds where each entry of a store file begins and ends, by its heading and its metadata comment.
 
 Bullets are read here only as release 0.3.0 read them, because an entry with no id written in it gets one from that
-reading, so that every release agrees on it. preferences.py has today's reading.
+reading, so that every release agrees on it. typed_lists.py has today's reading.
 """
 
 import re
@@ -18,6 +18,14 @@ BULLET = rf"{lists.BULLET}|{lists.STEP}"
 NEUTRAL_HEADING = "Other Preferences"
 LIST_END = "<!-- end of list -->"  # keeps a label from what follows, once the entry that did so is gone
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
+# A bullet with a metadata comment, and its later lines.
+SAVED_BULLET = (
+    rf"(?P<mark>{BULLET})(?=(?>.*(?=<!--)){METADATA}).*\n?"
+    rf"(?>(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"
+)
+# A command puts its bullets at the end of the file, whatever stands there, and gives them a `seq` or a `restored`.
+APPENDED = r".*\| (?:seq|restored): \d"
+ANY_PLACEHOLDER = "|".join(map(re.escape, PLACEHOLDERS))
 # These say nothing about the bullets under them. The first three are the original plugin's.
 _NEUTRAL = ("communication style", "code style", "workflow", NEUTRAL_HEADING.lower())
 
