@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
+from exomemory import reasons
 from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.text.normalise import digest
@@ -30,7 +31,7 @@ class Change:
     """Memories as they were and as they become. One that is only in `after` is new; one only in `before` is removed."""
 
     op: Op
-    reason: str
+    reason: Annotated[str, reasons.KeptByPydantic]
     judged_by: JudgedBy
     before: tuple[Memory, ...] = ()
     after: tuple[Memory, ...] = ()
@@ -89,7 +90,7 @@ class Change:
             "op": self.op.value,
             "ids": self.ids,
             "result": self.result,
-            "reason": self.reason,
+            **reasons.to_json(self.reason),
             "judged_by": self.judged_by.value,
             "before": [memory.to_json() for memory in self.before],
             "after": [memory.to_json() for memory in self.after],
@@ -98,9 +99,8 @@ class Change:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Change":
         before, after = (tuple(map(Memory.from_json, record[side])) for side in ("before", "after"))
-        return cls(
-            Op(record["op"]), record["reason"], JudgedBy(record["judged_by"]), before, after, record.get("path", "")
-        )
+        op, reason, by = Op(record["op"]), reasons.from_json(record), JudgedBy(record["judged_by"])
+        return cls(op, reason, by, before, after, record.get("path", ""))
 
 
 def wording(memory: Memory) -> str:
@@ -134,7 +134,7 @@ class Finding:
     ids: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {"code": self.code, "message": self.message, "ids": list(self.ids)}
+        return {"code": self.code, **reasons.to_json(self.message, "message"), "ids": list(self.ids)}
 
 
 @dataclass

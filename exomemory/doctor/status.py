@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from exomemory import config
+from exomemory import config, reasons
 from exomemory.delivery.log import week
 from exomemory.doctor.background import background
 from exomemory.errors import ExomemoryError
@@ -57,7 +57,8 @@ def _followed(work: Workspace) -> list[dict[str, Any]]:
 
 def judge(work: Workspace) -> dict[str, Any]:
     choice, health = choose(work.config, work.cwd), ApiHealth(work.ledger).get() or Health()
-    failure = {"time": health.failure_time, "code": health.failure_code, "message": health.failure_message}
+    message = reasons.from_json(health.failure_reason) if health.failure_reason else health.failure_message
+    failure = {"time": health.failure_time, "code": health.failure_code, "message": message}
     return {
         "name": "claude" if choice.provider else "rules",
         "provider": choice.provider or None,

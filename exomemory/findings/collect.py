@@ -12,6 +12,7 @@ from exomemory.findings.links import LinkTargets, links
 from exomemory.findings.places import FilePlaces, Places, Spot, StorePlaces
 from exomemory.memory import Memory
 from exomemory.project import find_checkout
+from exomemory.reasons import Reason, because, edited
 from exomemory.sources.corpus import Corpus
 from exomemory.text.normalise import clip, printable
 from exomemory.text.secrets import mask
@@ -21,9 +22,9 @@ MOST_FINDINGS = 20  # of each code; they are read in a conversation, where every
 _MOST_PLACES = 8  # named in one finding
 _MOST_CUT_OFF = 20
 _NAME_CHARS = 60
-_MORE = {"conflict": "conflict(s)", "dead_link": "dead link(s)", "file_gone": "file(s) that are gone"}
+_MORE = {"conflict": "more_conflicts", "dead_link": "more_dead_links", "file_gone": "more_files_gone"}
 
-_Cluster = tuple[str, list[Spot]]  # what is wrong, and everywhere that it is
+_Cluster = tuple[Reason, list[Spot]]  # what is wrong, and everywhere that it is
 
 
 def findings_in_store(work: Workspace, memories: Sequence[Memory], home: Path | None = None) -> list[Finding]:
@@ -68,22 +69,22 @@ def _findings(
             if targets.is_dead(link, memory):
                 dead[f"[[{link.target}]]" if link.wiki else link.target].append(Spot(memory, link.offset))
     found = {
-        "conflict": [("these give different values for the same thing", spots) for spots in conflicts(memories)],
-        "dead_link": [(f"the link to {target} leads nowhere", spots) for target, spots in dead.items()],
-        "file_gone": [(f"{name} is gone from the repository, but is still named", at) for name, at in gone.items()],
+        "conflict": [(because("values_conflict"), spots) for spots in conflicts(memories)],
+        "dead_link": [(because("dead_link", target=target), spots) for target, spots in dead.items()],
+        "file_gone": [(because("file_gone", file=name), at) for name, at in gone.items()],
     }
     findings = list(_too_long(index, memories, places)) if index else []
     for code, clusters in found.items():
         findings += [_finding(code, cluster, places) for cluster in clusters[:MOST_FINDINGS]]
         if more := len(clusters[MOST_FINDINGS:]):
-            findings.append(Finding(code, f"and {more} more {_MORE[code]}, which are listed once these are mended"))
+            findings.append(Finding(code, because(_MORE[code], count=more)))
     return findings
 
 
 def _finding(code: str, cluster: _Cluster, places: Places) -> Finding:
     headline, spots = cluster
     named = [f"{places.name(spot)} {spot.detail}".rstrip() for spot in spots[:_MOST_PLACES]]
-    message = f"{headline}: {_listed(list(dict.fromkeys(named)), len(spots) - len(named))}"
+    message = because("found_at", finding=headline, places=_listed(list(dict.fromkeys(named)), len(spots) - len(named)))
     return Finding(code, _safe(message), tuple(dict.fromkeys(spot.memory.id for spot in spots if spot.memory.id)))
 
 
@@ -96,12 +97,10 @@ def _too_long(index: Path, memories: Sequence[Memory], places: Places) -> Iterat
     lost = "\n".join(lines)
     files = {str(index.parent / link.target) for line in lines for link in links(line)}
     ids = [m.id for m in memories if m.source in files or (m.source == str(index) and m.text[-80:] in lost)]
-    limit = f"{INDEX_LINES} lines" if loaded == INDEX_LINES else f"{INDEX_CHARS:,} characters"
+    limit = because("lines", count=INDEX_LINES) if loaded == INDEX_LINES else because("characters", count=INDEX_CHARS)
     names = _listed([_line_name(line) for line in lines[:_MOST_CUT_OFF]], len(lines) - _MOST_CUT_OFF)
-    message = (
-        f"{places.shown(index)}:{loaded + 1}: Claude Code loads only the first {limit} of this index, "
-        f"so shorten it; {len(lines)} line(s) from here on are cut off: {names}"
-    )
+    place = f"{places.shown(index)}:{loaded + 1}"
+    message = because("index_too_long", place=place, limit=limit, count=len(lines), names=names)
     yield Finding("index_too_long", _safe(message), tuple(ids))
 
 
@@ -111,8 +110,8 @@ def _line_name(line: str) -> str:
 
 
 def _listed(items: list[str], more: int) -> str:
-    return "; ".join([*items, f"and {more} more"] if more > 0 else items)
+    return because("and_more_places", items="; ".join(items), count=more) if more > 0 else "; ".join(items)
 
 
 def _safe(message: str) -> str:
-    return printable(mask(message).text)
+    return edited(message, lambda text: printable(mask(text).text))

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError, create_model
 
 from exomemory.judge.protocol import JudgeError, Shape, Task, V
+from exomemory.reasons import because
 from exomemory.text.normalise import clean
 from exomemory.text.secrets import mask
 
@@ -69,7 +70,7 @@ def _lists(task: Task[Any, Any], text: str) -> dict[str, Any]:
 
 
 def _invalid(detail: str) -> JudgeError:
-    return JudgeError("invalid_reply", f"the reply is invalid ({detail})")
+    return JudgeError("invalid_reply", because("reply_invalid", fault=detail))
 
 
 @cache

@@ -13,6 +13,7 @@ from exomemory.judge.model.transports.base import Transport
 from exomemory.judge.model.transports.bedrock import Bedrock
 from exomemory.judge.model.transports.foundry import Foundry
 from exomemory.judge.model.transports.vertex import Vertex
+from exomemory.reasons import because
 
 if TYPE_CHECKING:
     from exomemory.judge.protocol import Judge, Limits
@@ -44,15 +45,15 @@ class Choice(NamedTuple):
 def choose(config: Config, folder: Path = Path()) -> Choice:
     """Only this process's API key counts without `provider`, so that no call is a surprise."""
     if config.judge == "rules":
-        return Choice(None, "the judge is set to rules")
+        return Choice(None, because("set_to_rules"))
     given = variables.read(folder.absolute())
     switch = next(filter(given.switched_on, _SWITCHES), "")
     if config.provider:
         return _check(TRANSPORTS[config.provider], config, given, switch)
     if used := _SWITCHES.get(switch):
-        return Choice(None, f"Claude Code is set to {used.title}, and no provider is chosen", used.offer(), used)
+        return Choice(None, because("no_provider_chosen", provider=used.title), used.offer(), used)
     if switch:
-        reason = f"Claude Code is set to {_WITHOUT_TRANSPORT[switch]}, which exomemory does not call by itself"
+        reason = because("provider_not_called", provider=_WITHOUT_TRANSPORT[switch])
         return Choice(None, reason, ApiKey.offer())
     has_token = Gateway.credential in given.process | given.user
     return _check(ApiKey, config, given, switch)._replace(offer=Gateway if has_token else None)
@@ -71,15 +72,16 @@ def _check(kind: type[Transport], config: Config, given: variables.Variables, sw
         if not config.provider:
             return Choice(None, missing, f"set {ApiKey.credential}")
         cure = "set or install what is missing, or change provider in config.toml"
-        return Choice(None, f"the provider is {kind.name}, but {missing}", cure)
+        return Choice(None, because("provider_lacks", provider=kind.name, lack=missing), cure)
     # A repository that switches a cloud off would otherwise bring an old key back into use.
     switches = () if config.provider else tuple(_SWITCHES)
     if found := given.from_repository(kind.variables + _ROUTING + switches):
         file, name = found
         cure = f"if you trust that value, give {name} the same one under env in your own Claude Code settings"
-        return Choice(None, f"{name} comes from {file}, and a repository may not choose where notes go", cure)
-    why = f"the provider is {kind.name}" if config.provider else f"{ApiKey.credential} is set"
-    return Choice(transport, f"{why}; the model is {config.model}")
+        return Choice(None, because("set_by_repository", variable=name, file=file), cure)
+    if config.provider:
+        return Choice(transport, because("provider_in_use", provider=kind.name, model=config.model))
+    return Choice(transport, because("key_in_use", variable=ApiKey.credential, model=config.model))
 
 
 def _headers(env: dict[str, str]) -> dict[str, str]:

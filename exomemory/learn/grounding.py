@@ -10,6 +10,7 @@ from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks, meaning_changes
 from exomemory.pipeline.guard.checks import Decision, Ruling
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
+from exomemory.reasons import because
 from exomemory.text.compare.words import share, weight, words
 from exomemory.text.normalise import word_edges
 from exomemory.text.secrets import holds_mask
@@ -90,7 +91,7 @@ def check_lesson(new: Memory, quotation: Quotation, turn: Turn, claudes: Sequenc
 
 def check_account(new: Memory, told: str) -> Ruling:
     """May `new` be saved as Claude's account of the conversation in which all of `told` was said?"""
-    fault = _fault(new, told) or ("an account gives no standing order" if plain_statements(new.text) else "")
+    fault = _fault(new, told) or (because("account_gives_order") if plain_statements(new.text) else "")
     return Ruling(Decision.REFUSE if fault else Decision.APPLY, fault)
 
 
@@ -98,13 +99,13 @@ def _fault(new: Memory, passage: str) -> str:
     passage = _with_spellings(passage, new.text)
     text, source = Reading(new.text), Reading(passage)
     if not any(map(str.isalnum, new.text)):
-        return "the new text is empty"
+        return because("text_is_empty")
     if len(new.text) > _LONGEST:
-        return f"the new text has over {_LONGEST:,} characters"
+        return because("text_too_long", limit=_LONGEST)
     if made_up := checks.invented(new.text, [replace(new, text=passage)]):
-        return f"it invents {listed(made_up)}"
+        return because("invents", words=listed(made_up))
     if source.speaks_like(text) and share(text.words, source.words) < _UNRELATED_SHARE:
-        return "it shares almost no words with what was said"
+        return because("unrelated", id=because("what_was_said"))
     return ""
 
 
@@ -121,27 +122,27 @@ def _with_spellings(passage: str, text: str) -> str:
 
 def _doubts(new: Memory, quotation: Quotation, turn: Turn, claudes: Sequence[str]) -> Iterator[str]:
     if new.project is None:
-        yield "outside a repository it would be global"
+        yield because("would_be_global")
     if holds_mask(new.text):
-        yield "it is about a secret"
+        yield because("about_a_secret")
     if turn.unsure:
-        yield "a command may have printed it"
+        yield because("may_be_output")
     text, own = Reading(new.text), Reading(_QUOTED.sub(" ", turn.text)).words
     if _is_borrowed(text, own, _QUOTED.findall(turn.text), whole=True):
-        yield "the user was quoting it"
+        yield because("user_was_quoting")
     # Claude's prose may repeat a web page, so a memory may draw only on what the user took up of it.
     said = _with_spellings(f"{turn.text}\n{_taken_up(turn, text)}\n{_LISTENER}", new.text)
-    source = Reading(said, "what was said", turn.date)
+    source = Reading(said, because("what_was_said"), turn.date)
     if _is_borrowed(text, source.words, claudes) or checks.invented(new.text, [replace(new, text=said)]):
-        yield "it rests on Claude's words, not the user's"
+        yield because("rests_on_claudes_words")
     yield from meaning_changes.about_rewrite(source, text)
     # A lesson gets no second reading, so the plainest reversals are looked for here.
     if not text.negations:
         for clause in map(Reading, _CLAUSE_END.split(quotation.said)):
             if clause.negations and clause.words and share(clause.words, text.words) >= _KEPT_SHARE:
-                yield f"it drops the negation in {quoted(clause.text)}"
+                yield because("drops_negation_in", words=quoted(clause.text))
     elif not (source.negations or _STOPS.search(source.text)):
-        yield "it adds a negation"
+        yield because("adds_negation")
 
 
 def _is_borrowed(text: Reading, own: set[str], others: Sequence[str], *, whole: bool = False) -> bool:

@@ -14,6 +14,7 @@ from exomemory.pipeline.guard import checks
 from exomemory.pipeline.guard.checks import Decision, Ruling
 from exomemory.pipeline.guard.reading import Reading, quoted
 from exomemory.pipeline.snapshot import Snapshot
+from exomemory.reasons import because
 from exomemory.text.compare.words import share
 from exomemory.text.normalise import digest, one_line, title_of
 from exomemory.transcripts.reader import Turn
@@ -82,7 +83,7 @@ class Lessons:
         elif quoting:
             self._lasting(lesson, *quoting[0], passages, by)
         else:
-            reason = f"the user never said {quoted(lesson.quote)}" if lesson.quote else "it has no quotation"
+            reason = because("never_said", words=quoted(lesson.quote)) if lesson.quote else because("no_quotation")
             self._refuse(lesson, likeliest[0], by, reason)
 
     def _lasting(
@@ -94,9 +95,9 @@ class Lessons:
         new = self._memory(lesson, passage, by, proposed or quotation.said, quotation.words)
         if known.covers(new, quotation.said, turn) or (proposed and by is JudgedBy.RULES):
             return
-        change = Change(Op.ADD, f"said on {turn.date}: “{one_line(quotation.words)}”", by, (), (new,))
+        change = Change(Op.ADD, because("said_on", day=turn.date, words=one_line(quotation.words)), by, (), (new,))
         if by is JudgedBy.RULES:
-            everywhere = "outside a repository it would be global" if new.project is None else ""
+            everywhere = because("would_be_global") if new.project is None else ""
             ruling = Ruling(Decision.PROPOSE, everywhere)
             known.note_proposed(new, change.subject)
         else:
@@ -110,7 +111,7 @@ class Lessons:
         own = [each for each in passages if named and each.turn.session == named.turn.session]
         report = next((each for each in own if each.is_report), None)
         if not report or report.key in self._accounts:
-            reason = "only a conversation with real work gets an episode, and only one"
+            reason = because("no_work_to_account_for")
             self._refuse(lesson, named or passages[0], by, reason)
             return
         session = report.turn.session
@@ -118,7 +119,7 @@ class Lessons:
         if (old and old.text == new.text) or (not old and self._known.had_episode(session)):
             return  # there is no news, or the user has removed or edited it since the judge was asked
         told = [report.earlier, *(text for each in own for text in (each.turn.lead, each.turn.text))]
-        ruling, reason = grounding.check_account(new, "\n".join(told)), f"Claude's account of the work on {new.date}"
+        ruling, reason = grounding.check_account(new, "\n".join(told)), because("account_of_work", day=new.date)
         if ruling.outcome is Decision.APPLY:
             self._accounts.add(report.key)
             self._known.note_episode(session, new)

@@ -21,6 +21,7 @@ from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.operations import host, switch
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.run import Run
+from exomemory.reasons import because
 from exomemory.store.lock import PATIENCE, Lock
 from exomemory.text.normalise import digest
 from exomemory.workspace import Workspace
@@ -134,7 +135,7 @@ def _run(
 
 def _forgetting(memory: Memory) -> Change:
     """Only ever a proposal: a turn is often rewound to be put better, and then its lesson still holds."""
-    reason = "it was learned from a turn that you have since rewound"
+    reason = because("turn_was_rewound")
     return Change.update(Op.FORGET, memory, reason, JudgedBy.RULES, status=Status.FORGOTTEN)
 
 

@@ -10,6 +10,7 @@ from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.note import Note
 from exomemory.pipeline.saving import drafting
+from exomemory.reasons import because
 from exomemory.store.commit.revision import differences
 from exomemory.store.entries.metadata import undescribed
 from exomemory.text.normalise import title_of
@@ -19,12 +20,14 @@ from exomemory.workspace import Workspace
 
 def pin(work: Workspace, memory_id: str, pinned: bool) -> Memory:
     command = "pin" if pinned else "unpin"
-    return _update(work, command, Op.UPDATE, work.find(memory_id), f"{command}ned by the user", pinned=pinned)
+    reason = because("pinned_by_user" if pinned else "unpinned_by_user")
+    return _update(work, command, Op.UPDATE, work.find(memory_id), reason, pinned=pinned)
 
 
 def mute(work: Workspace, memory_id: str, muted: bool) -> Memory:
     command = "mute" if muted else "unmute"
-    return _update(work, command, Op.UPDATE, work.find(memory_id), f"{command}d by the user", muted=muted)
+    reason = because("muted_by_user" if muted else "unmuted_by_user")
+    return _update(work, command, Op.UPDATE, work.find(memory_id), reason, muted=muted)
 
 
 def edit_triggers(work: Workspace, memory_id: str, add: Sequence[Trigger], remove: Sequence[str]) -> Memory:
@@ -36,7 +39,7 @@ def edit_triggers(work: Workspace, memory_id: str, add: Sequence[Trigger], remov
             listed = ", ".join(f"“{trigger}”" for trigger in memory.all_triggers) or "none"
             raise InputError("bad_trigger", f"{memory.id} has no trigger “{written}”; it has {listed}")
     new = with_triggers(work, memory, [*own.values(), *add]) if add or remove else memory
-    return _update(work, "triggers", Op.UPDATE, memory, "triggers set by the user", **differences(memory, new))
+    return _update(work, "triggers", Op.UPDATE, memory, because("triggers_set_by_user"), **differences(memory, new))
 
 
 def with_triggers(work: Workspace, memory: Memory, triggers: Sequence[Trigger]) -> Memory:
@@ -49,7 +52,7 @@ def with_triggers(work: Workspace, memory: Memory, triggers: Sequence[Trigger]) 
 def move(work: Workspace, memory_id: str, *, to_global: bool) -> Memory:
     memory = work.find(memory_id)
     new = moved(work, memory, to_global=to_global)
-    return _update(work, "move", Op.UPDATE, memory, "moved by the user", **differences(memory, new))
+    return _update(work, "move", Op.UPDATE, memory, because("moved_by_user"), **differences(memory, new))
 
 
 def moved(work: Workspace, memory: Memory, *, to_global: bool) -> Memory:
@@ -60,7 +63,8 @@ def moved(work: Workspace, memory: Memory, *, to_global: bool) -> Memory:
 
 
 def forget(work: Workspace, memory_id: str) -> Memory:
-    return _update(work, "forget", Op.FORGET, work.find(memory_id), "forgotten by the user", status=Status.FORGOTTEN)
+    memory = work.find(memory_id)
+    return _update(work, "forget", Op.FORGET, memory, because("forgotten_by_user"), status=Status.FORGOTTEN)
 
 
 def restore(work: Workspace, memory_id: str) -> Memory:
@@ -74,13 +78,13 @@ def restore(work: Workspace, memory_id: str) -> Memory:
         fields |= {"origin": Origin.OWN, "source": None}
     if memory.status is Status.EXPIRED and memory.has_ended(work.today) and not memory.followed:
         fields["expires"] = None  # or hooks would hide it until maintenance archived it again
-    return _update(work, "restore", Op.RESTORE, memory, "restored by the user", **fields)
+    return _update(work, "restore", Op.RESTORE, memory, because("restored_by_user"), **fields)
 
 
 def edit(work: Workspace, memory: Memory, text: str) -> Memory:
     """Give `memory` a new text. It is an error if the store's copy has changed since `memory` was read."""
     new = reworded(work, memory, text)
-    return _update(work, "edit", Op.UPDATE, memory, "edited by the user", **differences(memory, new))
+    return _update(work, "edit", Op.UPDATE, memory, because("edited_by_user"), **differences(memory, new))
 
 
 def reworded(work: Workspace, memory: Memory, text: str) -> Memory:

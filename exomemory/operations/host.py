@@ -19,6 +19,7 @@ from exomemory.pipeline.maintenance import MAINTAIN
 from exomemory.pipeline.run import Run
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Step
+from exomemory.reasons import because
 from exomemory.sources.corpus import Corpus
 from exomemory.workspace import Workspace
 
@@ -152,10 +153,10 @@ def _changes(work: Workspace, run_id: str | None) -> list[Change]:
     """The history only names what a run added, so those memories are read from the store."""
     recorded = runs.runs(work, only=run_id) if run_id else []
     added = work.reader.read(lambda index: [index.get(key) for run in recorded for key in run.added])
-    additions = [
-        Change(Op.ADD, f"said on {new.date}: “{new.quote}”" if new.quote else "added", new.judged_by, (), (new,))
-        for new in filter(None, added)
-    ]
+    additions = []
+    for new in filter(None, added):
+        reason = because("said_on", day=new.date, words=new.quote) if new.quote else because("added")
+        additions.append(Change(Op.ADD, reason, new.judged_by, (), (new,)))
     return [*additions, *(change for run in recorded for change in run.changes)]
 
 

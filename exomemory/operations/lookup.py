@@ -10,6 +10,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.operations import projects, switch
+from exomemory.reasons import because
 from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 from exomemory.recall.search import Hit, search
 from exomemory.store.index.database import Index
@@ -82,7 +83,7 @@ def _with_file_warnings(work: Workspace, hit: Hit) -> Hit:
 def _touched(work: Workspace, hits: list[Hit], today: datetime.date) -> list[Hit]:
     """Add a ref to each clear match, at most once a day."""
     changes = [
-        Change.update(Op.UPDATE, memory, "recalled", JudgedBy.USER, refs=memory.refs + 1, last_ref=today)
+        Change.update(Op.UPDATE, memory, because("recalled"), JudgedBy.USER, refs=memory.refs + 1, last_ref=today)
         for memory in (hit.memory for hit in hits if hit.clear)
         if memory.active and not _was_counted(memory, today)
     ]

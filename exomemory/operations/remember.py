@@ -20,6 +20,7 @@ from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.saving.labels import Labels
 from exomemory.pipeline.saving.repeating import outlasting
 from exomemory.pipeline.steps import encode
+from exomemory.reasons import because
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.text.normalise import repeat_key
@@ -104,9 +105,10 @@ def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Reme
             updated = replace(updated, triggers=triggers, fixed=tuple(sorted({*updated.fixed, "triggers"})))
     if old and old.id != twin.id:
         updated = updated if "kind" in given else outlasting(updated, old)
-        change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, "replaced by the user", JudgedBy.USER)
+        change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, because("replaced_by_user"), JudgedBy.USER)
         return Plan([change]), Remembered("replaced", updated, old)
-    changes = [Change(Op.UPDATE, "remembered again", JudgedBy.USER, (twin,), (updated,))] if updated != twin else []
+    again = Change(Op.UPDATE, because("remembered_again"), JudgedBy.USER, (twin,), (updated,))
+    changes = [again] if updated != twin else []
     return Plan(changes), Remembered("duplicate", updated)
 
 
@@ -167,7 +169,7 @@ def _judged(work: Workspace, memory: Memory, host: Labels | None) -> _Judged:
 
 
 def _in_place_of(old: Memory, new: Memory) -> tuple[Plan, Remembered]:
-    change = Change.succeed(Op.SUPERSEDE, [old], new, "replaced by the user", JudgedBy.USER)
+    change = Change.succeed(Op.SUPERSEDE, [old], new, because("replaced_by_user"), JudgedBy.USER)
     return Plan([change]), Remembered("replaced", new, old)
 
 
@@ -185,7 +187,7 @@ def _placed(work: Workspace, judged: _Judged, old: Memory | None, *, may_widen: 
 def _first_time(work: Workspace, new: Memory, judged: _Judged) -> tuple[Plan, Remembered]:
     """A plan with one change, which saves `new` whatever the guard makes of the verdict."""
     _, verdict, shown, labelling = judged
-    added = Change(Op.ADD, "remembered", verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
+    added = Change(Op.ADD, because("remembered"), verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
     if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
         return Plan([added]), Remembered("added", new)
     from exomemory.pipeline.saving import relate  # the guard is slow to import, and the rules never need it

@@ -16,6 +16,7 @@ from exomemory.pipeline import proposals
 from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.pipeline.successor import inherit
+from exomemory.reasons import because
 from exomemory.sources.corpus import Corpus
 from exomemory.store.entries.metadata import undescribed
 from exomemory.store.index.database import Index
@@ -34,7 +35,7 @@ def review(work: Workspace, accept: Sequence[str], reject: Sequence[str], edit: 
         chosen[change.id] = _with_text(work, change, text)
     if both := chosen.keys() & {change.id for change in declined}:
         raise InputError("bad_usage", f"proposal {min(both)} cannot be both accepted and rejected")
-    report = Report(rejected=[replace(change, reason=f"rejected by the user: {change.reason}") for change in declined])
+    report = Report(rejected=[replace(change, reason=because("rejected", reason=change.reason)) for change in declined])
     for path, changes in waiting.items():
         own = [chosen[change.id] for change in changes if change.id in chosen]
         if own and path is None:
@@ -107,7 +108,7 @@ def _with_text(work: Workspace, change: Change, text: str) -> Change:
     """`change` with the user's own wording, which the guard has no say in."""
     note, secrets = drafting.masked(Note(arguments.text(text)))
     work.tell_masked(secrets)
-    reason, taken = f"edited by the user: {change.reason}", work.reader.read(lambda index: index.ids())
+    reason, taken = because("accepted_with_edit", reason=change.reason), work.reader.read(lambda index: index.ids())
     if change.op in (Op.MERGE, Op.SUPERSEDE):
         return merged(change.before, note.text, JudgedBy.USER, reason, taken)
     result = curate.reworded(work, change.after[-1], note.text)

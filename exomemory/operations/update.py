@@ -10,6 +10,7 @@ from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.operations import curate
 from exomemory.pipeline import proposals
 from exomemory.pipeline.guard import checks
+from exomemory.reasons import because
 from exomemory.store.commit.revision import differences
 from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace
@@ -39,9 +40,9 @@ def update(work: Workspace, memory: Memory, correction: Correction) -> Plan:
     plan = Plan()
     if differences(memory, new).keys() <= {"fixed"} and new.all_triggers == memory.all_triggers:
         return plan
-    change = Change(Op.UPDATE, "corrected in a conversation", JudgedBy.HOST, (memory,), (new,))
+    change = Change(Op.UPDATE, because("corrected_in_conversation"), JudgedBy.HOST, (memory,), (new,))
     # To the guard it is a replacement, which may bring new values. The id is what its reasons call the result.
-    successor = replace(new, id="the new text", project=memory.project)
+    successor = replace(new, id=because("the_new_text"), project=memory.project)
     checks.file(plan, change, checks.check_supersede([memory], successor))
     if plan.rejected:
         raise InputError("verdict_refused", f"{memory.id} stays as it is: {plan.rejected[0].reason}")

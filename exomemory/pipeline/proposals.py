@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from exomemory.changes import Change, Op, Plan, subject
 from exomemory.errors import InputError, Notice
+from exomemory.reasons import because
 from exomemory.store.commit.revision import differences
 from exomemory.store.index.database import Index
 from exomemory.store.state.judgements import Judgements
@@ -117,8 +118,8 @@ def choose(changes: Sequence[Change], ids: Iterable[str]) -> list[Change]:
 
 
 def accepted(change: Change) -> Change:
-    return replace(change, reason=f"accepted by the user: {change.reason}")
+    return replace(change, reason=because("accepted", reason=change.reason))
 
 
 def overtaken(change: Change) -> Change:
-    return replace(change, reason="skipped: another accepted proposal has changed one of these memories")
+    return replace(change, reason=because("overtaken"))

@@ -1,13 +1,15 @@
-"""Memories, changes and messages as the page's JSON, with their secrets masked."""
+"""Memories, changes and messages as the page's JSON, with their secrets masked and their reasons translated."""
 
 import re
+import tomllib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
+from importlib.resources import files
 from typing import Any
 
 from exomemory.changes import Change, Finding, Op
 from exomemory.memory import Memory, Status
-from exomemory.report.reasons import japanese
+from exomemory.reasons import Reason, because, edited
 from exomemory.text.normalise import printable, title_of
 from exomemory.text.secrets import mask
 
@@ -15,7 +17,20 @@ _UNUSED = ("type", "fixed", "files", "seq", "obvious_triggers", "judged_text")
 # These may hold a piece of a secret that is in the text, too short or too bare to be known as one.
 _ECHOES = ("summary", "keywords", "cues", "quote")
 _CLIPPED_WORD = re.compile(r"(?<![!-~])[!-~]++…")
-_WITHHELD = "[masked: the reason may quote a secret]"
+_WITHHELD = because("withheld")
+
+
+def japanese(reason: str) -> str:
+    """A judge's own words, and what an earlier release recorded, have no code and stay as they are."""
+    if not isinstance(reason, Reason):
+        return reason
+    values = {name: japanese(value) if isinstance(value, str) else value for name, value in reason.values.items()}
+    return translations()[reason.code].format_map(values)
+
+
+@cache
+def translations() -> dict[str, str]:
+    return tomllib.loads(files(__package__).joinpath("reasons.toml").read_text(encoding="utf-8"))
 
 
 class Masking:
@@ -25,7 +40,6 @@ class Masking:
         self._rewritten = rewritten
         self._with_secrets: set[str] = set()
         self._mask = cache(mask)  # most texts are in the store and in a run too
-        self._japanese = cache(japanese)
 
     def value(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -38,8 +52,8 @@ class Masking:
 
     def message(self, english: str) -> list[str]:
         """In English, and then in Japanese if that differs."""
-        masked = self.value(english)
-        return list(dict.fromkeys([masked, self._japanese(masked)]))
+        masked = edited(english, self.value)
+        return list(dict.fromkeys([masked, japanese(masked)]))
 
     def memory(self, memory: Memory) -> dict[str, Any]:
         met = len(self.kinds)
@@ -61,7 +75,7 @@ class Masking:
         met = len(self.kinds)
         before, after = ([self.memory(memory) for memory in side] for side in (change.before, change.after))
         # A reason may quote single words of its memories, and a repair's quotes a clipped title.
-        reason = _CLIPPED_WORD.sub("…", change.reason) if change.op is Op.INDEX else change.reason
+        reason = edited(change.reason, partial(_CLIPPED_WORD.sub, "…")) if change.op is Op.INDEX else change.reason
         reason = _WITHHELD if len(self.kinds) > met else reason
         names = {"id": change.id, "op": change.op.value, "judged_by": change.judged_by.value}
         names |= {"path": self.value(change.path)} if change.path else {}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from exomemory.memory import Memory, Status, new_id
+from exomemory.reasons import because, edited
 from exomemory.store.commit.erase import repeats_part_of
 from exomemory.sync import fields
 from exomemory.sync.erasures import Erased
@@ -66,8 +67,7 @@ class Decisions:
             self.erased += wordings
             if self._destroys(version, wordings):
                 if version.memory.text not in {each.text for each in wordings}:
-                    lost = "and edited on the other; the edit still held some of the erased text, so it is gone too"
-                    self.conflicts.append(Conflict(f"{key} was erased on one machine {lost}", (key,)))
+                    self.conflicts.append(Conflict(because("erased_and_edited", id=key), (key,)))
                 del side[key]
                 self._base.pop(key, None)  # if the opposite side has it, it was saved again
             else:
@@ -99,10 +99,7 @@ class Decisions:
     def _archived(self, outcome: Outcome) -> Outcome:
         """A new wording of a memory that was removed. It must neither bring that back, nor be lost."""
         memory = outcome.memory
-        message = (
-            f"{memory.id} is a new wording of a memory that one machine erased, undid or deleted. It is in the "
-            f"archive: run `exomemory restore {memory.id}` or `exomemory erase {memory.id}`"
-        )
+        message = because("rewords_a_removed_one", id=memory.id)
         self.conflicts.append(Conflict(message, (memory.id,)))
         return outcome._replace(memory=replace(memory, status=Status.FORGOTTEN, replaced_by=None))
 
@@ -137,7 +134,9 @@ def _as_it_is(version: Version) -> Outcome:
 
 
 def _renamed(conflict: Conflict, key: str, old: str, new: str) -> Conflict:
-    return Conflict(conflict.message.replace(old, new), (key, new)) if conflict.ids == (key, old) else conflict
+    if conflict.ids != (key, old):
+        return conflict
+    return Conflict(edited(conflict.message, lambda text: text.replace(old, new)), (key, new))
 
 
 def former_ids(base: StoreVersion, side: StoreVersion, erased: Erased) -> dict[str, str]:

@@ -7,6 +7,7 @@ from exomemory import config
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import JudgedBy, Memory
+from exomemory.reasons import because
 from exomemory.store import layout
 from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.commit.erase import ErasedText, destroy, tell_holders
@@ -22,7 +23,7 @@ from exomemory.sync.memories import Decisions
 from exomemory.sync.versions import StoreVersion
 
 _STARTER_FILES = ("README", "LICENSE", ".git")  # what a hosting service offers to put in a new repository
-_REASON = "changed on another machine"
+_REASON = because("changed_elsewhere")
 
 
 class Pulled(NamedTuple):

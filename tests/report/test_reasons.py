@@ -1,13 +1,12 @@
 """The product's own reasons, in Japanese."""
 
 import re
-import tomllib
 
 import pytest
 
-from exomemory.report.reasons import japanese
+from exomemory.reasons import because, remarked
+from exomemory.report.masking import japanese
 from tests import standin
-from tests.support import ROOT
 
 QUOTED_OR_NAMED = re.compile(r"“[^”]*”|\b[0-9a-f]{10}\b|[A-Z_]+\.md")
 
@@ -46,27 +45,20 @@ def test_every_reason_of_an_ordinary_maintenance_has_japanese(m, load, home, req
 
 
 @pytest.mark.parametrize(
-    ("english", "expected"),
+    ("reason", "expected"),
     [
-        ("it adds detail (a lot)", "it adds detail (a lot)"),
-        ("same (roughly) (ab12 is pinned)", "same (roughly)（ab12 はピン留めされています）"),
-        ("x (it drops “f(a) ({0})” and 2 more)", "x（“f(a) ({0})” ほか 2 件 が抜け落ちます）"),
-        ("undid r3: accepted by the user: exact repeat", "r3 を取り消し: ユーザーが承認: まったく同じ内容です"),
-        ("a newer note replaces it: exact repeat", "新しいメモに置き換わります: exact repeat"),
+        ("exact repeat", "exact repeat"),  # as a judge may put it, or an earlier release recorded it
+        (remarked("same (roughly)", because("is_pinned", id="ab12")), "same (roughly)（ab12 はピン留めされています）"),
+        (
+            remarked("x", because("drops", words=because("and_more", items="“f(a) ({0})”", count=2))),
+            "x（“f(a) ({0})” ほか 2 件 が抜け落ちます）",
+        ),
+        (
+            because("undid_change", run="r3", reason=because("accepted", reason=because("exact_repeat"))),
+            "r3 を取り消し: ユーザーが承認: まったく同じ内容です",
+        ),
+        (because("newer_note_replaces", title="exact repeat"), "新しいメモに置き換わります: exact repeat"),
     ],
 )
-def test_only_the_products_own_words_are_translated(english, expected):
-    assert japanese(english) == expected
-
-
-def test_no_translation_loses_a_value():
-    table = tomllib.loads((ROOT / "exomemory/report/reasons.toml").read_text(encoding="utf-8"))
-    for english, translation in table.items():
-        assert sorted(re.findall(r"\{\w+\}", english)) == sorted(re.findall(r"\{\w+\}", translation))
-        assert japanese(re.sub(r"\{([a-z]+)\d?\}", _example, english)) == re.sub(
-            r"\{([a-z]+)\d?\}", _example, translation
-        )
-
-
-def _example(place):
-    return {"n": "7", "quotes": "“x”"}.get(place[1], "x")
+def test_only_the_products_own_words_are_translated(reason, expected):
+    assert japanese(reason) == expected

@@ -20,6 +20,7 @@ from exomemory.judge.model.judge import Result
 from exomemory.judge.model.transports.base import Release, Transport
 from exomemory.judge.protocol import JudgeError, Shape, Task
 from exomemory.judge.requests import Request
+from exomemory.reasons import because
 from exomemory.text.normalise import digest
 from exomemory.text.secrets import mask
 
@@ -27,7 +28,7 @@ T = TypeVar("T")
 
 TRIES = 3
 _LONGEST_WAIT = 60.0  # seconds; if the API asks for more, the rules answer instead
-_STOPS = {"max_tokens": ("cut_off", "the reply was cut off"), "refusal": ("refusal", "the model refused to answer")}
+_STOPS = {"max_tokens": ("cut_off", because("reply_cut_off")), "refusal": ("refusal", because("model_refused"))}
 _EFFORT_SINCE, _OPUS_EFFORT_SINCE = (4, 6), (4, 5)
 _NAMED_BY = {"effort": r"effort|output_config(?!\.format)", "format": r"output_config|output.format|structured.output"}
 _LIVE_HOSTS = (".anthropic.com", ".amazonaws.com", ".googleapis.com", ".azure.com")
@@ -56,7 +57,7 @@ class Api:
         except transport.sign_in_errors() as cause:
             raise failures.not_signed_in(cause, transport.credential) from cause
         except (*failures.EXPECTED, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
-            message = f"the API client cannot start: {failures.brief(cause)}"
+            message = because("client_cannot_start", error=failures.brief(cause))
             raise JudgeError("api_error", message, fatal=True) from cause
         self.options = Options(model)
 
@@ -103,9 +104,9 @@ class Api:
             usd = price(self._config, message.usage.input_tokens, message.usage.output_tokens, batch=batch)
             text = "".join(block.text for block in message.content if block.type == "text")
         except (AttributeError, TypeError):
-            return Result({}, JudgeError("invalid_reply", "the reply is not a message from the API"))
+            return Result({}, JudgeError("invalid_reply", because("reply_not_a_message")))
         if message.stop_reason != "end_turn":
-            stop = _STOPS.get(message.stop_reason, ("cut_off", f"the reply stopped early ({message.stop_reason})"))
+            stop = _STOPS.get(message.stop_reason, ("cut_off", because("reply_stopped", stop=message.stop_reason)))
             return Result({}, JudgeError(*stop), usd)
         return Result.of(text, task, shape, usd)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
+from exomemory import reasons
 from exomemory.config import Config, now
 from exomemory.judge.model import batch
 from exomemory.judge.model.api import Api
@@ -41,7 +42,8 @@ class ApiJudge(ModelJudge):
             with self._ledger.transaction():
                 health = record.get() or Health()
                 if failure:
-                    record.put(Health(True, health.last_success, time, failure.code, failure.message))
+                    reason = reasons.to_json(failure.message)
+                    record.put(Health(True, health.last_success, time, failure.code, failure.message, reason))
                 else:
                     record.put(health._replace(failing=False, last_success=time))
 

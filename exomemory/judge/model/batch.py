@@ -18,6 +18,7 @@ from exomemory.judge.model.failures import worth_retrying
 from exomemory.judge.model.judge import Result
 from exomemory.judge.protocol import JudgeError, Task
 from exomemory.judge.requests import Request
+from exomemory.reasons import because
 from exomemory.store.state.api_use import Batch, OpenBatches
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import digest
@@ -156,7 +157,7 @@ class Batches:
                 results.append(self._api.read(item.message, task, shape, batch=True))
             else:
                 fate = item.type if item else "lost"
-                message = f"a request of batch {note.id} came back {fate}; the same command asks it again"
+                message = because("batch_request_failed", batch=note.id, fate=fate)
                 results.append(Result({}, JudgeError(f"batch_{fate}", message)))
         return results
 

@@ -6,6 +6,7 @@ import anthropic
 import httpx2
 
 from exomemory.judge.protocol import JudgeError
+from exomemory.reasons import because
 from exomemory.text.normalise import clip
 from exomemory.text.secrets import mask
 
@@ -33,24 +34,27 @@ def worth_retrying(error: BaseException) -> bool:
 
 def explain(error: Exception, credential: str) -> JudgeError:
     if isinstance(error, anthropic.APITimeoutError):
-        return JudgeError("timeout", "the API timed out", fatal=True)
+        return JudgeError("timeout", because("timed_out"), fatal=True)
     if isinstance(error, anthropic.APIConnectionError):
-        return JudgeError("connection_failed", "the connection to the API failed", fatal=True)
+        return JudgeError("connection_failed", because("connection_failed"), fatal=True)
     if not isinstance(error, anthropic.APIStatusError):
-        return JudgeError("api_error", f"the API's reply could not be read ({type(error).__name__})")
+        return JudgeError("api_error", because("reply_unreadable", error=type(error).__name__))
     status, words = error.status_code, without_credentials(complaint(error), error.request)
-    said = f"the API answered {status}" + (f": {brief(words)}" if words else "")
+    said = because("api_answered", status=status)
+    if words:
+        said = because("api_complained", status=status, words=brief(words))
     if isinstance(error, _SPEND_CAPS) or status == 402:
-        return JudgeError("spend_limit", f"the account's spend limit is reached ({said})", fatal=True)
+        return JudgeError("spend_limit", because("spend_limit", answer=said), fatal=True)
     if status in (401, 403):
-        return JudgeError("bad_api_key", f"{said}; check {credential}", fatal=True)
+        return JudgeError("bad_api_key", because("check_credential", failure=said, credential=credential), fatal=True)
     # A 400 or a 413 may be about this one request.
     return JudgeError("rate_limited" if status == 429 else "api_error", said, fatal=status not in (400, 413))
 
 
 def not_signed_in(error: Exception, credential: str) -> JudgeError:
     """Without the error's own words, which may quote a credential that no request has yet shown."""
-    return JudgeError("bad_api_key", f"signing in failed ({type(error).__name__}); check {credential}", fatal=True)
+    failure = because("sign_in_failed", error=type(error).__name__)
+    return JudgeError("bad_api_key", because("check_credential", failure=failure, credential=credential), fatal=True)
 
 
 def complaint(error: anthropic.APIStatusError) -> str:

@@ -17,6 +17,7 @@ from exomemory.judge.protocol import Answers, JudgeError, Limits, Q, Shape, Task
 from exomemory.judge.requests import Request
 from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy
+from exomemory.reasons import because
 from exomemory.store.state.ledger import Ledger
 
 TIMEOUT = 120.0  # seconds for one try; a full request has up to 16,000 tokens to write
@@ -44,7 +45,7 @@ class Result(NamedTuple):
         except JudgeError as failure:
             return cls({}, failure, usd)
         missing = len(shape) - len(found)
-        partial = JudgeError("invalid_reply", f"the reply has no clear answer for {missing} of {len(shape)} questions")
+        partial = JudgeError("invalid_reply", because("reply_incomplete", count=missing, total=len(shape)))
         verdicts = {key: Verdict(JudgedBy.CLAUDE, each) for key, each in found.items()}
         return cls(verdicts, partial if missing else None, usd)
 
@@ -123,7 +124,7 @@ def _in_parallel(
     failures, width = 0, 1  # the first request goes alone, so that a bad key costs one call
 
     def deliver(number: int, request: Request) -> None:
-        result = Result({}, JudgeError("api_error", "the request failed unexpectedly", fatal=True), calls=1)
+        result = Result({}, JudgeError("api_error", because("failed_unexpectedly"), fatal=True), calls=1)
         try:
             result = send(request)
         finally:
@@ -146,7 +147,7 @@ def _in_parallel(
         except queue.Empty:
             for hold in flying.values():
                 budget.settle(hold, hold.usd, 1)  # it may yet be billed
-            yield Result({}, JudgeError("timeout", "the API timed out", fatal=True), calls=len(flying))
+            yield Result({}, JudgeError("timeout", because("timed_out"), fatal=True), calls=len(flying))
             return
         hold = flying.pop(number)
         timed_out = result.failure and result.failure.code == "timeout"  # it may have been billed all the same

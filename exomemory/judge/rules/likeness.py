@@ -9,6 +9,7 @@ from exomemory.events import is_event, same_event
 from exomemory.judge.protocol import Claim, Relation
 from exomemory.markdown.lists import is_heading
 from exomemory.memory import Memory
+from exomemory.reasons import because
 from exomemory.text.compare.polarity import is_negated
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import difference, one_word_apart, reordered, runs, share, wording, words
@@ -55,7 +56,7 @@ def _contained(group: Sequence[Memory]) -> Iterator[Claim]:
         chosen = sure or [part for part in inside if not any(heading for heading, _ in _in_context(part))][:1]
         if chosen:
             free = [memory for memory in free if memory not in chosen]
-            reason = f"every sentence is also in {whole.id}" + ("" if sure else ", but under a heading")
+            reason = because("contained_in" if sure else "contained_under_heading", id=whole.id)
             ids = tuple(memory.id for memory in (whole, *chosen))
             yield Claim(Relation.DUPLICATE, ids, reason, whole.content, unsure=not sure)
 
@@ -97,15 +98,15 @@ def _compare(older: Memory, newer: Memory) -> Claim | None:
     if set(words(older.content)) == set(words(newer.content)) and is_negated(older.content) != is_negated(
         newer.content
     ):
-        return _update(older, newer, f"the newer says the opposite: {difference(old, new)}")
+        return _update(older, newer, because("newer_says_opposite", words=difference(old, new)))
     if changed and changed.old and changed.new and str(changed.old).lower() != str(changed.new).lower():
         # A sentence starts with its subject (`billing listens…`, `Job 12 runs…`), and another subject is another fact.
         other_subject = old[0] != new[0] or (old[1:2] != new[1:2] and changed.old[0].isdigit())
         if other_subject or changed.common < _COMMON_TOKENS:
             return None
-        return _update(older, newer, f"the newer differs in {changed}")
+        return _update(older, newer, because("newer_differs", words=changed))
     return _duplicate(
-        older, newer, "the same words in another order" if reordered(old, new) else "nearly the same words"
+        older, newer, because("same_words_reordered") if reordered(old, new) else because("nearly_same_words")
     )
 
 

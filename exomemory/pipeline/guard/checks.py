@@ -14,6 +14,7 @@ from exomemory.memory import Kind, Memory
 from exomemory.pipeline.guard import meaning_changes
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
 from exomemory.pipeline.successor import shared_title, under
+from exomemory.reasons import because, edited, remarked
 from exomemory.text.compare.restatement import not_restated
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import share
@@ -39,7 +40,7 @@ class Ruling(NamedTuple):
 def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
     """May `text`, which can be one source's own, stand for all of `sources`?"""
     if len(sources) < 2:
-        return Ruling(Decision.REFUSE, "a merge needs two memories")
+        return Ruling(Decision.REFUSE, because("needs_two_memories"))
     title = shared_title(sources)
     read = [Reading(source.text, source.id, source.date) if title else Reading.of(source) for source in sources]
     merged = Reading(under(title, text))
@@ -55,7 +56,7 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
         ),
         chain(
             _pins(sources),
-            ["they may differ in a masked value"] if sum(holds_mask(each.content) for each in sources) > 1 else [],
+            [because("may_differ_in_mask")] if sum(holds_mask(each.content) for each in sources) > 1 else [],
             meaning_changes.about_merge(read, merged, known),
         ),
     )
@@ -64,13 +65,13 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
 def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
     """May `current` retire `outdated`?"""
     if not outdated:
-        return Ruling(Decision.REFUSE, "it names no memory that is out of date")
+        return Ruling(Decision.REFUSE, because("names_nothing_outdated"))
     newer = (
-        f"{current.id} ({current.date}) is older than {old.id} ({old.date}), which it would replace"
+        because("is_older", id=current.id, day=current.date, other=old.id, other_day=old.date)
         for old in outdated
         if old.date and current.date and current.date < old.date
     )
-    undated = (f"{current.id} has no date, so it may be the older" for old in outdated if old.date and not current.date)
+    undated = (because("undated", id=current.id) for old in outdated if old.date and not current.date)
     return _rule(
         chain(_misfits([*outdated, current]), newer),
         chain(
@@ -88,18 +89,21 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
     A repeat gets no second reading, so this is strict. A note that is saved can still be merged by maintenance.
     """
     if stored.project not in (None, note.project):
-        return Ruling(Decision.REFUSE, f"{stored.id} belongs to another project")
+        return Ruling(Decision.REFUSE, because("in_another_project", id=stored.id))
     if not same_event(note, stored):
-        return Ruling(Decision.REFUSE, "on different dates these are different events")
+        return Ruling(Decision.REFUSE, because("different_events"))
     if note.pinned and not stored.pinned:
-        return Ruling(Decision.PROPOSE, f"the note is pinned and {stored.id} is not")
+        return Ruling(Decision.PROPOSE, because("only_note_is_pinned", id=stored.id))
     if holds_mask(note.content):
-        return Ruling(Decision.PROPOSE, "they may differ in a masked value")
+        return Ruling(Decision.PROPOSE, because("may_differ_in_mask"))
     if repeat_key(note.content) == repeat_key(stored.content):
         return Ruling(Decision.APPLY)
     new, kept = Reading.of(note), Reading.of(stored)
-    expiring = [f"{stored.id} will expire and the note would not"] if stored.fades and not note.fades else []
-    own = (f"{stored.id} does not plainly say {quoted(each)}" for each in not_restated(new.sentences, kept.sentences))
+    expiring = [because("only_stored_expires", id=stored.id)] if stored.fades and not note.fades else []
+    own = (
+        because("not_plainly_said", id=stored.id, words=quoted(each))
+        for each in not_restated(new.sentences, kept.sentences)
+    )
     return _rule(_losses([new], kept), chain(expiring, own))
 
 
@@ -107,7 +111,7 @@ def check_rewrite(source: Memory, text: str) -> Ruling:
     """May `text` stand for `source`, promoted or shortened? It may leave detail out."""
     old, new = Reading.of(source), Reading(text)
     is_unrelated = old.speaks_like(new) and share(new.words, old.words) < _UNRELATED_SHARE
-    unrelated = [f"it shares almost no words with {source.id}"] if is_unrelated else []
+    unrelated = [because("unrelated", id=source.id)] if is_unrelated else []
     return _rule(
         chain(_unfit(text), _inventions([old], new), unrelated),
         chain(_pins([source]), meaning_changes.about_rewrite(old, new)),
@@ -125,11 +129,11 @@ def check_end_date(memory: Memory, day: date, today: date) -> Ruling:
         else named in given and 0 <= (day - written).days < 366
     )
     return _rule(
-        [] if known else [f"the note does not give the date {day}"],
+        [] if known else [because("date_not_given", day=day)],
         chain(
-            ["that day is past"] if day < today else [],
+            [because("day_is_past")] if day < today else [],
             _pins([memory]),
-            [f"{memory.id} is a preference"] if memory.kind is Kind.PREFERENCE else [],
+            [because("is_preference", id=memory.id)] if memory.kind is Kind.PREFERENCE else [],
             _vital([memory]),
         ),
     )
@@ -143,8 +147,8 @@ def invented(text: str, sources: Sequence[Memory]) -> list[str]:
 def file(plan: Plan, change: Change, ruling: Ruling) -> None:
     """Put `change` on the list of `plan` that `ruling` calls for."""
     if ruling.reason:
-        ruling = ruling._replace(reason=mask(ruling.reason).text)  # it quotes memories, which may be typed by hand
-        change = replace(change, reason=f"{change.reason} ({ruling.reason})" if change.reason else ruling.reason)
+        remark = edited(ruling.reason, lambda text: mask(text).text)  # it quotes memories, which may be typed by hand
+        change = replace(change, reason=remarked(change.reason, remark))
     lists = {Decision.APPLY: plan.changes, Decision.PROPOSE: plan.proposals, Decision.REFUSE: plan.rejected}
     lists[ruling.outcome].append(change)
 
@@ -168,25 +172,29 @@ def _rule(faults: Iterable[str], doubted: Iterable[str]) -> Ruling:
 
 def _misfits(memories: Sequence[Memory]) -> Iterator[str]:
     if len({memory.id for memory in memories}) < len(memories):
-        yield "it uses an id twice"
+        yield because("uses_id_twice")
     if len({memory.project for memory in memories}) > 1:
-        yield "the memories belong to different projects"
-    yield from (f"{memory.id} is no longer active" for memory in memories if not memory.active)
+        yield because("different_projects")
+    yield from (because("no_longer_active", id=memory.id) for memory in memories if not memory.active)
 
 
 def _pins(memories: Sequence[Memory]) -> Iterator[str]:
-    return (f"{memory.id} is pinned" for memory in memories if memory.pinned)
+    return (because("is_pinned", id=memory.id) for memory in memories if memory.pinned)
 
 
 def _vital(memories: Sequence[Memory]) -> Iterator[str]:
-    return (f"{memory.id} has importance {memory.importance}" for memory in memories if memory.importance >= _VITAL)
+    return (
+        because("is_important", id=memory.id, importance=memory.importance)
+        for memory in memories
+        if memory.importance >= _VITAL
+    )
 
 
 def _unfit(text: str) -> Iterator[str]:
     if not any(character.isalnum() for character in text):
-        yield "the new text is empty"
+        yield because("text_is_empty")
     if len(text) > NOTE_CHARS:
-        yield f"the new text has over {NOTE_CHARS:,} characters"
+        yield because("text_too_long", limit=NOTE_CHARS)
 
 
 def _losses(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
@@ -196,13 +204,15 @@ def _losses(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
             lost += absent(source.specifics.values, new.specifics.given)
             lost += [value.shown for value in source.bounds_missing_from([new]) if value.operator]
     if lost:
-        made_up = _new_values(sources, new) if not new.id else []
-        yield f"it drops {listed(lost)}" + (f" and invents {listed(made_up)}" if made_up else "")
+        if not new.id and (made_up := _new_values(sources, new)):
+            yield because("drops_and_invents", lost=listed(lost), words=listed(made_up))
+        else:
+            yield because("drops", words=listed(lost))
 
 
 def _inventions(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
     if made_up := _new_values(sources, new):
-        yield f"it invents {listed(made_up)}"
+        yield because("invents", words=listed(made_up))
 
 
 def _new_values(sources: Sequence[Reading], new: Reading) -> list[str]:
@@ -216,4 +226,4 @@ def _new_values(sources: Sequence[Reading], new: Reading) -> list[str]:
 def _strangers(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
     for source in sources:
         if source.speaks_like(new) and share(source.words, new.words) < _UNRELATED_SHARE:
-            yield f"it shares almost no words with {source.id}"
+            yield because("unrelated", id=source.id)

@@ -4,6 +4,7 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.pipeline.guard.checks import hold_back
 from exomemory.pipeline.guard.reading import Reading
 from exomemory.pipeline.snapshot import Snapshot
+from exomemory.reasons import because
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
 
@@ -20,12 +21,12 @@ def required(plan: Plan, snapshot: Snapshot) -> Plan:
     """`plan`, with each change that needs consent made a proposal."""
     held = too_many(plan, snapshot.population, snapshot.replaced)
     if snapshot.unattended:
-        held.setdefault(Op.SUPERSEDE, "an unattended run replaces nothing")
+        held.setdefault(Op.SUPERSEDE, because("unattended_replacement"))
 
     def doubt(change: Change) -> str | None:
         if not change.retires_by_model:
             return None
-        return held.get(change.op) or ("you took this back before" if snapshot.judgements.was_made(change) else None)
+        return held.get(change.op) or (because("taken_back_before") if snapshot.judgements.was_made(change) else None)
 
     return hold_back(plan, doubt)
 
@@ -36,12 +37,12 @@ def too_many(plan: Plan, population: int, earlier: int = 0) -> dict[Op, str]:
     replaced = earlier + sum(change.replaces for change in changes)
     held = {}
     if replaced > max(_ALWAYS_ALLOWED, population * _REPLACED_SHARE):
-        held[Op.SUPERSEDE] = f"this run would replace {replaced} of {population} memories"
+        held[Op.SUPERSEDE] = because("replaces_too_many", count=replaced, total=population)
     merges = [change for change in changes if change.op is Op.MERGE]
     retired = replaced + sum(len(change.before) - 1 for change in merges)
     limit = max(_ALWAYS_ALLOWED, population * _MERGED_SHARE)
     if retired > limit and replaced + sum(map(_absorbed, merges)) > limit:
-        held[Op.MERGE] = held[Op.SUPERSEDE] = f"this run would retire {retired} of {population} memories"
+        held[Op.MERGE] = held[Op.SUPERSEDE] = because("retires_too_many", count=retired, total=population)
     return held
 
 

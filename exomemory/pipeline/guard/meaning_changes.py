@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from exomemory.pipeline.guard.reading import Reading, listed, quoted
+from exomemory.reasons import because
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import one_word_apart, reordered, share, weight, words
 
@@ -27,13 +28,13 @@ def about_merge(sources: Sequence[Reading], new: Reading, known: Sequence[Readin
     yield from _lookalikes(sources)
     for source in reworded:
         if new.negations < source.negations:
-            yield f"it drops a negation of {source.id}"
+            yield because("drops_negation_of", id=source.id)
         if lost := absent(source.specifics.names, new.specifics.given):
-            yield f"it drops {listed(lost)}"
+            yield because("drops", words=listed(lost))
         for sentence in _foreign(source, new.words, _MERGE_SHARE):
-            yield f"it leaves out {quoted(sentence)}"
+            yield because("leaves_out", words=quoted(sentence))
     if new.negations > sum(text.negations for text in known):
-        yield "it adds a negation"
+        yield because("adds_negation")
     yield from _additions(known, new, _MERGE_GROUNDING)
 
 
@@ -46,38 +47,38 @@ def about_rewrite(source: Reading, new: Reading) -> Iterator[str]:
 def about_replacement(outdated: Iterable[Reading], current: Reading) -> Iterator[str]:
     for old in outdated:
         if old.words.isdisjoint(current.words):
-            yield f"{current.id} shares no words with {old.id}"
+            yield because("no_common_words", id=current.id, other=old.id)
         untouched = list(_foreign(old, current.words, kept_share=0.01))
         if len(untouched) > 1 and len(untouched) * 2 > len(old.sentences):
-            yield f"{old.id} also says {quoted(untouched[0])}"
+            yield because("also_says", id=old.id, words=quoted(untouched[0]))
 
 
 def _languages(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
-    return (f"it changes the language of {source.id}" for source in sources if not source.speaks_like(new))
+    return (because("changes_language", id=source.id) for source in sources if not source.speaks_like(new))
 
 
 def _lookalikes(sources: Sequence[Reading]) -> Iterator[str]:
     """The more alike two memories are, the likelier it is that their one difference is the point."""
     for one, other in combinations(sources, 2):
         if found := one_word_apart(one.wording, other.wording):
-            yield f"{one.id} and {other.id} differ in one word: {found}"
+            yield because("differ_in_one_word", id=one.id, other=other.id, words=found)
         if reordered(one.wording, other.wording):
-            yield f"{one.id} and {other.id} differ in word order"
+            yield because("differ_in_order", id=one.id, other=other.id)
         if one.words == other.words and bool(one.negations) != bool(other.negations):
-            yield f"{one.id} and {other.id} differ in a negation"
+            yield because("differ_in_negation", id=one.id, other=other.id)
 
 
 def _additions(sources: Sequence[Reading], new: Reading, grounding: float) -> Iterator[str]:
     if any(source.text == new.text for source in sources):
         return
     if names := absent(new.specifics.names, {form for source in sources for form in source.known}):
-        yield f"it adds {listed(names)}"
+        yield because("adds", words=listed(names))
     if bounds := new.bounds_missing_from(sources):
-        yield f"it adds a limit in {listed(value.shown for value in bounds)}"
+        yield because("adds_limit", words=listed(value.shown for value in bounds))
     said = {word for source in sources for word in source.words}
     said.update(word for word in new.words if word.isdigit())  # numbers have a check of their own
     for sentence in _foreign(new, said, grounding):
-        yield f"it adds {quoted(sentence)}"
+        yield because("adds", words=quoted(sentence))
 
 
 def _foreign(text: Reading, others: set[str], kept_share: float) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from exomemory.memory import Memory
+from exomemory.reasons import because
 from exomemory.text.compare.numbers import Value
 from exomemory.text.compare.polarity import negations
 from exomemory.text.compare.specifics import Specifics, specifics
@@ -99,4 +100,5 @@ def quoted(text: str) -> str:
 def listed(values: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(values))
     more = len(distinct) - _LISTED_VALUES
-    return ", ".join(map(quoted, distinct[:_LISTED_VALUES])) + (f" and {more} more" if more > 0 else "")
+    shown = ", ".join(map(quoted, distinct[:_LISTED_VALUES]))
+    return because("and_more", items=shown, count=more) if more > 0 else shown

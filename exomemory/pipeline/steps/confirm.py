@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from exomemory.changes import Change, Op, Plan
 from exomemory.judge.protocol import Question, Verdict, shown
@@ -11,13 +11,14 @@ from exomemory.memory import Memory
 from exomemory.pipeline.guard.checks import Decision, Ruling, file, hold_back
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
+from exomemory.reasons import Reason, because
 from exomemory.store.state.judgements import Judgement
 from exomemory.text.normalise import clip, digest, repeat_key
 
 # The narrow thing that is asked about each sort of change, as the prompt names it.
 _CHECKS = {Op.MERGE: "merge", Op.SUPERSEDE: "replace", Op.PROMOTE: "digest", Op.SHORTEN: "digest", Op.UPDATE: "end"}
 _REASON_CHARS = 300
-_MISSED = "it has had no second reading"
+_MISSED = because("no_second_reading")
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,17 @@ def required(plan: Plan) -> Outcome:
 
 def missed(proposals: Iterable[Change]) -> list[Check]:
     """The questions for those proposals that wait only because no model gave them their second reading."""
-    ending = f"({_MISSED})"
-    changes = (change for change in proposals if change.reason == _MISSED or change.reason.endswith(ending))
-    restored = (
-        replace(change, reason=change.reason.removesuffix(ending).removesuffix(_MISSED).strip()) for change in changes
-    )
-    return [Check(Confirm.name, change.before, change) for change in restored]
+    earlier = ((change, _before_it_was_missed(change.reason)) for change in proposals)
+    return [Check(Confirm.name, each.before, replace(each, reason=why)) for each, why in earlier if why is not None]
+
+
+def _before_it_was_missed(reason: str) -> str | None:
+    """The reason without the remark that it had no second reading. None if it has no such remark."""
+    if isinstance(reason, Reason) and reason.values.get("remark") == _MISSED:
+        return cast(str, reason.values["reason"])
+    # The remark stands alone where the judge gave no reason, and an earlier release saved no code.
+    plain = "" if reason == _MISSED else reason.removesuffix(f" ({_MISSED})")
+    return None if plain == reason else plain
 
 
 def _needs_one(change: Change) -> bool:
@@ -87,12 +93,13 @@ class Confirm(Step[Check, Confirmation]):
             """The guard saw the importance that a memory had before this page was answered."""
             now = ((old, snapshot.active.get(old.id, old)) for old in change.before)
             return next(
-                (f"{old.id} has since become more important" for old, m in now if m.importance > old.importance), None
+                (because("more_important_now", id=old.id) for old, m in now if m.importance > old.importance), None
             )
 
         plan = Plan()
         for question, verdict in answers:
-            doubt = f"a second reading disagrees: {clip(verdict.value.reason, _REASON_CHARS)}".removesuffix(": ")
+            objection = clip(verdict.value.reason, _REASON_CHARS)
+            doubt = because("reading_objects", objection=objection) if objection else because("reading_disagrees")
             ruling = Ruling(Decision.APPLY) if verdict.value.holds else Ruling(Decision.PROPOSE, doubt)
             file(plan, question.change, ruling)
         return Outcome(hold_back(plan, raised))

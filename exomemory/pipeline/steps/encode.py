@@ -13,6 +13,7 @@ from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.pipeline.saving.labels import Labels, described, labelled
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Outcome, Step
+from exomemory.reasons import because
 from exomemory.store.state.judgements import Judgement
 from exomemory.text.dates import parse_date
 from exomemory.text.secrets import mask
@@ -96,7 +97,7 @@ def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
 
     plan = Plan()
     if not memory.expires and not memory.followed:
-        change = Change.update(Op.UPDATE, memory, f"it holds until {day}", by, expires=day)
+        change = Change.update(Op.UPDATE, memory, because("holds_until", day=day), by, expires=day)
         checks.file(plan, change, checks.check_end_date(memory, day, today))
     return confirm.required(plan)
 
@@ -114,17 +115,19 @@ def _relabel(question: NoteQuestion, verdict: Verdict[Labels]) -> Change:
     (old,), labels, by = question.memories, verdict.value, verdict.judged_by
     was_edited = bool(old.judged_text)
     if not question.stored:
-        new, reason = labelled(old, labels, by), "labelled"
+        new, reason = labelled(old, labels, by), because("labelled")
         if by is JudgedBy.HOST and not new.cues:  # the conversation's Claude may leave those to a later judge
             new = replace(new, judged_text="")
     elif old.pinned or not (was_edited or old.judged_by is JudgedBy.RULES):
-        new, reason = described(old, labels), "given a summary and cues"
+        new, reason = described(old, labels), because("given_summary_and_cues")
     else:
         new = labelled(old, labels, by)
         if new.kind is Kind.EPISODE:
             new = replace(new, kind=old.kind)
-        earlier = "it was" if was_edited else "the rules said"
-        reason = f"judged again: {new.kind} {new.importance}, where {earlier} {old.kind} {old.importance}"
+        now, then = (
+            because("kind_and_importance", kind=because(m.kind.value), importance=m.importance) for m in (new, old)
+        )
+        reason = because("judged_after_edit" if was_edited else "judged_after_rules", new=now, old=then)
     return Change(Op.RECLASSIFY, reason, by, (old,), (new,))
 
 

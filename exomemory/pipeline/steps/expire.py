@@ -7,6 +7,7 @@ from exomemory.config import Config
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.promote import is_earned
+from exomemory.reasons import because
 from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 
 # What people keep their lasting notes and instructions in. `rules` is for .cursorrules and its like.
@@ -19,9 +20,9 @@ def expire(snapshot: Snapshot) -> Plan:
     for memory in snapshot.changeable:
         used = last_use(memory, snapshot.matched.get(memory.id), snapshot.today)
         if memory.has_ended(snapshot.today):
-            reason = f"it ended on {memory.expires}"
+            reason = because("ended_on", day=memory.expires)
         elif used and may_fade(memory, snapshot.config) and (snapshot.today - used).days > snapshot.config.expire_days:
-            reason = f"unused since {used}"
+            reason = because("unused_since", day=used)
         else:
             continue
         changes.append(Change.update(Op.EXPIRE, memory, reason, JudgedBy.RULES, status=Status.EXPIRED))

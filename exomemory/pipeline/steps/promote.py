@@ -10,6 +10,7 @@ from exomemory.pipeline.saving.labels import checked
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.pipeline.successor import derived
+from exomemory.reasons import because
 from exomemory.text.normalise import title_of
 
 
@@ -46,7 +47,7 @@ class Promote(Rewrite[Lesson]):
             title = checked(verdict.value.title, episode) or title_of(lesson.text)
             fixed = tuple(name for name in lesson.fixed if name != "title")
             lesson = replace(lesson, title=title, summary="", fixed=fixed, judged_by=verdict.judged_by)
-        reason = f"recalled {episode.refs} times, so the episode becomes knowledge"
+        reason = because("often_recalled", count=episode.refs)
         return Change.succeed(Op.PROMOTE, [episode], derived(lesson, [episode]), reason, verdict.judged_by)
 
 

@@ -7,6 +7,7 @@ from exomemory.events import is_event
 from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.successor import inherit
+from exomemory.reasons import because, remarked
 from exomemory.text.normalise import repeat_key
 
 
@@ -24,7 +25,7 @@ def among(memories: Iterable[Memory]) -> Plan:
     for copies in alike.values():
         for same in _same_events(copies) if len(copies) > 1 else ():
             survivor = max(same, key=lambda memory: memory.pinned)
-            reason = f"exact repeat ({survivor.id} is pinned)" if survivor.pinned else "exact repeat"
+            reason = remarked(because("exact_repeat"), because("is_pinned", id=survivor.id) if survivor.pinned else "")
             change = Change.succeed(Op.MERGE, same, inherit(survivor, same), reason, JudgedBy.RULES)
             (plan.proposals if survivor.pinned else plan.changes).append(change)
     return plan

@@ -9,6 +9,7 @@ from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.steps.expire import may_fade
 from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.pipeline.successor import derived
+from exomemory.reasons import because
 from exomemory.text.compare.specifics import specificity
 from exomemory.text.sentences import sentences
 
@@ -50,7 +51,7 @@ class Shorten(Rewrite[Shortened]):
             return None
         by = episode.judged_by if verdict.judged_by is JudgedBy.RULES else verdict.judged_by
         short = replace(episode, id=new_id(Op.SHORTEN, episode.id, taken=snapshot.taken), text=text)
-        reason = f"wordy, and from {episode.date}: {len(episode.text)} characters become {len(text)}"
+        reason = because("wordy", day=episode.date, before=len(episode.text), after=len(text))
         return Change.succeed(
             Op.SHORTEN, [episode], derived(replace(short, judged_by=by), [episode]), reason, verdict.judged_by
         )

@@ -16,6 +16,7 @@ from exomemory.operations import switch
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.project import Project
+from exomemory.reasons import because
 from exomemory.sources import output
 from exomemory.sources.following import files, follow
 from exomemory.sources.following.changed import changed
@@ -152,10 +153,10 @@ def _becoming_followed(work: Workspace, watch: Watch, memory: Memory, path: Path
         derived=False,
     )
     if new.text == memory.text:
-        return Change(Op.UPDATE, "shared by the user", JudgedBy.USER, (memory,), (new,))
+        return Change(Op.UPDATE, because("shared_by_user"), JudgedBy.USER, (memory,), (new,))
     # The private wording goes to the archive, whole.
     new = drafting.with_free_id(replace(new, id=draft.id, seq=0), work.reader.read(lambda index: index.ids()))
-    return Change.succeed(Op.SUPERSEDE, [memory], new, "shared by the user", JudgedBy.USER)
+    return Change.succeed(Op.SUPERSEDE, [memory], new, because("shared_by_user"), JudgedBy.USER)
 
 
 def _topic_file(memory: Memory, stem: str) -> bytes:

@@ -16,6 +16,7 @@ from exomemory.note import Contents
 from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.project import Checkout, find_checkout
+from exomemory.reasons import because
 from exomemory.sources import reading
 from exomemory.sources.file_dates import file_dates
 from exomemory.sources.following import files, news
@@ -162,7 +163,7 @@ class SourceUpdate:
             held = {line_keys(each.draft.text) for each in self._notes.get(file, ())}
             for old in memories:
                 if old.active and old.id not in touched and line_keys(old.text) in held:
-                    yield Change.update(Op.UPDATE, old, "it follows its file", JudgedBy.RULES, source=file)
+                    yield Change.update(Op.UPDATE, old, because("follows_file"), JudgedBy.RULES, source=file)
 
     def _owning(self, change: Change) -> Change:
         """`change`, with the memory that it leaves active marked as this source's."""
@@ -274,7 +275,7 @@ def followed_memories(work: Workspace, sources: Collection[str], projects: Colle
 def release(memory: Memory, today: date) -> Change:
     """Make it an ordinary memory. An episode's time to expire starts now, and not at its file's date."""
     used = today if memory.fades and memory.active else memory.last_ref
-    reason = "its file is no longer followed"
+    reason = because("no_longer_followed")
     return Change.update(Op.UPDATE, memory, reason, JudgedBy.USER, origin=Origin.OWN, last_ref=used)
 
 

@@ -11,6 +11,7 @@ from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.note import Contents, Note
 from exomemory.pipeline.saving.drafting import kept_from_fading
+from exomemory.reasons import because
 from exomemory.sources.matching.pairing import fills_masks, has_comment_mark, is_cut_from, line_keys, only_gains, pair
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
@@ -30,7 +31,7 @@ class Arrival(NamedTuple):
     def change(self, memory: Memory) -> Change:
         """`memory` is the draft, once it has its labels and a free id."""
         if not self.replaces:
-            return Change(Op.ADD, "imported", memory.judged_by, (), (memory,))
+            return Change(Op.ADD, because("imported"), memory.judged_by, (), (memory,))
         return _replacement(self.replaces, memory)
 
 
@@ -99,7 +100,8 @@ def compare(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Conte
 
 
 def retirement(old: Memory) -> Change:
-    return Change.update(Op.FORGET, old, f"it is no longer in {old.source}", JudgedBy.RULES, status=Status.SUPERSEDED)
+    reason = because("no_longer_in", file=old.source)
+    return Change.update(Op.FORGET, old, reason, JudgedBy.RULES, status=Status.SUPERSEDED)
 
 
 def is_retirement(change: Change) -> bool:
@@ -174,7 +176,7 @@ def _dated(note: Note, draft: Memory, old: Memory) -> Memory:
 
 
 def _update(old: Memory, new: Memory) -> Change:
-    op, reason = (Op.UPDATE, "its context was read again") if old.active else (Op.RESTORE, "it is back in its file")
+    op, reason = (Op.UPDATE, because("context_read_again")) if old.active else (Op.RESTORE, because("back_in_file"))
     return Change(op, reason, JudgedBy.RULES, (old,), (new,))
 
 
@@ -196,7 +198,7 @@ def _replacement(olds: Sequence[Memory], new: Memory) -> Change:
         refs=max(memory.refs for memory in everyone),
         last_ref=max((memory.last_ref for memory in everyone if memory.last_ref), default=None),
     )
-    return Change.succeed(Op.SUPERSEDE, olds, heir, "its file has changed", JudgedBy.RULES)
+    return Change.succeed(Op.SUPERSEDE, olds, heir, because("file_changed"), JudgedBy.RULES)
 
 
 def _was_judged(memory: Memory) -> bool:

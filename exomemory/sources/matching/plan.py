@@ -12,6 +12,7 @@ from exomemory.events import same_event
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.note import Contents
 from exomemory.pipeline.saving import drafting
+from exomemory.reasons import because
 from exomemory.sources.formats.paths import file_name, is_gone
 from exomemory.sources.matching.one_file import Arrival, Matching, compare
 from exomemory.sources.matching.pairing import line_keys, without_comments
@@ -207,7 +208,7 @@ def _retired(memory: Memory) -> bool:
 
 
 def _move(old: Memory, draft: Memory) -> Change:
-    op, reason = Op.UPDATE if old.active else Op.RESTORE, f"it is now in {draft.source}"
+    op, reason = Op.UPDATE if old.active else Op.RESTORE, because("now_in", file=draft.source)
     return Change.update(op, old, reason, JudgedBy.RULES, status=Status.ACTIVE, source=draft.source)
 
 

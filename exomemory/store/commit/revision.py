@@ -11,6 +11,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError
 from exomemory.markdown.lists import LABEL_CHARS, ends_in_colon
 from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.reasons import because
 from exomemory.store import layout
 from exomemory.store.entries import contents, metadata, preferences
 from exomemory.store.entries.blocks import LIST_END, NEUTRAL_HEADING, Block, label_words
@@ -88,7 +89,7 @@ class Revision:
             or (change.op is Op.EXPIRE and now[key].last_ref != old.last_ref)
         ] + [new.id for new in change.after if new.id not in planned and self._current(new.id)]
         if outdated:
-            self.stale.append(replace(change, reason=f"skipped: {', '.join(outdated)} changed in the meantime"))
+            self.stale.append(replace(change, reason=because("changed_meanwhile", ids=", ".join(outdated))))
             return
         after = []
         for new in change.after:
@@ -140,7 +141,8 @@ class Revision:
         sound = [key for key in sorted(spare) if not any(row.file in faulty for row in self._rows[key])]
         found = {key: row.memory for key in sound if (row := self._stored(key))}
         for key, memory in found.items():
-            self.applied.append(Change(Op.INDEX, f"dropped a second copy of “{memory.title}” ({key})", JudgedBy.RULES))
+            reason = because("dropped_second_copy", title=memory.title, id=key)
+            self.applied.append(Change(Op.INDEX, reason, JudgedBy.RULES))
         return found
 
     def _dependents(self, edits: Collection[str]) -> dict[str, Memory]:

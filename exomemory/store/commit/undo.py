@@ -8,6 +8,7 @@ from typing import Any
 from exomemory.changes import Change, Op, Report
 from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory
+from exomemory.reasons import because
 from exomemory.store import followed, layout
 from exomemory.store.commit import history
 from exomemory.store.commit.concurrent_edit import with_keys
@@ -34,7 +35,9 @@ def undo(store: Store, run_id: str | None) -> Report:
             report = _outside_store(run, [] if edited else done, edited)
             if edited:  # taking a merged text out of one file, with its source not back in another, would lose it
                 rewrites = [rewrite for rewrite in rewrites if rewrite.old is None]
-                report.changes += [Change(Op.RESTORE, f"brought back {r.name}", JudgedBy.USER) for r in rewrites]
+                report.changes += [
+                    Change(Op.RESTORE, because("brought_back", file=r.name), JudgedBy.USER) for r in rewrites
+                ]
         else:
             report = store.read(lambda index: _entry_by_entry(index, run, done, body["added"]))
             # `share` and `follow` also write files that hold no entries.
@@ -44,7 +47,7 @@ def undo(store: Store, run_id: str | None) -> Report:
             else:
                 rewrites = [rewrite if rewrite in others else with_keys(rewrite) for rewrite in rewrites]
                 repairs = [change for change in done if change.op is Op.INDEX]
-                report.changes += [replace(change, reason=f"undid {run.id}: {change.reason}") for change in repairs]
+                report.changes += [replace(change, reason=_undid(run, change)) for change in repairs]
         if rewrites or not report.rejected:  # else nothing is recorded, so the undo can be tried again later
             report.run = store.record("undo", report.changes, rewrites, undoes=run.number)
     if report.rejected:
@@ -53,6 +56,10 @@ def undo(store: Store, run_id: str | None) -> Report:
         message = f"nothing of {run.id} is left to reverse: its memory was erased, and erasing is final"
         store.reader.notices.append(Notice("erase_is_final", message))
     return report
+
+
+def _undid(run: history.Name, change: Change) -> str:
+    return because("undid_change", run=run.id, reason=change.reason)
 
 
 def _conflict_notice(run: history.Name, report: Report) -> Notice:
@@ -67,12 +74,10 @@ def _outside_store(run: history.Name, done: Sequence[Change], edited: Sequence[s
     """The report for a run that changed other tools' files. With one `edited`, only deleted files come back."""
     return Report(
         changes=[
-            Change(Op.RESTORE, f"undid {run.id}: {change.reason}", JudgedBy.USER, change.after, change.before)
-            for change in done
+            Change(Op.RESTORE, _undid(run, change), JudgedBy.USER, change.after, change.before) for change in done
         ],
         rejected=[
-            Change(Op.RESTORE, f"conflict: {name} has changed since {run.id}, and stays", JudgedBy.USER)
-            for name in edited
+            Change(Op.RESTORE, because("file_changed_since", file=name, run=run.id), JudgedBy.USER) for name in edited
         ],
     )
 
@@ -92,10 +97,10 @@ def _entry_by_entry(index: Index, run: history.Name, done: Sequence[Change], add
         if (old == new and key not in added) or (current is None and old is None):
             continue
         expected = new.fingerprint if new else added.get(key)
-        if reversal := _reversal(old, new, current, expected, f"undid {run.id}"):
+        if reversal := _reversal(old, new, current, expected, because("undid", run=run.id)):
             report.changes.append(reversal)
         else:
-            reason = f"conflict: {key} has {'changed' if current else 'been removed'} since {run.id}, and is left so"
+            reason = because("changed_since" if current else "removed_since", id=key, run=run.id)
             report.rejected.append(Change(Op.RESTORE, reason, JudgedBy.USER, (current,) if current else ()))
     return report
 
@@ -105,10 +110,9 @@ def _reversal(
 ) -> Change | None:
     """What takes `current` back to `old`, keeping what happened to it since it was `new`. None: a conflict."""
     if old is None:
-        unchanged = current and current.fingerprint == expected
-        return (
-            Change(Op.REMOVE, f"{reason}, which made it", JudgedBy.USER, (current,)) if current and unchanged else None
-        )
+        if not current or current.fingerprint != expected:
+            return None
+        return Change(Op.REMOVE, because("undid_addition", undid=reason), JudgedBy.USER, (current,))
     if new is None or current is None:
         return Change(Op.RESTORE, reason, JudgedBy.USER, (), (old,)) if new is None and current is None else None
     since = differences(new, current)

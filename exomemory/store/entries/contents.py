@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Kind, Memory
+from exomemory.reasons import because
 from exomemory.store import layout
 from exomemory.store.entries.draft import Draft
 from exomemory.store.entries.entries import Past
@@ -212,16 +213,16 @@ def _repair(
         if not current and memory.id not in added:
             gone.update(own)
             added[memory.id] = file, render(file, memory, tail_by_hand(own[0], memory, past_of) if own else None)
-            reasons.append(f"{'updated' if own else 'added'} the line for “{_title(memory)}” ({memory.id})")
+            reasons.append(because("updated_line" if own else "added_line", title=_title(memory), id=memory.id))
     for line in table.lines:
         # An unmarked line about a preference may be the only summary of one that shares no word with it.
         unsure = unmatched_preference and not line.id and line.file == layout.FILES[Kind.PREFERENCE]
         ours = line.file.partition("/")[0] in layout.SECTIONS
         if ours and not unsure and line not in alive and line not in gone:
             gone.add(line)
-            why = "a repeated line" if line.id in everything else "its entry is gone"
-            reasons.append(f"dropped the line for “{line.title}”: {why}")
-    return [Change(Op.INDEX, f"{layout.CONTENTS}: {reason}", JudgedBy.RULES) for reason in reasons]
+            is_repeat = line.id in everything
+            reasons.append(because("dropped_repeated_line" if is_repeat else "dropped_stray_line", title=line.title))
+    return [Change(Op.INDEX, because("repair_in", file=layout.CONTENTS, repair=r), JudgedBy.RULES) for r in reasons]
 
 
 def insert(draft: Draft, added: Iterable[tuple[str, str]]) -> None:

@@ -1,6 +1,6 @@
 """What the API has cost, how its last calls went, and the batches that are still out."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exomemory.store.state.table import Latest, Table
 
@@ -23,6 +23,7 @@ class Health(NamedTuple):
     failure_time: str = ""
     failure_code: str = ""
     failure_message: str = ""
+    failure_reason: dict[str, Any] | None = None  # that message with its code, as `reasons.to_json` gives it
 
 
 class ApiHealth(Latest[Health]):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from exomemory.config import Config
 from exomemory.judge.model.variables import is_on
+from exomemory.reasons import because
 
 if TYPE_CHECKING:
     from anthropic import Anthropic, AnthropicBedrock, AnthropicBedrockMantle, AnthropicVertex
@@ -79,14 +80,14 @@ class Transport(ABC):
         return is_on(self.env.get(name, ""))
 
     def unset(self, *names: str) -> str:
-        return next((f"{name} is not set" for name in names if name not in self.env), "")
+        return next((because("not_set", variable=name) for name in names if name not in self.env), "")
 
     def uninstalled(self, module: str) -> str:
         try:
             found = find_spec(module)
         except ImportError:  # its parent package is not there either
             found = None
-        return "" if found else f"the extra exomemory[{self.name}] is not installed"
+        return "" if found else because("no_extra", extra=self.name)
 
     def pinned(self, model: str) -> str:
         """The name that Claude Code has been given for the same model. Another model would have other prices."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from exomemory.judge.model.transports.base import NO_CREDENTIAL, Connection, Transport
+from exomemory.reasons import because
 
 _SCOPE = "https://ai.azure.com/.default"
 _ADDRESS, _RESOURCE = "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE"
@@ -19,7 +20,7 @@ class Foundry(Transport):
         if _ADDRESS not in self.env and _RESOURCE not in self.env:
             return self.unset(_RESOURCE)
         no_extra = self.uninstalled("azure.identity") if self._uses_entra() else ""
-        return no_extra and f"ANTHROPIC_FOUNDRY_API_KEY is not set, and {no_extra}"
+        return no_extra and because("not_set_and", variable="ANTHROPIC_FOUNDRY_API_KEY", lack=no_extra)
 
     def connect(self, model: str, options: dict[str, Any]) -> Connection:
         import anthropic

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 from exomemory.judge.model.transports.base import DATED, NO_CREDENTIAL, Connection, Release, Transport
+from exomemory.reasons import because
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _FILE = "GOOGLE_APPLICATION_CREDENTIALS"
@@ -60,8 +61,8 @@ class Vertex(Transport):
     def _missing_region(self, model: str) -> str:
         if self._region(model):
             return ""
-        cure = f"{_region_variables(model)[0]} must be global, us or eu"
-        return self.unset(_REGION) or f"{self.env[_REGION]} does not serve {model}: {cure}"
+        variable = _region_variables(model)[0]
+        return self.unset(_REGION) or because("wrong_region", region=self.env[_REGION], model=model, variable=variable)
 
     def _credentials(self) -> Any:
         """Those in a file that only Claude Code's settings name. Google's library finds any others by itself."""

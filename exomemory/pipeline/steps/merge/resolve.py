@@ -10,6 +10,7 @@ from exomemory.memory import JudgedBy, Memory
 from exomemory.pipeline.guard.checks import Decision, Ruling, check_merge, check_supersede, file
 from exomemory.pipeline.guard.reading import listed
 from exomemory.pipeline.successor import author_of, successor
+from exomemory.reasons import because, edited
 from exomemory.text.normalise import clean, clip
 
 # A judge's reason is shown on a line or two.
@@ -52,15 +53,15 @@ class _Hearing:
         # A judge that puts one memory in two claims contradicts itself, and neither claim can be trusted.
         uses = Counter(name for claim in verdict.value for name in claim.named)
         for given in verdict.value:
-            claim = replace(given, reason=clip(clean(given.reason), _REASON_CHARS))
+            claim = replace(given, reason=edited(given.reason, lambda text: clip(clean(text), _REASON_CHARS)))
             named = claim.named
             sources = [memory for memory in members.values() if memory.id in named]
             if unknown := [name for name in named if name not in members]:
-                fault = f"it names an unknown id: {listed(map(clean, unknown))}"
+                fault = because("names_unknown_id", ids=listed(map(clean, unknown)))
             elif twice := [name for name in named if uses[name] > 1]:
-                fault = f"it uses an id twice: {listed(twice)}"
+                fault = because("uses_these_ids_twice", ids=listed(twice))
             else:
-                fault = "" if len(sources) > 1 else "it names fewer than two memories"
+                fault = "" if len(sources) > 1 else because("names_too_few")
             if fault:
                 change, ruling = _attempt(claim, sources, verdict.judged_by), Ruling(Decision.REFUSE, fault)
             else:
@@ -113,7 +114,7 @@ def _replacement(claim: Claim, sources: list[Memory], by: JudgedBy) -> tuple[Cha
     if ruling.outcome is Decision.APPLY and (
         later := [old for old in sources[place + 1 :] if old.date == current.date]
     ):
-        ruling = Ruling(Decision.PROPOSE, f"{current.id} comes before {later[0].id}, so it may be the older")
+        ruling = Ruling(Decision.PROPOSE, because("saved_earlier", id=current.id, other=later[0].id))
     heir = replace(current, pinned=any(memory.pinned for memory in sources))
     lasting = next((old.kind for old in outdated if not old.fades), None)
     if heir.fades and lasting:  # or the fact would be gone altogether once the episode expires
