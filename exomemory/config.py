@@ -206,6 +206,13 @@ def _from_file(path: Path, refused: Container[str] = ()) -> dict[str, Any]:
     return values
 
 
+def _is_time(value: object) -> bool:
+    try:
+        return isinstance(value, str) and (not value or bool(datetime.fromisoformat(value)))
+    except ValueError:
+        return False
+
+
 def _checked(name: str, value: object, where: str) -> object:
     if name not in _DEFAULTS:
         from difflib import get_close_matches
@@ -220,6 +227,8 @@ def _checked(name: str, value: object, where: str) -> object:
     elif name == "provider":
         value = str(value).strip().lower()
         valid, expected = value in ("", *PROVIDERS), f"one of {', '.join(PROVIDERS)}"
+    elif name == "consent_time":
+        valid, expected = _is_time(value), "a quoted ISO date and time, or empty"
     elif wanted in (int, float) and isinstance(value, int | float) and not isinstance(value, bool):
         valid, expected = (wanted is int) <= value <= _LARGEST and wanted(value) == value, _EXPECTED[wanted]
     else:

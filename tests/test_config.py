@@ -66,3 +66,10 @@ def test_the_environment_gives_or_withholds_consent(home, monkeypatch, recorded,
     config.save_local(home, background_judge=recorded)
     monkeypatch.setenv("EXOMEMORY_BACKGROUND_JUDGE", variable)
     assert config.load(home, judge).background_judge is consent
+
+
+def test_a_mistake_in_the_local_file_is_named(home):
+    config.save_local(home, picks=False)
+    (home / config.LOCAL_FILE).write_text('consent_time = "last week"')
+    with pytest.raises(InputError, match=r"local.toml:1: consent_time must be a quoted ISO date"):
+        config.load(home)
