@@ -34,7 +34,7 @@ function deliveryView(delivery) {
   return el("div.delivery", {}, header, about && prose("p", about), isBriefing(delivery) ? ids.length > 0 && folded() : ids.map(memoryLink));
 }
 
-/** For the page of one memory: the latest times that it was given. */
+/** For the page of one memory: the latest times that it was given. Of briefings, which would hide the rest, only the last. */
 function givenLines(memory) {
   const SHOWN = 5;
   const given = GIVEN.get(memory.id) ?? [];
@@ -48,7 +48,9 @@ function givenLines(memory) {
       el("small", {}, minute(delivery.time)),
     );
   const all = el("a.link", { href: href("log", "", { memory: memory.id }) }, say("seeAll", given.length));
-  return [el("div.lines.given", {}, given.slice(0, SHOWN).map(line)), given.length > SHOWN && all];
+  const lastBriefing = given.find(isBriefing);
+  const shown = given.filter((delivery) => !isBriefing(delivery) || delivery === lastBriefing).slice(0, SHOWN);
+  return [el("div.lines.given", {}, shown.map(line)), given.length > shown.length && all];
 }
 
 function logTotals(deliveries) {

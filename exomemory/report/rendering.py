@@ -41,13 +41,13 @@ class Renderer:
         self._parser, self._memories = _Parser(), memories
 
     @cached_property
-    def _ids(self) -> dict[tuple[_Place, str], str]:
+    def _named(self) -> dict[tuple[_Place, str], Memory]:
         """By file name, title or id; or by a tag that is one memory's alone, as an auto memory's `name` is."""
         tags = Counter((each.project, tag) for each in self._memories if each.active for tag in each.tags)
         names = [(each, tag) for each in self._memories for tag in each.tags if tags[each.project, tag] <= 1]
         names += [(each, name) for each in self._memories for name in (each.title, each.source or "", each.id)]
         names.sort(key=lambda named: named[0].active)  # of two with one name, the later wins
-        return {(place, key): each.id for each, name in names if (key := page_key(name)) for place in _places(each)[:2]}
+        return {(place, key): each for each, name in names if (key := page_key(name)) for place in _places(each)[:2]}
 
     def tree(self, text: str, memory: Memory) -> list[Node]:
         """The blocks of `text`, which is `memory`'s with its secrets masked. Empty if it has no markup."""
@@ -76,12 +76,17 @@ class Renderer:
     def _with_links(self, text: str, memory: Memory) -> Iterator[Node]:
         done = 0
         for link in _WIKI_LINK.finditer(text):
-            found = (self._ids.get((place, page_key(link[1]))) for place in _places(memory))
-            if target := next(filter(None, found), None):
+            if target := self._target(link[1], memory):
                 yield text[done : link.start()]
-                yield ["a", {"memory": target}, link[2] or link[1]]
+                yield ["a", {"memory": target.id}, link[2] or link[1]]
                 done = link.end()
         yield text[done:]
+
+    def _target(self, name: str, linking: Memory) -> Memory | None:
+        """A name with a folder, such as `api/README`, means no file of that name elsewhere."""
+        folder = name.rpartition("/")[0].strip("./")
+        found = filter(None, (self._named.get((place, page_key(name))) for place in _places(linking)))
+        return next((each for each in found if folder in f"{each.source}\n{each.title}"), None)
 
 
 def _places(memory: Memory) -> list[_Place]:

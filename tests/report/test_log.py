@@ -12,6 +12,7 @@ pytestmark = pytest.mark.browser
 def test_the_log_is_charted_by_day_and_each_memory_says_when_it_was_given(m, load, home, open_report):
     old, briefed, _ = load("CI runs on Node 20", "Use pnpm", "The cache is warm")
     for day, moment, ids, about in (
+        (16, "start", [old.id], ""),
         (17, "start", [old.id, briefed.id], ""),
         (17, "prompt", [old.id], "why is <b>CI</b> red?"),
         (19, "action", [old.id], "nvm use 18"),
@@ -19,14 +20,15 @@ def test_the_log_is_charted_by_day_and_each_memory_says_when_it_was_given(m, loa
         delivery_log.append(home, Delivery(f"2026-12-{day}T10:00:00+00:00", "s1", moment, ids, 400, about, tokens=100))
     new = m.remember("CI runs on Node 22", replaces=old.id).memory
     page = open_report("log")
-    assert page.locator(".figures b").all_inner_texts() == ["2", "1", "1", "300"]
+    assert page.locator(".figures b").all_inner_texts() == ["2", "1", "2", "400"]
     bars = page.locator(".bar:has(span)")
     assert [bar.get_attribute("aria-label") for bar in bars.all()] == [
+        "2026-12-16: briefing 1",
         "2026-12-17: briefing 1, prompt 1",
         "2026-12-19: call stopped 1",
     ]
     assert page.inner_text(".lines .command code").endswith(f"mute {new.id}")
-    bars.first.click()
+    bars.nth(1).click()
     page.wait_for_selector("text=nvm use 18", state="detached")
     assert page.locator(".delivery > p").all_inner_texts() == ["why is <b>CI</b> red?"]
     page.click("summary")

@@ -62,4 +62,5 @@ def test_a_link_leads_to_the_nearest_active_memory_of_that_name_and_never_to_ano
     for first, target in enumerate(targets):
         tree = Renderer([*targets[first:], *others]).tree("[[deploy-steps]]", linking)
         assert tree == [["p", {}, ["a", {"memory": target.id}, "deploy-steps"]]]
+    assert Renderer(targets).tree("[[other/deploy-steps]]", linking) == []
     assert Renderer(others[1:]).tree("[[deploy-steps]]", linking) == []
