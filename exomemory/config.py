@@ -155,6 +155,7 @@ def save_local(home: Path, **changed: object) -> None:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
+        staged.touch(0o600)
         staged.write_text(local_template(values), encoding="utf-8")
         staged.replace(path)
     except OSError as cause:

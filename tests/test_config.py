@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from exomemory import InputError, config
@@ -55,6 +57,7 @@ def test_local_settings_are_kept_out_of_config_toml_and_override_it(home):
     config.save_local(home, picks=False)
     assert config.load(home) == config.Config(background_judge=True, picks=False, budget_usd=2)
     assert (home / "config.toml").read_text() == "budget_usd = 5"
+    assert os.name == "nt" or (home / config.LOCAL_FILE).stat().st_mode & 0o077 == 0
     assert config.LOCAL_FILE.partition("/")[0] + "/" in layout.GIT_FILES[".gitignore"]
 
 
