@@ -186,6 +186,9 @@ class Simulation:
         machine.erased, self._unheard[machine] = [], []
         for other in set(self._machines) - {machine}:
             self._unheard[other] += sent
+        for each in self._machines:
+            gone = {self._key(memory.id) for memory in erased}
+            each.own_keys = {key: owner for key, owner in each.own_keys.items() if self._key(owner) not in gone}
         shared = sum(base[key] not in (ours.get(key), theirs.get(key)) for key in base)
         reworded = sum(len(facts) > 1 for facts in expected.values())
         pairs = [c.ids for c in machine.store.sync(self._url).conflicts if len(c.ids) == 2]

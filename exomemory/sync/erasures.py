@@ -84,9 +84,6 @@ class Traces:
         bare = {line.strip().removeprefix("- ") for line in lines}  # an entry that was typed by hand has no id
         self.lines = [line for line in bare if line and erased.has_text(line)]
 
-    def __bool__(self) -> bool:
-        return bool(self.memories or self.ids or self.lines)
-
 
 def record_untold(store: Store) -> None:
     """Give a record to what 0.4.0 erased here and never synced. The caller holds the lock."""

@@ -83,6 +83,8 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[list[Ou
         return [Outcome(kept[0], theirs, unknown), Outcome(kept[1], ours, unknown)], conflicts
     form = ours if old and mine.text != old.text else theirs
     merged = replace(labels, **_status_of(base, ours, theirs, form))
+    if ours.entry.bare != theirs.entry.bare:  # an id that is written down outranks one that is made from the words
+        merged = replace(merged, id=other.id if ours.entry.bare else mine.id)
     if mine.text != other.text:
         merged = replace(merged, **{name: getattr(form.memory, name) for name in _ABOUT_THE_TEXT})
         if "title" not in merged.fixed:

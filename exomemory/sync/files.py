@@ -93,6 +93,13 @@ class MergedFiles:
         ]
         # An entry keeps its identity whatever stands above it; the blank lines above any other line are part of it.
         base, ours, theirs = ([(key, text if key else space + text) for (key, text), space in side] for side in tokens)
+        # But a line that both sides added is one line, however they spaced it.
+        known = {token for token, _ in tokens[0]}
+        added = {token: (None, space + token[1]) for token, space in tokens[2] if not (token[0] or token in known)}
+        spaced = set(theirs)
+        ours = [
+            own if own in spaced else added.get(token, own) for (token, _), own in zip(tokens[1], ours, strict=True)
+        ]
         spaces = {key: space for side in (tokens[0], tokens[2], tokens[1]) for (key, _), space in side}
         return [Piece(spaces[key] if key else "", text, key) for key, text in merge_in_order(base, ours, theirs)]
 

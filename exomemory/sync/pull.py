@@ -70,7 +70,8 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     merged = theirs if is_plain else MergedFiles((base, ours, theirs), decisions, config.now().date()).merged()
     others = [name for name in changed if name not in records and not any(_holds_memories(name, t) for t in trees)]
     settings, clashes = other_files.bring_over(store, git, others, trees, read, commit)
-    if decisions.erased or traces:  # on its own, so that no record of this run holds their text
+    # A step of its own, so that no record of this run holds their text. A cache may have it though no file does.
+    if decisions.erased or (erased_there and ours.files):
         doomed = [version.memory for version in decisions.destroyed.values()]
         kept = {memory.text for memory in merged.memories.values()}
         wordings = decisions.erased + [memory for memory in traces.memories if memory.text not in kept]

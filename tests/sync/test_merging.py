@@ -183,3 +183,24 @@ def test_a_followed_episode_that_each_machine_dated_by_its_own_file_is_one_memor
         append(store.home / "episodic/context-log.md", entry)
     assert pair.merge().conflicts == []
     assert [str(memory.date) for memory in pair.a.list()] == ["2026-12-02"]
+
+
+def test_a_bullet_keeps_its_written_id_when_the_other_machine_rewords_it_by_hand(pair):
+    pair.a.init()
+    append(pair.a.home / PREFERENCES, "- Staging listens on port 1\n")
+    pair.share()
+    first = pair.b.recall("staging port")[0].memory.id
+    pair.b.sync()
+    edit(pair.a.home / PREFERENCES, "port 1", "port 2")
+    pair.b.pin(first)
+    pair.merge()
+    assert [(each.id, each.text, each.pinned) for each in pair.a.list()] == [(first, "Staging listens on port 2", True)]
+
+
+def test_a_line_that_two_copies_spaced_differently_is_not_doubled(pair):
+    pair.a.remember("Use tabs", kind="preference")
+    shutil.copytree(pair.a.home, pair.b.home)
+    for store, space in ((pair.a, "\n"), (pair.b, "\n\n")):
+        append(store.home / PREFERENCES, f"{space}<!-- look at this again -->\n")
+    pair.share()
+    assert (pair.b.home / PREFERENCES).read_text().count("look at this again") == 1

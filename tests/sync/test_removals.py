@@ -9,7 +9,7 @@ import pytest
 from exomemory import ExomemoryError
 from exomemory.store.erasures import FOLDER, ErasedTexts, id_key
 from exomemory.store.state.ledger import Ledger
-from tests.store.probes import PREFERENCES, append, holding, texts
+from tests.store.probes import KNOWLEDGE, PREFERENCES, append, edit, holding, texts
 from tests.support import git, write_jsonl
 
 TEXT = "The vault is behind the painting"
@@ -198,3 +198,13 @@ def test_a_note_that_both_machines_follow_stays_erased_on_both(pair, tmp_path):
     assert_gone(pair)
     append(notes, "- Tax is rounded down\n")
     assert [each.text for each in pair.b.list()] == ["Invoices close on the 25th", "Tax is rounded down"]
+
+
+def test_an_earlier_wording_that_only_a_repair_of_the_contents_names_is_erased_too(pair):
+    saved = pair.a.remember("Port 1", kind="knowledge").memory
+    for old, new in (("Port 1", TEXT), (TEXT, "We have no safe")):
+        edit(pair.a.home / KNOWLEDGE, f"\n{old}", f"\n{new}")
+        pair.a.maintain()
+    assert holding(pair.a.home / ".history", TEXT)
+    pair.a.erase(saved.id)
+    assert holding(pair.a.home / ".history", TEXT) == []

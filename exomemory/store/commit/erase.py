@@ -47,6 +47,7 @@ class ErasedText:
         self._in_json = {json.dumps(text)[1:-1] for text in telling}
         self._in_json |= {json.dumps(text) for text in (*wholes, *self.ids)}
         self._in_json |= {json.dumps(f"“{text}”")[1:-1] for text in wholes}  # as a reason names a memory
+        self._in_json |= {f"({key})" for key in self.ids}  # likewise, perhaps beside an earlier wording
 
     def in_text(self, text: str) -> bool:
         return any(needle in text for needle in self._in_text)
