@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from exomemory.memory import JudgedBy, Kind, Memory, Status, new_id
+from exomemory.reasons import because
 from exomemory.store.entries import metadata
 from exomemory.sync.sequences import merge_members
 from exomemory.sync.versions import Version
@@ -75,10 +76,7 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[list[Ou
         own_id = mine.id if mine.id != other.id else new_id(mine.id, mine.content, mine.date)
         kept = [replace(kept[0], id=other.id), replace(kept[1], id=own_id)]
         if not happened_twice:
-            message = (
-                f"“{other.title}” was reworded on both machines, and both wordings are kept: {other.id} is the other "
-                f"machine's and {own_id} this one's; forget the one that you do not want"
-            )
+            message = because("reworded_on_both", title=other.title, theirs=other.id, ours=own_id)
             conflicts.append(Conflict(message, (other.id, own_id)))
         return [Outcome(kept[0], theirs, unknown), Outcome(kept[1], ours, unknown)], conflicts
     form = ours if old and mine.text != old.text else theirs
@@ -152,12 +150,13 @@ def _status_of(base: Version | None, ours: Version, theirs: Version, worded: Ver
 
 def _overruled(old: Memory | None, mine: Memory, other: Memory, merged: Memory) -> list[Conflict]:
     """A conflict for each field that a person set differently on the two machines."""
+
+    def message(name: str) -> str:
+        ours, theirs, kept = (_shown(each, name) for each in (mine, other, merged))
+        return because("set_on_both", field=name, title=merged.title, id=merged.id, ours=ours, theirs=theirs, kept=kept)
+
     return [
-        Conflict(
-            f"the {name} of “{merged.title}” ({merged.id}) was set to {_shown(mine, name)} here and to "
-            f"{_shown(other, name)} on the other machine; {_shown(merged, name)} is kept",
-            (merged.id,),
-        )
+        Conflict(message(name), (merged.id,))
         for name in _REPORTED_FIELDS
         if _clash(old, mine, other, name)
         and not (name == "date" and mine.followed and other.followed)
@@ -177,6 +176,8 @@ def _archived_while_edited(old: Memory | None, mine: Memory, other: Memory, merg
     done = "edited" if live.content not in (old.content, retired.content) else "pinned" * (live.pinned > old.pinned)
     if not done or (merged.active and retired.status is Status.EXPIRED):
         return []
-    fate = f"it stays active beside {retired.replaced_by}" if merged.active else "`exomemory restore` brings it back"
-    message = f"“{merged.title}” ({merged.id}) was {done} on one machine and {retired.status} on the other; {fate}"
+    fate = because("stays_active", id=retired.replaced_by) if merged.active else because("can_be_restored")
+    message = because(
+        "changed_and_retired", title=merged.title, id=merged.id, done=because(done), status=retired.status, fate=fate
+    )
     return [Conflict(message, (merged.id,))]

@@ -9,6 +9,7 @@ from pathlib import Path
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.memory import JudgedBy, Memory, Status
+from exomemory.reasons import because
 from exomemory.store import delivery_log, erasures, layout
 from exomemory.store.commit import history
 from exomemory.store.entries.draft import Rewrite, as_bytes, read_file
@@ -83,9 +84,8 @@ def destroy(store: Store, doomed: Sequence[Memory], erased: ErasedText, records:
     """Remove the `doomed` memories and every trace of `erased`, and write its `records`. The caller holds the lock."""
 
     def removals(index: Index) -> list[Change]:
-        return [
-            Change(Op.REMOVE, "erased", JudgedBy.USER, tuple(filter(None, (index.get(each.id) for each in doomed))))
-        ]
+        stored = tuple(filter(None, (index.get(each.id) for each in doomed)))
+        return [Change(Op.REMOVE, because("erased"), JudgedBy.USER, stored)]
 
     # The repair drops any line of MEMORY.md that is still about the memory.
     _, rewrites = store.revise(removals, repair=True)
