@@ -10,6 +10,8 @@ from exomemory.errors import Notice
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.text.normalise import digest
 
+_NEWER_FIELDS = ("triggers", "obvious_triggers", "muted", "finished", "judged_text")  # of a memory, since 0.4.0
+
 
 class Op(StrEnum):
     EXPIRE = "expire"
@@ -96,9 +98,22 @@ class Change:
             "after": [memory.to_json() for memory in self.after],
         } | ({"path": self.path} if self.path else {})
 
+    def to_record(self) -> dict[str, Any]:
+        """`to_json` for the history and the ledger, with the memories' newer fields set apart.
+
+        A conversation that began before an update still runs 0.4.0, which refuses a memory with a field unknown to it.
+        """
+        record = self.to_json()
+        memories = [*record["before"], *record["after"]]
+        return record | {"newer_fields": [{name: each.pop(name) for name in _NEWER_FIELDS} for each in memories]}
+
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Change":
-        before, after = (tuple(map(Memory.from_json, record[side])) for side in ("before", "after"))
+        """The inverse of `to_json` and of `to_record`."""
+        newer = iter(record.get("newer_fields", ()))
+        before, after = (
+            tuple(Memory.from_json(memory | next(newer, {})) for memory in record[side]) for side in ("before", "after")
+        )
         op, reason, by = Op(record["op"]), reasons.from_json(record), JudgedBy(record["judged_by"])
         return cls(op, reason, by, before, after, record.get("path", ""))
 

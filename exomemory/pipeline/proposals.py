@@ -25,7 +25,7 @@ def keep(work: Workspace, changes: Sequence[Change], path: str | None = None) ->
     with work.after_commit("proposals were not saved for review"):
         table = Proposals(work.ledger)
         table.delete(replace(change, path="").subject for change in changes if _from_0_3(table, change))
-        table.put({change.subject: Proposal(path, change.to_json()) for change in changes})
+        table.put({change.subject: Proposal(path, change.to_record()) for change in changes})
 
 
 def _from_0_3(table: Proposals, change: Change) -> bool:

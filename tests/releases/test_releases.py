@@ -119,3 +119,12 @@ def test_a_machine_on_a_release_keeps_what_todays_code_added(release):
     assert [each["status"] for each in run(release, [["pin", key], ["maintain"]])] == [0, 0]
     memory = run(ROOT, [["show", key]])[0]["output"]["memory"]
     assert (memory["pinned"], memory["muted"], memory["triggers"][0]["command"]) == (True, True, "git stash")
+
+
+@pytest.mark.parametrize("release", ["0.4.0"], indirect=True)
+def test_the_release_before_reads_todays_history_and_proposals(release):
+    """A conversation that began before an update goes on running it."""
+    run(ROOT, CALLS)
+    _, history, review, _, undo = run(release, [*READING, ["undo"]])
+    assert [each["status"] for each in (history, review, undo)] == [0, 0, 0]
+    assert len(review["output"]["proposals"]) == 1

@@ -62,7 +62,7 @@ def record(home: Path, run: Name, time: datetime, changes: Sequence[Change], rew
     body: dict[str, Any] = {
         "time": time.isoformat(timespec="seconds"),
         "added": {new.id: new.fingerprint for change in changes if change.op is Op.ADD for new in change.after},
-        "changes": [change.to_json() for change in changes if change.op is not Op.ADD],
+        "changes": [change.to_record() for change in changes if change.op is not Op.ADD],
         "files": [_reversal(rewrite) for rewrite in rewrites],
     }
     old, signature = read_file(home / run.file)
