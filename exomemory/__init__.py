@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from exomemory.memory import Kind, Memory, Status
     from exomemory.trigger import Trigger
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Exomemory", "ExomemoryError", "InputError", "Kind", "Memory", "Report", "Status", "Trigger"]
 
 _HOMES = {
