@@ -153,13 +153,13 @@ def former_ids(base: StoreVersion, side: StoreVersion, erased: Erased) -> dict[s
     if (len(gone) - len(former)) * (len(new) - len(former)) > _MOST_COMPARISONS:
         return former
     scores = [
-        (_likeness(old, now), key, old_key)
+        (_likeness(old, now), _words_in_common(old, now), key, old_key)
         for old_key, old in gone.items()
         if old_key not in followed
         for key, now in new.items()
         if key not in former and not now.memory.seq  # one with a `seq` was saved by a command, not typed
     ]
-    for score, key, old_key in sorted(scores, reverse=True):
+    for score, _, key, old_key in sorted(scores, key=lambda each: (each[0] + each[1], each), reverse=True):
         if score >= _SAME_ENTRY and key not in former and old_key not in followed:
             former[key] = old_key
             followed.add(old_key)
@@ -175,3 +175,9 @@ def _likeness(old: Version, new: Version) -> float:
         return 0.0
     before, after = (version.memory.text[:_COMPARED_CHARS] for version in (old, new))
     return SequenceMatcher(None, before, after, autojunk=False).ratio()
+
+
+def _words_in_common(old: Version, new: Version) -> float:
+    """As a share. Characters alone cannot tell one changed value from two that happen to look alike."""
+    before, after = (set(version.memory.text[:_COMPARED_CHARS].split()) for version in (old, new))
+    return len(before & after) / len(before | after)

@@ -204,3 +204,14 @@ def test_a_line_that_two_copies_spaced_differently_is_not_doubled(pair):
         append(store.home / PREFERENCES, f"{space}<!-- look at this again -->\n")
     pair.share()
     assert (pair.b.home / PREFERENCES).read_text().count("look at this again") == 1
+
+
+def test_a_reworded_bullet_is_told_from_a_new_one_that_looks_as_alike(pair):
+    pair.a.init()
+    append(pair.a.home / PREFERENCES, "- Host h12 listens on 8034\n")
+    pair.share()
+    edit(pair.a.home / PREFERENCES, "8034", "9567")
+    append(pair.a.home / PREFERENCES, "- Host h13 listens on 8035\n")
+    pair.b.pin(pair.b.list()[0].id)
+    pair.merge()
+    assert [each.text for each in pair.a.list() if each.pinned] == ["Host h12 listens on 9567"]
