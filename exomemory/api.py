@@ -11,11 +11,11 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
-from exomemory import arguments, config
+from exomemory import arguments, config, switch
 from exomemory.changes import Report
 from exomemory.errors import InputError, Notice
 from exomemory.memory import Memory, Status
-from exomemory.operations import lookup, projects, switch
+from exomemory.operations import lookup, projects
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.trigger import Trigger
 from exomemory.workspace import Workspace

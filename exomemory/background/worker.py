@@ -10,14 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from exomemory import config
+from exomemory import config, switch
 from exomemory.background.chores import Round
 from exomemory.background.picks import Picker
 from exomemory.background.relay import Backoff, Message, Relay
 from exomemory.delivery import faults
 from exomemory.errors import ExomemoryError
 from exomemory.judge.protocol import JudgeError
-from exomemory.operations import switch
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.store import layout
 from exomemory.store.lock import Lock

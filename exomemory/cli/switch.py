@@ -7,7 +7,7 @@ from exomemory.background.consent import TERMS
 from exomemory.cli.command import Result, command
 from exomemory.cli.health import show_background
 from exomemory.cli.terminal import say, styled
-from exomemory.operations.switch import switch
+from exomemory.switch import switch
 from exomemory.workspace import Workspace
 
 

@@ -3,9 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from exomemory import config
+from exomemory import config, switch
 from exomemory.errors import ExomemoryError
-from exomemory.operations import switch
 from exomemory.store.lock import Lock
 from exomemory.store.state.background import LOCK, DailyUse, DayUse, LastActivity
 from exomemory.workspace import Workspace

@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from exomemory import config, reasons
+from exomemory import config, reasons, switch
 from exomemory.delivery.log import week
 from exomemory.doctor.background import background
 from exomemory.errors import ExomemoryError
 from exomemory.judge.select import choose
-from exomemory.operations import projects, switch
+from exomemory.operations import projects
 from exomemory.pipeline import proposals
 from exomemory.sources.following.follow import followed_sources
 from exomemory.store import layout

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import datetime
 from pathlib import Path
 
-from exomemory import config
+from exomemory import config, switch
 from exomemory.changes import Change, Op, Plan, Report
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.judge.model.budget import expected_price
@@ -18,7 +18,7 @@ from exomemory.learn.records import BackgroundRun, BackgroundRuns
 from exomemory.learn.step import STEP
 from exomemory.learn.unread import UnreadTranscripts, Wanted
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.operations import host, switch
+from exomemory.operations import host
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.run import Run
 from exomemory.reasons import because

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from exomemory import arguments, limits
+from exomemory import arguments, limits, switch
 from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.operations import projects, switch
+from exomemory.operations import projects
 from exomemory.reasons import because
 from exomemory.recall.ranking import CLOCK_SLACK_DAYS
 from exomemory.recall.search import Hit, search

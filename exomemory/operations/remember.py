@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from exomemory import switch
 from exomemory.changes import Change, Op, Plan
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.events import same_event
@@ -13,7 +14,7 @@ from exomemory.judge.protocol import Chain, Host, Limits, Verdict
 from exomemory.judge.select import choose
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
 from exomemory.note import Note
-from exomemory.operations import curate, switch
+from exomemory.operations import curate
 from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting

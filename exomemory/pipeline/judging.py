@@ -6,13 +6,13 @@ from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING
 
+from exomemory import switch
 from exomemory.changes import Report
 from exomemory.errors import Notice
 from exomemory.judge.protocol import Chain, Judge, Limits, Rules
 from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
 from exomemory.memory import Memory
-from exomemory.operations import switch
 from exomemory.pipeline import proposals
 from exomemory.pipeline.run import Run, by_step
 from exomemory.pipeline.snapshot import Pairs, Snapshot

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mcp.server.mcpserver.exceptions import ToolError
 
+from exomemory import switch
 from exomemory.errors import ExomemoryError, InputError, Notice, Problem
 from exomemory.memory import Memory
-from exomemory.operations import switch
 from exomemory.recall.rendering import safe
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.text.normalise import clip

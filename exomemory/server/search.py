@@ -6,10 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from exomemory import switch
 from exomemory.delivery import briefing
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import Memory
-from exomemory.operations import lookup, switch
+from exomemory.operations import lookup
 from exomemory.recall import rendering
 from exomemory.recall.rendering import Rendered, units
 from exomemory.recall.search import Hit

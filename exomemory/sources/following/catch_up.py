@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from exomemory import switch
 from exomemory.errors import ExomemoryError, Notice
-from exomemory.operations import switch
 from exomemory.sources.following.changed import changed, last_bypassing_run
 from exomemory.sources.following.watch import Watch, locked, moved_auto_memory, watches
 from exomemory.store import followed, layout

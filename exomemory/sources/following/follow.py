@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from exomemory import claude_code
+from exomemory import claude_code, switch
 from exomemory.changes import Op
 from exomemory.errors import InputError, Notice, Problem
-from exomemory.operations import switch
 from exomemory.pipeline.labelling import Labelling
 from exomemory.project import find_checkout
 from exomemory.sources.following.changed import COMMAND, changed

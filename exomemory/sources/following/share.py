@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from exomemory import git
+from exomemory import git, switch
 from exomemory.changes import Change, Op
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import Chain
 from exomemory.markdown.front_matter import field_line
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
-from exomemory.operations import switch
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.project import Project

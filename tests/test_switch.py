@@ -5,8 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from exomemory import Exomemory, ExomemoryError
-from exomemory.operations import switch
+from exomemory import Exomemory, ExomemoryError, switch
 from exomemory.store import switches
 from exomemory.workspace import Workspace
 from tests.delivery.driving import event, fire, listed, save, start
