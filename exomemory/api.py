@@ -212,7 +212,7 @@ class Exomemory:
 
     def erase(self, id: str) -> Memory:
         """Destroy a memory and every trace of it. This cannot be undone."""
-        from exomemory.store.commit.erase import erase
+        from exomemory.store.erase import erase
 
         with self._operation() as work:
             memory = work.find(id)
@@ -272,7 +272,7 @@ class Exomemory:
 
     def undo(self, run: str | None = None) -> Report:
         """Reverse a run: by default the last that still stands and was not a recall."""
-        from exomemory.store.commit.undo import undo
+        from exomemory.store.undo import undo
 
         def reverse(work: Workspace) -> Report:
             report = undo(work.store, run)

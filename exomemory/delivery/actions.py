@@ -18,7 +18,8 @@ from exomemory.memory import Memory
 from exomemory.project import find_checkout
 from exomemory.recall import rendering
 from exomemory.store import followed as followed_sources
-from exomemory.store import layout, no_triggers, switches
+from exomemory.store import layout, switches
+from exomemory.store.index import no_triggers
 from exomemory.store.index.database import Index
 from exomemory.text.normalise import clip, one_line
 from exomemory.tool_call import Action, action_of

@@ -21,8 +21,8 @@ from exomemory.server.call import answer, is_visible, warn_of_bad_records
 from exomemory.sources import importing
 from exomemory.sources.following.catch_up import catch_up
 from exomemory.store import layout
+from exomemory.store import undo as undoing
 from exomemory.store.commit import history
-from exomemory.store.commit import undo as undoing
 from exomemory.store.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
 from exomemory.workspace import Workspace

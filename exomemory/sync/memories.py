@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from exomemory.memory import Memory, Status, new_id
 from exomemory.reasons import because, edited
-from exomemory.store.commit.erase import repeats_part_of
+from exomemory.store.erase import repeats_part_of
 from exomemory.sync import fields
 from exomemory.sync.erasures import Erased
 from exomemory.sync.fields import Conflict, Outcome

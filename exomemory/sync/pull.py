@@ -10,8 +10,8 @@ from exomemory.memory import JudgedBy, Memory
 from exomemory.reasons import because
 from exomemory.store import layout
 from exomemory.store.commit.concurrent_edit import with_keys
-from exomemory.store.commit.erase import ErasedText, destroy, tell_holders
 from exomemory.store.entries.draft import Rewrite, read_file
+from exomemory.store.erase import TraceFinder, destroy, tell_holders
 from exomemory.store.erasures import Mark, marks_in, new_file, read_files
 from exomemory.store.store import Store
 from exomemory.sync import erasures, other_files
@@ -76,7 +76,7 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
         kept = {memory.text for memory in merged.memories.values()}
         wordings = decisions.erased + [memory for memory in traces.memories if memory.text not in kept]
         more = new_file((erased_there | erased_here).unrecorded(decisions.erased))
-        destroy(store, doomed, ErasedText(wordings, traces.ids, traces.lines), records | more)
+        destroy(store, doomed, TraceFinder(wordings, traces.ids, traces.lines), records | more)
         touched = {layout.CONTENTS, *(version.file for version in decisions.destroyed.values())}
         found |= {name: read_file(store.home / name) for name in touched}
     else:

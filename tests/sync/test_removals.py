@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from exomemory import ExomemoryError
-from exomemory.store.erasures import FOLDER, ErasedTexts, id_key
+from exomemory.store.erasures import FOLDER, id_key
+from exomemory.store.state.judgements import ErasedTexts
 from exomemory.store.state.ledger import Ledger
 from tests.store.probes import KNOWLEDGE, PREFERENCES, append, edit, holding, texts
 from tests.support import git, write_jsonl

@@ -25,7 +25,7 @@ from exomemory.sources.formats.auto_memory.index_lines import index_line
 from exomemory.sources.formats.export import file_stem
 from exomemory.sources.formats.paths import leads_out
 from exomemory.sources.formats.textfile import TextFile
-from exomemory.store.commit import undo
+from exomemory.store import undo
 from exomemory.store.entries.draft import Rewrite, read_file
 from exomemory.store.followed import TEAM_FOLDER
 from exomemory.text.normalise import one_line, title_of

@@ -16,10 +16,10 @@ from exomemory.reasons import because
 from exomemory.sources.formats.paths import file_name, is_gone
 from exomemory.sources.matching.one_file import Arrival, Matching, compare
 from exomemory.sources.matching.pairing import line_keys, without_comments
-from exomemory.store.erasures import ErasedTexts
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.index.selection import from_files, source_files
+from exomemory.store.state.judgements import ErasedTexts
 from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask, mask
 from exomemory.workspace import Workspace

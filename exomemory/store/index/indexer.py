@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from exomemory.errors import Problem
 from exomemory.memory import Kind, Memory
-from exomemory.store import layout, no_triggers
+from exomemory.store import layout
 from exomemory.store.entries import contents, metadata, union_repair
 from exomemory.store.entries.draft import read_text
 from exomemory.store.entries.entries import Entry, StoreFile
 from exomemory.store.entries.syntax import conflict_line
-from exomemory.store.index import fulltext, shared_ids
+from exomemory.store.index import fulltext, no_triggers, shared_ids
 from exomemory.store.index.database import Index
 from exomemory.text.decoding import decode
 from exomemory.text.normalise import digest, repeat_key

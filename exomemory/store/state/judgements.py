@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from exomemory.changes import Change, Op, wording
 from exomemory.memory import Kind, Memory
-from exomemory.store.erasures import ErasedTexts
+from exomemory.store.erasures import marks_in, project_key, read_files, text_key
 from exomemory.store.state.ledger import Ledger
 from exomemory.store.state.table import Table
+from exomemory.text.normalise import digest, repeat_key
 
 _MOST_REFUSALS = 3  # of answers to one question, after which asking again is unlikely to be worth its price
 
@@ -21,6 +22,34 @@ class Judgement(NamedTuple):
     @classmethod
     def of(cls, memories: Iterable[Memory]) -> "Judgement":
         return cls([wording(memory) for memory in memories])
+
+
+class ErasedTexts:
+    """The texts that the user has erased, which no file or transcript may bring back. Only `remember` can."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._marks = {(mark.text, mark.project) for mark in marks_in(read_files(ledger.home))}
+
+    def __bool__(self) -> bool:
+        return bool(self._marks or self._in_ledger)
+
+    def holds(self, text: str, projects: Sequence[str | None]) -> bool:
+        """Whether a memory with this text was erased, which was global or belonged to one of `projects`."""
+        owners = {None, *projects}
+        if self._marks and (key := text_key(text)) and any((key, project_key(each)) in self._marks for each in owners):
+            return True
+        if not self._in_ledger:
+            return False
+        said = repeat_key(text)
+        earlier = [digest("erased", said), *(f"erased {digest(each, said.lower(), size=5)}" for each in owners)]
+        return not self._in_ledger.isdisjoint(earlier)
+
+    @cached_property
+    def _in_ledger(self) -> set[str]:
+        """Release 0.4.0 kept its hashes in the ledger: some for followed files, and others for transcripts."""
+        followed = {key for record in self._ledger.items("erased notes").values() for key in record["digests"]}
+        return followed | {key for key in self._ledger.keys("judgements") if key.startswith("erased ")}
 
 
 class Judgements(Table[Judgement]):

@@ -30,7 +30,7 @@ def repeats_part_of(text: str, erased: Memory) -> bool:
     return "".join(parts) in said or any(part in said for part in parts if len(part.encode()) >= _TELLING_CHARS)
 
 
-class ErasedText:
+class TraceFinder:
     """Tells whether a record outside the Markdown holds something of an erased memory."""
 
     def __init__(self, memories: Sequence[Memory], ids: Iterable[str] = (), texts: Iterable[str] = ()) -> None:
@@ -68,7 +68,7 @@ def erase(store: Store, memory: Memory) -> None:
     """Destroy `memory` and its other forms. Memories that only share its words stay, and the user is told."""
     with store.locked():
         doomed = store.read(lambda index: _forms(index, index.get(memory.id) or memory))
-        destroy(store, doomed, ErasedText(doomed), erasures.new_file(map(erasures.Mark.of, doomed)))
+        destroy(store, doomed, TraceFinder(doomed), erasures.new_file(map(erasures.Mark.of, doomed)))
     if others := [each.id for each in doomed if each.id != memory.id]:
         store.reader.notices.append(Notice("also_erased", f"its other forms were erased too: {', '.join(others)}"))
     tell_holders(store, [memory])
@@ -80,7 +80,7 @@ def tell_holders(store: Store, erased: Sequence[Memory]) -> None:
         store.reader.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
 
 
-def destroy(store: Store, doomed: Sequence[Memory], erased: ErasedText, records: Mapping[str, bytes]) -> None:
+def destroy(store: Store, doomed: Sequence[Memory], erased: TraceFinder, records: Mapping[str, bytes]) -> None:
     """Remove the `doomed` memories and every trace of `erased`, and write its `records`. The caller holds the lock."""
 
     def removals(index: Index) -> list[Change]:
@@ -97,7 +97,7 @@ def destroy(store: Store, doomed: Sequence[Memory], erased: ErasedText, records:
     store.write([*rewrites, *_scrubbed_history(store.home, erased), Rewrite(layout.ERASING, b"")])
 
 
-def _scrubbed_history(home: Path, erased: ErasedText) -> Iterable[Rewrite]:
+def _scrubbed_history(home: Path, erased: TraceFinder) -> Iterable[Rewrite]:
     """Each run's record without what holds one of the `erased`. Such a run is then undone entry by entry."""
     for run in history.names(home):
         old, signature = read_file(home / run.file)
