@@ -131,7 +131,7 @@ def test_entry_typed_by_hand_is_erased_from_the_history_of_its_file(store, home,
 
 
 def test_original_plugins_summary_is_erased_with_its_entry(store, home):
-    shutil.copytree(Path(__file__).parents[1] / "frozen/original", home)
+    shutil.copytree(Path(__file__).parent / "frozen/original", home)
     store.maintain()
     store.erase(next(memory.id for memory in store.list(archived=True) if memory.title == "Frost alarm came late"))
     assert_gone(home, "Frost alarm", "poll every minute", "gateway polled")
