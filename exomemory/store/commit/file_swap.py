@@ -13,6 +13,8 @@ from exomemory.store import layout
 from exomemory.store.entries.draft import Rewrite, checksum
 
 STAGED = ".staged"
+_MERGED = ".merged"  # marks a staged file that has a hand edit joined into it
+_IS_WINDOWS = os.name == "nt"
 _WRITER_SECONDS = 1.0  # a save takes far less; a program that keeps a file open delays one commit by this much
 _READER_SECONDS = 1.0  # a hook has read the largest store by then
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
@@ -37,7 +39,7 @@ class Step(NamedTuple):
 def patiently(change: Callable[[], object]) -> None:
     """Rename or delete a file. Windows refuses while a hook, a scanner or an indexer reads it, which is soon over."""
     deadline = time.monotonic() + _READER_SECONDS
-    while os.name == "nt" and time.monotonic() < deadline:
+    while _IS_WINDOWS and time.monotonic() < deadline:
         with suppress(PermissionError):
             change()
             return
@@ -111,6 +113,7 @@ class FileSwap:
         self.step = step
         self.target = layout.real_path(home, step.name)
         self.staged = staged_path(self.target)
+        self.backup = staged_path(self.target, ".old")  # of the target, while that is written over in place
         self.changed = False  # whether the target has been touched
         self.yielded = False  # whether a hand edit, which could not be joined with ours, stays instead
         self.signature: str | None = None  # of the target, if it holds exactly the staged bytes
@@ -122,6 +125,17 @@ class FileSwap:
     def is_waiting(self) -> bool:
         """After an interruption. A file that is staged but is not ours is the old one, left by `exchange`."""
         return self.step.new is None or checksum(layout.read(self.staged)) == self.step.new
+
+    def found(self) -> bytes | None:
+        """What the target holds. If writing over it was interrupted, what it held before: the mix is no hand edit."""
+        data = layout.read(self.target)
+        if data is None or (old := layout.read(self.backup)) is None:
+            return data
+        for new in filter(None, map(layout.read, (self.staged, staged_path(self.target, _MERGED)))):
+            written = len(os.path.commonprefix([data, new]))  # noqa: RUF071  (these are bytes, not paths)
+            if data[written:] == old[written:]:
+                return old
+        return data
 
     def outcome(self, found: bytes | None) -> bytes | None:
         """What the target becomes if it now holds `found`."""
@@ -137,7 +151,7 @@ class FileSwap:
         try:
             patiently(self._put)
         except PermissionError:
-            if os.name != "nt":
+            if not _IS_WINDOWS:
                 raise
             self._in_place = True
             self._put()
@@ -145,12 +159,12 @@ class FileSwap:
     def _put(self) -> None:
         seen = self._look()
         if (layout.signature(seen) if seen else "") != self.step.signature:
-            found = layout.read(self.target)
+            found = self.found()
             if found is not None and checksum(found) != self.step.old:
                 merged = self.outcome(found) or b""
                 self.yielded, self._known = merged == found, (len(found), checksum(found))
                 if not self.yielded:
-                    self._replace(stage(self.target, merged, ".merged"))
+                    self._replace(stage(self.target, merged, _MERGED))
                 self.staged.unlink(missing_ok=True)
                 return
         if self.step.new is None:
@@ -182,7 +196,7 @@ class FileSwap:
                 self._look()
                 ours = layout.read(self.target)
                 self._known = len(ours or b""), checksum(ours)
-                self._replace(stage(self.target, self._joined(theirs, ours or b""), ".merged"))
+                self._replace(stage(self.target, self._joined(theirs, ours or b""), _MERGED))
 
     def close(self) -> None:
         if self._displaced:
@@ -208,18 +222,13 @@ class FileSwap:
 
     def _hold(self, path: Path) -> None:
         self.close()
-        if os.name != "nt":  # there, an open file cannot be renamed
+        if not _IS_WINDOWS:  # there, an open file cannot be renamed
             with suppress(FileNotFoundError):
                 self._displaced = open(path, "rb")  # noqa: SIM115
 
     def _replace(self, staged: Path) -> None:
-        if self._in_place:  # the staged file stays until the end, so the journal can finish this after a crash
-            with open(self.target, "r+b") as file:
-                self.changed = True
-                file.write(staged.read_bytes())
-                file.truncate()
-                os.fsync(file.fileno())
-            staged.unlink()
+        if self._in_place:
+            self._write_over(staged)
         elif exchange(staged, self.target):
             self.changed = True
             self._hold(staged)
@@ -228,3 +237,16 @@ class FileSwap:
             self._hold(self.target)
             os.replace(staged, self.target)
             self.changed = True
+
+    def _write_over(self, staged: Path) -> None:
+        """The staged file and a backup stay until the end, so that the journal can finish this after a crash."""
+        if (old := self.found() or b"") != layout.read(self.backup):
+            copy = stage(self.target, old, ".copy")  # renamed when it is whole, so that no backup is half written
+            patiently(lambda: os.replace(copy, self.backup))
+        with open(self.target, "r+b") as file:
+            self.changed = True
+            file.write(staged.read_bytes())
+            file.truncate()
+            os.fsync(file.fileno())
+        staged.unlink()
+        self.backup.unlink()

@@ -56,9 +56,9 @@ def recover(home: Path, notices: list[Notice]) -> None:
         _finish(waiting, notices)
     except ExomemoryError as error:
         raise _unfinished(error) from error
-    for swap in swaps:
+    for path in (path for swap in swaps for path in (swap.staged, swap.backup)):
         with suppress(OSError):
-            swap.staged.unlink()
+            path.unlink()
     clear(home)
 
 
@@ -72,7 +72,7 @@ def clear(home: Path) -> None:
 
 def pending(home: Path) -> dict[str, bytes | None]:
     """What an interrupted commit has yet to write, for reading a store where it cannot be finished."""
-    return {swap.step.name: swap.outcome(layout.read(swap.target)) for swap in _load(home) if swap.is_waiting()}
+    return {swap.step.name: swap.outcome(swap.found()) for swap in _load(home) if swap.is_waiting()}
 
 
 def sweep(home: Path) -> None:

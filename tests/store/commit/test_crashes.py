@@ -1,5 +1,6 @@
 """A run happens wholly or not at all, whatever goes wrong at whichever write."""
 
+import io
 import itertools
 import json
 import os
@@ -303,3 +304,34 @@ def test_ctrl_c_leaves_no_traceback(home, monkeypatch, capsys):
     assert command("remember", NEW, "--json") == 130
     assert json.loads(capsys.readouterr().out)["error"]["code"] == "interrupted"
     assert not files(home)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9, 1])
+@pytest.mark.parametrize(
+    "text", ["Shelf 0 holds " + "cups and saucers, " * 20 + "too", "Empty"], ids=["longer", "shorter"]
+)
+def test_file_that_windows_half_wrote_over_is_finished_and_not_taken_for_a_hand_edit(m, home, monkeypatch, text, share):
+    others = [f"Shelf {number} holds plates" for number in range(1, 6)]
+    first, *_ = (m.remember(each, kind="knowledge").memory for each in ("Shelf 0 holds bowls of all sizes", *others))
+
+    def held_by_a_reader(name, args):
+        if name in ("exchange", "replace") and args[1] == home / KNOWLEDGE:
+            raise PermissionError(13, "Access is denied")
+
+    class Interrupted(io.FileIO):
+        def write(self, data):
+            super().write(data[: int(len(data) * share)])
+            raise KeyboardInterrupt
+
+    def opened(path, mode, **options):
+        return (Interrupted if mode == "r+b" else open)(path, mode, **options)
+
+    monkeypatch.setattr(file_swap, "_IS_WINDOWS", True)
+    monkeypatch.setattr(file_swap, "_READER_SECONDS", 0)
+    probes.intercept(held_by_a_reader, monkeypatch.setattr)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(file_swap, "open", opened, raising=False)
+        m.edit(first.id, text)
+    assert texts(home, archived=False) == sorted([text, *others])
+    probes.assert_sound(home)
+    assert not list(home.rglob("*.staged"))
