@@ -60,6 +60,12 @@ def continuation(first: str, number: int) -> str:
     return first if number == 1 else f"{first.removesuffix('.md')}-{number}.md"
 
 
+def takes_new_entries(name: str) -> bool:
+    """Whether this is one of FILES, or a continuation of one."""
+    first, _, number = name.removesuffix(".md").rpartition("-")
+    return (f"{first}.md" if number.isdigit() and name.endswith(".md") else name) in FILES.values()
+
+
 def archive_file(day: date) -> str:
     return f"{ARCHIVE}/{day:%Y-%m}.md"
 

@@ -195,5 +195,5 @@ def _is_standard(name: str) -> bool:
     """Whether this is one of the files that exomemory itself keeps in a store."""
     single = (layout.CONTENTS, layout.FORMAT_FILE, layout.LAST_MAINTENANCE, "config.toml", *layout.GIT_FILES)
     folders = "|".join((erasures.FOLDER, projects.FOLDER, switches.FOLDER))
-    patterns = rf"({folders})/\w+\.txt|{layout.ARCHIVE}/(\d+-\d+\.md|\.gitkeep)"
-    return name in (*single, *layout.FILES.values()) or re.fullmatch(patterns, name) is not None
+    patterns = rf"({folders})/\w+\.txt|{layout.ARCHIVE}/(\d+-\d+(-\d+)?\.md|\.gitkeep)"
+    return name in single or layout.takes_new_entries(name) or re.fullmatch(patterns, name) is not None

@@ -108,7 +108,7 @@ class Clone:
         for name in layout.scan(self._home):
             if name not in tree or not tree[name].is_file:
                 message = f"git does not carry {self._home / name}, which is ignored or lies behind a symbolic link"
-                if name in layout.FILES.values() or layout.is_archive(name):
+                if layout.takes_new_entries(name) or layout.is_archive(name):
                     raise ExomemoryError("not_tracked", f"{message}; change that, and sync again")
                 self._store.reader.notices.append(Notice("not_tracked", f"{message}; it stays on this machine"))
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from exomemory.store import layout
 from tests.store.probes import texts
 from tests.support import git
 
@@ -63,3 +64,16 @@ def test_identity_rewrites_and_ignored_files_of_the_users_own_still_count(pair):
     both_ways(pair, "notes:memory")
     assert git(pair.a.home, "log", "-1", "--format=%an") == "Mei"
     assert not (pair.b.home / "draft.swp").exists()
+
+
+def test_users_ignore_list_has_no_say_about_the_files_that_continue_full_ones(pair, monkeypatch):
+    (Path.home() / ".config" / "git").mkdir(parents=True)
+    (Path.home() / ".config" / "git" / "ignore").write_text("*.md\n")
+    pair.a.init()
+    monkeypatch.setattr(layout, "FULL_BYTES", 200)
+    saved = [pair.a.remember(f"Shelf {number} holds plates", kind="knowledge").memory for number in range(4)]
+    pair.share()
+    assert texts(pair.b.home) == [memory.text for memory in saved]
+    pair.a.forget(saved[0].id), pair.a.forget(saved[1].id)
+    pair.merge()
+    assert len(list((pair.b.home / "archive").glob("*.md"))) == 2
