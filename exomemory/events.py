@@ -5,7 +5,7 @@ from exomemory.memory import Kind, Memory
 
 def is_event(memory: Memory) -> bool:
     """Whether its date is part of what it says, as with an episode or a text that says `next Monday`."""
-    from exomemory.text.compare.times import is_relative  # `remember` seldom needs this slow import
+    from exomemory.text.compare.values import is_relative  # `remember` seldom needs this slow import
 
     return memory.kind is Kind.EPISODE or is_relative(memory.content)
 

@@ -67,7 +67,7 @@ def _mean_the_same(one: Memory, other: Memory) -> bool:
     """For two memories with one text. Each file has headings of its own, but within a file they tell notes apart."""
     if one.stated_context == other.stated_context:
         return True
-    from exomemory.text.compare.polarity import is_negated  # a hook seldom gets this far
+    from exomemory.text.compare.words import is_negated  # a hook seldom gets this far
 
     def limits(memory: Memory) -> tuple[bool, set[str]]:
         conditions = {part for part in context_parts(memory.context) if ": " in part}  # scope, status and properties

@@ -11,7 +11,7 @@ from exomemory.findings.places import Spot
 from exomemory.findings.statements import NAME, NUMBER, Statement, statements
 from exomemory.findings.subjects import settings, shorter_subjects, subject
 from exomemory.memory import Memory
-from exomemory.text.compare.numbers import numbers
+from exomemory.text.compare.values import numbers
 from exomemory.text.compare.words import fold
 from exomemory.text.normalise import clip
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from exomemory.errors import InputError
 from exomemory.memory import Kind, Memory
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES
-from exomemory.sources.formats.textfile import TextFile
+from exomemory.sources.formats.source import TextFile
 from exomemory.store import layout
 from exomemory.text.secrets import mask
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exomemory.findings.places import prose
 from exomemory.findings.subjects import subject
 from exomemory.memory import Memory
-from exomemory.text.compare.numbers import UNITS, with_digits
+from exomemory.text.compare.values import UNITS, with_digits
 from exomemory.text.compare.words import fold
 from exomemory.text.sentences import unmarked
 

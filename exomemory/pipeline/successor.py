@@ -7,7 +7,7 @@ from dataclasses import replace
 from exomemory.events import is_event
 from exomemory.memory import JudgedBy, Kind, Memory, new_id
 from exomemory.text.compare.specifics import specifics
-from exomemory.text.compare.times import day_value
+from exomemory.text.compare.values import day_value
 from exomemory.text.compare.words import language
 from exomemory.text.normalise import clean, repeat_key, title_of
 from exomemory.trigger import MOST_TRIGGERS

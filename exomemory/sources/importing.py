@@ -18,12 +18,11 @@ from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
 from exomemory.sources import reading
-from exomemory.sources.file_dates import file_dates
 from exomemory.sources.formats import pieces
-from exomemory.sources.formats.jsonfile import JsonFile
+from exomemory.sources.formats.jsonl import JsonFile
 from exomemory.sources.formats.paths import PassedOver
 from exomemory.sources.formats.record import BadRecord, text_key, to_note
-from exomemory.sources.formats.textfile import TextFile
+from exomemory.sources.formats.source import TextFile
 from exomemory.sources.matching.one_file import Matching, is_retirement, retirement
 from exomemory.sources.matching.plan import Input, match
 from exomemory.store import layout
@@ -122,7 +121,7 @@ def _read(path: Path, exclude: Sequence[str]) -> Iterator[_Read]:
 def _drafted(work: Workspace, path: Path, read: _Read, *, to_global: bool) -> Input:
     undated = {n.source: read.contents[n.source] for n in read.notes if not n.date and n.source in read.contents}
     project, today = None if to_global else work.project_id, work.today
-    days = {reading.source_of(file): day for file, day in file_dates(undated, today).items()}
+    days = {reading.source_of(file): day for file, day in reading.file_dates(undated, today).items()}
     notes = reading.mask_all(work, read.notes, read.files, path)
     return Input(
         notes=[reading.drafted(note, project, today, days) for note in notes],

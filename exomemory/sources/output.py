@@ -1,18 +1,20 @@
-"""Writing results outside the store, without overwriting anything by surprise."""
+"""Writing exports and other results outside the store: without secrets, and overwriting nothing by surprise."""
 
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from exomemory.errors import InputError, Notice, file_error
 from exomemory.limits import STREAMED_BYTES, STREAMED_LINES
+from exomemory.markdown.front_matter import field_line
 from exomemory.memory import Memory
-from exomemory.sources.formats.export import to_note_files
 from exomemory.sources.formats.jsonl import to_jsonl
+from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY
 from exomemory.sources.formats.paths import JSON_SUFFIXES
 from exomemory.store import layout
 from exomemory.text.decoding import Decoded, decode
@@ -20,6 +22,8 @@ from exomemory.text.secrets import Masked, mask
 from exomemory.workspace import Workspace
 
 _MEMBER = r'("[\w-]{1,64}"\s*+:\s*+)?("(?>[^"\\]++|\\.)*+")'  # a JSON string, with its key if it has one
+
+_SLUG_CHARS = 40  # at four bytes each, with the longest id, still under the 255 bytes that a file name may have
 
 
 def check_apart(target: Path, *inputs: Path) -> None:
@@ -124,3 +128,29 @@ def write_folder(target: Path, files: Mapping[str, bytes]) -> None:
         raise file_error("write", target, cause) from cause
     for name, data in files.items():
         write_file(target / name, data)
+
+
+def to_note_files(memories: Iterable[Memory]) -> dict[str, bytes]:
+    """Notes with frontmatter, which import as the same memories. Their names are safe and distinct on every system."""
+    files: dict[str, bytes] = {}
+    for memory in memories:
+        stem = file_stem(memory)
+        name, copies = f"{stem}.md", 1
+        while name in files:
+            copies += 1
+            name = f"{stem}-{copies}.md"
+        fields = memory.to_json()
+        del fields["text"], fields["type"]
+        front_matter = "".join(field_line(key, value) for key, value in (fields | {EXPORT_KEY: 1}).items())
+        files[name] = f"---\n{front_matter}---\n\n{memory.text}\n".encode()
+    return files
+
+
+def file_stem(memory: Memory) -> str:
+    """The id at the end also rules out names with a meaning of their own: MEMORY.md, CLAUDE.md, Windows' `con`."""
+    return f"{_slug(memory.title, _SLUG_CHARS) or 'note'}-{_slug(memory.id, 16)}"
+
+
+def _slug(text: str, length: int) -> str:
+    folded = unicodedata.normalize("NFKC", text[: length * 4]).casefold()
+    return "-".join(re.findall(r"[^\W_]+", folded))[:length].rstrip("-")

@@ -9,7 +9,7 @@ import pytest
 
 from exomemory import Exomemory
 from exomemory import git as asking
-from exomemory.sources import file_dates
+from exomemory.sources import reading
 from exomemory.sources.following import update
 from tests.sources.following.notes import write
 from tests.standin import encodes
@@ -42,7 +42,7 @@ def test_each_note_has_the_best_date_there_is(tmp_path, monkeypatch, command, na
     (folder / "own.md").write_text("---\ndate: 2026-01-02\n---\nown\n")
     (folder / "stamped.md").write_text("---\nmetadata:\n  modified: 2026-02-03T10:00:00Z\n---\nstamped\n")
     asked, ask = [], asking.ask
-    monkeypatch.setattr(file_dates, "_NAMED", named)
+    monkeypatch.setattr(reading, "_FILES_ASKED_BY_NAME", named)
     monkeypatch.setattr(asking, "ask", lambda root, *words, **more: asked.append(words[0]) or ask(root, *words, **more))
     with Exomemory(cwd=root) as m:
         getattr(m, command)(folder)

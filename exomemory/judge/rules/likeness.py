@@ -10,9 +10,8 @@ from exomemory.judge.protocol import Claim, Relation
 from exomemory.markdown.lists import is_heading
 from exomemory.memory import Memory
 from exomemory.reasons import because
-from exomemory.text.compare.polarity import is_negated
 from exomemory.text.compare.specifics import absent, specifics
-from exomemory.text.compare.words import difference, one_word_apart, reordered, runs, share, wording, words
+from exomemory.text.compare.words import difference, is_negated, one_word_apart, reordered, runs, share, wording, words
 from exomemory.text.normalise import reindents, repeat_key
 from exomemory.text.sentences import sentences, unmarked
 

@@ -8,11 +8,9 @@ from functools import cached_property
 
 from exomemory.memory import Memory
 from exomemory.reasons import because
-from exomemory.text.compare.numbers import Value
-from exomemory.text.compare.polarity import negations
 from exomemory.text.compare.specifics import Specifics, specifics
-from exomemory.text.compare.times import day_value, days_meant
-from exomemory.text.compare.words import language, wording, words
+from exomemory.text.compare.values import Value, day_value, days_meant
+from exomemory.text.compare.words import language, negations, wording, words
 from exomemory.text.normalise import clip, repeat_key
 from exomemory.text.sentences import sentences, unmarked
 

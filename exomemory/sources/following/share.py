@@ -21,10 +21,9 @@ from exomemory.sources.following import files, follow
 from exomemory.sources.following.changed import changed
 from exomemory.sources.following.update import SourceUpdate
 from exomemory.sources.following.watch import Watch, locked
-from exomemory.sources.formats.auto_memory.index_lines import index_line
-from exomemory.sources.formats.export import file_stem
+from exomemory.sources.formats.auto_memory import index_line
 from exomemory.sources.formats.paths import leads_out
-from exomemory.sources.formats.textfile import TextFile
+from exomemory.sources.formats.source import TextFile
 from exomemory.store import undo
 from exomemory.store.entries.draft import Rewrite, read_file
 from exomemory.store.followed import TEAM_FOLDER
@@ -118,7 +117,7 @@ def _public(work: Workspace, memory: Memory, project: Project) -> Memory:
 
 
 def _write(work: Workspace, folder: Path, memory: Memory) -> tuple[Path, str | None]:
-    stem, index = file_stem(memory), folder / "MEMORY.md"
+    stem, index = output.file_stem(memory), folder / "MEMORY.md"
     while os.path.lexists(path := folder / f"{stem}.md"):
         stem += "-2"
     with work.store.locked():

@@ -18,13 +18,11 @@ from exomemory.pipeline.labelling import Labelling
 from exomemory.project import Checkout, find_checkout
 from exomemory.reasons import because
 from exomemory.sources import reading
-from exomemory.sources.file_dates import file_dates
 from exomemory.sources.following import files, news
 from exomemory.sources.following.changed import COMMAND, Changed, digests
 from exomemory.sources.following.watch import Watch, name_in
 from exomemory.sources.formats.paths import PassedOver, file_name, is_gone
-from exomemory.sources.matching.one_file import Arrival, Matching, retirement
-from exomemory.sources.matching.pairing import line_keys
+from exomemory.sources.matching.one_file import Arrival, Matching, line_keys, retirement
 from exomemory.sources.matching.plan import Input, match
 from exomemory.store.index.selection import from_files
 from exomemory.store.projects import current_project
@@ -77,7 +75,7 @@ class SourceUpdate:
         notes, secrets = reading.masked([note for notes in found.notes.values() for note in notes])
         self._secrets = {id(notes[at]): kinds for at, kinds in secrets.items()}
         undated = {path: found.contents[path] for path, note in zip(holders, notes, strict=True) if not note.date}
-        days = {self._sources[path]: day for path, day in file_dates(undated, work.today).items()}
+        days = {self._sources[path]: day for path, day in reading.file_dates(undated, work.today).items()}
         drafted = defaultdict(list)
         for path, note in zip(holders, notes, strict=True):
             drafted[self._sources[path]].append(reading.drafted(note, self._watch.source.project, work.today, days))

@@ -7,17 +7,21 @@ from pathlib import Path
 
 from exomemory.errors import InputError
 from exomemory.markdown.lists import BULLET
-from exomemory.sources.formats.auto_memory.reader import AutoMemory, is_auto_memory, role_of
+from exomemory.sources.formats.auto_memory import AutoMemory, is_auto_memory, role_of
 from exomemory.sources.formats.graph import Graph, is_graph
-from exomemory.sources.formats.jsonfile import JsonFile
-from exomemory.sources.formats.jsonl import JsonLines
-from exomemory.sources.formats.markdown.documents import may_import, read_documents, why_no_note
-from exomemory.sources.formats.markdown.folder import Folder, MarkdownSource, Seen
+from exomemory.sources.formats.jsonl import JsonFile, JsonLines
+from exomemory.sources.formats.markdown.folder import (
+    Folder,
+    MarkdownSource,
+    Seen,
+    may_import,
+    read_documents,
+    why_no_note,
+)
 from exomemory.sources.formats.markdown.markdown_file import MarkdownFile, NoNote
 from exomemory.sources.formats.markdown.properties import CLINE_FILES, RULE_FILES, FileName, role
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
-from exomemory.sources.formats.source import Source
-from exomemory.sources.formats.textfile import TextFile
+from exomemory.sources.formats.source import Source, TextFile
 from exomemory.transcripts.lines import is_transcript
 
 _FORMATS = (

@@ -5,7 +5,7 @@ from typing import Any
 
 from exomemory.limits import NOTE_CHARS, check_count
 from exomemory.note import Contents, Note
-from exomemory.sources.formats.jsonfile import JsonFile
+from exomemory.sources.formats.jsonl import JsonFile
 from exomemory.sources.formats.record import BadRecord
 from exomemory.sources.formats.source import Files, Outcome, Source
 from exomemory.text.normalise import clean, one_line

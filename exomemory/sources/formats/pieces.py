@@ -9,12 +9,10 @@ from exomemory.errors import InputError
 from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES, STREAMED_BYTES, STREAMED_LINES, check_count
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.graph import is_graph
-from exomemory.sources.formats.jsonfile import JsonFile
-from exomemory.sources.formats.jsonl import JsonLines
+from exomemory.sources.formats.jsonl import JsonFile, JsonLines
 from exomemory.sources.formats.markdown.folder import Folder, LastReading
 from exomemory.sources.formats.paths import walk_markdown
-from exomemory.sources.formats.source import Source
-from exomemory.sources.formats.textfile import TextFile, unreadable
+from exomemory.sources.formats.source import Source, TextFile, unreadable
 
 _PIECE_BYTES = 16 * 2**20
 _PIECE_NOTES = 25_000

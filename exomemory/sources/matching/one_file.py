@@ -1,24 +1,34 @@
 """Compares the notes that one file now holds with the memories that came from it.
 
-The file is the truth about its own notes, except where the user has since edited or forgotten a memory.
+The file is the truth about its own notes, except where the user has since edited or forgotten a memory. Start at
+`compare`, which has `_pair` find the memory that each note became, though either may have changed since.
 """
 
-from collections.abc import Container, Sequence
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 from exomemory.changes import Change, Op
-from exomemory.memory import JudgedBy, Memory, Status
+from exomemory.memory import JudgedBy, Memory, Status, new_id
 from exomemory.note import Contents, Note
 from exomemory.pipeline.saving.drafting import kept_from_fading
 from exomemory.reasons import because
-from exomemory.sources.matching.pairing import fills_masks, has_comment_mark, is_cut_from, line_keys, only_gains, pair
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key
-from exomemory.text.secrets import mask
+from exomemory.text.secrets import holds_mask, mask
 from exomemory.trigger import MOST_TRIGGERS
 
 _CUT_NOTES = 20  # that a stray `<!--` is looked for across
+
+# Releases have differed in what they take for a comment, so lines are compared without anything that looks like one.
+_COMMENT = re.compile(r"(?m)<!--(?s:(?!<!--).)*?-->|^%%(?s:(?!%%).)*+%%[ \t]*+$|(?<!\S)%%(?:(?!%%).)*+%%")
+_COMMENT_MARK = re.compile("<!--|-->|%%")
+_MARKS = re.compile(r"[\s#*+•・●◦▪‣–-]*+")
+_MASK = re.compile(r"\[masked:[\w-]*+\]?")
+_TRIES = 50  # equal lines keep their order, and trying each against all would be slow under thousands of headings
 
 
 class Arrival(NamedTuple):
@@ -51,7 +61,7 @@ class Matching:
     def loses_nothing(self) -> bool:
         """Whether all that the memories say is still said afterwards."""
         replacements = ((each.draft, old) for each in self.arrivals for old in each.replaces)
-        whole = all(fills_masks(new, old) or _says_all_of(new, old) for new, old in replacements)
+        whole = all(_fills_masks(new, old) or _says_all_of(new, old) for new, old in replacements)
         return whole and not self.gone and all(change.op is Op.UPDATE for change in self.changes)
 
     def extend(self, other: "Matching") -> None:
@@ -70,7 +80,7 @@ def compare(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Conte
     """`notes` are all that one file now holds, masked. `earlier` came from it: oldest first, archive included."""
     if not earlier:
         return Matching(list(notes))
-    pairs = pair([each[:2] for each in notes], earlier)
+    pairs = _pair([each[:2] for each in notes], earlier)
     by_id, paired = {memory.id: memory for memory in earlier}, {memory.id for memory in pairs.values()}
     result, standing = Matching(), dict[int, Memory]()
     for at, (note, draft, _) in enumerate(notes):
@@ -110,18 +120,18 @@ def is_retirement(change: Change) -> bool:
 
 
 def _says_all_of(draft: Memory, old: Memory) -> bool:
-    return set(line_keys(old.text)) <= set(line_keys(draft.text)) and only_gains(draft, old)
+    return set(line_keys(old.text)) <= set(line_keys(draft.text)) and _only_gains(draft, old)
 
 
 def _says_the_same(draft: Memory, old: Memory) -> bool:
-    return repeat_key(draft.text) == repeat_key(old.text) and only_gains(draft, old)
+    return repeat_key(draft.text) == repeat_key(old.text) and _only_gains(draft, old)
 
 
 def _was_edited(draft: Memory, old: Memory) -> bool:
     """Whether the user gave `old` another text or title, while its note stayed as it was."""
     if draft.text != old.text and line_keys(mask(old.text).text) != line_keys(draft.text):
-        return not fills_masks(draft, old)
-    same_note = old.id == draft.id and "title" in draft.fixed and not only_gains(draft, old)
+        return not _fills_masks(draft, old)
+    same_note = old.id == draft.id and "title" in draft.fixed and not _only_gains(draft, old)
     return same_note and not context_parts(draft.title) <= context_parts(old.title)
 
 
@@ -229,7 +239,7 @@ def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents
     in_notes = {line for each in notes for line in line_keys(each.draft.text)}
     in_file = in_notes.union(line_keys(mask(contents.text).text))
     holders = {line: at for at, each in enumerate(result.arrivals) for line in line_keys(each.draft.text)}
-    marked = [at for at, each in enumerate(result.arrivals) if has_comment_mark(each.draft.text)]
+    marked = [at for at, each in enumerate(result.arrivals) if _has_comment_mark(each.draft.text)]
     for old in unpaired:
         lines = line_keys(mask(old.text).text)
         at = next((holders[line] for line in lines if line in holders), None)
@@ -248,11 +258,118 @@ def _whole_of(old: Memory, arrivals: Sequence[Arrival], marked: list[int]) -> in
     """The note of which `old` is a part, because a mark in its sentence was once taken to begin or end a comment."""
     for place, at in enumerate(marked):
         texts = [arrivals[each].draft.text for each in marked[place : place + _CUT_NOTES]]
-        if is_cut_from(old, texts) or is_cut_from(old, [texts[0].rpartition("-->")[2]]):
+        if _is_cut_from(old, texts) or _is_cut_from(old, [texts[0].rpartition("-->")[2]]):
             return at
     return None
 
 
 def _regroups(draft: Memory, old: Memory, lines: tuple[str, ...]) -> bool:
     """The same line under another heading, or on another day, is another note."""
-    return lines != line_keys(draft.text) and only_gains(draft, old)
+    return lines != line_keys(draft.text) and _only_gains(draft, old)
+
+
+def _pair(notes: Sequence[tuple[Note, Memory]], earlier: Sequence[Memory]) -> dict[int, Memory]:
+    """For each note and its draft, by position, the memory that it became. Equal notes take equal memories in turn."""
+    pairs: dict[int, Memory] = {}
+    free = {memory.id: memory for memory in sorted(earlier, key=lambda memory: not memory.active)}
+    stored = {memory.id: line_keys(mask(memory.text).text) for memory in earlier}
+    read = [line_keys(draft.text) for _, draft in notes]
+
+    def waiting() -> Iterator[tuple[int, Note, Memory]]:
+        return ((at, note, draft) for at, (note, draft) in enumerate(notes) if at not in pairs)
+
+    def pair_by(
+        key: Callable[[Memory], Hashable], fits: Callable[[Note, Memory, Memory], bool], tries: int | None = None
+    ) -> None:
+        alike: dict[Hashable, deque[Memory]] = defaultdict(deque)
+        for memory in free.values():
+            alike[stored[memory.id], key(memory)].append(memory)
+        for at, note, draft in waiting():
+            queue = alike.get((read[at], key(draft)), deque())
+            if old := next((memory for memory in islice(queue, tries) if fits(note, draft, memory)), None):
+                queue.remove(old)
+                pairs[at] = free.pop(old.id)
+
+    # The surest matches first, so that a looser one cannot take their memories.
+    pair_by(lambda memory: (memory.stated_context, repeat_key(memory.text)), _same_day)
+    pair_by(lambda memory: memory.stated_context, _same_day)
+    pair_by(lambda _: None, _gained_context, _TRIES)
+    pair_by(lambda _: None, _moved_under_another_heading)
+
+    masked = [memory for memory in free.values() if holds_mask(memory.text)]
+    projects = {memory.project for memory in free.values()}
+    for at, note, draft in waiting() if free else ():
+        edited = (free[key] for key in _first_ids(note, draft, projects) if key in free)
+        unmasked = (old for old in masked if old.id in free and _fills_masks(draft, old))
+        if old := next(edited, None) or next(unmasked, None):
+            pairs[at] = free.pop(old.id)
+    return pairs
+
+
+def _gained_context(note: Note, draft: Memory, old: Memory) -> bool:
+    return _only_gains(draft, old) and _same_day(note, draft, old, or_undated=True)
+
+
+def _moved_under_another_heading(note: Note, draft: Memory, old: Memory) -> bool:
+    return old.active and _same_day(note, draft, old)
+
+
+def _same_day(note: Note, draft: Memory, old: Memory, *, or_undated: bool = False) -> bool:
+    """`or_undated`: `old` may have been read before its file's name dated it, and so has the day of that import."""
+    day = note.date
+    return day in (None, old.date) or (or_undated and old.stated_context[0] != draft.stated_context[0])
+
+
+def _only_gains(draft: Memory, old: Memory) -> bool:
+    """Whether `draft` has all the context that `old` has."""
+    if "title" not in old.fixed or set(old.title.split(" > ")) <= set(draft.title.split(" > ")):
+        return True
+    parts, said = context_parts(draft.title), " ".join((draft.text, draft.summary, *draft.keywords, *draft.tags))
+    return all(part in parts or part in said for part in context_parts(old.title))
+
+
+def _first_ids(note: Note, draft: Memory, projects: set[str | None]) -> Iterator[str]:
+    """The ids that the note may have been given, with as much of its context as was read then. An edit keeps the id."""
+    labels = draft.title.split(" > ")
+    titles = [" > ".join(labels[start:end]) for end in range(len(labels), 0, -1) for start in range(end)]
+    for project in {draft.project, *projects}:
+        for title in (*titles, False):
+            yield from (new_id(project, title, draft.text, day) for day in {note.date, None})
+
+
+def _fills_masks(draft: Memory, old: Memory) -> bool:
+    """Whether `old` is `draft` with values masked that are no longer taken for secrets."""
+    if not holds_mask(old.text):
+        return False
+    first, *middle, last = _MASK.split(old.text)
+    at = len(first) if draft.text.startswith(first) else -1
+    for piece in middle:
+        found = draft.text.find(piece, at) if at >= 0 else -1
+        at = found + len(piece) if found >= 0 else -1
+    return at >= 0 and draft.text.endswith(last, at) and _only_gains(draft, old)
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
+def _has_comment_mark(text: str) -> bool:
+    return bool(_COMMENT_MARK.search(text))
+
+
+def _is_cut_from(old: Memory, texts: Sequence[str]) -> bool:
+    """Whether `old` is `texts` without some of what stands between comment marks, as release 0.4.0 read them."""
+    first, *others = ("".join(piece.split()) for text in texts for piece in _COMMENT_MARK.split(text))
+    whole = "".join(old.text.split())
+    if not whole.startswith(first):
+        return False
+    at = len(first)
+    for piece in others:
+        at += len(piece) if whole.startswith(piece, at) else 0
+    return at == len(whole)
+
+
+def line_keys(text: str) -> tuple[str, ...]:
+    """What each line says, whatever its indent, its mark and its comments."""
+    lines = without_comments(text).split("\n")
+    return tuple(filter(None, (repeat_key(_MARKS.sub("", line, count=1)) for line in lines)))

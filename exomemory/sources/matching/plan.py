@@ -14,8 +14,7 @@ from exomemory.note import Contents
 from exomemory.pipeline.saving import drafting
 from exomemory.reasons import because
 from exomemory.sources.formats.paths import file_name, is_gone
-from exomemory.sources.matching.one_file import Arrival, Matching, compare
-from exomemory.sources.matching.pairing import line_keys, without_comments
+from exomemory.sources.matching.one_file import Arrival, Matching, compare, line_keys, without_comments
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.index.selection import from_files, source_files

@@ -13,8 +13,7 @@ from exomemory.markdown import blocks as markdown
 from exomemory.markdown.blocks import Shape
 from exomemory.markdown.comments import Uncommented, without_comments
 from exomemory.markdown.lists import LABEL_CHARS, announces, ends_in_colon, labels_next_bullet
-from exomemory.markdown.passages import Context, passages, placed, short_label
-from exomemory.markdown.sections import fits_a_label, label
+from exomemory.markdown.passages import Context, fits_a_label, label, passages, placed, short_label
 from exomemory.store.entries import blocks
 from exomemory.store.entries.blocks import (
     ANY_PLACEHOLDER,
@@ -176,7 +175,7 @@ class _Entries:
         words = label(self._lines, heading)
         if heading.level != 1 or "preferences" in words.lower():
             return heading.level == 1
-        from exomemory.text.compare.polarity import is_negated
+        from exomemory.text.compare.words import is_negated
 
         return _is_hash_heading(heading) and not is_negated(words)
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from exomemory.text.compare.polarity import negations
 from exomemory.text.compare.specifics import absent, specifics
-from exomemory.text.compare.words import QUALIFIERS, is_grammar, tokens, words
+from exomemory.text.compare.words import QUALIFIERS, is_grammar, negations, tokens, words
 
 # An irregular verb changes its vowels, and may end in -en: freeze, froze, frozen.
 _IRREGULAR = re.compile(r"(?<=[a-z]{3})en$|(?<=[a-z])[aeiou]")

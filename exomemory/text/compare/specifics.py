@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from exomemory.text.compare.numbers import UNITS, Value, numbers, with_digits
-from exomemory.text.compare.times import take_times
+from exomemory.text.compare.values import UNITS, Value, numbers, take_times, with_digits
 from exomemory.text.compare.words import FUNCTION_WORDS, fold, language, weight, words
 
 _LIST_MARK = re.compile(r"^[ \t]*+(?:\d{1,3}[.)]|>)[ \t]", re.MULTILINE)

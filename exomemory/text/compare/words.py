@@ -1,4 +1,4 @@
-"""The words of a text, and how those of two texts differ. Japanese is cut by script, with no dictionary."""
+"""The words and negations of a text, and how two texts differ. Japanese is cut by script, with no dictionary."""
 
 import re
 import unicodedata
@@ -40,6 +40,21 @@ _GRAMMAR = """
 QUALIFIERS = frozenset(_QUALIFIERS.split())
 FUNCTION_WORDS = QUALIFIERS | frozenset(_GRAMMAR.split())
 _ARTICLES = frozenset(("a", "an", "the"))
+
+# Compiled on first use, since most callers count no negations.
+_NOT_NEGATIONS = (
+    r"(?i)\bnot only\b|\bor not\b|\bno (?:more|less|fewer) than\b|\bto avoid\b|避けるため"
+    r"|(?:なければ|なくては|ないと|ねば)(?:なら|なり|いけ)(?:ない|ません)"
+    r"|かもしれ(?:ない|ません)|だけで(?:は)?なく|[少危]な[いくか]|すみません|間もなく|問題な[いく]"
+)
+_NEGATION = (
+    r"(?i)(?<![A-Za-z_-])(?:not|no|never|none|nobody|nothing|nowhere|neither|nor|without|cannot|dont|unless|except"
+    r"|avoid(?:s|ed|ing)?|forbid(?:s|den)?|prohibit(?:s|ed)?|disallow(?:s|ed)?|banned|instead of|rather than"
+    r"|off[- ]limits)(?![A-Za-z_-])|n't(?![a-z])"
+    r"|な(?:い|かっ|く|けれ)|ません|(?<![こみ話])なし|無[いくし]|(?<![必ま])ず(?![つっれらかに])|(?<!ま)ずに|[るうくすむぶつ]な(?![ぁ-ゖ\w])"
+    r"|禁止|厳禁|不可(?![欠能])|不可能|不要|避け|ダメ|だめ|駄目|以外|(?<![A-Za-z])(?-i:NG)(?![A-Za-z])"
+)
+_ONLY = "(しか[^。、]{0,12}?)(?:ない|ません)"  # しか…ない means "only"
 
 
 def fold(text: str) -> str:
@@ -149,3 +164,12 @@ def reordered(old: list[str], new: list[str]) -> bool:
     """Whether the same words stand in another order, or with their particles changed round."""
     old, new = ([token.lower() for token in side] for side in (old, new))
     return old != new and Counter(old) == Counter(new)
+
+
+def is_negated(text: str) -> bool:
+    return negations(text) > 0
+
+
+def negations(text: str) -> int:
+    """How often `text` says no."""
+    return len(re.findall(_NEGATION, re.sub(_NOT_NEGATIONS, " ", re.sub(_ONLY, r"\1", fold(text)))))

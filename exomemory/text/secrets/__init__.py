@@ -1,5 +1,8 @@
 """Masks secrets in text, and leaves the words around them.
 
+`by_shape` finds those that look like secrets, such as a vendor's token. `names` finds words such as "password", and
+`by_wording` the values that they announce. Both ask `values` how random a value looks.
+
 The rules are written here because every hook runs them, and a maintained set is too slow to load: detect-secrets 1.5
 takes about 200 ms to import and scan one line. For the same reason a pattern is compiled only when plain string tests
 find that it could match.
@@ -8,7 +11,7 @@ find that it could match.
 from typing import NamedTuple
 
 from exomemory.text.not_secret import marked_values, may_hold_mark
-from exomemory.text.secrets import names, shapes
+from exomemory.text.secrets import by_shape, names
 from exomemory.text.secrets.values import MASK_START, Secret
 
 _PASSES = 8  # masking a secret can lay bare one that touched it; a few passes settle that, in linear time
@@ -36,11 +39,11 @@ def mask(text: str) -> Masked:
 def find_secrets(text: str) -> list[Secret]:
     """Where the secrets are, in order and apart. Of two that overlap, the one with a known shape counts."""
     lowered = text.replace("İ", "i").lower()  # the one letter that is longer in lower case
-    found = list(shapes.find(text, lowered))
+    found = list(by_shape.find(text, lowered))
     for name in names.find(text, lowered):
-        from exomemory.text.secrets import named  # most texts name no secret, and a hook is spared this import
+        from exomemory.text.secrets import by_wording  # most texts name no secret, which spares a hook this import
 
-        found += named.find(text, name)
+        found += by_wording.find(text, name)
     if not found:
         return []
     taken, secrets = bytearray(len(text)), []

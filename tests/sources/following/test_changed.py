@@ -8,7 +8,7 @@ import pytest
 from exomemory import Exomemory
 from exomemory.sources.following import catch_up
 from exomemory.sources.following.watch import locked
-from exomemory.sources.formats.textfile import TextFile
+from exomemory.sources.formats.source import TextFile
 from exomemory.store.state import readings
 from tests.sources.following.notes import NEW_PORT, PORT, QUEUE, codes, saying, texts, write
 

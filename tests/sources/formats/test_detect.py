@@ -4,7 +4,6 @@ import pytest
 
 from exomemory.errors import InputError
 from exomemory.limits import IMPORT_NOTES
-from exomemory.sources.formats import textfile
 from exomemory.sources.formats.detect import read
 from tests.sources.formats.outcomes import outcome, rendered
 from tests.support import shared_data
@@ -51,7 +50,7 @@ def test_a_missing_path_is_named(tmp_path):
 
 
 def test_a_file_over_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(textfile, "IMPORT_FILE_BYTES", 10)
+    monkeypatch.setattr("exomemory.sources.formats.source.IMPORT_FILE_BYTES", 10)
     with pytest.raises(InputError, match="limit"):
         load("- eleven bytes or more")
 

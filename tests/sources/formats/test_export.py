@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exomemory.memory import JudgedBy, Kind, Memory, Status
-from exomemory.sources.formats.export import to_note_files
 from exomemory.sources.formats.jsonl import to_jsonl
+from exomemory.sources.output import to_note_files
 from exomemory.text.normalise import clean
 from tests.support import memory
 

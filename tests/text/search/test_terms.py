@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exomemory.text.search.query import query_terms, shares
-from exomemory.text.search.terms import sounds, terms
+from exomemory.text.search.terms import english_sound, katakana_sound, sounds, terms
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,20 @@ def test_a_text_holds_all_of_the_query_that_it_is(text):
 @pytest.mark.parametrize("unit", ["a", "A", "a_", "_", "1.", "aA", "ア", "'", "a-"])
 def test_one_endless_word_makes_no_endless_term(unit):
     assert all(len(term) < 70 for term in terms("x" + unit * 50_000))
+
+
+LOANS = """
+    camera:カメラ sockets:ソケット folder:フォルダ password:パスワード account:アカウント message:メッセージ
+    session:セッション branch:ブランチ migration:マイグレーション method:メソッド template:テンプレート
+    schema:スキーマ index:インデックス network:ネットワーク service:サービス inventory:インベントリ
+"""
+
+
+@pytest.mark.parametrize("pair", LOANS.split())
+def test_a_loanword_sounds_like_its_english_word(pair):
+    english, katakana = pair.split(":")
+    assert english_sound(english) == katakana_sound(katakana) != ""
+
+
+def test_a_word_of_too_few_sounds_has_none():
+    assert {english_sound("log"), english_sound("s"), katakana_sound("ログ"), katakana_sound("ー")} == {""}

@@ -1,23 +1,43 @@
-"""Markdown files, alone or in a folder."""
+"""Markdown files, alone or in a folder.
+
+`Folder` finds and opens the pages. `read_documents` tells whether each is one note or many, and reads the files that it
+imports. `MarkdownSource` holds the notes of them all.
+"""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from exomemory.errors import InputError, Problem
 from exomemory.limits import FOLDER_BYTES, FOLDER_LINES, check_count
+from exomemory.markdown.front_matter import NO_FRONT_MATTER
+from exomemory.markdown.passages import Passage, passage_of
 from exomemory.note import Contents
-from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, NoNote
-from exomemory.sources.formats.markdown.properties import FileName, stated_date
+from exomemory.sources.formats.markdown import includes
+from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, NoNote
+from exomemory.sources.formats.markdown.notefile import NoteFile
+from exomemory.sources.formats.markdown.outline import Outline
+from exomemory.sources.formats.markdown.properties import (
+    INSTRUCTION_FILES,
+    MANY_NOTES,
+    FileName,
+    is_decision_record,
+    properties,
+    role,
+    stated_date,
+)
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, PassedOver, ignored_folders, leads_out, walk
-from exomemory.sources.formats.source import Files, Outcome, Source
-from exomemory.sources.formats.textfile import TextFile, read_bytes, unreadable
+from exomemory.sources.formats.source import Files, Outcome, Source, TextFile, read_bytes, unreadable
+from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import digest
 
 Listing = list[list[str]]  # the headings above a note's index lines, then the label and the hook of each line
+
+_DRAWINGS = ("tldraw-", "excalidraw-")  # the frontmatter keys of editors' drawing plugins start so
 
 
 class Seen(NamedTuple):
@@ -181,3 +201,83 @@ class MarkdownSource(Source):
                 if str(self.root / name) not in reported:
                     self.problems.append(Problem(str(self.root / name), 1, error.message))
         return files
+
+
+def is_one_note(page: MarkdownFile) -> bool:
+    if role(page.path.stem) in MANY_NOTES:
+        return bool(page.title)
+    return page.front_matter is not None or is_decision_record(page)
+
+
+def document_of(page: MarkdownFile, name: FileName) -> Document:
+    return NoteFile(page, name) if is_one_note(page) else Outline(page, name)
+
+
+def why_no_note(page: MarkdownFile) -> str:
+    """Why a page that was only found in a folder is passed over. Empty if it is read."""
+    front_matter = page.front_matter or NO_FRONT_MATTER
+    if any(key.startswith(_DRAWINGS) for key in front_matter.fields):
+        return "a drawing"
+    worded = list(islice((line for line in page.lines[page.body :] if re.search(r"\w", line)), 2))
+    only_its_name = len(worded) == 1 and (role(page.heading) == role(page.path.stem) or _is_a_day(page.heading))
+    if worded and not only_its_name:
+        return ""
+    is_described = front_matter.text("description") or front_matter.text("summary") or properties(page).others
+    return "" if is_described or EXPORT_KEY in front_matter.fields else "an empty page"
+
+
+def _is_a_day(heading: str) -> bool:
+    return parse_date(heading) is not None and not re.search(r"\w{4}", split_date(heading)[1])
+
+
+def may_import(page: MarkdownFile) -> bool:
+    return role(page.path.stem) in INSTRUCTION_FILES and "@" in page.file.text
+
+
+def read_documents(
+    root: Path,
+    pages: dict[str, tuple[MarkdownFile, FileName]],
+    *,
+    follow: bool,
+    was_read: Callable[[Path], bool] = lambda real: False,
+) -> dict[str, Document]:
+    """By their paths under `root`. With `follow`, also those that the instruction files among them import."""
+    documents: dict[str, Document] = {}
+    seen = {page.source for page, _ in pages.values()}
+
+    def add(key: str, page: MarkdownFile, name: FileName, above: str, hops: int) -> None:
+        if is_one_note(page) or not (hops or role(page.path.stem) in INSTRUCTION_FILES):
+            documents[key] = document_of(page, name._replace(folder=above) if above else name)
+            return
+        found: list[tuple[Passage, str]] = []
+
+        def take(passage: Passage) -> bool:
+            # A line such as `See @rules.md:` may have become the lead-in of the passage.
+            over = passage.context
+            lead_ins = [passage_of(page.lines, block, over[:at]) for at, block in enumerate(over) if not block.level]
+            for each in (*lead_ins, passage):
+                found.extend((each, written) for written in includes.included(each.text, page.path.parent))
+            return includes.is_only_includes(passage.text, page.path.parent)
+
+        documents[key] = outline = Outline(page, name, skip=take, above=above)
+        for passage, written in dict.fromkeys(found) if follow else ():
+            try:
+                path = includes.locate(written, page.path.parent, root)
+                if (source := os.path.realpath(path)) in seen or was_read(Path(source)):
+                    continue
+                seen.add(source)
+                if hops == includes.MOST_HOPS:
+                    raise InputError("not_followed", f"it is more than {includes.MOST_HOPS} imports deep")
+                if (file := TextFile(path)).binary:
+                    raise InputError("not_followed", "it is not a text file")
+                imported = MarkdownFile(file)
+            except InputError as error:
+                message = f"@{written} was not imported: {error.message}"
+                outline.problems.append(page.file.problem(passage.start + 1, message))
+            else:
+                context = " > ".join(filter(None, (outline.context_of(passage), includes.label(passage.text, written))))
+                add(os.path.relpath(path, root), imported, FileName.alone(path), context, hops + 1)
+
+    for key, (page, name) in pages.items():
+        add(key, page, name, "", 0)
+    return documents

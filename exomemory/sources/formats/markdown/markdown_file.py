@@ -10,8 +10,7 @@ from exomemory.markdown.comments import without_comments
 from exomemory.markdown.front_matter import read_front_matter
 from exomemory.memory import Memory
 from exomemory.note import Note
-from exomemory.sources.formats.source import Outcome
-from exomemory.sources.formats.textfile import Edit, TextFile
+from exomemory.sources.formats.source import Edit, Outcome, TextFile
 from exomemory.text.normalise import clean, one_line
 
 EXPORT_KEY = "exomemory"  # in a note that `export` wrote, whose every field means what it does in a memory

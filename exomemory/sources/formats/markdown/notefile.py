@@ -8,19 +8,21 @@ from typing import Any
 from exomemory.markdown.front_matter import NO_FRONT_MATTER, field_line
 from exomemory.memory import Kind, Memory
 from exomemory.note import Note
-from exomemory.sources.formats.markdown.decisions import (
+from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
+from exomemory.sources.formats.markdown.properties import (
+    TOPIC_TYPES,
+    FileName,
+    end_date,
     is_decision_record,
     lapsed_status,
     opening,
+    properties,
     says_outdated,
     status,
     written_date,
 )
-from exomemory.sources.formats.markdown.markdown_file import EXPORT_KEY, Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import TOPIC_TYPES, FileName, end_date, properties
 from exomemory.sources.formats.record import BadRecord, to_note
-from exomemory.sources.formats.source import Outcome
-from exomemory.sources.formats.textfile import Edit
+from exomemory.sources.formats.source import Edit, Outcome
 from exomemory.text.context import context_line
 from exomemory.text.normalise import clean, clip, one_line
 

@@ -7,16 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from exomemory.markdown.blocks import Block, Shape, bullet_margin, bullet_mark
 from exomemory.markdown.front_matter import NO_FRONT_MATTER
 from exomemory.markdown.lists import announces, is_short_label
-from exomemory.markdown.passages import Passage, passage_of, passages
-from exomemory.markdown.sections import label
+from exomemory.markdown.passages import Passage, label, passage_of, passages
 from exomemory.memory import Kind
 from exomemory.note import Note
-from exomemory.sources.formats.markdown.decisions import lapsed_status, says_outdated
 from exomemory.sources.formats.markdown.markdown_file import Document, MarkdownFile, wording
-from exomemory.sources.formats.markdown.properties import CLINE_LOGS, FileName, properties, role
-from exomemory.sources.formats.source import Outcome
-from exomemory.sources.formats.textfile import Edit
-from exomemory.text.compare.polarity import is_negated
+from exomemory.sources.formats.markdown.properties import (
+    CLINE_LOGS,
+    FileName,
+    lapsed_status,
+    properties,
+    role,
+    says_outdated,
+)
+from exomemory.sources.formats.source import Edit, Outcome
+from exomemory.text.compare.words import is_negated
 from exomemory.text.context import context_line
 from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import TITLE_CHARS, clean, one_line

@@ -1,1 +1,0 @@
-"""Claude Code's auto memory: a topic file for each note, and MEMORY.md as their index."""
