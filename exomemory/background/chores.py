@@ -75,7 +75,8 @@ class Round:
         """The most important notes first, a few requests at a time. Each note is asked about once in a round."""
         while not self._has_stopped:
             run = self._new_run(self._work.scope)
-            due = (q for q in encode.STEP.questions(run.snapshot) if q.key not in self._tried and self._is_open(q.key))
+            unlabelled = encode.about_stored(run.snapshot.active.values())
+            due = (q for q in unlabelled if q.key not in self._tried and self._is_open(q.key))
             # The first request of each go is sent alone.
             requests = islice(pack(encode.STEP, due), 1 + self._work.config.concurrency)
             if not (questions := [question for request in requests for question in request.questions]):

@@ -10,7 +10,6 @@ import pytest
 from exomemory import Exomemory, config
 from exomemory.background import unattended
 from exomemory.errors import ExomemoryError
-from exomemory.operations import maintain
 from exomemory.store import jobs
 from exomemory.store.state.ledger import Ledger
 from tests.delivery.driving import at_once, context, event, fire, listed, noted, save, settle, start
@@ -89,7 +88,7 @@ def test_each_failure_doubles_the_wait_and_a_success_ends_it(home, monkeypatch):
 
     tried = []
     with monkeypatch.context() as broken:
-        broken.setattr(maintain, "maintain_unattended", fail)
+        broken.setattr(unattended, "maintain_unattended", fail)
         for day in range(1, 16):
             monkeypatch.setenv("EXOMEMORY_NOW", f"2026-12-{day:02}")
             tried += [day] * is_due(home)
@@ -106,7 +105,7 @@ def start_on(day, **env):
 
 
 def test_a_run_that_is_killed_backs_off_too(home, monkeypatch):
-    monkeypatch.setattr(maintain, "maintain_unattended", lambda work: sys.exit(1))
+    monkeypatch.setattr(unattended, "maintain_unattended", lambda work: sys.exit(1))
     with pytest.raises(SystemExit):
         unattended.run(home)
     assert not is_due(home)

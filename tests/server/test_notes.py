@@ -21,12 +21,12 @@ def test_the_tools_and_their_arguments_are_those_promised():
     schemas = {tool["name"]: tool["inputSchema"] for tool in offer()["tools"]}
     assert {name: " ".join(schema["properties"]) for name, schema in schemas.items()} == {
         "remember": "text kind importance title tags keywords_en keywords_ja everywhere replaces date pin "
-        "summary cues expires",
+        "summary cues expires triggers",
         "recall": "query limit archived all_projects part",
-        "update": "id text kind importance pin everywhere expires",
+        "update": "id text kind importance pin everywhere expires triggers mute",
         "forget": "id",
         "share": "id even_global",
-        "setup": "import_auto_memory follow_auto_memory follow_repository",
+        "setup": "import_auto_memory follow_auto_memory follow_repository background_judge picks learn_earlier",
         "maintain": "dry_run",
         "submit_verdicts": "ticket reply",
         "consolidate": "path apply accept",

@@ -36,11 +36,16 @@ def about(memory: Memory, nearest: Iterable[Memory] = ()) -> NoteQuestion:
     return NoteQuestion(Encode.name, (memory,), tuple(nearest))
 
 
-def is_due(memory: Memory, *, unattended: bool) -> bool:
-    """Whether a model has yet to label this text. What the user labelled waits for a run that nobody is watching."""
-    if memory.origin is Origin.ACCOUNT or memory.judged_text == memory.text_digest:
-        return False
-    return unattended or memory.judged_by is not JudgedBy.USER
+def is_due(memory: Memory) -> bool:
+    """Whether a model has yet to label this text."""
+    return memory.origin is not Origin.ACCOUNT and memory.judged_text != memory.text_digest
+
+
+def about_stored(memories: Iterable[Memory]) -> list[NoteQuestion]:
+    """A question for each of `memories` that is due. The most important come first, since a run may be cut short."""
+    due = [memory for memory in memories if is_due(memory)]
+    due.sort(key=lambda memory: (memory.pinned, memory.kind is Kind.PREFERENCE, memory.importance), reverse=True)
+    return [NoteQuestion(Encode.name, (memory,), stored=True) for memory in due]
 
 
 class Encode(Step[NoteQuestion, Labels]):
@@ -48,10 +53,8 @@ class Encode(Step[NoteQuestion, Labels]):
     question, verdict = NoteQuestion, Labels
 
     def questions(self, snapshot: Snapshot) -> list[NoteQuestion]:
-        """The most important first, since a run may be cut short."""
-        due = [memory for memory in snapshot.active.values() if is_due(memory, unattended=snapshot.unattended)]
-        due.sort(key=lambda memory: (memory.pinned, memory.kind is Kind.PREFERENCE, memory.importance), reverse=True)
-        return [NoteQuestion(self.name, (memory,), stored=True) for memory in due]
+        """Maintenance leaves alone what the user has labelled. Only the background judge adds cues to that."""
+        return about_stored(memory for memory in snapshot.active.values() if memory.judged_by is not JudgedBy.USER)
 
     def show(self, question: NoteQuestion) -> Any:
         (note,) = question.memories

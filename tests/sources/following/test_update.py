@@ -29,7 +29,7 @@ def test_an_edited_note_keeps_its_labels_until_it_is_judged_again(m, notes, clau
     new = saying(m, edited)
     assert [getattr(new, name) for name in LABELS] == [getattr(old, name) for name in LABELS]
     assert (new.importance, bool(new.triggers), new.muted, claude.calls) == (9, True, True, calls)
-    assert [memory.text for memory in m.list() if is_due(memory, unattended=False)] == [edited]
+    assert [memory.text for memory in m.list() if is_due(memory)] == [edited]
     claude.default = encodes(importance=4, cues=["open the port"])
     m.maintain()
     assert (saying(m, edited).importance, saying(m, edited).cues) == (4, ("open the port",))
