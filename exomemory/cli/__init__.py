@@ -1,4 +1,8 @@
-"""The command line: a thin door onto the facade."""
+"""The command line. Each command reads its options, calls one operation and shows the result.
+
+Start with `everyday`. There is one such module for each section of `--help`. They share `command` (the decorator that
+opens the store and adds --json), `views` (memories and reports as text) and `terminal`.
+"""
 
 import os
 import sys
@@ -11,20 +15,18 @@ from exomemory import __version__
 from exomemory.cli import terminal
 from exomemory.errors import ExomemoryError, file_error
 
-# Each command's module is imported only when it runs.
+# Each section of --help: its module, and the commands in it. A module is imported only when one of them runs.
 _SECTIONS = {
-    "Every day": {"remember": "everyday", "recall": "everyday", "list": "everyday", "show": "everyday"},
-    "One memory": dict.fromkeys(("edit", "pin", "unpin", "move", "forget", "restore", "erase"), "curate"),
-    "What Claude is given": {"log": "given", "why": "given", "replay": "replay"}
-    | dict.fromkeys(("mute", "unmute", "triggers"), "curate"),
-    "Upkeep": dict.fromkeys(("maintain", "consolidate", "review", "history", "undo"), "upkeep"),
-    "In and out": dict.fromkeys(("import", "export", "classify"), "transfer") | {"learn": "learn", "sync": "sync"},
-    "With other files": dict.fromkeys(("follow", "unfollow", "share"), "following"),
-    "Health": dict.fromkeys(("status", "doctor", "report"), "health") | {"project": "projects"},
-    "Set-up": dict.fromkeys(("init", "demo", "completion", "mcp", "hook"), "setup")
-    | dict.fromkeys(("off", "on", "background"), "switch"),
+    "Every day": ("everyday", "remember recall list show"),
+    "One memory": ("curate", "edit pin unpin mute unmute triggers move forget restore erase"),
+    "What Claude is given": ("delivery", "log why replay"),
+    "Upkeep": ("upkeep", "maintain consolidate review history undo"),
+    "In and out": ("transfer", "import export classify learn sync"),
+    "Following files": ("following", "follow unfollow share"),
+    "Health": ("health", "status doctor report project"),
+    "Set-up": ("setup", "init demo off on background completion mcp hook"),
 }
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+_MODULES = {name: module for module, names in _SECTIONS.values() for name in names.split()}
 
 
 class _Commands(click.Group):
@@ -38,8 +40,8 @@ class _Commands(click.Group):
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in _SECTIONS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
+        for title, (_, names) in _SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names.split()))
             with formatter.section(title):
                 formatter.write_dl([(f"{each.name:12}", each.get_short_help_str(64)) for each in commands])
 
@@ -49,7 +51,7 @@ class _Commands(click.Group):
 def exomemory() -> None:
     """Long-term memory for Claude Code, in Japanese and English.
 
-    Try `exomemory demo`. Each command has examples in its --help, and takes --json.
+    Try `exomemory demo`. Each command has examples in its --help. Add --json for output that a program can read.
     """
 
 

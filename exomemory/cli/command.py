@@ -21,7 +21,7 @@ exclude_option = click.option(
     "--exclude",
     metavar="GLOB",
     multiple=True,
-    help="Pass over files and folders with this name, or this path under PATH.",
+    help="Skip files and folders with this name, or this path under PATH.",
 )
 from_option = click.option(
     "--from", "tool", type=click.Choice(["claude-code"]), help="This project's auto memory, instead of PATH."
@@ -37,7 +37,7 @@ class Result(NamedTuple):
 
 
 class TextCommand(click.Command):
-    """Takes a text that starts with a dash (`- a bullet`, `--force`) for text, when it is the only text given."""
+    """A command whose text may start with a dash (`- a bullet`, `--force`), if it is given as one argument."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         known = {name: p for p in self.get_params(ctx) if isinstance(p, click.Option) for name in p.opts}
@@ -66,10 +66,11 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  exomemory {line}" for line in lines)
 
 
-def command(name: str, *shown: str, cls: type[click.Command] = click.Command, internal: bool = False) -> Decorator:
+def command(name: str, *usages: str, cls: type[click.Command] = click.Command, internal: bool = False) -> Decorator:
     """Makes a command of a function that takes an Exomemory and its options, and returns a Result.
 
-    With `internal` it takes a Workspace instead, for what the public API does not offer.
+    `usages` has the examples for its help. With `internal` it takes a Workspace instead, for what the public API
+    does not offer.
     """
 
     def decorate(function: Callable[..., Result]) -> click.Command:
@@ -88,7 +89,7 @@ def command(name: str, *shown: str, cls: type[click.Command] = click.Command, in
                 result.show()
             return result.status
 
-        made = click.command(name, cls=cls, epilog=examples(*shown))(run)
+        made = click.command(name, cls=cls, epilog=examples(*usages))(run)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON value."))
         return made
 

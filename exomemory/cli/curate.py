@@ -5,7 +5,6 @@ import click
 from exomemory.api import Exomemory
 from exomemory.cli import terminal, views
 from exomemory.cli.command import Result, command, id_argument, wants_json
-from exomemory.cli.editor import edited
 from exomemory.errors import InputError
 from exomemory.memory import Memory
 from exomemory.operations import curate
@@ -27,7 +26,7 @@ def edit(work: Workspace, id: str, text: str | None) -> Result:
     """Change a memory's text in $VISUAL or $EDITOR."""
     old = work.find(id)
     curate.require_own(old, "edited")  # before the user has typed anything
-    with edited(old.text, text) as new_text:
+    with terminal.edited(old.text, text) as new_text:
         new = curate.edit(work, old, new_text)
     return _done("Unchanged:" if new == old else "Edited", new)
 
@@ -49,14 +48,14 @@ def unpin(memory: Exomemory, id: str) -> Result:
 @command("mute", "mute 3fa9")
 @id_argument
 def mute(memory: Exomemory, id: str) -> Result:
-    """Stop volunteering a memory; `recall` still finds it."""
+    """Stop giving Claude a memory unasked; `recall` still finds it."""
     return _done("Muted", memory.mute(id))
 
 
 @command("unmute", "unmute 3fa9")
 @id_argument
 def unmute(memory: Exomemory, id: str) -> Result:
-    """Let the hooks give a muted memory again."""
+    """Give Claude a muted memory again when it is relevant."""
     return _done("Unmuted", memory.unmute(id))
 
 
@@ -69,7 +68,11 @@ def unmute(memory: Exomemory, id: str) -> Result:
 @click.option("--add", multiple=True, metavar="TRIGGER", help="A trigger to add. May be repeated.")
 @click.option("--remove", multiple=True, metavar="TRIGGER", help="A trigger to remove, as it is listed.")
 def triggers(memory: Exomemory, id: str, add: tuple[str, ...], remove: tuple[str, ...]) -> Result:
-    """List or change the tool calls that a memory stops."""
+    """List or change the commands and edits that bring up a memory.
+
+    A tool call that matches a trigger is stopped once, so that Claude reads the memory first. If Claude repeats the
+    call, it goes through.
+    """
     found = memory.edit_triggers(id, add=add, remove=remove)
 
     def show() -> None:

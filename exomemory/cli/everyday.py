@@ -9,8 +9,8 @@ from exomemory import config
 from exomemory.api import Exomemory
 from exomemory.cli import views
 from exomemory.cli.command import KINDS, Result, TextCommand, command, id_argument
-from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import read_stdin, say, styled, table
+from exomemory.cli.views import project_name
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Memory
 from exomemory.operations.lookup import lineage
@@ -22,7 +22,7 @@ _BYTES_PER_CHARACTER = 4  # at most, in any encoding
 
 
 def _gist(memory: Memory) -> str:
-    """An imported bullet's title is only its heading, so the text follows a title that a person wrote."""
+    """The title. An imported bullet's title is only the heading above it, so there the text is added."""
     label = memory.title.rstrip(":：")
     return memory.title if memory.content == memory.text else clip(f"{label}: {memory.text[:200]}", 100)
 
@@ -57,10 +57,10 @@ def filters(function: Callable[..., Result]) -> Callable[..., Result]:
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="A tag. May be repeated.")
 @click.option("--global", "global_", is_flag=True, help="Show it in every project.")
 @click.option("--pin", is_flag=True, help="Never expire it, nor change it without consent.")
-@click.option("--expires", metavar="DATE", help="Its last day. After it no hook shows it, and maintenance archives it.")
+@click.option("--expires", metavar="DATE", help="The last day on which it holds. Maintenance then archives it.")
 @click.option("--replaces", metavar="ID", help="The memory that this one makes out of date.")
-@click.option("--before-command", multiple=True, metavar="WORDS", help="Stop such a command once, to show the note.")
-@click.option("--before-edit", multiple=True, metavar="GLOB", help="Show the note before such a file is changed.")
+@click.option("--before-command", multiple=True, metavar="WORDS", help="Stop Claude once before such a command.")
+@click.option("--before-edit", multiple=True, metavar="GLOB", help="Stop Claude once before it edits such a file.")
 def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result:
     """Save a note. With - as TEXT, read it from standard input."""
     commands, paths = options.pop("before_command"), options.pop("before_edit")
@@ -85,7 +85,10 @@ def remember(memory: Exomemory, text: tuple[str, ...], **options: Any) -> Result
 @click.option("--no-touch", is_flag=True, help="Do not count this as a use of the memories.")
 @filters
 def recall(memory: Exomemory, query: tuple[str, ...], no_touch: bool, **options: Any) -> Result:
-    """Find memories by Recency × Importance × Relevance."""
+    """Search memories, in Japanese or English.
+
+    The best match comes first, scored by Recency × Importance × Relevance.
+    """
     hits = memory.recall(" ".join(query), touch=not no_touch, **options)
 
     def show() -> None:
@@ -129,7 +132,10 @@ def list_(memory: Exomemory, **options: Any) -> Result:
 @command("show", "show 3fa9", internal=True)
 @id_argument
 def show_(work: Workspace, id: str) -> Result:
-    """Show one memory in full, with its lineage. The start of an id is enough."""
+    """Show one memory in full, and what it came from or became.
+
+    The start of an id is enough.
+    """
     found = work.find(id)
     family = work.reader.read(lambda index: lineage(index, found))
 

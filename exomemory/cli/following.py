@@ -8,8 +8,8 @@ from exomemory import arguments
 from exomemory.claude_code import auto_memory_folder
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, exclude_option, from_option, id_argument, wants_json
-from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
+from exomemory.cli.views import project_name
 from exomemory.errors import InputError, Notice
 from exomemory.sources.following import follow as following
 from exomemory.sources.following import share as sharing
@@ -20,12 +20,15 @@ from exomemory.workspace import Workspace
 @click.argument("path", required=False, type=PATH)
 @from_option
 @exclude_option
-@click.option("--global", "global_", is_flag=True, help="Show the memories in every project. Not for a repository's.")
+@click.option(
+    "--global", "global_", is_flag=True, help="Show the memories in every project. Not for a repository's notes."
+)
 def follow(work: Workspace, path: Path | None, tool: str | None, exclude: tuple[str, ...], global_: bool) -> Result:
-    """Keep the store in step with a file or folder, or list those.
+    """Keep the store in step with a file or folder of notes.
 
-    PATH is anything that `import` reads, and is never written. An edit there replaces its memory, and a deletion
-    archives it. Patterns given with --exclude are kept, until it is followed again with others.
+    PATH is anything that `import` reads, and is never written. Editing a note there replaces its memory, and deleting
+    one archives it. Patterns given with --exclude hold until you follow PATH again with others. With no argument,
+    this lists what is followed.
     """
     if not (path or tool or global_ or exclude):
         found = following.followed_sources(work)
@@ -58,9 +61,10 @@ def unfollow(work: Workspace, path: Path | None, tool: str | None) -> Result:
 @id_argument
 @click.option("--yes", is_flag=True, help="Share a global memory without asking first.")
 def share(work: Workspace, id: str, yes: bool) -> Result:
-    """Write a memory to the repository's .claude/memory for the team.
+    """Give a memory to the team, as a file in the repository.
 
-    It becomes a topic file and a line of MEMORY.md there, and that folder is followed. Nothing is committed.
+    It becomes a topic file and a line of MEMORY.md in .claude/memory, and that folder is followed. Nothing is
+    committed.
     """
     memory = work.find(id)
     sharing.check(work, memory)

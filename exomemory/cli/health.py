@@ -1,4 +1,4 @@
-"""The commands that show how a store is doing."""
+"""The commands that show how a store is doing, and which project a folder belongs to."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exomemory import arguments
+from exomemory.api import Exomemory
 from exomemory.cli.command import Result, command
-from exomemory.cli.given import in_words
-from exomemory.cli.projects import project_name
+from exomemory.cli.delivery import totals_in_words
 from exomemory.cli.terminal import say, styled
-from exomemory.cli.views import count, when
+from exomemory.cli.views import count, project_name, when
 from exomemory.delivery.log import Totals
 from exomemory.store import switches
 from exomemory.text.normalise import one_line
@@ -18,11 +18,19 @@ from exomemory.workspace import Workspace
 
 if TYPE_CHECKING:
     from exomemory.doctor.operation import Diagnosis
+    from exomemory.operations.projects import Identity
 
 # Not the current folder, which is usually a repository: the report holds every project's memories.
 _REPORT = "~/exomemory-report.html"
 _SHOWN_ALIKE = 20  # findings with the same cure; --json has the rest
 _COLOURS = {"problem": "red", "note": "yellow", "fixed": "green"}
+
+_KNOWN_BY = {
+    "remote": "its git remote",
+    "commit": "its first commit, since it has no remote",
+    "path": "its path, since it has no remote or first commit of its own",
+    "link": "a link, since this folder is in no repository",
+}
 
 
 @command("status", "status", "status --json", internal=True)
@@ -80,7 +88,7 @@ def _show_status(state: dict[str, Any]) -> None:
         _row("", f"in the background at {when(background['time'])}: {outcome}", alarm=bool(background["error"]))
     _row("Proposals", f"{state['proposals']:,} waiting: exomemory review" if state["proposals"] else "none waiting")
 
-    _row("This week", in_words(Totals(**state["week"])) if state["week"] else "not known: the log is off")
+    _row("This week", totals_in_words(Totals(**state["week"])) if state["week"] else "not known: the log is off")
     if briefing := state["hooks"]["briefing"]:
         shown = f"{count(len(briefing['shown']), 'memory', 'memories')} shown, {briefing['left_out']:,} left out"
         _row("Hooks", f"last briefing {when(briefing['time'])}: {shown}")
@@ -106,11 +114,11 @@ def _row(label: str, text: str, *, alarm: bool = False) -> None:
 
 
 @command("doctor", "doctor", "doctor --fix", internal=True)
-@click.option("--fix", is_flag=True, help="Mend what is safe to mend.")
+@click.option("--fix", is_flag=True, help="Fix the problems that are safe to fix.")
 def doctor(work: Workspace, fix: bool) -> Result:
-    """Check the store, index, settings and plugin; name each cure.
+    """Find problems in the store, index, settings and plugin.
 
-    The exit status is 0 whatever it finds. With --json, `ok` says whether all is well.
+    It says how to fix each. The exit status is 0 whatever it finds. With --json, `ok` says whether all is well.
     """
     from exomemory.doctor.operation import examine
 
@@ -153,3 +161,33 @@ def report(work: Workspace, out: str) -> Result:
     number = write(work, target)
     told = f"Wrote {count(number, 'memory', 'memories')} to {target}\nOpen it in a browser: {target.as_uri()}"
     return Result(lambda: {"path": str(target), "memories": number}, lambda: say(styled(told)))
+
+
+@command("project", "project", "project --link ../upstream", "project --unlink github.com/acme/starter")
+@click.option("--link", metavar="OTHER", help="Treat this and OTHER as one project, with the same memories.")
+@click.option("--unlink", metavar="OTHER", help="Keep OTHER's memories apart, and stop suggesting the link.")
+def project(memory: Exomemory, link: str | None, unlink: str | None) -> Result:
+    """Show which project this is, or link it to another place.
+
+    OTHER is a folder, a remote's URL or a project's id. Link a fork, a submodule or a folder without git. No memory
+    changes, and sync carries the link to your other machines.
+    """
+    if link is not None and unlink is not None:
+        raise click.UsageError("give --link or --unlink, not both")
+    if link is not None:
+        found = memory.link_project(link)
+    else:
+        found = memory.project() if unlink is None else memory.unlink_project(unlink)
+    return Result(found.to_json, lambda: _show_project(found))
+
+
+def _show_project(found: "Identity") -> None:
+    if found.basis:
+        say(styled(found.name, bold=True), styled(f"in {found.root} is known by {_KNOWN_BY[found.basis]}."))
+    else:
+        say("This folder is in no repository, so only global memories are seen and saved here.")
+    for each, number in found.ids.items():
+        if number or each == found.id:
+            say(f"{number:7,}", styled(f"under {each}"), "(new memories go here)" * (each == found.id))
+    for other in found.probably:
+        say(styled(f"{other.message}; {other.cure}.", fg="yellow"))

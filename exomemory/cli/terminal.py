@@ -1,14 +1,17 @@
-"""The three standard streams. Whatever comes from a memory goes out as plain text."""
+"""The standard streams and the user's editor. Whatever comes from a memory goes out as plain text."""
 
 import io
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
-from exomemory.errors import InputError
+from exomemory.errors import ExomemoryError, InputError
 from exomemory.text.decoding import decode
 from exomemory.text.normalise import one_line, printable
 
@@ -71,3 +74,34 @@ def table(header: list[str], rows: list[list[str]]) -> None:
             last = set_cell_size(last, room - 1) + "…"
         line = "  ".join([*map(set_cell_size, fixed, widths), last]).rstrip()
         say(styled(line, bold=True) if number == 0 else line)
+
+
+@contextmanager
+def edited(text: str, given: str | None = None) -> Iterator[str]:
+    """Let the user edit `text` in their editor, unless the new text is `given`.
+
+    If the caller then fails to save it, the error names the file that still holds what they typed.
+    """
+    if given is not None:
+        yield given
+        return
+    import tempfile  # `remember` and `recall` load this module too, and do not need it
+
+    descriptor, name = tempfile.mkstemp(prefix="exomemory-", suffix=".md")
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(f"{text}\n".encode())
+    path = Path(name)
+    try:
+        click.edit(filename=name)
+    except click.ClickException as error:
+        path.unlink()
+        raise ExomemoryError("editor_failed", f"{error.message}; nothing was changed (set $EDITOR)") from error
+    new = decode(path.read_bytes()).text
+    try:
+        yield new
+    except ExomemoryError as error:
+        if new.strip():
+            raise type(error)(error.code, f"{error.message}; your text is in {path}") from error
+        path.unlink()
+        raise
+    path.unlink()

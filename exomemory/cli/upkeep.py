@@ -9,13 +9,15 @@ from exomemory.api import Exomemory
 from exomemory.changes import Change, Report
 from exomemory.cli import terminal, views
 from exomemory.cli.command import PATH, Result, command, wants_json
-from exomemory.cli.editor import edited
 
 
 @command("maintain", "maintain --dry-run", "maintain")
 @click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing.")
 def maintain(memory: Exomemory, dry_run: bool) -> Result:
-    """Promote, expire, merge and shorten; repair MEMORY.md."""
+    """Tidy the store: label, merge, shorten and expire memories.
+
+    It also turns episodes that keep being recalled into knowledge, and repairs MEMORY.md. One `undo` reverses it.
+    """
     report = memory.maintain(dry_run=dry_run)
 
     def show() -> None:
@@ -109,12 +111,12 @@ def review(
         rest = tuple(change.id for change in memory.review().proposals if not change.id.startswith(named))
         accept, reject = accept + rest * accept_all, reject + rest * reject_all
     elif not named and terminal.is_interactive() and not wants_json():
-        return _walk(memory)
+        return _ask_about_each(memory)
     report = memory.review(accept=accept, reject=reject, edit=dict(edit))
     return Result(report.to_json, lambda: views.report(report, accept="exomemory review --accept ID"))
 
 
-def _walk(memory: Exomemory) -> Result:
+def _ask_about_each(memory: Exomemory) -> Result:
     """Each decision is committed at once, so that stopping halfway loses none."""
     report = memory.review()
     skipped: set[str] = set()
@@ -137,7 +139,7 @@ def _walk(memory: Exomemory) -> Result:
 def _decide(memory: Exomemory, change: Change, answer: str) -> Report:
     if answer != "e":
         return memory.review(accept=[change.id]) if answer == "a" else memory.review(reject=[change.id])
-    with edited(change.after[-1].text) as text:
+    with terminal.edited(change.after[-1].text) as text:
         return memory.review(edit={change.id: text})
 
 
@@ -145,7 +147,7 @@ def _decide(memory: Exomemory, change: Change, answer: str) -> Report:
 @click.argument("run", required=False)
 @click.option("-n", "--limit", type=click.IntRange(1), help="The most runs to show.")
 def history(memory: Exomemory, run: str | None, limit: int | None) -> Result:
-    """List the runs that changed something, newest first; or show one."""
+    """List the runs that changed something, or show one of them."""
     runs = [
         each for each in memory.history(limit=None if run else limit) if run is None or run in (each.id, each.id[1:])
     ]
@@ -176,7 +178,8 @@ def history(memory: Exomemory, run: str | None, limit: int | None) -> Result:
 def undo(memory: Exomemory, run: str | None) -> Result:
     """Reverse a run, keeping what was changed after it.
 
-    By default that is the last run that still stands, apart from recalls, syncs and catch-ups with followed files.
+    By default that is the latest run that has not been undone. Recalls, syncs and updates from followed files are
+    undone only by their id.
     """
     report = memory.undo(run)
     return Result(report.to_json, lambda: views.report(report))

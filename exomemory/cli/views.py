@@ -1,13 +1,17 @@
 """Memories and reports, as a person reads them in a terminal."""
 
 from collections.abc import Sequence
+from contextlib import closing
+
+import click
 
 from exomemory import config
 from exomemory.changes import Change, Op, Report
-from exomemory.cli.projects import project_name
 from exomemory.cli.terminal import say, styled
 from exomemory.memory import Memory
 from exomemory.recall.rendering import caveats, description, place_of
+from exomemory.store.projects import ProjectNames
+from exomemory.store.state.ledger import Ledger
 
 _PREVIEW_LINES = 6
 _SHOWN_FIELDS = ("kind", "importance", "title", "tags", "project", "pinned", "refs", "expires")
@@ -118,3 +122,15 @@ def _section(title: str, changes: Sequence[Change], *, made: bool = True) -> Non
         change(item, made=made)
         if not (following and item.op is following.op is Op.INDEX):
             say()
+
+
+def project_name(project: str | None) -> str:
+    """The names are read from the ledger once, and kept for the rest of the command."""
+    if project is None:
+        return "global"
+    this_command = click.get_current_context().meta
+    if __name__ not in this_command:
+        with closing(Ledger(config.default_home(), [])) as ledger:
+            this_command[__name__] = ProjectNames(ledger)
+    names: ProjectNames = this_command[__name__]
+    return names.of(project)

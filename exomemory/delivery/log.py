@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exomemory.store import delivery_log
 from exomemory.store.delivery_log import Delivery
 
-_BRIEFINGS = ("start", "subagent")
+BRIEFINGS = ("start", "subagent")  # the moments at which a briefing is given
 _WEEK_DAYS = 7
 
 
@@ -31,8 +31,8 @@ def deliveries(
 
 def totals(given: Sequence[Delivery]) -> Totals:
     return Totals(
-        briefings=sum(each.moment in _BRIEFINGS for each in given),
-        notes=sum(len(each.ids) for each in given if each.moment not in _BRIEFINGS),
+        briefings=sum(each.moment in BRIEFINGS for each in given),
+        notes=sum(len(each.ids) for each in given if each.moment not in BRIEFINGS),
         stopped=sum(each.moment == "action" for each in given),
         chars=sum(each.chars for each in given),
         tokens=sum(each.tokens for each in given),
