@@ -10,7 +10,6 @@ import pytest
 from exomemory import Exomemory
 from exomemory import git as asking
 from exomemory.sources import reading
-from exomemory.sources.following import update
 from tests.sources.following.notes import write
 from tests.standin import encodes
 from tests.support import git, markdown, repository
@@ -72,7 +71,7 @@ def test_what_an_earlier_release_followed_gets_its_date_and_is_neither_copied_no
     note = saved_on("2026-01-05", write(tmp_path / "notes/disk.md", "The disk filled up"))
     claude.default = encodes(kind="episode")
     with monkeypatch.context() as earlier:
-        earlier.setattr(update, "file_dates", lambda paths, today: {})
+        earlier.setattr(reading, "file_dates", lambda paths, today: {})
         m.follow(note.parent)
     (old,) = m.list()
     with closing(sqlite3.connect(home / ".history/ledger.db")) as db, db:
