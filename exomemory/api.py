@@ -204,10 +204,10 @@ class Exomemory:
             return action(work, id, **options)
 
     def edit(self, id: str, text: str) -> Memory:
+        """Give a memory a new text. Like `forget`, this also works where memory is off."""
         from exomemory.operations.curate import edit
 
         with self._operation() as work:
-            switch.require_on(work)
             return edit(work, work.find(id), text)
 
     def erase(self, id: str) -> Memory:

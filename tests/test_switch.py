@@ -57,6 +57,8 @@ def test_saving_and_recall_say_why_not_and_the_rest_still_works(site, tmp_path):
                 refused()
             assert raised.value.code == "memory_off"
         assert memory.export(tmp_path / "out.jsonl") == 1
+        assert memory.edit(memory.list()[0].id, "A corrected note").text == "A corrected note"
+        memory.undo()
         memory.forget(memory.list()[0].id)
         memory.undo()
         assert memory.erase(memory.list()[0].id).text == FACT
