@@ -1,4 +1,8 @@
-"""The MCP server. Its tools' names and arguments are public: add to them, and never change them."""
+"""The MCP server. Its tools' names and arguments are public: add to them, and never change them.
+
+Each tool is a function in `notes`, `search`, `setup` or `upkeep`, and its docstring is the description that Claude
+reads. Start with `call.answer`, which every tool goes through. `reports` writes a run's result as text.
+"""
 
 import inspect
 
@@ -6,7 +10,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 
 from exomemory import __version__
-from exomemory.server import learning, maintenance, notes, search, sharing, update, upkeep
+from exomemory.server import notes, search, setup, upkeep
 from exomemory.server.leniency import LenientServer
 
 INSTRUCTIONS = (
@@ -18,18 +22,18 @@ INSTRUCTIONS = (
 _TOOLS = (
     notes.remember,
     search.recall,
-    update.update,
+    notes.update,
     notes.forget,
-    sharing.share,
-    upkeep.setup,
-    maintenance.maintain,
-    maintenance.submit_verdicts,
-    maintenance.consolidate,
-    learning.learn,
+    notes.share,
+    setup.setup,
+    upkeep.maintain,
+    upkeep.submit_verdicts,
+    upkeep.consolidate,
+    upkeep.learn,
     upkeep.review,
     upkeep.undo,
 )
-_PAGED = (maintenance.maintain, maintenance.submit_verdicts, maintenance.consolidate, learning.learn)
+_PAGED = (upkeep.maintain, upkeep.submit_verdicts, upkeep.consolidate, upkeep.learn)
 # Past 50,000 characters Claude Code gives a file's path in place of a result, and the judge cannot read files.
 # Pages are smaller than that, but one question about very long notes is not split. This is the most that it allows.
 _WHOLE_RESULTS = {"anthropic/maxResultSizeChars": 500_000}

@@ -1,5 +1,6 @@
-"""The tools for single memories. A tool's docstring is the description that the model reads."""
+"""The tools for one memory: remember, update, forget and share."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,14 +15,17 @@ from exomemory.memory import Kind, Memory
 from exomemory.note import Note
 from exomemory.operations import curate
 from exomemory.operations import remember as remembering
+from exomemory.operations import update as updating
 from exomemory.pipeline import proposals
 from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.saving.labels import Labels
 from exomemory.recall import rendering
 from exomemory.recall.nearest import same_subject
+from exomemory.recall.rendering import safe
 from exomemory.server import reports
 from exomemory.server.call import answer, find
 from exomemory.sources import importing
+from exomemory.sources.following import share as sharing
 from exomemory.workspace import Workspace
 
 _NEIGHBOURS, _NEIGHBOUR_ROOM = 2, 400
@@ -42,8 +46,8 @@ _KEYWORDS = "Up to six words that someone would search for without remembering t
 _CUES = "Up to three requests that the user might type when this should come to mind, in other words than its own."
 _EVERYWHERE = "True only for a preference that plainly holds in every project, such as the language or tone of replies."
 _TRIGGERS = (
-    "If the note warns of a command or an edit: the tool calls to stop once, to show it. Describe the mistake, and "
-    "nothing that is done all day. Each has either command or path."
+    "If the note warns of a command or an edit: the tool calls that are stopped once so that it is read first. "
+    "Match only the mistake, and no routine call. Each has either command or path."
 )
 _TRIGGER_PARTS = {
     "command": "Words in this order in one shell command, each a glob: git push --force*",
@@ -53,9 +57,15 @@ _TRIGGER_PARTS = {
 _TRIGGER_SCHEMA = {
     "type": "object",
     "properties": {name: {"type": "string", "description": meaning} for name, meaning in _TRIGGER_PARTS.items()}
-    | {"unless": {"type": "array", "items": {"type": "string"}, "description": "Texts that cancel it"}},
+    | {"unless": {"type": "array", "items": {"type": "string"}, "description": "Texts that let the call through"}},
 }
-GivenTrigger = Annotated[Any, WithJsonSchema(_TRIGGER_SCHEMA)]  # `arguments.triggers` explains a fault better
+_GivenTrigger = Annotated[Any, WithJsonSchema(_TRIGGER_SCHEMA)]  # `arguments.triggers` explains a fault better
+
+_NO_END = ("", "never", "none")
+_MUTE = (
+    "True when the user says that a note was useless or keeps getting in the way, though it is not wrong: it is no "
+    "longer given unasked, and recall still finds it. False brings it back."
+)
 
 
 def remember(
@@ -77,7 +87,7 @@ def remember(
     expires: Annotated[
         str, Field(description="YYYY-MM-DD: the last day on which it holds, if the user gave one.")
     ] = "",
-    triggers: Annotated[Sequence[GivenTrigger], Field(description=_TRIGGERS)] = (),
+    triggers: Annotated[Sequence[_GivenTrigger], Field(description=_TRIGGERS)] = (),
 ) -> str:
     """Save one lasting note in the user's long-term memory, for this project. The text is stored exactly as given.
 
@@ -173,6 +183,51 @@ def _waiting(work: Workspace, memory: Memory) -> Iterator[str]:
             yield reports.described(change)
 
 
+def update(
+    id: Annotated[str, Field(description="The memory's id.")],
+    text: Annotated[str, Field(description="The whole new text. Read a long note by its id first.")] = "",
+    kind: Literal["episode", "knowledge", "decision", "preference"] | None = None,
+    importance: Annotated[int | None, Field(description="1 to 10, as for remember.")] = None,
+    pin: Annotated[bool | None, Field(description="True pins it, and false unpins it.")] = None,
+    everywhere: Annotated[bool | None, Field(description="True: all projects. False: only this one.")] = None,
+    expires: Annotated[str | None, Field(description='YYYY-MM-DD: its last day. "never" removes that.')] = None,
+    triggers: Annotated[
+        Sequence[_GivenTrigger] | None, Field(description="All its triggers, as for remember. [] removes them.")
+    ] = None,
+    mute: Annotated[bool | None, Field(description=_MUTE)] = None,
+) -> str:
+    """Correct or mute one memory, when the user asks. Give only what changes.
+
+    It keeps its id, and undo brings the old one back. For a pinned or very important memory the result is a proposal,
+    which the user must accept.
+    """
+
+    def correct(work: Workspace) -> Iterator[str]:
+        memory = find(work, id)
+        labels = arguments.kind(kind), arguments.importance(importance)
+        checked = None if triggers is None else arguments.triggers(triggers)
+        correction = updating.Correction(text or None, *labels, pin, everywhere, _last_day(expires), checked, mute)
+        plan = updating.update(work, memory, correction)
+        if plan.proposals:
+            yield reports.ASK_FIRST
+            yield reports.described(plan.proposals[0])
+        elif plan.changes:
+            (new,) = plan.changes[0].after
+            yield "Updated; undo reverses it."
+            yield reports.described(plan.changes[0], made=True)
+            if new.has_ended(work.today):
+                work.notices.append(Notice("already_ended", f"{new.expires} is past, so it is no longer briefed"))
+        else:
+            yield "Nothing changed: no argument differs from the memory as it is."
+            yield rendering.entry(memory).text
+
+    return answer(correct)
+
+
+def _last_day(given: str | None) -> datetime.date | Literal["never"] | None:
+    return "never" if given is not None and given.strip().lower() in _NO_END else arguments.date(given)
+
+
 def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:
     """Move one memory to the archive, when the user says that it is wrong or no longer wanted. undo brings it back."""
 
@@ -181,3 +236,26 @@ def forget(id: Annotated[str, Field(description="The memory's id.")]) -> str:
         return ["Forgotten; it is now in the archive:", rendering.entry(memory).text]
 
     return answer(archive)
+
+
+def share(
+    id: Annotated[str, Field(description="The memory's id.")],
+    even_global: Annotated[bool, Field(description="For a global memory, once the user has been warned.")] = False,
+) -> str:
+    """Give a memory to the team as a file in the repository's .claude/memory. Only when the user asks for that."""
+
+    def write(work: Workspace) -> Iterator[str]:
+        memory = find(work, id)
+        sharing.check(work, memory)
+        if memory.project is None and not even_global:
+            yield f"Not shared yet. {sharing.global_warning(memory)}."
+            yield "Tell the user that. Only if they still want it, call share again with even_global true."
+            return
+        done = sharing.share(work, memory, even_global=even_global)
+        if done.run:
+            yield f"Wrote {safe(done.path)} and its line in MEMORY.md, as run {done.run}; undo reverses it."
+            yield f"The memory ({done.memory.id}) now follows that file. Committing it is left to the user."
+        else:
+            yield f"It is the repository's note already, in {safe(done.path)}."
+
+    return answer(write)

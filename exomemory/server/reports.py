@@ -89,7 +89,7 @@ def _change(change: Change, chars: int, *, made: bool) -> rendering.Rendered:
     if change.outcome:
         lines.append(f"  {'now' if made else 'would be'} {_note(change, change.outcome, chars)}")
     if change.op is Op.UPDATE and len(change.before) == len(change.after) == 1:
-        lines += _unseen(change.before[0], change.after[0], chars)
+        lines += _other_differences(change.before[0], change.after[0], chars)
     return rendering.Rendered(change.id, "\n".join(lines), whole=True)
 
 
@@ -105,7 +105,7 @@ def triggers_of(memory: Memory) -> str:
     return f"triggers: {rendering.flat(rendering.safe(' | '.join(map(str, memory.all_triggers)))) or 'none'}"
 
 
-def _unseen(old: Memory, new: Memory, chars: int) -> Iterator[str]:
+def _other_differences(old: Memory, new: Memory, chars: int) -> Iterator[str]:
     """What an update changes that neither a memory's label nor its first `chars` show."""
     if new.importance != old.importance:
         yield f"  importance {new.importance} (was {old.importance})"

@@ -1,4 +1,4 @@
-"""The recall tool. Its docstring is the description that the model reads."""
+"""The recall tool: a search, one memory in full, or the briefing."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -46,7 +46,7 @@ def recall(
         if all_projects and not work.config.cross_project_recall:
             message = "the user's config.toml sets cross_project_recall = false; search without all_projects"
             raise InputError("cross_project_off", message)
-        if named := _named(work, query, all_projects):
+        if named := _with_id(work, query, all_projects):
             yield from _whole(work, named, part)
         elif query.strip():
             only = lookup.Filter(all_projects)
@@ -62,7 +62,7 @@ def recall(
     return answer(search)
 
 
-def _named(work: Workspace, query: str, all_projects: bool) -> Memory | None:
+def _with_id(work: Workspace, query: str, all_projects: bool) -> Memory | None:
     """The memory whose whole id is `query`. The start of an id could as well be a word, such as `add` or `404`."""
     given = query.strip().strip("[]")
     try:

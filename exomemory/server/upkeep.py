@@ -1,121 +1,152 @@
-"""The tools for the store as a whole. A tool's docstring is the description that the model reads."""
+"""The tools that change many memories in one run, which Claude judges page by page, and review and undo."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from exomemory import config
-from exomemory.background import consent
 from exomemory.changes import Change, Report
 from exomemory.claude_code import auto_memory_folder
-from exomemory.delivery.replay import replay
-from exomemory.doctor.background import background
-from exomemory.errors import InputError, Notice
+from exomemory.errors import InputError
+from exomemory.learn import operation as learning
+from exomemory.operations import host, standalone
 from exomemory.operations import review as reviewing
-from exomemory.pipeline import proposals
+from exomemory.operations.pages import Page
+from exomemory.pipeline import judging, proposals
 from exomemory.recall.rendering import safe
-from exomemory.server import reach, reports, sharing
-from exomemory.server.call import answer, is_visible, warn_of_bad_records
-from exomemory.sources import importing
+from exomemory.server import reports
+from exomemory.server.call import answer, is_visible, may_open, notes_at
+from exomemory.server.setup import auto_memory_offer
 from exomemory.sources.following.catch_up import catch_up
-from exomemory.store import layout
+from exomemory.sources.following.follow import followed_sources
 from exomemory.store import undo as undoing
 from exomemory.store.commit import history
-from exomemory.store.projects import ProjectNames
 from exomemory.store.state.unattended import LastUnattendedRun
 from exomemory.workspace import Workspace
 
-_REPLAY_SECONDS = 5.0
 
+def maintain(dry_run: Annotated[bool, Field(description="Only show what would be done.")] = False) -> str:
+    """Tidy this project's memories and the global ones: label, expire, merge, promote, shorten, and repair the index.
 
-def setup(
-    import_auto_memory: Annotated[bool, Field(description="Copy them once, if the user will not follow them.")] = False,
-    follow_auto_memory: Annotated[bool, Field(description="Keep in step with them, once the user has agreed.")] = False,
-    follow_repository: Annotated[bool, Field(description="The same for the repository's .claude/memory.")] = False,
-    background_judge: Annotated[
-        bool | None, Field(description="The user's own yes or no; false switches it off.")
-    ] = None,
-    picks: Annotated[bool | None, Field(description="Whether that judge is sent prompts, to pick notes.")] = None,
-    learn_earlier: Annotated[
-        bool | None, Field(description="Whether it may read conversations before the yes.")
-    ] = None,
-) -> str:
-    """Create the memory store if it is missing, and count the notes in Claude Code's auto memory that it lacks.
-
-    Nothing is ever overwritten, and auto memory's own files are only read.
+    What needs judgement comes back as pages of questions: answer each with submit_verdicts. That takes many tokens,
+    so use the memory-maintenance skill where there is one. What is retired goes to the archive; one undo reverses all.
     """
 
-    def prepare(work: Workspace) -> Iterator[str]:
-        existed = layout.is_store(work.home)
-        work.store.init()
-        consent.decide(work.home, on=background_judge, picks=picks, earlier=learn_earlier)
-        work.config = config.load(work.home)
-        home = safe(str(work.home))
+    def start(work: Workspace) -> Iterator[str]:
+        result, page = host.start(work, dry_run=dry_run)
+        if offer := auto_memory_offer(work, apply=False):
+            yield offer
+        yield from _not_merged(work)
+        if dry_run:
+            yield from reports.report(work, result, preview=True)
+            cost = f"{result.pages} page(s) of about {result.tokens:,} tokens in all"
+            yield (
+                f"A real run would also put {result.pending} question(s) to you, in {cost}."
+                if result.pending
+                else "That is all."
+            )
+        else:
+            yield from _round(work, result, page)
+
+    return answer(start)
+
+
+def _not_merged(work: Workspace) -> Iterator[str]:
+    """Without this, a run that merged nothing would read as if the followed notes had no repeats."""
+    for source in followed_sources(work):
+        if source.memories > 1 and (source.project is None or source.project in work.scope):
+            path = Path(source.path)
+            if path == auto_memory_folder(work.cwd).resolve():
+                name, command = "auto memory", "/exomemory:consolidate"
+            else:
+                start = "/exomemory:consolidate" if may_open(work, path) else "exomemory consolidate"
+                name, command = safe(source.path), f"{start} {safe(source.path)}"
+            yield f"Tell the user: the notes of {name} are only labelled here. {command} merges repeats among them."
+
+
+def submit_verdicts(
+    ticket: Annotated[str, Field(description="The ticket of the page that you are answering.")],
+    reply: Annotated[dict[str, Any], Field(description="Your answer, in that page's reply schema.")],
+) -> str:
+    """Answer a page of questions. A guard checks each verdict; the result has the next page, if any."""
+    return answer(lambda work: _round(work, *host.submit(work, ticket.strip(), json.dumps(reply))))
+
+
+def consolidate(
+    path: Annotated[str, Field(description="A file or folder in this project. Empty: its auto memory.")] = "",
+    apply: Annotated[
+        bool, Field(description="Write the changes. Only once the user has agreed to the preview.")
+    ] = False,
+    accept: Annotated[
+        Sequence[str], Field(description="With apply: ids of the proposals that the user accepted.")
+    ] = (),
+) -> str:
+    """Find repeats, conflicts and dead links in memory files, such as CLAUDE.md or auto memory, and preview the merges.
+
+    What needs judgement comes back as pages of questions: answer each with submit_verdicts. That takes many tokens,
+    so use the consolidate skill where there is one. No file changes without apply, which uses the answers given.
+    """
+
+    def start(work: Workspace) -> Iterator[str]:
+        target = notes_at(work, path)
+        if accept and not apply:
+            raise InputError("bad_usage", "accept counts only together with apply")
+        if not apply:
+            yield from _round(work, *host.start_on_files(work, target))
+            return
+        _, result = standalone.consolidate(work, target, judging.models_or_rules(work), apply=True, accept=accept)
+        yield from reports.report(work, result)
+
+    return answer(start)
+
+
+def _round(work: Workspace, result: Report, page: Page | None) -> Iterator[str]:
+    """What has been done so far, and then the next page of questions, or else how the run ended."""
+    yield from reports.report(work, result, preview=bool(result.path), brief=bool(page))
+    if page:
+        yield from reports.page(page)
+        return
+    left = f" {result.pending} question(s) stay pending for the next time." if result.pending else ""
+    if not result.path:
+        yield f"The run is finished.{left}"
+    elif result.changes or result.proposals:
         yield (
-            f"The store at {home} already exists; nothing was overwritten."
-            if existed
-            else f"Created the store at {home}."
+            f"The preview is finished.{left} If the user agrees, the main conversation calls consolidate again with "
+            "apply true, and with the ids of any accepted proposals in accept."
         )
-        yield (
-            f"This project is {safe(ProjectNames(work.ledger).of(work.project.id))}."
-            if work.project
-            else "Outside a git repository, memories are global."
-        )
-        if not follow_auto_memory:
-            offer = auto_memory_offer(work, apply=import_auto_memory)
-            yield offer or "Claude Code's auto memory has no new notes to import."
-        yield from sharing.following(work, auto_memory=follow_auto_memory, repository=follow_repository)
-        yield _background_judge(work)
-        if (background_judge, picks, learn_earlier) == (None, None, None):
-            yield from _replayed(work)
-
-    return answer(prepare)
+    else:
+        yield f"The preview is finished.{left} There is nothing to write."
 
 
-def _replayed(work: Workspace) -> Iterator[str]:
-    """What the memories would have done in the latest conversations, so that a newcomer sees the use of them."""
-    if work.reader.read(lambda index: index.census(work.scope).here):
-        yield from map(safe, replay(work.home, work.cwd, None, lambda line: None, seconds=_REPLAY_SECONDS).summary())
+def learn(dry_run: Annotated[bool, Field(description="Only estimate how much there is to read.")] = False) -> str:
+    """Learn what the user said in this project's past conversations. Only when the user has asked or agreed.
 
+    The user's turns come back as pages: answer each with submit_verdicts. That takes many tokens, so use the learn
+    skill where there is one. It goes on from where it stopped, and one undo reverses all.
+    """
 
-def _background_judge(work: Workspace) -> str:
-    settings = work.config
-    if settings.background_judge:
-        picks = "" if settings.picks else ", without picks"
-        return f"The background judge is on{picks}, from the end of this turn. background_judge false switches it off."
-    if settings.consent_time or settings.judge == "rules" or config.consent_of_process() is False:
-        return f"The background judge is off: {background(work)['reason']}. Do not offer it."
-    return f"Offer the background judge once, and say this before they answer. {consent.TERMS}"
+    def start(work: Workspace) -> Iterator[str]:
+        result, page = (learning.estimate(work), None) if dry_run else learning.with_host(work)
+        if result.pending:
+            size = f"{result.pages} page(s) of about {result.tokens:,} tokens in all"
+            yield f"Estimate: {result.pending} passage(s) are unread, in {size}."
+        if dry_run:
+            yield "Nothing was changed."
+        elif page or result.run or result.calls or result.proposals:
+            yield from _round(work, result, page)
+        if not (result.pending or result.changes or result.calls or work.notices):
+            yield "There is nothing new to read."
 
-
-def auto_memory_offer(work: Workspace, *, apply: bool) -> str:
-    folder = auto_memory_folder(work.cwd)
-    if not any(folder.rglob("*.md")):
-        return ""
-    try:
-        done = importing.import_from(work, folder, dry_run=not apply, to_global=False)
-    except InputError as error:
-        work.notices.append(Notice(error.code, f"auto memory could not be read: {error.message}"))
-        return ""
-    if not apply:
-        offer = "The setup tool can follow them, if the user agrees."
-        return f"Claude Code's auto memory has {done.added} new note(s) in {safe(str(folder))}. {offer}" * bool(
-            done.added
-        )
-    warn_of_bad_records(work, done.problems)
-    run = f" as run {done.run}" if done.run else ""
-    changed = f" {done.replaced} replaced an older version." * bool(done.replaced)
-    gone = f" {len(done.proposals)} left their files; the review tool can retire them." * bool(done.proposals)
-    return f"Imported {done.added} note(s) from auto memory{run}; {done.duplicates} were already known.{changed}{gone}"
+    return answer(start)
 
 
 def review(
     accept: Annotated[Sequence[str], Field(description="Ids of the proposals that the user accepted.")] = (),
     reject: Annotated[Sequence[str], Field(description="Ids of those the user rejected; they never return.")] = (),
 ) -> str:
-    """List the proposals: changes that wait for the user's consent. Accept or reject one only on the user's word."""
+    """List the proposals: changes that wait for the user's consent. Accept or reject one only as the user says."""
 
     def decide(work: Workspace) -> Iterator[str]:
         waiting = reports.visible(work, proposals.waiting(work))
@@ -162,7 +193,7 @@ def _run_to_undo(work: Workspace, given: str) -> history.Name:
 def _concerns(work: Workspace, run: history.Name) -> bool:
     body = history.load(work.home, run)
     if outside := [path for file in body["files"] if (path := Path(file["name"])).is_absolute()]:
-        return all(reach.within(work, path) for path in outside)  # it changed another tool's files
+        return all(may_open(work, path) for path in outside)  # it changed another tool's files
     memories = [row.memory for row in work.reader.read(lambda index: index.rows_with("id", body["added"]))]
     for change in map(Change.from_json, body["changes"]):
         memories += [*change.before, *change.after]

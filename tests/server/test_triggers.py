@@ -1,5 +1,4 @@
 from exomemory import Exomemory, Trigger
-from tests.transcripts.writing import tool, write
 
 
 def only(project):
@@ -31,10 +30,3 @@ def test_claude_mutes_a_followed_note(call, project, tmp_path):
     assert only(project).muted and "4000" in call("recall", query="dev port")
     call("update", id=only(project).id, mute=False)
     assert not only(project).muted
-
-
-def test_setup_ends_with_a_replay_of_past_conversations(call, project):
-    write("Pull please", *tool("Bash", given={"command": "git stash"}), folder=project)
-    assert "Replayed" not in call("setup")
-    call("remember", text="Never run `git stash`.")
-    assert "1 call(s) would have been stopped" in call("setup")

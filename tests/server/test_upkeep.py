@@ -1,10 +1,11 @@
+"""Maintenance, learning and review through MCP, with the conversation's Claude as the judge."""
+
 import json
 import re
 
 import pytest
 
 from exomemory import Exomemory
-from exomemory.claude_code import auto_memory_folder
 from exomemory.judge import replies
 from exomemory.judge.requests import prompt_of
 from exomemory.pipeline.step import named
@@ -13,6 +14,7 @@ from tests.delivery.driving import listed, save
 from tests.server.pages import answered, part
 from tests.standin import indifferent, merges
 from tests.support import markdown, repository, write_jsonl
+from tests.transcripts.writing import learns, lesson, write
 
 PAIR = ("The upload limit is 25 MB per file", "Each file upload has a limit of 25 MB")
 MERGED = "The limit for each file upload is 25 MB"
@@ -21,21 +23,6 @@ MERGED = "The limit for each file upload is 25 MB"
 @pytest.fixture
 def pair(project):
     return [save(text, project) for text in PAIR]
-
-
-def test_setup_overwrites_nothing_and_imports_only_when_told(call, home, project):
-    assert "Created" in call("setup")
-    folder = auto_memory_folder(project)
-    folder.mkdir(parents=True)
-    (folder / "kiln.md").write_text("---\nname: Kiln\ntype: project\n---\nFire at 1230 degrees\n")
-    (home / "MEMORY.md").write_text("# My own index\n")
-    before = markdown(home)
-    assert "1 new note" in call("setup")
-    assert "1 new note" in call("maintain", dry_run=True)
-    assert markdown(home) == before
-    assert "Imported 1" in call("setup", import_auto_memory=True)
-    assert [(memory.text, bool(memory.project)) for memory in listed(project)] == [("Fire at 1230 degrees", True)]
-    assert "no new notes" in call("setup")
 
 
 def test_the_host_gets_the_apis_prompt_and_schema_and_its_merge_can_be_undone(call, home, project, pair):
@@ -121,3 +108,14 @@ def test_an_unfinished_run_does_not_open_with_nothing_changed(call, m):
     assert first.startswith("The run is under way")
     ticket = re.search(r'ticket "(.+?)"', first)[1]
     assert call("submit_verdicts", ticket=ticket, reply={"notes": []}).startswith("Some work is left: 1 question(s)")
+
+
+def test_it_estimates_and_then_learns_through_pages_once(call, project):
+    write("Fix the build, and note that the kiosk has no network", folder=project)
+    estimate = call("learn", dry_run=True)
+    assert "1 passage(s) are unread" in estimate
+    assert "ticket" not in estimate
+    result = call("submit_verdicts", **answered(call("learn"), learns(lesson("the kiosk has no network"))))
+    assert "add 1" in result
+    assert "the kiosk has no network" in call("recall", query="kiosk")
+    assert call("learn") == "There is nothing new to read."

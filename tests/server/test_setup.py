@@ -1,8 +1,26 @@
-"""Sharing and following from a conversation."""
+"""Setting up, following and sharing from a conversation."""
 
 from exomemory.claude_code import auto_memory_folder
 from tests.delivery.driving import listed, save
 from tests.sources.following.notes import NEW_PORT, PORT, QUEUE, write
+from tests.support import markdown
+from tests.transcripts.writing import tool
+from tests.transcripts.writing import write as write_transcript
+
+
+def test_setup_overwrites_nothing_and_imports_only_when_told(call, home, project):
+    assert "Created" in call("setup")
+    folder = auto_memory_folder(project)
+    folder.mkdir(parents=True)
+    (folder / "kiln.md").write_text("---\nname: Kiln\ntype: project\n---\nFire at 1230 degrees\n")
+    (home / "MEMORY.md").write_text("# My own index\n")
+    before = markdown(home)
+    assert "1 new note" in call("setup")
+    assert "1 new note" in call("maintain", dry_run=True)
+    assert markdown(home) == before
+    assert "Imported 1" in call("setup", import_auto_memory=True)
+    assert [(memory.text, bool(memory.project)) for memory in listed(project)] == [("Fire at 1230 degrees", True)]
+    assert "no new notes" in call("setup")
 
 
 def test_setup_offers_both_folders_and_follows_only_what_the_user_chose(call, project):
@@ -46,3 +64,10 @@ def test_following_with_no_key_names_the_next_step_and_maintenance_says_how_to_m
     preview = call("maintain", dry_run=True)
     assert "/exomemory:consolidate merges" in preview
     assert f"/exomemory:consolidate {project.resolve() / '.claude/memory'} merges" in preview
+
+
+def test_setup_ends_with_a_replay_of_past_conversations(call, project):
+    write_transcript("Pull please", *tool("Bash", given={"command": "git stash"}), folder=project)
+    assert "Replayed" not in call("setup")
+    call("remember", text="Never run `git stash`.")
+    assert "1 call(s) would have been stopped" in call("setup")
