@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from exomemory import config
 from exomemory.errors import ExomemoryError, Notice
 from exomemory.store import switches
-from exomemory.store.index.briefing import project_ids
+from exomemory.store.index.database import Index
 from exomemory.workspace import Workspace
 
 
@@ -62,13 +62,13 @@ def require_on(work: Workspace) -> None:
 
 def off_projects(work: Workspace, among: Iterable[str] | None = None) -> set[str]:
     """The ids of the projects that are off, of those `among` or else of all that have memories."""
-    ids = work.reader.read(project_ids) if among is None else among
+    ids = work.reader.read(Index.project_ids) if among is None else among
     off = switches.off_among(work.home, ids, by_default=work.config.off_by_default)
     return off if is_off(work) else off.difference(work.scope)
 
 
 def projects_on(work: Workspace) -> Sequence[str] | None:
     """The projects that a search across projects may read. None: all of them."""
-    ids = work.reader.read(project_ids)
+    ids = work.reader.read(Index.project_ids)
     off = off_projects(work, ids)
     return [each for each in ids if each not in off] if off else None

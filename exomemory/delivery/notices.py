@@ -9,7 +9,7 @@ from exomemory.delivery.faults import brief
 from exomemory.delivery.hook_context import HookContext
 from exomemory.errors import ExomemoryError
 from exomemory.recall.rendering import safe
-from exomemory.store.index.briefing import project_counts
+from exomemory.store.index.database import Index
 from exomemory.store.projects import Projects
 from exomemory.store.state import unattended
 from exomemory.store.state.api_use import ApiHealth
@@ -62,7 +62,7 @@ def _offer(hook: HookContext) -> str:
 
 
 def _unseen(hook: HookContext) -> list[str]:
-    unseen = Projects(hook.ledger).unseen(hook.project, hook.folder, hook.reader.read(project_counts))
+    unseen = Projects(hook.ledger).unseen(hook.project, hook.folder, hook.reader.read(Index.project_counts))
     return [safe(f"Tell the user that {each.message}; they decide with `exomemory project`.") for each in unseen[:1]]
 
 

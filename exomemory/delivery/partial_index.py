@@ -58,7 +58,7 @@ def _partial_index(home: Path) -> Iterator[tuple[Index, int]]:
     index = Index(home, on_disk=False)
     with closing(index.db):
         with index.transaction():
-            indexer.take_files(index, files, bytes)
+            indexer.index_files(index, files, bytes)
         yield index, unread
 
 

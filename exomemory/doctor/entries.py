@@ -50,22 +50,26 @@ def ids(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
 
 def lineage(work: Workspace, fresh: Reader) -> Iterator[Symptom]:
     rows, known = fresh.read(lambda index: (index.with_successor(), index.ids()))
-    heirs = {row.memory.id: row.memory.replaced_by or "" for row in rows}
-    faults = {key: f"{heir}, which is not in the store" for key, heir in heirs.items() if heir not in known}
-    faults |= {key: f"{heirs[key]}, which in turn leads back to it" for key in _loops(heirs)}
+    successors = {row.memory.id: row.memory.replaced_by or "" for row in rows}
+    faults = {
+        key: f"{successor}, which is not in the store"
+        for key, successor in successors.items()
+        if successor not in known
+    }
+    faults |= {key: f"{successors[key]}, which in turn leads back to it" for key in _loops(successors)}
     for row, line in _located(work.home, (row for row in rows if row.memory.id in faults)):
         key = row.memory.id
         cure = f"run `exomemory restore {key}` if it still holds; if not, delete `replaced_by` from its comment"
         yield Symptom("dangling_successor", f"{key} was replaced by {faults[key]}", cure, work.home / row.file, line)
 
 
-def _loops(heirs: dict[str, str]) -> Iterator[str]:
+def _loops(successors: dict[str, str]) -> Iterator[str]:
     """One id of each ring of memories that retired each other, as two machines can leave after a git merge."""
     walked: dict[str, str] = {}
-    for start in heirs:
+    for start in successors:
         key = start
-        while key in heirs and key not in walked:
-            walked[key], key = start, heirs[key]
+        while key in successors and key not in walked:
+            walked[key], key = start, successors[key]
         if walked.get(key) == start:
             yield key
 
@@ -93,10 +97,10 @@ def _located(home: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, int | None]
     for row in rows:
         by_file[row.file].append(row)
     for file, wanted in by_file.items():
-        page = StoreFile(file, read_text(layout.read(home / file) or b"")[0])
+        store_file = StoreFile(file, read_text(layout.read(home / file) or b"")[0])
         lines, line, counted = {}, 1, 0
-        for key, nth, _, block in page.entries():
-            line, counted = line + page.text.count("\n", counted, block.start), block.start
+        for key, nth, _, block in store_file.entries():
+            line, counted = line + store_file.text.count("\n", counted, block.start), block.start
             lines[key, nth] = line
         yield from ((row, lines.get((row.key, row.nth))) for row in wanted)
 

@@ -75,27 +75,14 @@ def git(work: Workspace) -> Iterator[Symptom]:
 
     def add_lines() -> None:
         with work.store.locked():
-            work.store.write(
-                [
-                    # First, so that the user's own lines overrule them.
-                    work.store.replacement(name, "\n".join([*missing, ""]).encode() + old)
-                    for name, old, missing in _lacking(work.home)
-                ]
-            )
+            work.store.write(work.store.git_file_repairs())
 
-    for name, _, missing in _lacking(work.home):
+    for name, missing in layout.missing_git_lines(work.home).items():
         message = f"it lacks {', '.join(f'`{line}`' for line in missing)}, so {_WITHOUT[name]}"
         yield Symptom("git_settings", message, FIX, work.home / name, mend=add_lines)
     if tracked := " ".join(name for name in (layout.CACHE, layout.HISTORY) if ask(work.home, "ls-files", "--", name)):
         cure = f"run `git -C {shlex.quote(str(work.home))} rm -r --cached {tracked}`, and commit"
         yield Symptom("git_tracks_local", f"git tracks what belongs to this machine only ({tracked})", cure, work.home)
-
-
-def _lacking(home: Path) -> Iterator[tuple[str, bytes, list[str]]]:
-    for name, lines in layout.GIT_FILES.items():
-        old = layout.read(home / name) or b""
-        if missing := [line for line in lines if line.encode() not in old.splitlines()]:
-            yield name, old, missing
 
 
 def journal(work: Workspace) -> Iterator[Symptom]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from exomemory.store.state.table import Table
+from exomemory.store.state.ledger import Table
 from exomemory.text.normalise import digest
 
 

@@ -12,8 +12,7 @@ from exomemory.judge.requests import Request, pack
 from exomemory.pipeline.run import by_step
 from exomemory.pipeline.snapshot import Snapshot
 from exomemory.pipeline.step import Step, named
-from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.table import Table
+from exomemory.store.state.ledger import Ledger, Table
 from exomemory.text.normalise import digest
 
 _KEPT_SECONDS = 7 * 86_400  # a conversation may be resumed days later

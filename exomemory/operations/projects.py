@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from exomemory.errors import InputError, Notice
 from exomemory.project import normalise_remote
 from exomemory.store import switches
-from exomemory.store.index.briefing import project_counts, project_ids
+from exomemory.store.index.database import Index
 from exomemory.store.projects import APART, COMMIT, PATH, SEES, Link, ProjectNames, Projects, Unseen, link_command
 from exomemory.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Identity(NamedTuple):
 
 
 def identity(work: Workspace) -> Identity:
-    project, counts = work.project, work.reader.read(project_counts)
+    project, counts = work.project, work.reader.read(Index.project_counts)
     probably = Projects(work.ledger).unseen(project, work.cwd, counts)
     if not project:
         return Identity(None, "global", None, None, {}, probably)
@@ -37,7 +37,7 @@ def identity(work: Workspace) -> Identity:
 
 
 def tell_unseen(work: Workspace) -> None:
-    unseen = Projects(work.ledger).unseen(work.project, work.cwd, work.reader.read(project_counts))
+    unseen = Projects(work.ledger).unseen(work.project, work.cwd, work.reader.read(Index.project_counts))
     work.notices += [Notice("probably_this_project", f"{each.message}; {each.cure}") for each in unseen]
 
 
@@ -60,7 +60,7 @@ def link(work: Workspace, other: str, *, same: bool) -> Identity:
 def _named(work: Workspace, given: str) -> tuple[str, Path | None]:
     """The id that the user means by an id, a folder, a URL or a name; and the folder, if it was one."""
     projects, given = Projects(work.ledger), given.strip()
-    known = {*work.reader.read(project_counts), *work.scope, *(each.other for each in projects.written)}
+    known = {*work.reader.read(Index.project_counts), *work.scope, *(each.other for each in projects.written)}
     if not given or not given.isprintable():
         raise InputError("bad_usage", "name the other project by its folder, its remote's URL or its id")
     if os.path.isdir(folder := work.cwd / os.path.expanduser(given)) and given not in known:
@@ -103,7 +103,7 @@ def write_own_links(work: Workspace) -> None:
     projects.at(work.cwd)  # its remote may have just changed
     ids = (each for folder in projects.folders.values() for each in folder.ids)
     switched = [each for each in ids if (work.home / switches.file_name(each)).exists()]
-    _write(work, projects.unwritten({*work.reader.read(project_ids), *switched}))
+    _write(work, projects.unwritten({*work.reader.read(Index.project_ids), *switched}))
 
 
 def _write(work: Workspace, links: Sequence[Link]) -> None:

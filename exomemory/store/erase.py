@@ -71,10 +71,10 @@ def erase(store: Store, memory: Memory) -> None:
         destroy(store, doomed, TraceFinder(doomed), erasures.new_file(map(erasures.Mark.of, doomed)))
     if others := [each.id for each in doomed if each.id != memory.id]:
         store.reader.notices.append(Notice("also_erased", f"its other forms were erased too: {', '.join(others)}"))
-    tell_holders(store, [memory])
+    tell_where_text_remains(store, [memory])
 
 
-def tell_holders(store: Store, erased: Sequence[Memory]) -> None:
+def tell_where_text_remains(store: Store, erased: Sequence[Memory]) -> None:
     found = store.read(lambda index: index.memories(archived=True))
     if holders := [each.id for each in found if any(memory.text in each.content for memory in erased)]:
         store.reader.notices.append(Notice("text_remains", f"other memories hold the same text: {', '.join(holders)}"))
@@ -123,8 +123,8 @@ def _forms(index: Index, memory: Memory) -> list[Memory]:
     for merged in Selection(projects=None, statuses=[Status.MERGED]).memories(index):
         sources[merged.replaced_by or ""].append(merged)
 
-    def ancestors(heir: Memory) -> Iterator[Memory]:
-        waiting = [heir]
+    def ancestors(successor: Memory) -> Iterator[Memory]:
+        waiting = [successor]
         while waiting:
             for source in sources.pop(waiting.pop().id, ()):
                 waiting.append(source)

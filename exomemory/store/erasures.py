@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from exomemory.errors import file_error
 from exomemory.memory import Memory
 from exomemory.store import layout
 from exomemory.text.normalise import digest, repeat_key
@@ -59,8 +58,5 @@ def marks_in(files: Mapping[str, bytes]) -> set[Mark]:
 
 
 def read_files(home: Path) -> dict[str, bytes]:
-    try:
-        listed = os.listdir(home / FOLDER) if os.path.isdir(home / FOLDER) else []
-    except OSError as cause:
-        raise file_error("read", home / FOLDER, cause) from cause
-    return {name: layout.read(home / name) or b"" for each in listed if is_record(name := f"{FOLDER}/{each}")}
+    names = (f"{FOLDER}/{each}" for each in layout.names_in(home / FOLDER))
+    return {name: layout.read(home / name) or b"" for name in names if is_record(name)}

@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from exomemory.errors import ExomemoryError, file_error
+from exomemory.errors import ExomemoryError
 from exomemory.memory import Origin
 from exomemory.store import layout
 from exomemory.text.normalise import digest
@@ -50,11 +50,7 @@ def was_used(home: Path) -> bool:
 
 
 def sources(home: Path) -> list[Source]:
-    try:
-        names = sorted(os.listdir(home / FOLDER)) if was_used(home) else []
-    except OSError as cause:
-        raise file_error("read", home / FOLDER, cause) from cause
-    found = (_read(home / FOLDER / name) for name in names if name.endswith(".json"))
+    found = (_read(home / FOLDER / name) for name in layout.names_in(home / FOLDER) if name.endswith(".json"))
     return sorted(filter(None, found))
 
 

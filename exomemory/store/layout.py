@@ -102,15 +102,17 @@ def signature(stat: os.stat_result) -> str:
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
+def signatures(stats: dict[str, os.stat_result]) -> dict[str, str]:
+    return {name: signature(stat) for name, stat in stats.items()}
+
+
 def scan(home: Path) -> dict[str, os.stat_result]:
     """Every Markdown file of the store. Files that people add beside the standard ones count too."""
     names = [CONTENTS]
+    for folder in FOLDERS:
+        names += [f"{folder}/{name}" for name in names_in(home / folder) if name.endswith(".md") and name[0] != "."]
     found = {}
     try:
-        for folder in FOLDERS:
-            if os.path.isdir(home / folder):
-                listed = sorted(os.listdir(home / folder))
-                names += [f"{folder}/{name}" for name in listed if name.endswith(".md") and name[0] != "."]
         for name in names:
             try:
                 stat = os.stat(f"{home}/{name}")
@@ -132,6 +134,21 @@ def read(path: Path) -> bytes | None:
         return None
     except OSError as cause:
         raise file_error("read", path, cause) from cause
+
+
+def names_in(folder: Path) -> list[str]:
+    """Sorted. A folder that does not exist has none."""
+    try:
+        return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    except OSError as cause:
+        raise file_error("read", folder, cause) from cause
+
+
+def missing_git_lines(home: Path) -> dict[str, list[str]]:
+    """The lines that each of GIT_FILES lacks, for those that lack any."""
+    written = {name: (read(home / name) or b"").splitlines() for name in GIT_FILES}
+    missing = {name: [line for line in GIT_FILES[name] if line.encode() not in written[name]] for name in GIT_FILES}
+    return {name: lines for name, lines in missing.items() if lines}
 
 
 def read_number(path: Path) -> int | None:

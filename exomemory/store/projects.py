@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from exomemory.errors import ExomemoryError, file_error
+from exomemory.errors import ExomemoryError
 from exomemory.project import Checkout, GitFacts, Project, find_checkout, git_facts, last_part
 from exomemory.store import layout
 from exomemory.store.state.ledger import Ledger
@@ -122,18 +122,14 @@ class Projects:
     def written(self) -> list[Link]:
         """The links in the store's files."""
         folder = self._ledger.home / FOLDER
-        try:
-            names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-        except OSError as cause:
-            raise file_error("read", folder, cause) from cause
-        files = (layout.read(folder / name) or b"" for name in names if name.endswith(".txt"))
+        files = (layout.read(folder / name) or b"" for name in layout.names_in(folder) if name.endswith(".txt"))
         texts = (data.decode("utf-8-sig", "surrogateescape").strip().splitlines() for data in files)
         # A file that two machines changed has both their middle lines.
         return [Link(lines[0], APART if APART in lines else lines[1], lines[-1]) for lines in texts if lines[2:]]
 
     def at(self, folder: Path) -> Project | None:
         if checkout := find_checkout(folder):
-            known = self._look_at(checkout)
+            known = self._refresh(checkout)
             ids = self.seen_from(known.id)
             return Project(checkout.root, ids, tuple(each for each in known.ids if each not in ids))
         linked = {link.project for link in self.written if link.relation == SEES}
@@ -165,9 +161,9 @@ class Projects:
     def note_saved(self, folder: Path, projects: Collection[str]) -> None:
         """Note that memories of `projects` were saved from `folder`."""
         if checkout := find_checkout(folder):
-            known = self._look_at(checkout)
+            known = self._refresh(checkout)
             if known.id in projects and known.id not in known.saved:
-                self._keep({str(checkout.common): known._replace(saved=[*known.saved, known.id])})
+                self._save({str(checkout.common): known._replace(saved=[*known.saved, known.id])})
 
     def unwritten(self, in_use: Collection[str]) -> list[Link]:
         """What another machine needs to know about the ids `in_use`, and only this machine's ledger says."""
@@ -183,16 +179,16 @@ class Projects:
         return [link for link in dict.fromkeys(wanted) if link.file not in files]
 
     def _own_links(self, project: str) -> list[str]:
-        """The ids that this machine's folders give `project` a claim to."""
+        """The other ids whose memories `project` sees, going by what the ledger knows of this machine's folders."""
         found = []
         for key, folder in self.folders.items():
             if folder.id == project:
-                found += [earlier for earlier in folder.ids[1:] if self._keeps(key, earlier)]
+                found += [earlier for earlier in folder.ids[1:] if self._keeps_earlier_id(key, earlier)]
             elif folder.alias == project and "." in project.partition("/")[0]:
                 found.append(folder.id)  # a real host, which `insteadOf` turns into an alias on this machine only
         return found
 
-    def _keeps(self, key: str, earlier: str) -> bool:
+    def _keeps_earlier_id(self, key: str, earlier: str) -> bool:
         """An earlier id stays with the folders that saved under it, or else with the first that moved on from it."""
         folder = self.folders[key]
         if earlier in folder.saved or earlier == folder.alias:
@@ -204,7 +200,7 @@ class Projects:
             return False  # the files say whose it is
         return next(other.id for other in had if other.id != earlier) == folder.id
 
-    def _look_at(self, checkout: Checkout) -> KnownFolder:
+    def _refresh(self, checkout: Checkout) -> KnownFolder:
         """The record of this checkout, brought up to date."""
         key = str(checkout.common)
         self._note_worktree(checkout)
@@ -214,8 +210,8 @@ class Projects:
             for other, folder in list(self.folders.items()):
                 is_related = other != key and facts.commit and folder.git.commit == facts.commit
                 if is_related and (theirs := find_checkout(Path(other).parent)) and str(theirs.common) == other:
-                    self._keep(self._changes(theirs))
-            self._keep(self._changes(checkout, facts))
+                    self._save(self._changes(theirs))
+            self._save(self._changes(checkout, facts))
         return self.folders[key]
 
     def _changes(self, checkout: Checkout, facts: GitFacts | None = None) -> dict[str, KnownFolder]:
@@ -252,7 +248,7 @@ class Projects:
         is_held = any(folder.owns(project) and os.path.isdir(other) for other, folder in others.items())
         return has_left or is_held or any(link[1:] == (SEES, project) for link in self.written)
 
-    def _keep(self, changes: dict[str, KnownFolder]) -> None:
+    def _save(self, changes: dict[str, KnownFolder]) -> None:
         self.folders |= changes
         if not (changes and os.path.isdir(self._ledger.home)):
             return  # reading does not create a store

@@ -22,7 +22,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, 
 
 
 class Reader:
-    """With a `budget`, it never waits: it indexes at most that many bytes of changed files, and else reads stale."""
+    """With a `budget` it never waits: it indexes at most that many bytes of changed files, and may read old data."""
 
     def __init__(self, home: Path, *, budget: int | None = None, on_disk: bool = True) -> None:
         self.home = home
@@ -48,12 +48,12 @@ class Reader:
         layout.check_format(self.home)
         for _ in range(2):
             try:
-                return work(self._synced())
+                return work(self._up_to_date())
             except sqlite3.DatabaseError as cause:
                 self._mend(cause)
             except UnicodeDecodeError as cause:  # SQLite's message quotes the damaged bytes
                 self._mend(sqlite3.DatabaseError(cause.reason))
-        return work(self._synced())
+        return work(self._up_to_date())
 
     @staticmethod
     def _in_snapshot(index: Index, query: Callable[[Index], T]) -> T:
@@ -99,11 +99,11 @@ class Reader:
                 return self._open()
         return self._index
 
-    def _synced(self) -> Index:
+    def _up_to_date(self) -> Index:
         if self._budget is not None:
             index = self._open()
             try:
-                self.stale = self._is_committing() or not self._sync(index)
+                self.stale = self._is_committing() or not self._index_changes(index)
             except sqlite3.OperationalError as cause:
                 if not is_busy(cause):
                     raise
@@ -116,11 +116,11 @@ class Reader:
                 if error.code not in ("unfinished_run", "write_failed"):
                     raise
                 return self._as_if_finished(error)
-            if self._sync(index := self._open()):
+            if self._index_changes(index := self._open()):
                 return index
         with self.lock.hold():
             self.finish_commit()
-            self._sync(index := self._open(), insist=True)
+            self._index_changes(index := self._open(), insist=True)
         return index
 
     def _as_if_finished(self, error: ExomemoryError) -> Index:
@@ -134,7 +134,7 @@ class Reader:
         self._provisional = True
         pending = {name: data for name, data in journal.pending(self.home).items() if layout.is_markdown(name)}
         files = {name: layout.read(self.home / name) for name in layout.scan(self.home)} | pending
-        indexer.take_files(self._index, files, lambda: files.get(layout.CONTENTS) or b"")
+        indexer.index_files(self._index, files, lambda: files.get(layout.CONTENTS) or b"")
         return self._index
 
     def _is_committing(self) -> bool:
@@ -171,26 +171,26 @@ class Reader:
             message = f"{file_error('write', cause.filename, cause).message}; it may still hold the erased memory"
             raise ExomemoryError("unfinished_run", message) from cause
 
-    def _sync(self, index: Index, *, insist: bool = False) -> bool:
-        """Take in what changed. False if files were being written meanwhile, or were more than the budget."""
-        if _signatures(layout.scan(self.home)) == index.signatures():
+    def _index_changes(self, index: Index, *, insist: bool = False) -> bool:
+        """Index the files that changed. False if some were being written meanwhile, or they exceeded the budget."""
+        if layout.signatures(layout.scan(self.home)) == index.signatures():
             return True
         from exomemory.store.index import indexer  # a hook seldom needs the parser
 
         with index.transaction():
             stats, known = layout.scan(self.home), index.signatures()
-            found = _signatures(stats)
+            found = layout.signatures(stats)
             changed = [name for name in found | known if found.get(name) != known.get(name)]
             if layout.CONTENTS in changed:  # it holds the tags of entries that have no metadata
                 changed += index.files_with_bare()
             names = self._within_budget(list(dict.fromkeys(changed)), stats)
-            unsettled = _let_settle([stats[name] for name in names if name in stats])
+            unsettled = _wait_for_clock_tick([stats[name] for name in names if name in stats])
             files = {name: layout.read(self.home / name) for name in names}
             contents = files.get(layout.CONTENTS)
-            if not insist and (self._is_committing() or _signatures(layout.scan(self.home)) != found):
+            if not insist and (self._is_committing() or layout.signatures(layout.scan(self.home)) != found):
                 return False
-            indexer.take_files(index, files, lambda: contents or layout.read(self.home / layout.CONTENTS) or b"")
-            indexer.sign(index, {name: found[name] + unsettled if name in found else None for name in names})
+            indexer.index_files(index, files, lambda: contents or layout.read(self.home / layout.CONTENTS) or b"")
+            indexer.note_signatures(index, {name: found[name] + unsettled if name in found else None for name in names})
         return len(names) == len(set(changed))
 
     def _within_budget(self, names: list[str], stats: dict[str, os.stat_result]) -> list[str]:
@@ -203,11 +203,7 @@ class Reader:
         return [name for name in names if name in chosen]
 
 
-def _signatures(stats: dict[str, os.stat_result]) -> dict[str, str]:
-    return {name: layout.signature(stat) for name, stat in stats.items()}
-
-
-def _let_settle(stats: list[os.stat_result]) -> str:
+def _wait_for_clock_tick(stats: list[os.stat_result]) -> str:
     """A file saved twice within one tick of the clock keeps its signature, so wait that tick out before reading.
 
     Where the tick is too long to wait for, return a suffix for the signature, so that the file is read again.

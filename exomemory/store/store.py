@@ -67,6 +67,8 @@ class Store:
     def revise(
         self, plan: Callable[[Index], Sequence[Change]], *, repair: bool = False
     ) -> tuple[Revision, list[Rewrite]]:
+        """The files' new contents for the changes that `plan` gives. It starts again if a file is edited meanwhile."""
+
         def attempt(index: Index) -> tuple[Revision, list[Rewrite]]:
             revision = Revision(self.home, index, config.now().date(), plan(index))
             return revision, revision.rewrites(repair=repair)
@@ -86,7 +88,10 @@ class Store:
         scaffold: Sequence[Rewrite] = (),
         continues: str | None = None,
     ) -> str | None:
-        """Write `rewrites` as a run that can be undone, and a `scaffold` that undo leaves. Needs the lock."""
+        """Write `rewrites` as a run that can be undone, and return its id. The caller holds the lock.
+
+        The `scaffold` files are written in the same step, and stay when the run is undone.
+        """
         if not rewrites and not undoes:
             return None
         run = history.next_run(self.home, command, undoes, continues)
@@ -105,7 +110,7 @@ class Store:
         try:
             signatures = journal.commit(self.home, rewrites, self.reader.notices)
             if revision:
-                with suppress(sqlite3.Error):  # the next read takes the files in, and reports an index that is damaged
+                with suppress(sqlite3.Error):  # the next read indexes the files, and reports an index that is damaged
                     revision.update_index(signatures)
             journal.clear(self.home)
         except journal.UnfinishedError as unfinished:
@@ -126,9 +131,11 @@ class Store:
             texts[f"{layout.ARCHIVE}/.gitkeep"] = ""
             texts[layout.LAST_MAINTENANCE] = f"{config.now().timestamp():.0f} {layout.CREATED}\n"
         rewrites = [Rewrite(name, text.encode()) for name, text in texts.items() if not (self.home / name).exists()]
-        for name, lines in layout.GIT_FILES.items():
-            old = layout.read(self.home / name) or b""
-            if missing := "".join(f"{line}\n" for line in lines if line.encode() not in old.splitlines()):
-                # First, so that the user's own lines overrule them.
-                rewrites.append(self.replacement(name, missing.encode() + old))
-        return rewrites
+        return rewrites + self.git_file_repairs()
+
+    def git_file_repairs(self) -> list[Rewrite]:
+        """.gitignore and .gitattributes with the lines that they lack. Those go first, so the user's overrule them."""
+        return [
+            self.replacement(name, "\n".join([*lines, ""]).encode() + (layout.read(self.home / name) or b""))
+            for name, lines in layout.missing_git_lines(self.home).items()
+        ]

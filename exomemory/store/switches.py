@@ -70,7 +70,8 @@ def is_switched_off(home: Path, ids: Iterable[str], *, by_default: bool) -> bool
 
 def off_among(home: Path, project_ids: Iterable[str], *, by_default: bool) -> set[str]:
     """Those of the projects that are off. Memories keep the id that they were saved with, so earlier ids count."""
-    switches = filter(None, (_read(home / FOLDER / name) for name in _names(home / FOLDER) if name.endswith(".txt")))
+    files = (home / FOLDER / name for name in layout.names_in(home / FOLDER) if name.endswith(".txt"))
+    switches = filter(None, map(_read, files))
     listed = {project_id: off for off, ids in sorted(switches) for project_id in ids}  # off sorts last, and wins
     return {each for each in project_ids if is_switched_off(home, [each], by_default=listed.get(each, by_default))}
 
@@ -85,7 +86,7 @@ def off_times(home: Path, ids: Sequence[str]) -> OffTimes:
         start = None if on else time if start is None else start
     if start is not None:
         periods.append((start, inf))
-    return OffTimes(periods, frozenset(_names(home / _OFF_CONVERSATIONS)))
+    return OffTimes(periods, frozenset(layout.names_in(home / _OFF_CONVERSATIONS)))
 
 
 def ids_at(project: Project | None, folder: Path) -> Sequence[str]:
@@ -133,13 +134,6 @@ def _turns(home: Path, ids: Sequence[str]) -> list[tuple[float, bool]]:
             turns.append((last if switch[0] else max(last, path.stat().st_mtime), not switch[0]))
         return turns
     return []
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder) if os.path.isdir(folder) else []
-    except OSError as cause:
-        raise file_error("read", folder, cause) from cause
 
 
 def _read(path: Path) -> tuple[bool, list[str]] | None:

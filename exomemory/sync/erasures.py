@@ -21,7 +21,7 @@ from exomemory.sync.git import Repository, Tree
 from exomemory.sync.versions import StoreVersion
 
 _LABEL = "Erased: "
-_UNTOLD = "erasures"  # where 0.4.0 kept, in the ledger, the hashes of the ids that it had yet to announce
+_UNANNOUNCED = "erasures"  # where 0.4.0 kept, in the ledger, the hashes of the ids that it had yet to announce
 
 
 class Erased:
@@ -65,7 +65,7 @@ def records(git: Repository, tree: Tree, *unless: Tree) -> dict[str, bytes]:
     return {name: read[blob] for name, blob in wanted.items()}
 
 
-class Traces:
+class HistoryTraces:
     """What this machine's history holds of `erased` memories, even if they have since left the store."""
 
     def __init__(self, home: Path, erased: Erased) -> None:
@@ -85,12 +85,12 @@ class Traces:
         self.lines = [line for line in bare if line and erased.has_text(line)]
 
 
-def record_untold(store: Store) -> None:
-    """Give a record to what 0.4.0 erased here and never synced. The caller holds the lock."""
-    if untold := store.reader.ledger.keys(_UNTOLD):
-        files = erasures.new_file(Mark(key, UNKNOWN, UNKNOWN) for key in sorted(untold))
+def record_unannounced(store: Store) -> None:
+    """Write a record for what 0.4.0 erased here and never synced. The caller holds the lock."""
+    if unannounced := store.reader.ledger.keys(_UNANNOUNCED):
+        files = erasures.new_file(Mark(key, UNKNOWN, UNKNOWN) for key in sorted(unannounced))
         store.write([store.replacement(name, data) for name, data in files.items()])
-        store.reader.ledger.delete(_UNTOLD, untold)
+        store.reader.ledger.delete(_UNANNOUNCED, unannounced)
 
 
 def announce(git: Repository, home: Path, commit: str | None) -> None:

@@ -37,7 +37,7 @@ class MergedFiles:
 
     def merged(self) -> StoreVersion:
         """The merged store. It is read back, since what an entry means can depend on the lines above it."""
-        names = {name for side in self._sides for name in side.pages} | self._held.keys()
+        names = {name for side in self._sides for name in side.store_files} | self._held.keys()
         spelt_out: set[str] = set()
         while True:
             files = {name: data for name in sorted(names) if (data := self._file(name, spelt_out)) is not None}
@@ -150,7 +150,7 @@ def _entry(name: str, outcome: Outcome, spelt_out: bool) -> str:
         return apart + blank * spelt_out + StoreFile(name, "").render(memory, unknown, titled=spelt_out)
     if memory == replace(form.memory, id=form.entry.key) and unknown in (None, form.unknown):
         return form.source
-    return form.page.revise(form.entry.block, memory, unknown)
+    return form.store_file.revise(form.entry.block, memory, unknown)
 
 
 def _encoded(text: str, sides: Sequence[bytes | None]) -> bytes:

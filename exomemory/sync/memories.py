@@ -43,14 +43,14 @@ class Decisions:
             {former.get(key, key): version for key, version in side.versions.items()}
             for side, former in zip((ours, theirs), self.former_ids, strict=True)
         )
-        heirs = [self._heirs(mine, other, erased_there), self._heirs(other, mine, erased_here)]
+        successors = [self._successors(mine, other, erased_there), self._successors(other, mine, erased_here)]
         before = dict(mine)
         self._drop_erased(mine, other, erased_there, history)
         self._drop_erased(other, before, erased_here, ())
         for key in other | mine:
             self.outcomes[key] = self._decide(key, mine.get(key), other.get(key))
-        for key, version in (heirs[0] | heirs[1]).items():
-            if self._destroys(version, self.erased):
+        for key, version in (successors[0] | successors[1]).items():
+            if self._destroy_if_repeated(version, self.erased):
                 self.outcomes[key] = []
             else:
                 self.outcomes[key] = [self._archived(outcome) for outcome in self.outcomes.get(key, ())]
@@ -65,7 +65,7 @@ class Decisions:
             known = [version.memory, *common, *(each for each in history if each.id in (key, version.memory.id))]
             wordings = [*filter(erased.is_wording, known), *(() if key in opposite else common)]
             self.erased += wordings
-            if self._destroys(version, wordings):
+            if self._destroy_if_repeated(version, wordings):
                 if version.memory.text not in {each.text for each in wordings}:
                     self.conflicts.append(Conflict(because("erased_and_edited", id=key), (key,)))
                 del side[key]
@@ -73,7 +73,8 @@ class Decisions:
             else:
                 self._reworded.add(key)
 
-    def _destroys(self, version: Version, wordings: Sequence[Memory]) -> bool:
+    def _destroy_if_repeated(self, version: Version, wordings: Sequence[Memory]) -> bool:
+        """If `version` repeats part of an erased wording, note that it is to be destroyed too, and return True."""
         if not any(repeats_part_of(f"{version.memory.content}\n{version.source}", each) for each in wordings):
             return False
         self.erased.append(version.memory)
@@ -103,16 +104,16 @@ class Decisions:
         self.conflicts.append(Conflict(message, (memory.id,)))
         return outcome._replace(memory=replace(memory, status=Status.FORGOTTEN, replaced_by=None))
 
-    def _heirs(self, side: Side, opposite: Side, erased: Erased) -> Side:
+    def _successors(self, side: Side, opposite: Side, erased: Erased) -> Side:
         """What `side` promoted, shortened or merged from nothing but memories that the opposite side removed."""
         sources = defaultdict(list)
         for key, version in side.items():
             if version.memory.status is Status.MERGED:
                 sources[version.memory.replaced_by or ""].append(key)
         return {
-            heir: side[heir]
-            for heir, keys in sources.items()
-            if heir in side and heir not in self._base and heir not in opposite
+            successor: side[successor]
+            for successor, keys in sources.items()
+            if successor in side and successor not in self._base and successor not in opposite
             if all((key in self._base or erased.has_id(key)) and key not in opposite for key in keys)
         }
 

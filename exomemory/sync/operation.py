@@ -69,10 +69,9 @@ class Clone:
                     raise ExomemoryError("store_emptied", f"the files of {self._home} are gone; {cure}")
                 return  # it is about to take the remote's files
             self._check_resolved()
-            ignored = (layout.read(self._home / ".gitignore") or b"").decode(errors="replace").split()
-            if not set(ignored) >= set(layout.GIT_FILES[".gitignore"]):
+            if ".gitignore" in layout.missing_git_lines(self._home):
                 self._store.init()
-            erasures.record_untold(self._store)
+            erasures.record_unannounced(self._store)
             merging = (self._folder / "MERGE_HEAD").exists()
             self._git.commit("Merge memories" if merging else "Save memories", always=merging)
             self._check_carried()

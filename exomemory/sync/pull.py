@@ -1,5 +1,7 @@
-"""Takes a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
+"""Merges a commit of the remote into the store, through the journal, so that a kill leaves all of it or none."""
 
+import os
+import tomllib
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,21 +10,23 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.memory import JudgedBy, Memory
 from exomemory.reasons import because
-from exomemory.store import layout
+from exomemory.store import layout, switches
 from exomemory.store.commit.concurrent_edit import with_keys
 from exomemory.store.entries.draft import Rewrite, read_file
-from exomemory.store.erase import TraceFinder, destroy, tell_holders
+from exomemory.store.erase import TraceFinder, destroy, tell_where_text_remains
 from exomemory.store.erasures import Mark, marks_in, new_file, read_files
 from exomemory.store.store import Store
-from exomemory.sync import erasures, other_files
+from exomemory.sync import erasures
 from exomemory.sync.erasures import Erased
 from exomemory.sync.fields import Conflict
 from exomemory.sync.files import MergedFiles
 from exomemory.sync.git import Blob, Repository, Tree
 from exomemory.sync.memories import Decisions
+from exomemory.sync.sequences import merge_in_order
 from exomemory.sync.versions import StoreVersion
 
 _STARTER_FILES = ("README", "LICENSE", ".git")  # what a hosting service offers to put in a new repository
+_SETTINGS = "config.toml"
 _REASON = because("changed_elsewhere")
 
 
@@ -64,12 +68,12 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     announced = erasures.announced(git, head, commit, records | read_files(store.home), theirs.versions)
     erased_there = Erased([*marks_in(records), *announced])
     erased_here = Erased(marks_in(erasures.records(git, our_tree, their_tree, base_tree)))
-    traces = erasures.Traces(store.home, erased_there)
+    traces = erasures.HistoryTraces(store.home, erased_there)
     decisions = Decisions((base, ours, theirs), erased_there, erased_here, traces.memories)
     is_plain = ours.files == base.files and not (decisions.erased or decisions.conflicts)
     merged = theirs if is_plain else MergedFiles((base, ours, theirs), decisions, config.now().date()).merged()
     others = [name for name in changed if name not in records and not any(_holds_memories(name, t) for t in trees)]
-    settings, clashes = other_files.bring_over(store, git, others, trees, read, commit)
+    settings, clashes = _merge_other_files(store, git, others, trees, read, commit)
     # A step of its own, so that no record of this run holds their text. A cache may have it though no file does.
     if decisions.erased or (erased_there and ours.files):
         doomed = [version.memory for version in decisions.destroyed.values()]
@@ -94,7 +98,7 @@ def pull(store: Store, git: Repository, commit: str, merge_head: str) -> Pulled:
     store.reader.finish_commit()  # git must not commit half of it
     erased = [key for key in decisions.destroyed if key not in merged.versions]
     if erased:
-        tell_holders(store, [ours.memories[key] for key in erased])
+        tell_where_text_remains(store, [ours.memories[key] for key in erased])
     _tell_returned(store, [change.after[0] for change in changes if change.op is Op.ADD])
     return Pulled(run, changes, erased, decisions.conflicts + clashes)
 
@@ -130,3 +134,59 @@ def _changes(
         if old != new:
             op = Op.UPDATE if old and new else Op.ADD if new else Op.REMOVE
             yield Change(op, reasons.get(key, _REASON), JudgedBy.USER, (old,) if old else (), (new,) if new else ())
+
+
+def _merge_other_files(
+    store: Store, git: Repository, names: list[str], trees: tuple[Tree, ...], read: dict[Blob, bytes], commit: str
+) -> tuple[list[Rewrite], list[Conflict]]:
+    """Merge the files that hold no memories: settings, git's own, and whatever else people keep in a store.
+
+    git itself checks out what only the other machine changed, with its mode. Doing that twice does no harm.
+    """
+    rewrites, conflicts, taken, deleted = [], [], [], []
+    for name in names:
+        base, ours, theirs = (tree.get(name) for tree in trees)
+        mine = layout.read(store.home / name) if not ours or ours.is_file else None
+        if ours == theirs or (ours != base and not theirs):
+            continue
+        if ours == base and not theirs:
+            deleted.append(name)
+        elif ours == base if ours else not os.path.lexists(store.home / name):
+            taken.append(name)
+        elif (
+            mine is not None
+            and theirs in read
+            and ((merged := _merged_lines(name, read.get(base) if base else None, mine, read[theirs])) is not None)
+        ):
+            rewrites.append(store.replacement(name, merged))
+        else:
+            cure = f"this machine's is kept, and `git show {commit[:12]}:{name}` in the store prints the other"
+            conflicts.append(Conflict(f"{name} was changed on both machines; {cure}", ()))
+    if deleted:
+        git.run("rm", "--quiet", "--", *deleted)
+    if taken:
+        git.run("checkout", "--quiet", commit, "--", *taken)
+    return rewrites, conflicts
+
+
+def _merged_lines(name: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+    """A file that both machines changed. None if the two cannot be joined."""
+    if name in (layout.FORMAT_FILE, layout.LAST_MAINTENANCE):
+        return max(ours, theirs, key=lambda data: (layout.maintenance_time(data) or 0, layout.number_in(data) or 0))
+    if name.startswith(f"{switches.FOLDER}/"):  # its first line is `off` or `on`, and off wins
+        (ours_on, *our_ids), (theirs_on, *their_ids) = (data.splitlines() or [b""] for data in (ours, theirs))
+        ids = [each.decode(errors="replace") for each in dict.fromkeys([*our_ids, *their_ids])]
+        return switches.file_data(ids, on=ours_on == theirs_on == b"on")
+    if b"\0" in ours + theirs:
+        return None
+    if base is None:
+        base = config.template().encode() if name == _SETTINGS else b""
+    merged = b"".join(line + b"\n" for line in merge_in_order(*(data.splitlines() for data in (base, ours, theirs))))
+    if name == _SETTINGS:
+        try:
+            tomllib.loads(merged.decode("utf-8-sig"))
+        except ValueError:  # both set the same key
+            return None
+    elif name not in layout.GIT_FILES and not name.endswith((".md", ".txt")):
+        return None  # both sides' lines may not make a valid file of another kind
+    return merged

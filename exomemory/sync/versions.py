@@ -22,20 +22,20 @@ class Version(NamedTuple):
     """A memory as one version of the store has it."""
 
     memory: Memory
-    page: StoreFile
+    store_file: StoreFile
     entry: Entry
 
     @property
     def file(self) -> str:
-        return self.page.name
+        return self.store_file.name
 
     @property
     def source(self) -> str:
-        return self.page.text[self.entry.block.start : self.entry.block.end]
+        return self.store_file.text[self.entry.block.start : self.entry.block.end]
 
     @property
     def unknown(self) -> list[str]:
-        return self.page.unknown(self.entry.block)
+        return self.store_file.unknown(self.entry.block)
 
     @property
     def restorations(self) -> int:
@@ -56,17 +56,19 @@ class Piece(NamedTuple):
 class StoreVersion:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.pages = {name: _page(name, data) for name, data in sorted(files.items()) if name != layout.CONTENTS}
+        self.store_files = {
+            name: _store_file(name, data) for name, data in sorted(files.items()) if name != layout.CONTENTS
+        }
         found = [
-            Version(memory, page, entry)
-            for page in self.pages.values()
-            for entry in page.entries()
-            if (memory := page.read(entry.block, entry.key)[0]).text
+            Version(memory, store_file, entry)
+            for store_file in self.store_files.values()
+            for entry in store_file.entries()
+            if (memory := store_file.read(entry.block, entry.key)[0]).text
         ]
         rows = [Row(n, v.file, v.entry.key, v.entry.nth, v.entry.bare, False, v.memory) for n, v in enumerate(found)]
         restored = {number: version.restorations for number, version in enumerate(found)}
         self.versions: dict[str, Version] = {}
-        self._placed: dict[str, list[tuple[Entry, str | None]]] = {name: [] for name in self.pages}
+        self._placed: dict[str, list[tuple[Entry, str | None]]] = {name: [] for name in self.store_files}
         for row, own, shadowed in sorted(shared_ids.settle(rows, restored), key=lambda each: each[0].rowid):
             version = found[row.rowid]
             self._placed[row.file].append((version.entry, None if shadowed else own))
@@ -79,13 +81,13 @@ class StoreVersion:
 
     def past(self, memory: Memory) -> Past:
         version = self.versions[memory.id]
-        return version.page.past(version.entry.block)
+        return version.store_file.past(version.entry.block)
 
     def pieces(self, name: str) -> list[Piece]:
         """The file from top to bottom, without the spare copies of entries."""
-        if name not in self.pages:
+        if name not in self.store_files:
             return []
-        text, pieces, done = self.pages[name].text, [], 0
+        text, pieces, done = self.store_files[name].text, [], 0
         for entry, key in self._placed[name]:
             gap = text[done : entry.block.start]
             pieces += loose_lines(gap)
@@ -111,6 +113,6 @@ def plain_text(data: bytes) -> str:
     return text if text.endswith("\n") or not text else f"{text}\n"
 
 
-def _page(name: str, data: bytes) -> StoreFile:
+def _store_file(name: str, data: bytes) -> StoreFile:
     text = plain_text(data)
     return StoreFile(name, text if conflict_line(text) else union_repair.repair(name, text).text)

@@ -1,4 +1,7 @@
-"""Joins a commit's version of a file with a hand edit that was saved while the commit was under way."""
+"""Joins a commit's version of a file with a hand edit that was saved while the commit was under way.
+
+That is rare, so an ordinary commit does not load this module.
+"""
 
 from collections.abc import Mapping
 

@@ -115,7 +115,7 @@ class FileSwap:
         self.staged = staged_path(self.target)
         self.backup = staged_path(self.target, ".old")  # of the target, while that is written over in place
         self.changed = False  # whether the target has been touched
-        self.yielded = False  # whether a hand edit, which could not be joined with ours, stays instead
+        self.edit_won = False  # whether a hand edit, which could not be joined with ours, stays instead
         self.signature: str | None = None  # of the target, if it holds exactly the staged bytes
         self._in_place = False
         self._displaced: BinaryIO | None = None
@@ -162,8 +162,8 @@ class FileSwap:
             found = self.found()
             if found is not None and checksum(found) != self.step.old:
                 merged = self.outcome(found) or b""
-                self.yielded, self._known = merged == found, (len(found), checksum(found))
-                if not self.yielded:
+                self.edit_won, self._known = merged == found, (len(found), checksum(found))
+                if not self.edit_won:
                     self._replace(stage(self.target, merged, _MERGED))
                 self.staged.unlink(missing_ok=True)
                 return
@@ -177,7 +177,7 @@ class FileSwap:
         if _version(placed := self.target.stat()) == _version(ours):
             self.signature = layout.signature(placed)
 
-    def catch_up(self) -> None:
+    def carry_over_late_edits(self) -> None:
         """Carry over what was written to the replaced file since it was last looked at."""
         while self._displaced:
             _wait_for_writers(self._displaced)

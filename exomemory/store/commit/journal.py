@@ -130,13 +130,13 @@ def _finish(swaps: Sequence[FileSwap], notices: list[Notice]) -> None:
                 swap.staged.unlink(missing_ok=True)
                 continue
             swap.put()
-            if is_foreign and swap.yielded:
+            if is_foreign and swap.edit_won:
                 stopped = True
                 message = f"{swap.target} was edited during the run, which stopped there; run the command again"
                 notices.append(Notice("conflict", message))
         _sync_folders(swap.target.parent for swap in swaps)
         for swap in swaps:
-            swap.catch_up()
+            swap.carry_over_late_edits()
     except OSError as cause:
         raise file_error("write", swap.target, cause) from cause
     finally:

@@ -30,7 +30,7 @@ def differences(before: Memory, after: Memory) -> dict[str, object]:
     return {name: getattr(after, name) for name in _FIELDS if getattr(before, name) != getattr(after, name)}
 
 
-def _name(row: Row) -> tuple[str, str]:
+def _bare_name(row: Row) -> tuple[str, str]:
     """What an entry without an id is known by. The bullets under one heading share a title, so theirs is the text."""
     return row.file, row.memory.text if row.memory.kind is Kind.PREFERENCE else row.memory.title
 
@@ -115,18 +115,20 @@ class Revision:
         carried: dict[str, list[str]] = {}
         for file, rows in leaving.items():
             carried |= self._revise_file(file, rows, edits)
-        pages: dict[str, StoreFile] = {}
+        store_files: dict[str, StoreFile] = {}
         for key, new in edits.items():
             row = self._stored(key)
             if new and (file := self._file_for(new)) != (row and row.file):
                 others = carried.get(key, [])
                 if row and new.active and not row.memory.active:
                     others = metadata.restored_again(others)
-                if file not in pages:
-                    pages[file] = StoreFile(file, "")
-                    if pages[file].kind is Kind.PREFERENCE and preferences.ends_in_context(self._draft(file).text):
+                if file not in store_files:
+                    store_files[file] = StoreFile(file, "")
+                    if store_files[file].kind is Kind.PREFERENCE and preferences.ends_in_context(
+                        self._draft(file).text
+                    ):
                         self._draft(file).append(f"## {NEUTRAL_HEADING}\n")
-                entry = pages[file].render(new, others)
+                entry = store_files[file].render(new, others)
                 self._draft(file).append(entry)
                 self._draft(file).keys.setdefault(key, None)
                 self._written.append((None, file, key, entry))
@@ -148,7 +150,7 @@ class Revision:
     def _dependents(self, edits: Collection[str]) -> dict[str, Memory]:
         """Memories whose ids or titles depend on an edited one. They are rewritten too, so that they keep them."""
         rows = [row for key in edits for row in self._rows.get(key, ())]
-        names = {_name(row) for row in rows if row.bare}
+        names = {_bare_name(row) for row in rows if row.bare}
         others = self._index.rows_with("key", {row.key for row in rows})
         labelling = [row for row in rows if _may_label_others(row)]
         if names or labelling:
@@ -156,7 +158,9 @@ class Revision:
             files = {row.file for row in labelling}.intersection(row.file for row in bare)
             entangled = {file for file in files if StoreFile(file, self._draft(file).text).has_entangled_ids}
             others += [row for row in bare if row.file in entangled]
-            others += [row for row in bare if _name(row) in names or any(_is_label_of(each, row) for each in labelling)]
+            others += [
+                row for row in bare if _bare_name(row) in names or any(_is_label_of(each, row) for each in labelling)
+            ]
         for label in (row for row in labelling if not row.bare and ends_in_colon(row.memory.text)):
             others += [row for row in self._index.rows_with("file", [label.file]) if _is_label_of(label, row)]
         ids = dict.fromkeys(row.memory.id for row in others if row.memory.id not in edits)
@@ -167,37 +171,39 @@ class Revision:
         """Change or remove `rows` in place. Returns the unknown metadata of the entries that move elsewhere."""
         draft = self._draft(file)
         check_resolved(self._home / file, draft.text)
-        page = StoreFile(file, draft.text)
+        store_file = StoreFile(file, draft.text)
         self._patchable &= not any(row.bare or row.nth or row.shadowed or row.key != row.memory.id for row in rows)
         carried = {}
-        for row, block in zip(rows, self._locate(page, rows), strict=True):
+        for row, block in zip(rows, self._locate(store_file, rows), strict=True):
             new = edits[row.memory.id]
             draft.keys.setdefault(row.memory.id, None)
-            draft.keys[row.key] = checksum(page.text[block.start : block.end].strip())
-            self._patchable &= bool(row.memory.seq) or page.kind is not Kind.PREFERENCE  # typed bullets may have labels
+            draft.keys[row.key] = checksum(store_file.text[block.start : block.end].strip())
+            self._patchable &= (
+                bool(row.memory.seq) or store_file.kind is not Kind.PREFERENCE
+            )  # typed bullets may have labels
             stays = new and not row.shadowed and self._file_for(new) == file
             if new and stays:
-                entry = page.revise(block, new)
+                entry = store_file.revise(block, new)
                 draft.replace(block.start, block.end, f"{LIST_END}\n" * block.ends_list + entry)
                 self._written.append((row, file, new.id, entry))
             else:
                 self._patchable &= not self._index.has_bare(file)  # with no comment, an entry can join the one above it
                 if not row.shadowed:
-                    carried[row.memory.id] = page.unknown(block)
+                    carried[row.memory.id] = store_file.unknown(block)
                 if block.shape == "heading":
                     draft.remove_paragraph(block.start, block.end)
                 else:
-                    draft.replace(block.start, *preferences.removal(page.text, block))
+                    draft.replace(block.start, *preferences.removal(store_file.text, block))
         return carried
 
-    def _locate(self, page: StoreFile, rows: Sequence[Row]) -> list[Block]:
+    def _locate(self, store_file: StoreFile, rows: Sequence[Row]) -> list[Block]:
         quick = len(rows) <= _FEW and not any(row.bare or row.nth for row in rows)
-        blocks = [page.find(row.key) if quick else None for row in rows]
+        blocks = [store_file.find(row.key) if quick else None for row in rows]
         if not all(blocks):
-            found = {(entry.key, entry.nth): entry.block for entry in page.entries()}
+            found = {(entry.key, entry.nth): entry.block for entry in store_file.entries()}
             blocks = [found.get((row.key, row.nth)) for row in rows]
         if not all(blocks):
-            raise sqlite3.DatabaseError(f"it lists an entry that {page.name} does not hold")
+            raise sqlite3.DatabaseError(f"it lists an entry that {store_file.name} does not hold")
         return [block for block in blocks if block]
 
     def _file_for(self, memory: Memory) -> str:
@@ -249,9 +255,9 @@ class Revision:
         self._load([memory.id])
         if not (row := self._stored(memory.id)):
             return Past()
-        page = StoreFile(row.file, self._draft(row.file).text)
-        block = page.find(row.key)
-        return page.past(block) if block else Past()
+        store_file = StoreFile(row.file, self._draft(row.file).text)
+        block = store_file.find(row.key)
+        return store_file.past(block) if block else Past()
 
     def update_index(self, signatures: dict[str, str]) -> None:
         """Put the changed entries straight into the index, if that is safe, so the next command parses no file."""
@@ -260,15 +266,17 @@ class Revision:
             return
         parsed = []
         for row, file, key, text in self._written:
-            page = StoreFile(file, text)
+            store_file = StoreFile(file, text)
             memory = self._state.get(key)
             # Reading each entry back is a safeguard that would take a sixth of a large import's time.
             if len(self._written) > _FEW and key not in self._rows and memory and not memory.replaced_by:
                 entry = Entry(key, 0, False, Block(0, len(text), "heading"))
-                item = indexer.Parsed(file, entry, indexer.block_digest(page, entry), memory, 0)
+                item = indexer.Parsed(file, entry, indexer.block_digest(store_file, entry), memory, 0)
             else:
-                entry = Entry(key, 0, False, next(page.blocks()))
-                item = indexer.Parsed.of(page, entry, indexer.block_digest(page, entry), page.read(entry.block, key)[0])
+                entry = Entry(key, 0, False, next(store_file.blocks()))
+                item = indexer.Parsed.of(
+                    store_file, entry, indexer.block_digest(store_file, entry), store_file.read(entry.block, key)[0]
+                )
             parsed.append((row.rowid if row else None, item))
         kept = {rowid for rowid, _ in parsed}
         edited = {(name, key) for name in changed for key in self._drafts[name].keys}
@@ -279,7 +287,7 @@ class Revision:
                 return  # another process has indexed a hand edit since, so these rows may be other entries by now
             indexer.drop(self._index, [row.rowid for row in gone if row.rowid not in kept])
             indexer.put(self._index, parsed)
-            indexer.sign(self._index, {name: signatures[name] for name in changed})
+            indexer.note_signatures(self._index, {name: signatures[name] for name in changed})
 
 
 class EditedError(ExomemoryError):

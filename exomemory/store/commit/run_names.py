@@ -1,4 +1,4 @@
-"""The runs on record, read from their file names. `recall` needs these, and has no time to import history.py."""
+"""The runs on record, read from their file names. Apart from history.py, which hooks have no time to import."""
 
 import os
 from contextlib import suppress

@@ -120,28 +120,28 @@ def _with_open_fences_as_text(lines: list[str]) -> list[markdown.Block]:
 class _Entries:
     """Sorts the lines of a file into labels, bullets and loose text."""
 
-    def __init__(self, page: _Typed, titled: bool) -> None:
-        self._page, self._lines = page, page.lines
-        regions = Uncommented(page.lines, dict(sorted(page.hidden.items()))).regions()
-        found = passages(page.lines, blocks=page.blocks, regions=regions, comments=page.hidden)
-        self._contexts = placed(page.lines, found)
-        rules = (block for block in page.blocks if block.shape is Shape.RULE)
+    def __init__(self, typed: _Typed, titled: bool) -> None:
+        self._typed, self._lines = typed, typed.lines
+        regions = Uncommented(typed.lines, dict(sorted(typed.hidden.items()))).regions()
+        found = passages(typed.lines, blocks=typed.blocks, regions=regions, comments=typed.hidden)
+        self._contexts = placed(typed.lines, found)
+        rules = (block for block in typed.blocks if block.shape is Shape.RULE)
         self._order = sorted({*self._contexts, *rules}, key=lambda block: (block.start, block.shape is Shape.RULE))
-        first_heading = next((block for block in page.blocks if block.shape is Shape.HEADING), None)
+        first_heading = next((block for block in typed.blocks if block.shape is Shape.HEADING), None)
         self._title = first_heading if first_heading and not titled and self._names_the_file(first_heading) else None
 
     def __iter__(self) -> Iterator[Block]:
-        page = self._page
-        taken = {*page.list_ends, *self._labels(), *(at for at in page.hidden if not page.lines[at].strip())}
-        yield from page.headed
+        typed = self._typed
+        taken = {*typed.list_ends, *self._labels(), *(at for at in typed.hidden if not typed.lines[at].strip())}
+        yield from typed.headed
         for block in [block for block in self._order if self._is_entry(block) and block.start not in taken]:
             end, context = self._bullet_end(block, taken), self._contexts[block]
             taken.update(range(block.start, end))
             yield self._entry(block.start, end, "bullet", context)._replace(holds_label=_needs_its_list(context))
         starts = [block.start for block in self._order]
-        for before, end in pairwise(sorted({-1, *taken, len(page.lines)})):
-            if has_words(page.written[before + 1 : end]):
-                start = next(at for at in range(before + 1, end) if page.written[at].strip())
+        for before, end in pairwise(sorted({-1, *taken, len(typed.lines)})):
+            if has_words(typed.written[before + 1 : end]):
+                start = next(at for at in range(before + 1, end) if typed.written[at].strip())
                 at = bisect_left(starts, start)
                 near = (self._contexts[block] for block in self._order[at : at + 2] if block in self._contexts)
                 context = tuple(block for block in next(near, ()) if block.start < start)
@@ -149,20 +149,20 @@ class _Entries:
                 yield self._entry(start, end, "loose", context)._replace(ends_list=ends_list)
 
     def _entry(self, start: int, end: int, shape: str, context: Context) -> Block:
-        page = self._page
-        while not page.written[end - 1].strip(" \t\r"):
+        typed = self._typed
+        while not typed.written[end - 1].strip(" \t\r"):
             end -= 1
         headings_first = sorted(context, key=lambda block: block.shape is not Shape.HEADING)
-        words = (label_words(short_label(page.lines, block)) for block in headings_first if block != self._title)
-        span = page.offsets[start], min(page.offsets[end], len(page.text))
+        words = (label_words(short_label(typed.lines, block)) for block in headings_first if block != self._title)
+        span = typed.offsets[start], min(typed.offsets[end], len(typed.text))
         return Block(*span, shape, context=": ".join(filter(None, words)))
 
     def _is_entry(self, block: markdown.Block) -> bool:
-        return block.shape is Shape.BULLET and bool(re.match(BULLET, self._page.written[block.start]))
+        return block.shape is Shape.BULLET and bool(re.match(BULLET, self._typed.written[block.start]))
 
     def _bullet_end(self, bullet: markdown.Block, taken: set[int]) -> int:
         """Whatever is indented below a bullet belongs to it. A quotation or a comment at the margin does not."""
-        written, end = self._page.written, bullet.start + 1
+        written, end = self._typed.written, bullet.start + 1
         for at in range(end, len(written)):
             at_margin = bool(written[at][:1].strip(" \t\r"))
             if at_margin and (at >= bullet.end or at in taken or written[at].startswith((">", "==="))):
@@ -181,33 +181,33 @@ class _Entries:
 
     def _labels(self) -> Iterator[int]:
         """The lines that only say what the entries below them mean."""
-        page = self._page
+        typed = self._typed
         above = {block for context in self._contexts.values() for block in context}
-        for at, block in enumerate(page.blocks):
-            following = page.blocks[at + 1].shape if at + 1 < len(page.blocks) else Shape.HEADING
-            last = page.lines[block.end - 1]
+        for at, block in enumerate(typed.blocks):
+            following = typed.blocks[at + 1].shape if at + 1 < len(typed.blocks) else Shape.HEADING
+            last = typed.lines[block.end - 1]
             if _is_hash_heading(block) or block.shape is Shape.CLOSING_TAG or self._is_closed_tag(block):
                 yield block.start
             elif following is Shape.OPENING_TAG and block in above and announces(last):
                 yield block.end - 1
             elif following in _AFTER_LEAD_IN and block.shape is not Shape.FIGURE and _is_lead_in(last):
                 yield block.end - 1  # `Never:` is no preference, even while it has no list
-                if at and block.end == block.start + 1 and page.blocks[at - 1].shape is Shape.LABEL:
-                    yield page.blocks[at - 1].start
+                if at and block.end == block.start + 1 and typed.blocks[at - 1].shape is Shape.LABEL:
+                    yield typed.blocks[at - 1].start
         for at, block in enumerate(self._order):
-            is_typed = self._is_entry(block) and not page.saved.get(block.start)
-            if is_typed or (block.start in page.list_ends and block.shape is Shape.BULLET):
+            is_typed = self._is_entry(block) and not typed.saved.get(block.start)
+            if is_typed or (block.start in typed.list_ends and block.shape is Shape.BULLET):
                 yield from self._labels_right_above(at)
 
     def _is_closed_tag(self, block: markdown.Block) -> bool:
         tag = markdown.match_tag(self._lines[block.start]) if block.shape is Shape.OPENING_TAG else None
-        return tag is not None and self._page.text.find(f"</{tag[2]}>", self._page.offsets[block.start]) > 0
+        return tag is not None and self._typed.text.find(f"</{tag[2]}>", self._typed.offsets[block.start]) > 0
 
     def _labels_right_above(self, at: int) -> Iterator[int]:
-        """What stands higher up, or is a sentence on a line of its own, stays a memory though it is a label too."""
+        """The lines of the labels right above a bullet. A label higher up, or a whole sentence, is a memory too."""
         lines, context = self._lines, self._contexts[self._order[at]]
         for block in reversed(self._order[max(at - len(context), 0) : at]):
-            if block not in context or block.start in self._page.saved or _is_hash_heading(block):
+            if block not in context or block.start in self._typed.saved or _is_hash_heading(block):
                 return
             first = block.end - 1 if block.shape is Shape.PARAGRAPH else block.start
             while first > block.start and not labels_next_bullet(lines[first - 1], lines[first]):
@@ -227,5 +227,5 @@ def _is_hash_heading(block: markdown.Block) -> bool:
 
 
 def _needs_its_list(context: Context) -> bool:
-    """Whether the innermost label is known as one only by the bullets below it."""
+    """Whether the innermost label would be read as ordinary text if the bullets below it were gone."""
     return bool(context) and context[-1].shape is not Shape.OPENING_TAG and not _is_hash_heading(context[-1])

@@ -57,14 +57,3 @@ def _places(index: Index, projects: Sequence[str] | None, today: int, standing_o
 def count(index: Index, projects: Sequence[str] | None, *, standing_only: bool = False) -> int:
     where, values = _where(projects, standing_only)
     return int(index.db.execute(f"SELECT count(*) FROM entries WHERE {where}", values).fetchone()[0])
-
-
-def project_ids(index: Index) -> list[str]:
-    """Every project that has a memory."""
-    return [project for (project,) in index.db.execute("SELECT DISTINCT project FROM entries WHERE project NOT NULL")]
-
-
-def project_counts(index: Index) -> dict[str, int]:
-    """How many active memories each project has."""
-    active = "status = 'active' AND NOT shadowed AND project NOT NULL"
-    return dict(index.db.execute(f"SELECT project, count(*) FROM entries WHERE {active} GROUP BY project"))

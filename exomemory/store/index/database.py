@@ -38,7 +38,7 @@ _SCHEMA = (
     "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum INTEGER NOT NULL)",
     "CREATE INDEX records_source ON records (json_extract(record, '$.source'))",
     "CREATE INDEX entries_bare ON entries (file) WHERE bare",
-    "CREATE INDEX entries_triggers ON entries (rowid) WHERE triggers NOT NULL",  # only of those that may speak
+    "CREATE INDEX entries_triggers ON entries (rowid) WHERE triggers NOT NULL",  # active and not muted
     "CREATE INDEX entries_id ON entries (id)",
     "CREATE INDEX entries_key ON entries (key)",
     "CREATE INDEX entries_repeat ON entries (repeat)",
@@ -50,7 +50,7 @@ _SCHEMA = (
     """CREATE VIRTUAL TABLE search USING fts5(terms, columnsize=0, tokenize="ascii tokenchars '#+.=^~@'")""",
     "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance)",
     "CREATE VIRTUAL TABLE search_recount USING fts5vocab(search, row)",
-    # A copy of that, which reads every occurrence of a term to count it. A prompt is full of common terms.
+    # A copy of `search_recount`, which is slow for common terms, since it reads every occurrence to count them.
     """CREATE TABLE search_counts (
         term TEXT PRIMARY KEY, holders INTEGER NOT NULL, occurrences INTEGER NOT NULL
     ) WITHOUT ROWID""",
@@ -65,10 +65,10 @@ class Row(NamedTuple):
 
     rowid: int
     file: str
-    key: str
-    nth: int
-    bare: bool
-    shadowed: bool
+    key: str  # the id as the file gives it, which another entry may have too
+    nth: int  # counts the entries of its file that have this key, from 0
+    bare: bool  # no id is written in it
+    shadowed: bool  # it is a spare copy of another entry, and is ignored
     memory: Memory
 
 
@@ -234,6 +234,15 @@ class Index:
             else:
                 archived += number
         return Census(by_kind, here, archived)
+
+    def project_ids(self) -> list[str]:
+        """Every project that has a memory."""
+        return [each for (each,) in self.db.execute("SELECT DISTINCT project FROM entries WHERE project NOT NULL")]
+
+    def project_counts(self) -> dict[str, int]:
+        """How many active memories each project has."""
+        active = "status = 'active' AND NOT shadowed AND project NOT NULL"
+        return dict(self.db.execute(f"SELECT project, count(*) FROM entries WHERE {active} GROUP BY project"))
 
     def has_others(self, projects: Sequence[str] | None) -> bool:
         """Whether any active memory is out of sight of `projects`."""

@@ -1,4 +1,4 @@
-"""Brings the index up to date with the Markdown, taking in only the entries that changed."""
+"""Brings the index up to date with the Markdown. Only the entries that changed are read again."""
 
 import json
 import zlib
@@ -31,21 +31,21 @@ class Parsed(NamedTuple):
     restored: int
 
     @classmethod
-    def of(cls, page: StoreFile, entry: Entry, digest: str, memory: Memory) -> "Parsed":
-        restored = page.text.find("restored: ", entry.block.start, entry.block.end) >= 0
-        others = metadata.Metadata(page.parts(entry.block).comment).unknown if restored else []
-        return cls(page.name, entry, digest, memory, metadata.restorations(others))
+    def of(cls, store_file: StoreFile, entry: Entry, digest: str, memory: Memory) -> "Parsed":
+        restored = store_file.text.find("restored: ", entry.block.start, entry.block.end) >= 0
+        others = metadata.Metadata(store_file.parts(entry.block).comment).unknown if restored else []
+        return cls(store_file.name, entry, digest, memory, metadata.restorations(others))
 
 
 def repeat_digest(text: str) -> str:
     return digest(repeat_key(text))
 
 
-def block_digest(page: StoreFile, entry: Entry) -> str:
-    return digest(entry.block.context, page.text[entry.block.start : entry.block.end].rstrip())
+def block_digest(store_file: StoreFile, entry: Entry) -> str:
+    return digest(entry.block.context, store_file.text[entry.block.start : entry.block.end].rstrip())
 
 
-def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: Callable[[], bytes]) -> None:
+def index_files(index: Index, files: Mapping[str, bytes | None], read_contents: Callable[[], bytes]) -> None:
     """Index the `files` as they now are; None is a deleted one. `read_contents` gives MEMORY.md."""
     unmarked: dict[str, list[contents.Line]] | None = None
     keys: set[str] = set()
@@ -53,14 +53,14 @@ def take_files(index: Index, files: Mapping[str, bytes | None], read_contents: C
         text = read_text(data or b"")[0]
         problems = _file_problems(name, data or b"", text)
         if name != layout.CONTENTS:
-            page = StoreFile(name, _repaired(index, name, text, problems))
-            entries = list(page.entries())
+            store_file = StoreFile(name, _repaired(index, name, text, problems))
+            entries = list(store_file.entries())
             if unmarked is None and any(entry.bare for entry in entries):
                 unmarked = defaultdict(list)
                 for line in contents.lines(read_text(read_contents())[0]):
                     if not line.id:
                         unmarked[line.file].append(line)
-            keys |= _take_page(index, page, entries, (unmarked or {}).get(name, []), problems)
+            keys |= _index_entries(index, store_file, entries, (unmarked or {}).get(name, []), problems)
         index.db.execute("DELETE FROM problems WHERE file = ?", [name])
         index.db.executemany("INSERT INTO problems VALUES (?, ?, ?)", problems)
     _settle_ids(index, keys)
@@ -88,32 +88,36 @@ def _file_problems(name: str, data: bytes, text: str) -> list[Problem]:
     return problems
 
 
-def _take_page(
-    index: Index, page: StoreFile, entries: Sequence[Entry], unmarked: Sequence[contents.Line], problems: list[Problem]
+def _index_entries(
+    index: Index,
+    store_file: StoreFile,
+    entries: Sequence[Entry],
+    unmarked: Sequence[contents.Line],
+    problems: list[Problem],
 ) -> set[str]:
     query = "SELECT key, nth, rowid, digest FROM entries WHERE file = ?"
-    known = {(key, nth): (rowid, old) for key, nth, rowid, old in index.db.execute(query, [page.name])}
+    known = {(key, nth): (rowid, old) for key, nth, rowid, old in index.db.execute(query, [store_file.name])}
     adopted: dict[str, Memory] = {}
     if unmarked:
-        rivals = entries if page.kind is Kind.PREFERENCE else [entry for entry in entries if entry.bare]
-        adopted = contents.adopt([page.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
+        rivals = entries if store_file.kind is Kind.PREFERENCE else [entry for entry in entries if entry.bare]
+        adopted = contents.adopt([store_file.read(entry.block, entry.key)[0] for entry in rivals], unmarked)
     keys, gone = set(), []
     line, counted = 1, 0
     for start in range(0, len(entries), _CHUNK):
         changed: list[tuple[int | None, Parsed]] = []
         for entry in entries[start : start + _CHUNK]:
             rowid, old = known.pop((entry.key, entry.nth), (None, None))
-            if (new := block_digest(page, entry)) == old:
+            if (new := block_digest(store_file, entry)) == old:
                 continue
-            memory, faults = page.read(entry.block, entry.key)
+            memory, faults = store_file.read(entry.block, entry.key)
             if faults:
                 at = entry.block.comment[0] if entry.block.comment and "metadata" in faults[0] else entry.block.start
-                line, counted = line + page.text.count("\n", counted, at), at
-                problems += [Problem(page.name, line, fault) for fault in faults]
+                line, counted = line + store_file.text.count("\n", counted, at), at
+                problems += [Problem(store_file.name, line, fault) for fault in faults]
             keys.add(entry.key)
             if memory.text:
                 memory = adopted.get(entry.key, memory) if entry.bare else memory
-                changed.append((rowid, Parsed.of(page, entry, "" if faults or entry.bare else new, memory)))
+                changed.append((rowid, Parsed.of(store_file, entry, "" if faults or entry.bare else new, memory)))
             elif rowid:
                 gone.append(rowid)
         put(index, changed)
@@ -148,7 +152,7 @@ def drop(index: Index, rowids: Sequence[int]) -> None:
         index.db.executemany(f"DELETE FROM {table} WHERE rowid = ?", ((rowid,) for rowid in rowids))
 
 
-def sign(index: Index, signatures: Mapping[str, str | None]) -> None:
+def note_signatures(index: Index, signatures: Mapping[str, str | None]) -> None:
     """Record which version of each file the index holds. None: the file is gone."""
     index.db.executemany(
         "INSERT OR REPLACE INTO files VALUES (?, ?)", [s for s in signatures.items() if s[1] is not None]

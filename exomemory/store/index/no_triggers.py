@@ -22,7 +22,7 @@ def update(index: Index) -> None:
         (home / FILE).unlink(missing_ok=True)
         if index.has_triggers():
             return
-        if index.signatures() == {name: layout.signature(stat) for name, stat in layout.scan(home).items()}:
+        if index.signatures() == layout.signatures(layout.scan(home)):
             paths = [str(home / followed.FOLDER), *(source.path for source in followed.sources(home))]
             layout.make_file(home / FILE)
             (home / FILE).write_bytes(os.fsencode("".join(f"{path}\n" for path in paths)))

@@ -76,7 +76,7 @@ class Candidates:
         return list(map(Candidate._make, self._db.execute(query, [*self._values, *values])))
 
     def among(self, rowids: Sequence[int]) -> list[Candidate]:
-        """Those of `rowids` that are listed, or that may live on in one which is."""
+        """Those of `rowids` that are listed, or whose successor may be."""
         return self._select(f"rowid {_AMONG} AND (listed OR replaced_by IS NOT NULL)", [json.dumps(rowids)])
 
     def most_important(self, rowids: Sequence[int], limit: int) -> list[Candidate]:
@@ -95,10 +95,10 @@ class Candidates:
         """The memory in which a merged or superseded one lives on, unless that was forgotten."""
         seen = set()
         while candidate.status in ("merged", "superseded"):
-            if candidate.rowid in seen or not (heirs := self._select("id = ?", [candidate.replaced_by])):
+            if candidate.rowid in seen or not (successors := self._select("id = ?", [candidate.replaced_by])):
                 return None
             seen.add(candidate.rowid)
-            candidate = heirs[0]
+            candidate = successors[0]
         return candidate if seen and candidate.status != "forgotten" else None
 
     def dated(self, first: date, last: date) -> list[int]:

@@ -27,7 +27,7 @@ def settle(
         key = waiting.popleft()
         rivals, claims[key] = claims[key], []
         made: dict[str, None] = {}
-        for row, own, shadowed in _share_out(key, rivals, restored) if rivals[1:] else [(rivals[0], key, False)]:
+        for row, own, shadowed in _assign_ids(key, rivals, restored) if rivals[1:] else [(rivals[0], key, False)]:
             if own not in claims:
                 claims[own] = written_with(own)
             claims[own].append(row)
@@ -37,10 +37,10 @@ def settle(
     return list(settled.values())
 
 
-def _share_out(key: str, rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
+def _assign_ids(key: str, rows: Sequence[Row], restored: Mapping[int, int]) -> Iterator[tuple[Row, str, bool]]:
     """The ids for the rows that claim `key`.
 
-    Entries that say the same are one memory: the copy that tells the latest story stands, and shadows the others.
+    Entries that say the same are one memory: the copy that was changed or used last counts, and shadows the others.
     An entry that says something else gets an id of its own.
     """
     rows = sorted(rows, key=lambda row: (row.key != key, *_precedence(row, restored)))
@@ -63,8 +63,8 @@ def _precedence(row: Row, restored: Mapping[int, int]) -> tuple[object, ...]:
     memory = row.memory
     retired = memory.status not in (Status.ACTIVE, Status.EXPIRED)
     used = (memory.last_ref or date.min).toordinal()
-    story = -restored.get(row.rowid, 0), not retired, not memory.pinned, -used, memory.active, -memory.refs
-    return row.bare, *story, memory.judged_by is JudgedBy.RULES, row.file, row.nth
+    recency = -restored.get(row.rowid, 0), not retired, not memory.pinned, -used, memory.active, -memory.refs
+    return row.bare, *recency, memory.judged_by is JudgedBy.RULES, row.file, row.nth
 
 
 def _remnants(rows: Sequence[Row], events: bool) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from exomemory.store.state.table import Latest, Table
+from exomemory.store.state.ledger import Latest, Table
 
 
 class DaySpend(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exomemory.store.state.table import Latest, Table
+from exomemory.store.state.ledger import Latest, Table
 
 NAME = "background judge"  # in the record of the last fault
 LOCK = "judge.lock"  # held for a round, so that two conversations never ask the same thing

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from exomemory.memory import Memory
-from exomemory.store.state.table import Latest, Table
+from exomemory.store.state.ledger import Latest, Table
 
 _MATCHES = 5000  # over 50 different episodes a day, for the 90 days that a match counts by default
 

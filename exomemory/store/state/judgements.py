@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from exomemory.changes import Change, Op, wording
 from exomemory.memory import Kind, Memory
 from exomemory.store.erasures import marks_in, project_key, read_files, text_key
-from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.table import Table
+from exomemory.store.state.ledger import Ledger, Table
 from exomemory.text.normalise import digest, repeat_key
 
 _MOST_REFUSALS = 3  # of answers to one question, after which asking again is unlikely to be worth its price

@@ -1,4 +1,8 @@
-"""This machine's notes about a store, which are not memories: spend, proposals, what has been judged."""
+"""This machine's notes about a store, which are not memories: spend, proposals, what has been judged.
+
+`Ledger` keeps JSON values in SQLite. Each kind of record is a NamedTuple of JSON values, which is read and written
+through a subclass of `Table` or `Latest`. The other modules of this package define those.
+"""
 
 import json
 import os
@@ -6,19 +10,20 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 from exomemory.errors import ExomemoryError, Notice, file_error
 from exomemory.store import layout
 from exomemory.store.lock import PATIENCE
 
+R = TypeVar("R", bound=tuple[Any, ...])
 _SCHEMA = "CREATE TABLE IF NOT EXISTS notes (space TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (space, key))"
 VERSION = 2  # how many migrations there are
 _WITHOUT_MEMORIES = "spend", "folders"  # erasing a text that happens to be a folder's name must not lose its project
 
 
 class Ledger:
-    """JSON values by key, in named spaces, for the tables beside it. Reading creates nothing. One thread at a time."""
+    """JSON values by key, in named spaces. Reading creates nothing. One thread at a time."""
 
     def __init__(self, home: Path, notices: list[Notice], *, patience: float = PATIENCE) -> None:
         self.home = home
@@ -185,3 +190,55 @@ def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
 
 def _is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Table(Generic[R]):
+    """Records by key. A new field needs a default; any other change of a record needs a migration."""
+
+    name: ClassVar[str]
+    record: ClassVar[Any]  # R itself
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._space = ledger, self.name
+
+    def get(self, key: str) -> R | None:
+        value = self._ledger.get(self._space, key)
+        return None if value is None else _as_record(self.record, value)
+
+    def items(self) -> dict[str, R]:
+        """Oldest first."""
+        return {key: _as_record(self.record, value) for key, value in self._ledger.items(self._space).items()}
+
+    def keys(self) -> set[str]:
+        return self._ledger.keys(self._space)
+
+    def put(self, records: Mapping[str, R]) -> None:
+        self._ledger.put(self._space, {key: self.record._asdict(record) for key, record in records.items()})
+
+    def delete(self, keys: Iterable[str]) -> None:
+        self._ledger.delete(self._space, keys)
+
+    def keep_newest(self, count: int) -> None:
+        self._ledger.keep_newest(self._space, count)
+
+
+class Latest(Generic[R]):
+    """One record, which each write replaces."""
+
+    name: ClassVar[str]
+    key: ClassVar[str]
+    record: ClassVar[Any]
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def get(self) -> R | None:
+        value = self._ledger.get(self.name, self.key)
+        return None if value is None else _as_record(self.record, value)
+
+    def put(self, record: R) -> None:
+        self._ledger.put(self.name, {self.key: self.record._asdict(record)})
+
+
+def _as_record(record: Any, value: dict[str, Any]) -> Any:
+    return record(**{name: value[name] for name in record._fields if name in value})

@@ -1,4 +1,7 @@
-"""Brings a ledger that an earlier release wrote up to date. Its version is the number of migrations that it has had."""
+"""Brings a ledger that an earlier release wrote up to date. It is loaded only when there is one.
+
+A ledger's version is the number of migrations that it has had.
+"""
 
 import json
 import sqlite3

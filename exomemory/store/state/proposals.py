@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from exomemory.store.state.table import Table
+from exomemory.store.state.ledger import Table
 
 
 class Proposal(NamedTuple):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from exomemory.store.state.table import Table
+from exomemory.store.state.ledger import Table
 
 _BY_FILE = ("signatures", "names", "labels", "digests", "repeats")
 _AMENDED_FILES = 500  # once more have changed, the reading is written whole again

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from exomemory import config
 from exomemory.store import layout
-from exomemory.store.state.ledger import Ledger
-from exomemory.store.state.table import Latest
+from exomemory.store.state.ledger import Latest, Ledger
 
 UNFINISHED = "it is still running, or was interrupted"
 _DAY = 86_400
