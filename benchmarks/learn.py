@@ -21,8 +21,7 @@ from exomemory.judge import replies
 from exomemory.judge.protocol import Host, Judge, Rules
 from exomemory.judge.requests import Request, pack
 from exomemory.learn.known import Known
-from exomemory.learn.lessons import Passage
-from exomemory.learn.step import STEP
+from exomemory.learn.step import STEP, Passage
 from exomemory.pipeline import judging
 from exomemory.pipeline.run import Run
 from exomemory.text.normalise import digest

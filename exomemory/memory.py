@@ -1,4 +1,4 @@
-"""A memory."""
+"""A memory: its fields, what follows from them, and its JSON. Every hook imports this, so it starts light."""
 
 import datetime
 from collections.abc import Container

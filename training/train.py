@@ -11,8 +11,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from exomemory.judge.rules.classifier import KINDS, STEPS, WEIGHTS, classify_with
-from exomemory.judge.rules.features import STAKES_PREFIX, excerpt, features
+from exomemory.judge.rules.classifier import KINDS, STAKES_PREFIX, STEPS, WEIGHTS, classify_with, excerpt, features
 from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 
 NOTES = Path(__file__).with_name("notes")

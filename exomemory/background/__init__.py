@@ -2,5 +2,5 @@
 
 The background judge is a child process of the plugin's mod. `consent` says whether it may run, `relay` speaks to the
 mod, `worker` decides when to work, `chores` is the work itself, and `picks` chooses notes for a prompt. Without it,
-`jobs` and `unattended` do what needs no model in a detached process.
+`jobs` does what needs no model in a detached process.
 """

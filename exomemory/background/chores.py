@@ -13,8 +13,8 @@ from exomemory.judge.requests import pack
 from exomemory.judge.saved import Saved
 from exomemory.learn import operation as learning
 from exomemory.memory import Origin
+from exomemory.operations.maintain import CONSOLIDATE, MAINTAIN
 from exomemory.pipeline import judging, proposals
-from exomemory.pipeline.maintenance import CONSOLIDATE, MAINTAIN
 from exomemory.pipeline.run import Run
 from exomemory.pipeline.steps import confirm, encode, promote
 from exomemory.recall.rendering import flat, safe

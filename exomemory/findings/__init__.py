@@ -1,1 +1,4 @@
-"""What deserves the user's attention and takes no model to see. Nothing here changes a memory or opens a file."""
+"""What deserves the user's attention and takes no model to see. Nothing here changes a memory or a file.
+
+Start with `collect`, which gathers `conflicts`, dead `links` and `gone_files`, and has `places` name their lines.
+"""

@@ -1,14 +1,14 @@
-"""The clauses of a note that give something a value."""
+"""The clauses of a note that give something a value, and what each of them is about (its subject)."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from exomemory.findings.places import prose
-from exomemory.findings.subjects import subject
 from exomemory.memory import Memory
 from exomemory.text.compare.values import UNITS, with_digits
-from exomemory.text.compare.words import fold
+from exomemory.text.compare.words import KANJI, fold, is_ideographic, parts
 from exomemory.text.sentences import unmarked
 
 NAME, NUMBER = "name", ""  # two of the measures; the others are units and kinds of time
@@ -54,7 +54,7 @@ _NUMBERED = re.compile(r"(?i)(?:phase|step|stage|part|issue|story|pr|section|lin
 _PLURAL = re.compile(r" (?:[a-z]++ )?[a-z]{3,}s\b|(?<=\b1) [a-z]{4}")
 _FIRST_NOUN = re.compile(r"(?i)(?:the )?(?!use|run|keep|allow|retry)\w++ ")
 _NAMED = re.compile(
-    r"(?P<tie> (?:is|uses?|(?:is|are) [a-z]++ (?:on|in|from|to|at|with|by)|lives? in) |は ?)"
+    r"(?P<link> (?:is|uses?|(?:is|are) [a-z]++ (?:on|in|from|to|at|with|by)|lives? in) |は ?)"
     r"(?P<name>`[^`]++`|[A-Z~/#][\w./~-]*+(?: [A-Z]\w++)?|[a-z][a-z0-9./_-]*+|[英日][本]?語|[ァ-ー]{2,}+)"
     r"(?: ?(?:です|[をにで][一-鿿]{1,2}+(?:する|[うく]|(?:し|っ)ている)?))?$",
     re.ASCII,
@@ -69,6 +69,26 @@ _NOT_STATED = re.compile(
 )
 
 _Parts = tuple[frozenset[str], str, str, str]  # the first four fields of a Statement
+
+_RUN = re.compile(
+    f"[0-9a-z\u00c0-\u1fff]++(?>\\.[0-9]++)*+|デフォルト|[\u30a1-\u30faー]{{2,}}+|[{KANJI}\uac00-\ud7af]++"
+)
+_LINKING = """
+    set run listen take keep kept hold contain need require allow configure change move raise lower increase reduce
+    bump update upgrade switch pin fix current currently today exactly about around roughly approximately total time
+    value number version note important remember reminder fyi btw actually make sure project locate live least
+    設定 変更 現在 現状 今 約 固定 更新 指定 起動 動 動作 稼働 待 受 値 数 番 番号 注意 重要 補足
+    メモ バージョン 上 下 引 以上 以下 以内
+"""
+_SYNONYMS = (
+    "maximum max 最大 上限; minimum min 最小 下限; database db データベース; デフォルト 既定; config configuration"
+)
+_COMPOUND_ENDS = ("サイズ", "ブランチ", "ポート", "サーバー", "レベル")  # バッチサイズ is バッチのサイズ
+# Each row is one setting in which the same thing rightly has a value of its own.
+_SETTINGS = """
+    production prod 本番; staging stg ステージング; development dev 開発; local locally ローカル; ci; sandbox; qa 検証;
+    windows; linux; mac macos; ios; android; frontend フロントエンド; backend バックエンド; mobile モバイル; desktop
+"""
 
 
 class Statement(NamedTuple):
@@ -98,9 +118,9 @@ def statements(memory: Memory) -> Iterator[Statement]:
         elif written[-1] in ":：":
             lead_in = written
         elif len(written) <= _SENTENCE_CHARS and written[0] != "|" and not written.startswith(lists):
-            for parts in _parsed(written):
+            for fields in _parsed(written):
                 heading = " ".join([*headings.values(), lead_in])
-                yield Statement(*parts, written, heading, memory, start + max(written.find(parts[2]), 0))
+                yield Statement(*fields, written, heading, memory, start + max(written.find(fields[2]), 0))
 
 
 def _parsed(written: str) -> list[_Parts]:
@@ -177,4 +197,49 @@ def _is_counted(found: re.Match[str], before: str) -> bool:
 def _is_name(named: re.Match[str]) -> bool:
     """A plain English word after `is` describes the thing, and a thing can be both slow and flaky."""
     name = named["name"]
-    return not (name.isalpha() and name.islower()) or "は" in named["tie"] or "default" in named.string.lower()
+    return not (name.isalpha() and name.islower()) or "は" in named["link"] or "default" in named.string.lower()
+
+
+def _first_of_row(rows: str) -> dict[str, str]:
+    return {word: row.split()[0] for row in rows.split(";") for word in row.split()}
+
+
+_SAME = _first_of_row(_SYNONYMS) | _first_of_row(_SETTINGS)
+_SETTING_NAMES = frozenset(_first_of_row(_SETTINGS).values())
+_LINKS = frozenset(word if is_ideographic(word) else "".join(parts(word)) for word in _LINKING.split())
+# `admin sessions`, `for admins` and `管理者の` narrow the subject. A word that stands alone only describes it.
+_ALONE = re.compile(
+    r"(?<=[a-z] )(?<! for )(?<! in )(?<! on )(?<! of )(?<! the )(?<! per )([a-z]{3,})"
+    r"(?= (?:on|at|to|after|for|in|is|up|every|with) | ?\x00)"
+    r"| (?:before|until|instead|rather|these|as|by|to)\b[^\x00]*+$"
+    rf"|(?<=[にでをと])([{KANJI}\u30a1-\u30faー]++)(?=[すしさ]|$)"
+)
+
+
+def subject(clause: str) -> frozenset[str]:
+    """`clause` is in lower case."""
+    return frozenset([word for run in _RUN.findall(clause.replace("'s ", " ")) for word in _words_of_run(run)])
+
+
+def shorter_subjects(clause: str) -> list[frozenset[str]]:
+    """The subject without a word, or a closing remark, that another statement of the same thing may well leave out."""
+    return [subject(f"{clause[: found.start()]} {clause[found.end() :]}") for found in _ALONE.finditer(clause)]
+
+
+def settings(words: frozenset[str]) -> frozenset[str]:
+    return words & _SETTING_NAMES
+
+
+@lru_cache(maxsize=2**16)
+def _words_of_run(run: str) -> tuple[str, ...]:
+    if run in _SAME:
+        return (_SAME[run],)
+    if is_ideographic(run):  # nothing marks where a word ends, and most have two kanji
+        pairs = (run[at : at + 2] for at in range(0, len(run), 2))
+        found = tuple(_SAME.get(pair, pair) for pair in pairs if parts(pair))
+    elif len(run) > 5 and run.endswith(_COMPOUND_ENDS):
+        end = next(end for end in _COMPOUND_ENDS if run.endswith(end))
+        found = (*_words_of_run(run.removesuffix(end)), *_words_of_run(end))
+    else:
+        found = parts(run)
+    return tuple(word for word in found if word not in _LINKS)

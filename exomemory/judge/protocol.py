@@ -46,7 +46,7 @@ class Task(ABC, Generic[Q, V]):
     verdict: ClassVar[Any]  # V itself
     question: ClassVar[Any] = Question  # Q itself
     rewrites: ClassVar[bool] = False  # whether a reply may be about as long as the texts that it was sent
-    concludes: ClassVar[bool] = False  # whether it is asked even past a run's budget, or paid answers would be wasted
+    concludes: ClassVar[bool] = False  # it completes answers already paid for, so it is asked past a run's budget
     overlapping: ClassVar[bool] = False  # whether one request may ask about an id twice
 
     def show(self, question: Q) -> Any:
@@ -173,7 +173,7 @@ class Deferred:
 
 
 class Absent:
-    """Stands where there is no model, and says why."""
+    """The judge for when there is no model. It answers nothing, and says why."""
 
     def __init__(self, reason: str) -> None:
         self._reason = reason
@@ -198,7 +198,7 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    """A memory that no claim names is distinct. The ids are unchecked."""
+    """What a judge says about some memories of a group; any that no claim names is distinct. The ids are unchecked."""
 
     relation: Relation
     ids: tuple[str, ...]  # DUPLICATE: all that say the same. UPDATE: those that are out of date

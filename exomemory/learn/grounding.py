@@ -9,7 +9,7 @@ from exomemory.learn.statements import plain_statements
 from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks, meaning_changes
 from exomemory.pipeline.guard.checks import Decision, Ruling
-from exomemory.pipeline.guard.reading import Reading, listed, quoted
+from exomemory.pipeline.guard.parsed_text import ParsedText, listed, quoted
 from exomemory.reasons import because
 from exomemory.text.compare.words import share, weight, words
 from exomemory.text.normalise import word_edges
@@ -97,7 +97,7 @@ def check_account(new: Memory, told: str) -> Ruling:
 
 def _fault(new: Memory, passage: str) -> str:
     passage = _with_spellings(passage, new.text)
-    text, source = Reading(new.text), Reading(passage)
+    text, source = ParsedText(new.text), ParsedText(passage)
     if not any(map(str.isalnum, new.text)):
         return because("text_is_empty")
     if len(new.text) > _LONGEST:
@@ -114,7 +114,7 @@ def _with_spellings(passage: str, text: str) -> str:
 
     A model writes GitHub for Github, and src/a.py for src/a.py:203. In a number or an option, every character counts.
     """
-    found = Reading(text).specifics
+    found = ParsedText(text).specifics
     names = {value.shown for value in (*found.values, *found.names) if not re.match(r"[-+$#]|v?\d", value.shown)}
     edged = r"(?ai)(?<![\w.-]){}(?![\w-]|\.\w)"
     return "\n".join([passage, *sorted(name for name in names if re.search(edged.format(re.escape(name)), passage))])
@@ -127,32 +127,32 @@ def _doubts(new: Memory, quotation: Quotation, turn: Turn, claudes: Sequence[str
         yield because("about_a_secret")
     if turn.unsure:
         yield because("may_be_output")
-    text, own = Reading(new.text), Reading(_QUOTED.sub(" ", turn.text)).words
+    text, own = ParsedText(new.text), ParsedText(_QUOTED.sub(" ", turn.text)).words
     if _is_borrowed(text, own, _QUOTED.findall(turn.text), whole=True):
         yield because("user_was_quoting")
     # Claude's prose may repeat a web page, so a memory may draw only on what the user took up of it.
     said = _with_spellings(f"{turn.text}\n{_taken_up(turn, text)}\n{_LISTENER}", new.text)
-    source = Reading(said, because("what_was_said"), turn.date)
+    source = ParsedText(said, because("what_was_said"), turn.date)
     if _is_borrowed(text, source.words, claudes) or checks.invented(new.text, [replace(new, text=said)]):
         yield because("rests_on_claudes_words")
     yield from meaning_changes.about_rewrite(source, text)
     # A lesson gets no second reading, so the plainest reversals are looked for here.
     if not text.negations:
-        for clause in map(Reading, _CLAUSE_END.split(quotation.said)):
+        for clause in map(ParsedText, _CLAUSE_END.split(quotation.said)):
             if clause.negations and clause.words and share(clause.words, text.words) >= _KEPT_SHARE:
                 yield because("drops_negation_in", words=quoted(clause.text))
     elif not (source.negations or _STOPS.search(source.text)):
         yield because("adds_negation")
 
 
-def _is_borrowed(text: Reading, own: set[str], others: Sequence[str], *, whole: bool = False) -> bool:
+def _is_borrowed(text: ParsedText, own: set[str], others: Sequence[str], *, whole: bool = False) -> bool:
     """Whether a phrase of `text` has more of its words from one sentence of `others` than from the user's `own`.
 
     With `whole`, only all of `text` is weighed: users quote labels and messages as a part of what they say.
     """
     if not (foreign := text.words - own):
         return False
-    phrases = [text.words, *([] if whole else (Reading(each).words for each in _PHRASE_END.split(text.text)))]
+    phrases = [text.words, *([] if whole else (ParsedText(each).words for each in _PHRASE_END.split(text.text)))]
     for borrowed in (foreign.intersection(words(sentence)) for other in others for sentence in sentences(other)):
         if not whole and weight(borrowed) >= _BORROWED_WORDS:
             return True
@@ -162,7 +162,7 @@ def _is_borrowed(text: Reading, own: set[str], others: Sequence[str], *, whole: 
     return False
 
 
-def _taken_up(turn: Turn, text: Reading) -> str:
+def _taken_up(turn: Turn, text: ParsedText) -> str:
     """What the user took up of Claude's prose: the question that they answered, or the option that they chose."""
     lead = [each for each in sentences(turn.lead) if not each.startswith(">")]
     own = [each for each in lead if not _HEARSAY.search(each)]
@@ -173,20 +173,20 @@ def _taken_up(turn: Turn, text: Reading) -> str:
     if choice:
         return "\n".join([question, *own[-2 if question else -1 :]] if _offers(own) else [])
     if _DECLINES.match(turn.text):  # "Shall I add retries?" "No, never."
-        return question if text.negations and not Reading(question).negations else ""
-    answer = Reading(turn.text).words
+        return question if text.negations and not ParsedText(question).negations else ""
+    answer = ParsedText(turn.text).words
     is_answered = _AGREES.match(turn.text) or (_OPEN_QUESTION.search(question) and not answer.isdisjoint(text.words))
     return question if is_answered else ""
 
 
-def _chosen(turn: Turn, named: str, question: str, text: Reading) -> str:
+def _chosen(turn: Turn, named: str, question: str, text: ParsedText) -> str:
     """The option that the user `named` in Claude's list, with its question; nothing if `text` draws on another."""
     opening, *parts = _OPTION.split(turn.lead)
     options = {label.lower(): part.partition("\n")[0] for label, part in zip(parts[::2], parts[1::2], strict=True)}
     labels = next((each for each in _PLACES if named in each), [list(options)[-1] if named == "last" else named])
     chosen = [options[label] for label in labels if label in options]
     taken = "\n".join([*chosen, question, *opening.splitlines()[-1:]])
-    others = Reading("\n".join(options.values())).words - Reading(f"{taken}\n{turn.text}").words
+    others = ParsedText("\n".join(options.values())).words - ParsedText(f"{taken}\n{turn.text}").words
     return taken if chosen and others.isdisjoint(text.words) else ""
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from exomemory.memory import Memory, Origin, Status
-from exomemory.pipeline.guard.reading import Reading
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.guard.parsed_text import ParsedText
+from exomemory.pipeline.step import Snapshot
 from exomemory.store.state.judgements import Judgement
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
@@ -34,7 +34,7 @@ def judgement_keys(outcome: str, projects: Iterable[str | None], text: str) -> l
 
 
 class Known:
-    """Undoing, rejecting and erasing leave no memory to compare with, so a digest is kept of all that is offered."""
+    """Undoing, rejecting and erasing leave no memory to compare with, so a digest of every lesson is recorded."""
 
     def __init__(self, snapshot: Snapshot, projects: Sequence[str]) -> None:
         self._snapshot, self._projects = snapshot, [*projects, None]
@@ -45,9 +45,9 @@ class Known:
     def stored(self) -> Sequence[Memory]:
         return self._snapshot.stored()
 
-    def _marked(self, fate: str, text: str) -> Judgement | None:
+    def _marked(self, outcome: str, text: str) -> Judgement | None:
         known = self._snapshot.judgements.known
-        return next((known[key] for key in judgement_keys(fate, self._projects, text) if key in known), None)
+        return next((known[key] for key in judgement_keys(outcome, self._projects, text) if key in known), None)
 
     def _was_erased(self, text: str) -> bool:
         return self._snapshot.judgements.erased.holds(text, self._projects)
@@ -99,11 +99,11 @@ class Known:
         ]
 
     def covers(self, new: Memory, said: str, turn: Turn) -> bool:
-        """Whether `new`, which comes from the sentences `said`, would be a repeat or a return."""
-        key, reading = _key(new.text), Reading.of(new)
+        """Whether `new`, which comes from the sentences `said`, is known already or was taken back."""
+        key, reading = _key(new.text), ParsedText.of(new)
         if key in self._new or key in self._active_texts or self._was_erased(new.text):
             return True
-        if any(_restates(reading, other) for other in (*map(Reading, turn.saved), *self._forgotten)):
+        if any(_restates(reading, other) for other in (*map(ParsedText, turn.saved), *self._forgotten)):
             return True
         # Someone who goes back to an earlier choice says the same words again, and means them.
         returned = any(old.date and old.date < turn.date for old in self._outdated.get(key, ()))
@@ -118,7 +118,7 @@ class Known:
         }
 
     def note_proposed(self, new: Memory, subject: str) -> None:
-        """The rules' proposal leaves its sentence open to a model for as long as it waits."""
+        """Record a proposal of the rules. While it waits, a model may still learn from the same sentence."""
         self._new.add(_key(new.text))
         self.notes |= dict.fromkeys(judgement_keys("proposed", [new.project], new.text), Judgement([subject]))
 
@@ -136,8 +136,8 @@ class Known:
         return {_key(text) for memory in active for text in (memory.text, *statements(memory.text))}
 
     @cached_property
-    def _forgotten(self) -> list[Reading]:
-        return [Reading(f"{memory.content}\n{memory.quote}") for memory in self._with_status(Status.FORGOTTEN)]
+    def _forgotten(self) -> list[ParsedText]:
+        return [ParsedText(f"{memory.content}\n{memory.quote}") for memory in self._with_status(Status.FORGOTTEN)]
 
     @cached_property
     def _outdated(self) -> dict[str, list[Memory]]:
@@ -155,5 +155,5 @@ def _texts_to_note(new: Memory, said: str) -> list[str]:
     return [new.text, said] if len(said.encode()) >= _DISTINCT_BYTES else [new.text]
 
 
-def _restates(new: Reading, old: Reading) -> bool:
+def _restates(new: ParsedText, old: ParsedText) -> bool:
     return share(new.words, old.words) >= _RESTATED_SHARE and not absent(new.specifics.values, old.known)

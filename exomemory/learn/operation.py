@@ -13,9 +13,8 @@ from exomemory.judge.protocol import Judge
 from exomemory.judge.requests import pack
 from exomemory.judge.saved import Saved
 from exomemory.judge.select import choose
-from exomemory.learn.lessons import Passage
 from exomemory.learn.records import BackgroundRun, BackgroundRuns
-from exomemory.learn.step import STEP
+from exomemory.learn.step import STEP, Passage
 from exomemory.learn.unread import UnreadTranscripts, Wanted
 from exomemory.memory import JudgedBy, Memory, Status
 from exomemory.operations import host
@@ -27,12 +26,8 @@ from exomemory.text.normalise import digest
 from exomemory.workspace import Workspace
 
 _COMMAND = "learn"
-_ROUTINE = (
-    "lines_skipped",
-    "verdict_refused",
-    "said_while_off",
-    "busy",
-)  # warnings that are not worth a line of the briefing
+# Warnings that are not worth a line of the briefing.
+_ROUTINE = ("lines_skipped", "verdict_refused", "said_while_off", "busy")
 
 
 def learn(work: Workspace, path: Path | None = None, *, dry_run: bool = False) -> Report:
@@ -134,7 +129,7 @@ def _run(
 
 
 def _forgetting(memory: Memory) -> Change:
-    """Only ever a proposal: a turn is often rewound to be put better, and then its lesson still holds."""
+    """This is only ever proposed, since a turn is often rewound just to reword it, and its lesson then still holds."""
     reason = because("turn_was_rewound")
     return Change.update(Op.FORGET, memory, reason, JudgedBy.RULES, status=Status.FORGOTTEN)
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from exomemory import claude_code
 from exomemory.errors import InputError, Notice, file_error
 from exomemory.learn.known import Known
-from exomemory.learn.lessons import Passage
 from exomemory.learn.records import ReadFile, ReadFiles
-from exomemory.learn.step import STEP
+from exomemory.learn.step import STEP, Passage
 from exomemory.memory import Memory
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
 from exomemory.store import switches
 from exomemory.store.projects import former_folders
 from exomemory.store.state.proposals import Proposals

@@ -12,13 +12,13 @@ from exomemory.findings.collect import findings_in_store
 from exomemory.judge import replies
 from exomemory.judge.protocol import NO_MODEL, Chain, Host, JudgeError, Question, Rules
 from exomemory.judge.saved import Saved
-from exomemory.operations import maintain, runs, standalone
+from exomemory.operations import maintain, runs
+from exomemory.operations.consolidate import consolidate_files
+from exomemory.operations.maintain import MAINTAIN
 from exomemory.operations.pages import HostRun, Page, Queue
 from exomemory.pipeline import judging, proposals
-from exomemory.pipeline.maintenance import MAINTAIN
 from exomemory.pipeline.run import Run
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Step
+from exomemory.pipeline.step import Snapshot, Step
 from exomemory.reasons import because
 from exomemory.sources.corpus import Corpus
 from exomemory.workspace import Workspace
@@ -28,7 +28,7 @@ LookUp = Callable[[Sequence[str]], Snapshot]
 
 
 def start(work: Workspace, *, dry_run: bool = False) -> Round:
-    """Do what needs no judge (and, given a key, what the API answers), and give the first page of the rest."""
+    """Do what needs no judge or what the API answers, and give the first page of the remaining questions."""
     run = Run(judging.store_snapshot(work, work.scope), judging.models(work))
     run.through(MAINTAIN)
     report = maintain.finish(work, run, "maintain", apply=not dry_run)
@@ -42,13 +42,13 @@ def start(work: Workspace, *, dry_run: bool = False) -> Round:
 
 def start_on_files(work: Workspace, path: Path) -> Round:
     """A preview of consolidating the files at `path`, and its first page. Answering pages writes none of them."""
-    run, report = standalone.consolidate(work, path, judging.models_or_rules(work))
+    run, report = consolidate_files(work, path, judging.models_or_rules(work))
     drop_no_model_warning(work)
     return report, open_pages(work, run, report, "consolidate")
 
 
 def drop_no_model_warning(work: Workspace) -> None:
-    """That no API was asked is no news when the conversation's Claude is about to answer."""
+    """Drop the warning that there is no API, since the conversation's Claude is about to answer instead."""
     work.notices[:] = [notice for notice in work.notices if notice.code != NO_MODEL]
 
 
@@ -137,7 +137,7 @@ def _whole(work: Workspace, queue: Queue, last: Report) -> Report:
     record = queue.record
     rejected = list(map(Change.from_json, record.rejected))
     if record.path:
-        preview = standalone.consolidate(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
+        preview = consolidate_files(work, Path(record.path), Chain(Saved(work.ledger, work.config), Rules()))[1]
         return replace(preview, rejected=rejected + preview.rejected)
     return replace(
         last,
@@ -161,7 +161,7 @@ def _changes(work: Workspace, run_id: str | None) -> list[Change]:
 
 
 def _look_up(work: Workspace, record: HostRun) -> LookUp:
-    """The way to a snapshot of only some memories, as they are now."""
+    """A function that gives a snapshot of only the memories with some ids, as they are now."""
     notes = {memory.id: memory for memory in Corpus(work, Path(record.path)).memories} if record.path else None
 
     def look_up(ids: Sequence[str]) -> Snapshot:

@@ -1,16 +1,27 @@
 """Maintenance and consolidation of the store."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from exomemory import config
 from exomemory.changes import Report
 from exomemory.findings.collect import findings_in_store
 from exomemory.judge.protocol import Chain, Judge
 from exomemory.pipeline import judging, proposals
-from exomemory.pipeline.maintenance import CONSOLIDATE, MAINTAIN
 from exomemory.pipeline.run import Run
+from exomemory.pipeline.step import Rule, Step
+from exomemory.pipeline.steps import encode, merge, promote, shorten
+from exomemory.pipeline.steps.expire import expire
+from exomemory.pipeline.steps.repeats import repeats
 from exomemory.store import layout
 from exomemory.workspace import Workspace
+
+Steps = tuple[Step[Any, Any] | Rule, ...]
+
+# The steps of each command, in order. Labels come first, since every later step goes by them.
+CONSOLIDATE: Steps = (repeats, merge.STEP)
+# Promoting and shortening can each make a new exact repeat.
+MAINTAIN: Steps = (encode.STEP, repeats, promote.STEP, expire, *CONSOLIDATE, shorten.STEP, repeats)
 
 
 def maintain(work: Workspace, *, dry_run: bool = False) -> Report:

@@ -10,8 +10,7 @@ from exomemory.judge import replies
 from exomemory.judge.protocol import Question
 from exomemory.judge.requests import Request, pack
 from exomemory.pipeline.run import by_step
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Step, named
+from exomemory.pipeline.step import Snapshot, Step, named
 from exomemory.store.state.ledger import Ledger, Table
 from exomemory.text.normalise import digest
 
@@ -42,7 +41,7 @@ class HostRun(NamedTuple):
     path: str | None  # of the files that it is about, if not the store
     time: float  # when it began, in Unix time
     population: int  # active memories then
-    waiting: Sequence[Sequence[Any]]  # each a Waiting; the first is out
+    waiting: Sequence[Sequence[Any]]  # each a Waiting; the first has been handed out
     run: str | None = None  # in the history, once it has changed something
     told: Sequence[str] = ()  # the steps whose instructions have been sent
     unsettled: Sequence[Sequence[str]] = ()  # the step and id of each memory whose question must be asked again
@@ -87,7 +86,7 @@ class Queue:
 
     @classmethod
     def holding(cls, ledger: Ledger, ticket: str) -> "Queue":
-        """The queue whose page with this ticket is out."""
+        """The queue whose page with this ticket has been handed out."""
         for key, record in HostRuns(ledger).items().items():
             if record.waiting and record.waiting[0][0] == ticket:
                 return cls(ledger, key, record)
@@ -99,11 +98,11 @@ class Queue:
 
     @property
     def unsettled(self) -> list[Sequence[str]]:
-        """The step and id of each memory that is still to be asked about after the page that is out."""
+        """The step and id of each memory that is still to be asked about after the current page."""
         return [*self.record.unsettled, *((page.step, key) for page in self._waiting[1:] for key in page.ids)]
 
     def add(self, questions: Iterable[Question]) -> None:
-        """They first fill up their step's last page, so that follow-ups do not each take one."""
+        """Questions first fill up their step's last page, so that each follow-up does not take a page of its own."""
         with self._ledger.transaction():
             for name, own in by_step(questions).items():
                 if last := next((page for page in reversed(self._waiting) if page.step == name), None):

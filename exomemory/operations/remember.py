@@ -18,9 +18,8 @@ from exomemory.operations import curate
 from exomemory.pipeline import proposals
 from exomemory.pipeline.labelling import Labelling
 from exomemory.pipeline.saving import drafting
-from exomemory.pipeline.saving.labels import Labels
-from exomemory.pipeline.saving.repeating import outlasting
 from exomemory.pipeline.steps import encode
+from exomemory.pipeline.steps.encode import Labels
 from exomemory.reasons import because
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
@@ -43,7 +42,11 @@ class Remembered:
 
 
 def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: Labels | None = None) -> Remembered:
-    """`replaces` is the user's word. `host` holds the labels of the conversation's Claude, which the guard checks."""
+    """Save `note`.
+
+    `replaces` is an id that the user gave, and is obeyed. `host` holds the labels of the conversation's Claude, whose
+    claims the guard checks.
+    """
     switch.require_on(work)
     note, secrets = drafting.masked(note)
     work.tell_masked(secrets)
@@ -60,13 +63,13 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     for _ in range(_TRIES):
         if old and not old.active:
             raise InputError("not_active", f"{old.id} is already {old.status}, so it cannot be replaced")
-        if twin := work.reader.read(lambda index: _twin(index, work, memory)):
-            labelling, (plan, result) = Labelling(work, Chain()), _again(memory, twin, old)
-            if host and host.related not in ("", twin.id):
-                plan, result = _again_in_place_of(work, host.related, memory, twin, plan)
+        if copy := work.reader.read(lambda index: _stored_copy(index, work, memory)):
+            labelling, (plan, result) = Labelling(work, Chain()), _again(memory, copy, old)
+            if host and host.related not in ("", copy.id):
+                plan, result = _again_in_place_of(work, host.related, memory, copy, plan)
         else:
             labelling, new = judged().labelling, _placed(work, judged(), old, may_widen=not note.scoped)
-            if work.reader.read(lambda index: _twin(index, work, memory)):
+            if work.reader.read(lambda index: _stored_copy(index, work, memory)):
                 continue  # another process saved it meanwhile. From here on, that would clash with the id of `new`
             plan, result = _in_place_of(old, new) if old else _first_time(work, new, judged())
         if not labelling.save("remember", plan).stale:
@@ -75,7 +78,7 @@ def remember(work: Workspace, note: Note, *, replaces: str | None = None, host: 
     raise ExomemoryError("busy", "other processes keep changing the same memory; try again")
 
 
-def _twin(index: Index, work: Workspace, memory: Memory) -> Memory | None:
+def _stored_copy(index: Index, work: Workspace, memory: Memory) -> Memory | None:
     scope = work.seen_with(memory)
     alike = index.repeats(repeat_digest(memory.text))
     return next((m for m in alike if m.project in scope and _stands_for(m, memory)), None)
@@ -92,41 +95,39 @@ def _stands_for(stored: Memory, memory: Memory) -> bool:
     return not barred and repeat_key(memory.content) == repeat_key(stored.content) and same_event(memory, stored)
 
 
-def _again(memory: Memory, twin: Memory, old: Memory | None) -> tuple[Plan, Remembered]:
+def _again(memory: Memory, copy: Memory, old: Memory | None) -> tuple[Plan, Remembered]:
     """A known text is not saved twice, but what the user sets with it still counts."""
     given = [name for name in ("importance", "kind") if name in memory.fixed]
     fields: dict[str, Any] = {name: getattr(memory, name) for name in given}
-    updated = replace(twin, **fields, pinned=twin.pinned or memory.pinned, fixed=tuple(sorted({*twin.fixed, *given})))
+    updated = replace(copy, **fields, pinned=copy.pinned or memory.pinned, fixed=tuple(sorted({*copy.fixed, *given})))
     updated = replace(
-        updated, tags=tuple(dict.fromkeys(twin.tags + memory.tags)), expires=memory.expires or twin.expires
+        updated, tags=tuple(dict.fromkeys(copy.tags + memory.tags)), expires=memory.expires or copy.expires
     )
     if memory.triggers:
-        triggers = tuple(dict.fromkeys(memory.triggers + twin.all_triggers))[:MOST_TRIGGERS]
-        if set(triggers) != set(twin.triggers) or "triggers" not in twin.fixed:
+        triggers = tuple(dict.fromkeys(memory.triggers + copy.all_triggers))[:MOST_TRIGGERS]
+        if set(triggers) != set(copy.triggers) or "triggers" not in copy.fixed:
             updated = replace(updated, triggers=triggers, fixed=tuple(sorted({*updated.fixed, "triggers"})))
-    if old and old.id != twin.id:
-        updated = updated if "kind" in given else outlasting(updated, old)
-        change = Change.succeed(Op.SUPERSEDE, [old, twin], updated, because("replaced_by_user"), JudgedBy.USER)
+    if old and old.id != copy.id:
+        updated = updated if "kind" in given else _as_lasting_as(updated, old)
+        change = Change.succeed(Op.SUPERSEDE, [old, copy], updated, because("replaced_by_user"), JudgedBy.USER)
         return Plan([change]), Remembered("replaced", updated, old)
-    again = Change(Op.UPDATE, because("remembered_again"), JudgedBy.USER, (twin,), (updated,))
-    changes = [again] if updated != twin else []
+    again = Change(Op.UPDATE, because("remembered_again"), JudgedBy.USER, (copy,), (updated,))
+    changes = [again] if updated != copy else []
     return Plan(changes), Remembered("duplicate", updated)
 
 
 def _again_in_place_of(
-    work: Workspace, named: str, memory: Memory, twin: Memory, again: Plan
+    work: Workspace, named: str, memory: Memory, copy: Memory, again: Plan
 ) -> tuple[Plan, Remembered]:
-    """Claude saved the note, was shown what it contradicts, and now names that. `again` is the plan without this."""
-    known = again.changes[0].after[0] if again.changes else twin
+    """Claude saves a known note again, and now names a memory that it replaces. `again` is the plan if it may not."""
+    known = again.changes[0].after[0] if again.changes else copy
     if not (other := _replaceable(work, named, _named(work, named))):
         return again, Remembered("duplicate", known)
-    from exomemory.pipeline.saving import relate
-
     # It has just been said again, so it is as new as the note, however long it has been known.
-    plan = relate.as_replacement(replace(known, date=memory.date), other, JudgedBy.HOST)
+    plan = _as_replacement(replace(known, date=memory.date), other, JudgedBy.HOST)
     proposals.tell(work, plan)
     if plan.changes:
-        return Plan([replace(plan.changes[0], before=(other, twin))]), Remembered("replaced", known, other)
+        return Plan([replace(plan.changes[0], before=(other, copy))]), Remembered("replaced", known, other)
     waiting = [replace(change, before=(other, known)) for change in plan.proposals]
     return Plan(again.changes, waiting), Remembered("duplicate", known)
 
@@ -181,7 +182,8 @@ def _placed(work: Workspace, judged: _Judged, old: Memory | None, *, may_widen: 
         new = replace(new, project=None)
     if old and "kind" not in new.fixed:
         # The old memory's kind is a better guess than the rules' is.
-        new = replace(new, kind=old.kind) if new.judged_by is JudgedBy.RULES and not old.fades else outlasting(new, old)
+        is_guess = new.judged_by is JudgedBy.RULES and not old.fades
+        new = replace(new, kind=old.kind) if is_guess else _as_lasting_as(new, old)
     return work.reader.read(lambda index: drafting.with_free_id(replace(new, files=work.stamps(new)), index))
 
 
@@ -191,15 +193,45 @@ def _first_time(work: Workspace, new: Memory, judged: _Judged) -> tuple[Plan, Re
     added = Change(Op.ADD, because("remembered"), verdict.judged_by if verdict else JudgedBy.USER, (), (new,))
     if not (verdict and verdict.value.related and (other := _replaceable(work, verdict.value.related, shown))):
         return Plan([added]), Remembered("added", new)
-    from exomemory.pipeline.saving import relate  # the guard is slow to import, and the rules never need it
-
     if verdict.value.relation == "repeats":
-        repeat = relate.as_repeat(new, other, verdict.judged_by)
+        repeat = _as_repeat(new, other, verdict.judged_by)
         return Plan([repeat or added]), Remembered("duplicate", other) if repeat else Remembered("added", new)
-    plan = relate.as_replacement(new, other, verdict.judged_by)
-    if verdict.judged_by is not JudgedBy.HOST:  # which has just heard the user say so
+    plan = _as_replacement(new, other, verdict.judged_by)
+    if verdict.judged_by is not JudgedBy.HOST:  # the conversation's Claude has just heard the user say so
         plan = labelling.confirmed(plan)
     proposals.tell(work, plan)
     if plan.changes:
         return Plan([replace(plan.changes[0], before=(other,))]), Remembered("replaced", new, other)
     return replace(plan, changes=[added]), Remembered("added", new)
+
+
+def _as_repeat(new: Memory, stored: Memory, by: JudgedBy) -> Change | None:
+    """A model says that `new` repeats `stored`. It is archived, so its words still find `stored`. None if refused."""
+    from exomemory.pipeline.guard import checks  # the guard is slow to import, and the rules never need it
+
+    if {"kind", "importance"} & set(new.fixed) or checks.check_repeat(new, stored).outcome is not checks.Decision.APPLY:
+        return None
+    kept = replace(stored, tags=tuple(dict.fromkeys(stored.tags + new.tags)))
+    change = Change.succeed(Op.MERGE, [new, stored], kept, because("repeats", id=stored.id), by)
+    return replace(change, before=(stored,))
+
+
+def _as_replacement(new: Memory, stored: Memory, by: JudgedBy) -> Plan:
+    """A model says that `new` replaces `stored`. The guard decides whether that is applied, proposed or refused."""
+    from exomemory.pipeline.guard import checks
+
+    ruling = checks.check_supersede([replace(stored, project=new.project)], new)
+    if stored.followed:
+        ruling = checks.Ruling(checks.Decision.REFUSE, because("is_followed", file=stored.source))
+    elif ruling.outcome is checks.Decision.APPLY and stored.project != new.project:
+        ruling = checks.Ruling(checks.Decision.PROPOSE, because("only_one_is_global"))
+    heir = new if "kind" in new.fixed else _as_lasting_as(new, stored)
+    plan = Plan()
+    reason = because("newer_note_replaces", title=new.title)
+    checks.add_by_ruling(plan, Change.succeed(Op.SUPERSEDE, [stored, new], heir, reason, by), ruling)
+    return plan
+
+
+def _as_lasting_as(heir: Memory, old: Memory) -> Memory:
+    """`heir`, of `old`'s kind if it would be an episode: a lasting fact must not give way to one that expires."""
+    return replace(heir, kind=old.kind) if heir.kind is Kind.EPISODE else heir

@@ -105,7 +105,7 @@ def _waiting(work: Workspace, corpora: Mapping[str, Corpus]) -> dict[str | None,
 
 
 def _with_text(work: Workspace, change: Change, text: str) -> Change:
-    """`change` with the user's own wording, which the guard has no say in."""
+    """`change` with the user's own wording, which the guard does not check."""
     note, secrets = drafting.masked(Note(arguments.text(text)))
     work.tell_masked(secrets)
     reason, taken = because("accepted_with_edit", reason=change.reason), work.reader.read(lambda index: index.ids())

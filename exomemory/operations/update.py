@@ -1,4 +1,7 @@
-"""A correction that the conversation's Claude makes to one memory, on what the user has just said."""
+"""A correction that the conversation's Claude makes to one memory, on what the user has just said.
+
+It is apart from `curate` because it imports the guard, which `remember` has no time for.
+"""
 
 from dataclasses import dataclass, replace
 from datetime import date
@@ -43,7 +46,7 @@ def update(work: Workspace, memory: Memory, correction: Correction) -> Plan:
     change = Change(Op.UPDATE, because("corrected_in_conversation"), JudgedBy.HOST, (memory,), (new,))
     # To the guard it is a replacement, which may bring new values. The id is what its reasons call the result.
     successor = replace(new, id=because("the_new_text"), project=memory.project)
-    checks.file(plan, change, checks.check_supersede([memory], successor))
+    checks.add_by_ruling(plan, change, checks.check_supersede([memory], successor))
     if plan.rejected:
         raise InputError("verdict_refused", f"{memory.id} stays as it is: {plan.rejected[0].reason}")
     if plan.changes:

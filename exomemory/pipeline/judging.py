@@ -15,8 +15,7 @@ from exomemory.judge.select import choose
 from exomemory.memory import Memory
 from exomemory.pipeline import proposals
 from exomemory.pipeline.run import Run, by_step
-from exomemory.pipeline.snapshot import Pairs, Snapshot
-from exomemory.pipeline.step import named
+from exomemory.pipeline.step import Pairs, Snapshot, named
 from exomemory.store.index.database import Index
 from exomemory.store.state.hooks import Matches
 from exomemory.store.state.judgements import Judgements, SavedVerdicts
@@ -28,13 +27,14 @@ if TYPE_CHECKING:
 
 
 def models(work: Workspace, *, batch: bool = False) -> Judge:
-    """What a model has already said, and then the API within the run's budget."""
+    """A judge that answers from saved verdicts first, and then asks the API within the run's budget."""
     if batch and (why := _no_batch(work)):
         work.notices.append(Notice("batch_unused", f"nothing is sent in a batch, because {why}"))
     return Chain(Saved(work.ledger, work.config), work.model(Limits(tokens=work.config.run_tokens, batch=batch)))
 
 
 def _no_batch(work: Workspace) -> str:
+    """Why requests cannot go in a batch. Empty if they can."""
     transport, reason, *_ = choose(work.config, work.cwd)
     if transport is None:
         return reason
@@ -87,7 +87,6 @@ def matched(work: Workspace) -> dict[str, date]:
 
 def store_snapshot(work: Workspace, projects: Sequence[str] | None, *, unattended: bool = False) -> Snapshot:
     """The global memories and those of `projects`; with None, those of every project that is not off."""
-
     off = switch.off_projects(work)
 
     def read(index: Index) -> tuple[list[Memory], set[str]]:

@@ -11,25 +11,27 @@ from exomemory.note import Note
 from exomemory.pipeline import judging, proposals
 from exomemory.pipeline.run import Run
 from exomemory.pipeline.saving.drafting import kept_from_fading
-from exomemory.pipeline.saving.labels import Labels
 from exomemory.pipeline.steps import encode
+from exomemory.pipeline.steps.encode import Labels
 from exomemory.store.store import Commit
 from exomemory.workspace import Workspace
 
 
 class Labelling:
+    """`model` is asked first, and the rules label whatever it leaves."""
+
     def __init__(self, work: Workspace, model: Judge) -> None:
         self._work, self._judge = work, Chain(model, Rules())
         self._run = Run(judging.snapshot(work, (), ()), self._judge)
 
     @classmethod
     def of_many(cls, work: Workspace, *, keep: bool) -> "Labelling":
-        """With `keep`, a command that is interrupted does not pay again."""
+        """With `keep`, verdicts are saved as they arrive, so that an interrupted command does not pay again."""
         saved = [Saved(work.ledger, work.config)] if keep else []
         return cls(work, Chain(*saved, work.model(Limits(keep=keep))))
 
     def label_one(self, question: encode.NoteQuestion) -> tuple[Memory, Verdict[Labels]]:
-        """The draft with its labels, and the verdict, which may say more than a memory holds."""
+        """The draft with its labels, and the whole verdict, which may also name a memory that the note replaces."""
         (labelled,) = self._ask([question])
         return labelled, self._run.answers.verdicts[question.key]
 

@@ -1,4 +1,7 @@
-"""The check on a trigger that a model wrote: would it have matched the user's ordinary work?"""
+"""The check on a trigger that a model wrote: would it have matched the user's ordinary work?
+
+It is a module of its own because it imports the transcript reader, which most runs never need.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Changes that wait for the user's consent, and the memory of those that were turned down."""
+"""Changes that wait for the user's consent, and the record of those that were turned down."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -40,7 +40,7 @@ def undeclined(work: Workspace, changes: Iterable[Change]) -> list[Change]:
 
 
 def tell(work: Workspace, plan: Plan) -> None:
-    """Warn of what a command that gives no report has left undone."""
+    """Warn of the refused and the waiting changes, for a command that gives no report."""
     work.notices += [Notice("verdict_refused", f"{c.ids[0]} stays as it is: {c.reason}") for c in plan.rejected]
     work.notices += [
         Notice("proposal_waiting", f"{change.ids[0]} may change; `exomemory review` decides: {change.reason}")
@@ -71,7 +71,7 @@ def _is_stale(index: Index, change: Change) -> bool:
 
 
 def one_per_subject(changes: Iterable[Change]) -> list[Change]:
-    """Of several about the same memories, the last, in the place of the first."""
+    """Of several changes to the same memories, keep only the last, at the position of the first."""
     return list({change.subject: change for change in changes}.values())
 
 
@@ -86,13 +86,13 @@ def decline(work: Workspace, changes: Sequence[Change], path: str | None = None)
 
 
 def fulfilled(work: Workspace, made: Sequence[Change]) -> None:
-    """Stop waiting on the changes that a second reading has since let through. What was judged about them stands."""
+    """Remove the proposals for changes that have now been made, because a second reading let them through."""
     with work.after_commit("the proposals were not brought up to date"):
         Proposals(work.ledger).delete(c.subject for c in made if c.by_model and c.op is not Op.RECLASSIFY)
 
 
 def drop(work: Workspace, changes: Sequence[Change], path: str | None = None) -> None:
-    """Stop waiting on `changes`. Should their memories read the same again, they are judged afresh."""
+    """Remove these proposals, and forget that their memories were judged, so that they may be judged again."""
     Judgements(work.ledger, path).reopen([memory for change in changes for memory in change.before])
     Proposals(work.ledger).delete(change.subject for change in changes)
 

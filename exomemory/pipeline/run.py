@@ -8,8 +8,7 @@ from typing import Any
 from exomemory.changes import Change, Plan
 from exomemory.judge.protocol import Answers, Judge, Question, Verdict
 from exomemory.memory import JudgedBy
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Rule, Step, named
+from exomemory.pipeline.step import Rule, Snapshot, Step, named
 from exomemory.store.state.judgements import Judgement
 
 
@@ -21,8 +20,8 @@ class Run:
         self._steps: set[str] = set()
         self._answered: list[tuple[Question, Verdict[Any]]] = []  # by a model
         self._unanswered: list[Question] = []
-        self._again: set[str] = set()
-        self._unsettled: set[str] = set()  # ids seen only in passing, or in changes that came too late
+        self._again: set[str] = set()  # keys of the questions whose answer was refused
+        self._unsettled: set[str] = set()  # ids that were only partly compared, or whose changes came too late
         self._judgements: dict[str, Judgement] = {}
 
     def through(self, steps: Iterable[Step[Any, Any] | Rule]) -> None:
@@ -83,18 +82,19 @@ class Run:
 
     @property
     def proposals(self) -> list[Change]:
-        """Those that still make sense once the changes are made, each once."""
+        """The plan's proposals, without repeats and without those whose memories the plan has changed."""
         current = {c.subject: c for c in reversed(self.plan.proposals) if self.snapshot.holds(c.before)}
         return list(reversed(current.values()))
 
     @property
     def pending(self) -> list[Question]:
-        """What no model has answered, and the plan has not made pointless."""
+        """The questions that no model has answered, unless the plan has reworded or retired their memories."""
         standing = (q for q in self._unanswered if len(self.snapshot.relabelled(q.memories)) == len(q.memories))
         return list({question.key: question for question in standing}.values())
 
     @property
     def refused(self) -> list[Question]:
+        """The questions whose answer the guard refused. A later run asks them again."""
         return [question for question, _ in self._answered if question.key in self._again]
 
     def came_too_late(self, changes: Iterable[Change]) -> None:
@@ -112,7 +112,7 @@ class Run:
         return {question.key for question, _ in self._answered}
 
     def note_judgements(self, unsettled: Iterable[Sequence[str]]) -> None:
-        """Remember what models have settled, once the plan is applied."""
+        """Record which questions models have answered, so that they are not asked again. Call it after the commit."""
         judgements = self.snapshot.judgements
         waiting: dict[str, set[str]] = defaultdict(set)
         for name, key in (*unsettled, *self.unsettled, *_about(self._unanswered)):

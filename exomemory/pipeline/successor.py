@@ -1,4 +1,4 @@
-"""The memory that stands for several: what it takes over from each of them."""
+"""The memory that takes the place of several, and what it inherits from each of them."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -17,7 +17,7 @@ _LASTING = (Kind.EPISODE, Kind.KNOWLEDGE, Kind.DECISION, Kind.PREFERENCE)
 
 
 def author_of(text: str, sources: Sequence[Memory]) -> Memory | None:
-    """The source whose own text `text` is. A judge that quotes a memory may leave its title off."""
+    """The source that has `text` as its own text, if any. A judge that quotes a memory may leave its title off."""
     key = repeat_key(text)
     whole = [source for source in sources if repeat_key(source.content) == key]
     candidates = whole or [source for source in sources if repeat_key(source.text) == key]
@@ -30,16 +30,16 @@ def shared_title(sources: Sequence[Memory]) -> str:
     return titles.pop() if len(titles) == 1 else ""
 
 
-def under(title: str, text: str) -> str:
+def without_title(title: str, text: str) -> str:
     """`text` without `title`, which a judge may have put before it."""
     return re.sub(rf"\A{re.escape(title)}(?:\n|: )\s*", "", text) if title else text
 
 
 def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: Container[str]) -> Memory:
-    """The source whose text `text` is, or else a new memory, with all that the sources had earned."""
+    """The source that already has `text`, or else a new memory. Either way it inherits from all the sources."""
     author = author_of(text, sources)
     title = shared_title(sources)
-    written = under(title, author.content if author else clean(text))
+    written = without_title(title, author.content if author else clean(text))
     dated = _with_dates(written, sources)
     if author and dated == written:
         return inherit(author, sources)
@@ -54,7 +54,7 @@ def successor(sources: Sequence[Memory], text: str, judged_by: JudgedBy, taken: 
 
 
 def derived(new: Memory, sources: Sequence[Memory]) -> Memory:
-    """`new`, marked as made from `sources`. It has their labels, so it goes to a judge only if they still would."""
+    """`new`, marked as made from `sources`. It needs labelling only if one of them still did."""
     is_labelled = all(source.judged_text or source.judged_by is JudgedBy.USER for source in sources)
     return replace(new, derived=True, judged_text=new.text_digest if is_labelled else "")
 
@@ -94,16 +94,16 @@ def inherit(heir: Memory, sources: Sequence[Memory]) -> Memory:
 
 
 def with_triggers_and_mute(heir: Memory, sources: Sequence[Memory]) -> Memory:
-    """`heir`, given before the same calls as `sources` were. It is muted only if each of their texts was."""
+    """`heir` with the triggers of the unmuted `sources`. It is muted only if each of their texts was."""
     muted = {repeat_key(source.text) for source in sources if source.muted}
-    heard = [source for source in sources if repeat_key(source.text) not in muted]
-    givers = [heir, *(heard or sources)]
+    unmuted = [source for source in sources if repeat_key(source.text) not in muted]
+    givers = [heir, *(unmuted or sources)]
     by_hand = ["triggers" for memory in givers if "triggers" in memory.fixed]
     return replace(
         heir,
         triggers=tuple(dict.fromkeys(trigger for memory in givers for trigger in memory.triggers))[:MOST_TRIGGERS],
         fixed=_distinct([*heir.fixed, *by_hand]),
-        muted=not heard,
+        muted=not unmuted,
     )
 
 
@@ -120,7 +120,7 @@ def _files(memories: Sequence[Memory]) -> tuple[str, ...]:
 
 
 def _with_dates(text: str, sources: Sequence[Memory]) -> str:
-    """A successor has one date, the latest. Where the others matter, its text names them."""
+    """A successor has only the latest date, so the dates of earlier events are added to its text."""
     days = {source.date for source in sources if source.date and is_event(source)}
     latest = max((source.date for source in sources if source.date), default=None)
     if days <= {latest}:

@@ -18,7 +18,7 @@ from exomemory.operations import remember as remembering
 from exomemory.operations import update as updating
 from exomemory.pipeline import proposals
 from exomemory.pipeline.saving import drafting
-from exomemory.pipeline.saving.labels import Labels
+from exomemory.pipeline.steps.encode import Labels
 from exomemory.recall import rendering
 from exomemory.recall.nearest import same_subject
 from exomemory.recall.rendering import safe

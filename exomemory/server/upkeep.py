@@ -11,8 +11,9 @@ from exomemory.changes import Change, Report
 from exomemory.claude_code import auto_memory_folder
 from exomemory.errors import InputError
 from exomemory.learn import operation as learning
-from exomemory.operations import host, standalone
+from exomemory.operations import host
 from exomemory.operations import review as reviewing
+from exomemory.operations.consolidate import consolidate_files
 from exomemory.operations.pages import Page
 from exomemory.pipeline import judging, proposals
 from exomemory.recall.rendering import safe
@@ -96,7 +97,7 @@ def consolidate(
         if not apply:
             yield from _round(work, *host.start_on_files(work, target))
             return
-        _, result = standalone.consolidate(work, target, judging.models_or_rules(work), apply=True, accept=accept)
+        _, result = consolidate_files(work, target, judging.models_or_rules(work), apply=True, accept=accept)
         yield from reports.report(work, result)
 
     return answer(start)

@@ -8,10 +8,11 @@ from contextlib import closing
 import pytest
 
 from exomemory import Exomemory, config
-from exomemory.background import unattended
+from exomemory.background.jobs import maintain_if_due
 from exomemory.errors import ExomemoryError
 from exomemory.store import jobs
 from exomemory.store.state.ledger import Ledger
+from exomemory.store.state.unattended import due as maintenance_is_due
 from tests.delivery.driving import at_once, context, event, fire, listed, noted, save, settle, start
 from tests.standin import StandIn, failure, indifferent, served
 from tests.support import markdown, run
@@ -33,7 +34,7 @@ def runs():
 
 def is_due(home):
     with closing(Ledger(home, [])) as ledger:
-        return unattended.due(home, ledger, config.load(home))
+        return maintenance_is_due(home, ledger, config.load(home))
 
 
 def test_ten_hooks_at_once_start_one_run_which_calls_no_api_and_is_reported(home):
@@ -61,7 +62,7 @@ def test_ten_hooks_at_once_start_one_run_which_calls_no_api_and_is_reported(home
 
 
 def test_a_run_is_no_longer_reported_once_the_user_has_finished_its_work(home, monkeypatch):
-    unattended.run(home)
+    maintain_if_due(home)
     monkeypatch.setenv("EXOMEMORY_NOW", "2026-12-20T09:00")
     with Exomemory() as memory:
         memory.maintain()
@@ -88,15 +89,15 @@ def test_each_failure_doubles_the_wait_and_a_success_ends_it(home, monkeypatch):
 
     tried = []
     with monkeypatch.context() as broken:
-        broken.setattr(unattended, "maintain_unattended", fail)
+        broken.setattr("exomemory.background.jobs.maintain_unattended", fail)
         for day in range(1, 16):
             monkeypatch.setenv("EXOMEMORY_NOW", f"2026-12-{day:02}")
             tried += [day] * is_due(home)
-            unattended.run(home)
+            maintain_if_due(home)
     assert tried == [1, 2, 4, 8]
     assert "the disk is full" in start_on("2026-12-15")
     monkeypatch.setenv("EXOMEMORY_NOW", "2026-12-16")
-    unattended.run(home)
+    maintain_if_due(home)
     assert (len(runs()), is_due(home), noted(home, "unattended", "last")["error"]) == (1, False, None)
 
 
@@ -105,9 +106,9 @@ def start_on(day, **env):
 
 
 def test_a_run_that_is_killed_backs_off_too(home, monkeypatch):
-    monkeypatch.setattr(unattended, "maintain_unattended", lambda work: sys.exit(1))
+    monkeypatch.setattr("exomemory.background.jobs.maintain_unattended", lambda work: sys.exit(1))
     with pytest.raises(SystemExit):
-        unattended.run(home)
+        maintain_if_due(home)
     assert not is_due(home)
     assert "was interrupted" in start()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from exomemory.background import consent, unattended
+from exomemory.background import consent, jobs
 from exomemory.doctor.status import status as whole_status
 from exomemory.memory import JudgedBy
 from exomemory.workspace import Workspace
@@ -130,7 +130,7 @@ def test_the_monthly_run_is_finished(m, load, home, talk, monkeypatch):
     talk.model.default = replying(groups=standin.merges(MERGED))
     assert talk.work() == 0  # another project's notes wait for it
     monkeypatch.setenv("EXOMEMORY_NOW", "2027-02-20")
-    unattended.run(home)
+    jobs.maintain_if_due(home)
     assert status(m)["maintenance"]["unattended"]["pending"]
     talk.work()
     assert [memory.text for memory in m.list(all_projects=True)] == [MERGED]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from exomemory import cli
-from exomemory.background import unattended
+from exomemory.background import jobs
 from tests import standin
 from tests.support import repository, run
 
@@ -72,7 +72,7 @@ def test_maintenance_falls_due_and_a_background_run_is_shown(m, home, status, mo
     assert status()["maintenance"]["last"] is None
     monkeypatch.setenv("EXOMEMORY_NOW", "2027-02-01")
     assert "due now" in status(text=True)
-    unattended.run(home)
+    jobs.maintain_if_due(home)
     after = status()["maintenance"]
     assert (after["due"], after["last"][:10], after["unattended"]["error"]) == (False, "2027-02-01", None)
     assert "in the background at 2027-02-01" in status(text=True)

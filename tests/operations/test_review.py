@@ -5,9 +5,9 @@ import pytest
 from exomemory import InputError
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy
-from exomemory.operations.standalone import Corpus
 from exomemory.pipeline import proposals
 from exomemory.pipeline.steps.merge.resolve import merged
+from exomemory.sources.corpus import Corpus
 from tests.standin import confirming
 from tests.support import write_jsonl
 

@@ -1,4 +1,7 @@
-"""The Messages API, through any transport: one request, its retries, and what came of it."""
+"""The Messages API, through any transport: one request, its retries, and what came of it.
+
+Every failure becomes a JudgeError, whose message holds no credential.
+"""
 
 import json
 import os
@@ -14,15 +17,25 @@ import tenacity
 
 from exomemory.config import Config
 from exomemory.judge import replies
-from exomemory.judge.model import failures
 from exomemory.judge.model.budget import price
 from exomemory.judge.model.judge import Result
 from exomemory.judge.model.transports.base import Release, Transport
 from exomemory.judge.protocol import JudgeError, Shape, Task
 from exomemory.judge.requests import Request
 from exomemory.reasons import because
-from exomemory.text.normalise import digest
+from exomemory.text.normalise import clip, digest
 from exomemory.text.secrets import mask
+
+# A proxy or a wrong base URL can answer 200 with anything at all, and the SDK passes that on unchecked.
+EXPECTED = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError)
+_SPEND_CAPS = (
+    anthropic.EnforcedSpendLimitReachedError,
+    anthropic.ContractSpendLimitReachedError,
+    anthropic.LinkedOrganizationSpendLimitReachedError,
+)
+# Any other header may hold a credential: a gateway names its own.
+_PLAIN_HEADERS = ("host", "accept", "connection", "content-", "user-agent", "x-stainless-", "anthropic-version")
+_SHORTEST_CREDENTIAL = 6  # a shorter value, such as "true", would be masked inside ordinary words
 
 T = TypeVar("T")
 
@@ -32,6 +45,62 @@ _STOPS = {"max_tokens": ("cut_off", because("reply_cut_off")), "refusal": ("refu
 _EFFORT_SINCE, _OPUS_EFFORT_SINCE = (4, 6), (4, 5)
 _NAMED_BY = {"effort": r"effort|output_config(?!\.format)", "format": r"output_config|output.format|structured.output"}
 _LIVE_HOSTS = (".anthropic.com", ".amazonaws.com", ".googleapis.com", ".azure.com")
+
+
+def worth_retrying(error: BaseException) -> bool:
+    """As the SDK decides it, except that a spend limit is never tried again."""
+    if not isinstance(error, anthropic.APIStatusError) or isinstance(error, _SPEND_CAPS):
+        return isinstance(error, anthropic.APIConnectionError)
+    advice = error.response.headers.get("x-should-retry")
+    if advice in ("true", "false"):
+        return bool(advice == "true")
+    return error.status_code in (408, 409, 429) or error.status_code >= 500  # each cloud has its own error classes
+
+
+def explain(error: Exception, credential: str) -> JudgeError:
+    if isinstance(error, anthropic.APITimeoutError):
+        return JudgeError("timeout", because("timed_out"), fatal=True)
+    if isinstance(error, anthropic.APIConnectionError):
+        return JudgeError("connection_failed", because("connection_failed"), fatal=True)
+    if not isinstance(error, anthropic.APIStatusError):
+        return JudgeError("api_error", because("reply_unreadable", error=type(error).__name__))
+    status, words = error.status_code, without_credentials(complaint(error), error.request)
+    said = because("api_answered", status=status)
+    if words:
+        said = because("api_complained", status=status, words=brief(words))
+    if isinstance(error, _SPEND_CAPS) or status == 402:
+        return JudgeError("spend_limit", because("spend_limit", answer=said), fatal=True)
+    if status in (401, 403):
+        return JudgeError("bad_api_key", because("check_credential", failure=said, credential=credential), fatal=True)
+    # A 400 or a 413 may be about this one request.
+    return JudgeError("rate_limited" if status == 429 else "api_error", said, fatal=status not in (400, 413))
+
+
+def not_signed_in(error: Exception, credential: str) -> JudgeError:
+    """Without the error's own words, which may quote a credential that no request has yet shown."""
+    failure = because("sign_in_failed", error=type(error).__name__)
+    return JudgeError("bad_api_key", because("check_credential", failure=failure, credential=credential), fatal=True)
+
+
+def complaint(error: anthropic.APIStatusError) -> str:
+    """The provider's own words. Vertex may wrap the error in a list, and Bedrock gives the message alone."""
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
+    inner = body.get("error", body) if isinstance(body, dict) else None
+    return str((inner.get("message") or inner.get("Message") if isinstance(inner, dict) else inner) or "")
+
+
+def without_credentials(text: str, request: httpx2.Request) -> str:
+    """A server may echo what it was sent. Only the request knows the tokens that were fetched or signed for it."""
+    sent = [value for name, value in request.headers.items() if not name.startswith(_PLAIN_HEADERS)]
+    parts = [part for value in sent for part in (value.split(" ")[-1], *re.findall(r"Credential=([^/]+)", value))]
+    for secret in sorted({*sent, *parts}, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_CREDENTIAL:
+            text = text.replace(secret, "[masked:api-key]")
+    return text
+
+
+def brief(said: object) -> str:
+    return clip(mask(str(said)).text, 200)
 
 
 def sleep(seconds: float) -> None:
@@ -55,9 +124,9 @@ class Api:
             if None in transport.headers.values():  # leaving out another's Authorization would leave out its own too
                 self.client = self.client.copy(default_headers=self.client.auth_headers)
         except transport.sign_in_errors() as cause:
-            raise failures.not_signed_in(cause, transport.credential) from cause
-        except (*failures.EXPECTED, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
-            message = because("client_cannot_start", error=failures.brief(cause))
+            raise not_signed_in(cause, transport.credential) from cause
+        except (*EXPECTED, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
+            message = because("client_cannot_start", error=brief(cause))
             raise JudgeError("api_error", message, fatal=True) from cause
         self.options = Options(model)
 
@@ -81,7 +150,7 @@ class Api:
         except JudgeError as failure:
             return Result({}, failure, calls=tries)
 
-    def call(self, action: Callable[[], T], retry_if: Callable[[BaseException], bool] = failures.worth_retrying) -> T:
+    def call(self, action: Callable[[], T], retry_if: Callable[[BaseException], bool] = worth_retrying) -> T:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(retry_if),
             wait=_wait,
@@ -92,9 +161,9 @@ class Api:
         try:
             return retrying(action)
         except self._transport.sign_in_errors() as cause:
-            raise failures.not_signed_in(cause, self._transport.credential) from cause
-        except failures.EXPECTED as cause:
-            raise failures.explain(cause, self._transport.credential) from cause
+            raise not_signed_in(cause, self._transport.credential) from cause
+        except EXPECTED as cause:
+            raise explain(cause, self._transport.credential) from cause
 
     def _out_of_time(self, state: tenacity.RetryCallState) -> bool:
         return state.upcoming_sleep > min(_LONGEST_WAIT, self._deadline - time.monotonic() - 0.5)
@@ -146,7 +215,7 @@ class Options:
 
     def drop_refused(self, params: dict[str, Any], error: anthropic.BadRequestError) -> bool:
         """Stop sending the option that `error` is about, if any. Clouds and gateways get them later than the API."""
-        said = failures.complaint(error).lower()
+        said = complaint(error).lower()
         refused = next((name for name in params.get("output_config", ()) if re.search(_NAMED_BY[name], said)), "")
         self._taken.discard(refused)
         return bool(refused)
@@ -161,7 +230,7 @@ class Recorder:
     def __call__(self, response: httpx2.Response) -> None:
         request = response.request
         response.read()
-        text = failures.without_credentials(response.text, request)
+        text = without_credentials(response.text, request)
         live = request.url.host.endswith(_LIVE_HOSTS)
         exchange = {
             "origin": "live API" if live else "model-written, recorded from a stand-in",

@@ -12,8 +12,8 @@ from exomemory.events import same_event
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.guard import meaning_changes
-from exomemory.pipeline.guard.reading import Reading, listed, quoted
-from exomemory.pipeline.successor import shared_title, under
+from exomemory.pipeline.guard.parsed_text import ParsedText, listed, quoted
+from exomemory.pipeline.successor import shared_title, without_title
 from exomemory.reasons import because, edited, remarked
 from exomemory.text.compare.restatement import not_restated
 from exomemory.text.compare.specifics import absent, specifics
@@ -42,22 +42,22 @@ def check_merge(sources: Sequence[Memory], text: str) -> Ruling:
     if len(sources) < 2:
         return Ruling(Decision.REFUSE, because("needs_two_memories"))
     title = shared_title(sources)
-    read = [Reading(source.text, source.id, source.date) if title else Reading.of(source) for source in sources]
-    merged = Reading(under(title, text))
+    parsed = [ParsedText(source.text, source.id, source.date) if title else ParsedText.of(source) for source in sources]
+    merged = ParsedText(without_title(title, text))
     # A context that they share need not be repeated, but may be drawn on.
-    known = [*read, Reading(title)]
+    known = [*parsed, ParsedText(title)]
     return _rule(
         chain(
-            _misfits(sources),
-            _unfit(merged.text),
-            _losses(read, merged),
+            _bad_grouping(sources),
+            _bad_text(merged.text),
+            _losses(parsed, merged),
             _inventions(known, merged),
-            _strangers(read, merged),
+            _unrelated(parsed, merged),
         ),
         chain(
             _pins(sources),
             [because("may_differ_in_mask")] if sum(holds_mask(each.content) for each in sources) > 1 else [],
-            meaning_changes.about_merge(read, merged, known),
+            meaning_changes.about_merge(parsed, merged, known),
         ),
     )
 
@@ -73,12 +73,12 @@ def check_supersede(outdated: Sequence[Memory], current: Memory) -> Ruling:
     )
     undated = (because("undated", id=current.id) for old in outdated if old.date and not current.date)
     return _rule(
-        chain(_misfits([*outdated, current]), newer),
+        chain(_bad_grouping([*outdated, current]), newer),
         chain(
             _pins(outdated),
             _vital(outdated),
             undated,
-            meaning_changes.about_replacement(map(Reading.of, outdated), Reading.of(current)),
+            meaning_changes.about_replacement(map(ParsedText.of, outdated), ParsedText.of(current)),
         ),
     )
 
@@ -98,7 +98,7 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
         return Ruling(Decision.PROPOSE, because("may_differ_in_mask"))
     if repeat_key(note.content) == repeat_key(stored.content):
         return Ruling(Decision.APPLY)
-    new, kept = Reading.of(note), Reading.of(stored)
+    new, kept = ParsedText.of(note), ParsedText.of(stored)
     expiring = [because("only_stored_expires", id=stored.id)] if stored.fades and not note.fades else []
     own = (
         because("not_plainly_said", id=stored.id, words=quoted(each))
@@ -109,11 +109,11 @@ def check_repeat(note: Memory, stored: Memory) -> Ruling:
 
 def check_rewrite(source: Memory, text: str) -> Ruling:
     """May `text` stand for `source`, promoted or shortened? It may leave detail out."""
-    old, new = Reading.of(source), Reading(text)
+    old, new = ParsedText.of(source), ParsedText(text)
     is_unrelated = old.speaks_like(new) and share(new.words, old.words) < _UNRELATED_SHARE
     unrelated = [because("unrelated", id=source.id)] if is_unrelated else []
     return _rule(
-        chain(_unfit(text), _inventions([old], new), unrelated),
+        chain(_bad_text(text), _inventions([old], new), unrelated),
         chain(_pins([source]), meaning_changes.about_rewrite(old, new)),
     )
 
@@ -141,10 +141,10 @@ def check_end_date(memory: Memory, day: date, today: date) -> Ruling:
 
 def invented(text: str, sources: Sequence[Memory]) -> list[str]:
     """The numbers, dates, identifiers, paths and URLs in `text` that no source has. A source's date is known."""
-    return _new_values([Reading.of(source) for source in sources], Reading(text))
+    return _new_values([ParsedText.of(source) for source in sources], ParsedText(text))
 
 
-def file(plan: Plan, change: Change, ruling: Ruling) -> None:
+def add_by_ruling(plan: Plan, change: Change, ruling: Ruling) -> None:
     """Put `change` on the list of `plan` that `ruling` calls for."""
     if ruling.reason:
         remark = edited(ruling.reason, lambda text: mask(text).text)  # it quotes memories, which may be typed by hand
@@ -158,7 +158,7 @@ def hold_back(plan: Plan, doubt: Callable[[Change], str | None]) -> Plan:
     result = Plan([], list(plan.proposals), list(plan.rejected))
     for change in plan.changes:
         reason = doubt(change)
-        file(result, change, Ruling(Decision.PROPOSE, reason) if reason else Ruling(Decision.APPLY))
+        add_by_ruling(result, change, Ruling(Decision.PROPOSE, reason) if reason else Ruling(Decision.APPLY))
     return result
 
 
@@ -170,7 +170,7 @@ def _rule(faults: Iterable[str], doubted: Iterable[str]) -> Ruling:
     return Ruling(Decision.APPLY)
 
 
-def _misfits(memories: Sequence[Memory]) -> Iterator[str]:
+def _bad_grouping(memories: Sequence[Memory]) -> Iterator[str]:
     if len({memory.id for memory in memories}) < len(memories):
         yield because("uses_id_twice")
     if len({memory.project for memory in memories}) > 1:
@@ -190,14 +190,14 @@ def _vital(memories: Sequence[Memory]) -> Iterator[str]:
     )
 
 
-def _unfit(text: str) -> Iterator[str]:
+def _bad_text(text: str) -> Iterator[str]:
     if not any(character.isalnum() for character in text):
         yield because("text_is_empty")
     if len(text) > NOTE_CHARS:
         yield because("text_too_long", limit=NOTE_CHARS)
 
 
-def _losses(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+def _losses(sources: Sequence[ParsedText], new: ParsedText) -> Iterator[str]:
     lost = []
     for source in sources:
         if source.text != new.text:
@@ -210,12 +210,12 @@ def _losses(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
             yield because("drops", words=listed(lost))
 
 
-def _inventions(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+def _inventions(sources: Sequence[ParsedText], new: ParsedText) -> Iterator[str]:
     if made_up := _new_values(sources, new):
         yield because("invents", words=listed(made_up))
 
 
-def _new_values(sources: Sequence[Reading], new: Reading) -> list[str]:
+def _new_values(sources: Sequence[ParsedText], new: ParsedText) -> list[str]:
     if any(source.text == new.text for source in sources):
         return []
     made_up = absent(new.specifics.values, {form for source in sources for form in source.known})
@@ -223,7 +223,7 @@ def _new_values(sources: Sequence[Reading], new: Reading) -> list[str]:
     return list(dict.fromkeys(made_up))
 
 
-def _strangers(sources: Sequence[Reading], new: Reading) -> Iterator[str]:
+def _unrelated(sources: Sequence[ParsedText], new: ParsedText) -> Iterator[str]:
     for source in sources:
         if source.speaks_like(new) and share(source.words, new.words) < _UNRELATED_SHARE:
             yield because("unrelated", id=source.id)

@@ -2,8 +2,8 @@
 
 from exomemory.changes import Change, Op, Plan
 from exomemory.pipeline.guard.checks import hold_back
-from exomemory.pipeline.guard.reading import Reading
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.guard.parsed_text import ParsedText
+from exomemory.pipeline.step import Snapshot
 from exomemory.reasons import because
 from exomemory.text.compare.specifics import absent
 from exomemory.text.compare.words import share
@@ -47,8 +47,8 @@ def too_many(plan: Plan, population: int, earlier: int = 0) -> dict[Op, str]:
 
 
 def _absorbed(change: Change) -> int:
-    """How many of a merge's sources said something that the fullest of them did not."""
-    fullest, *others = sorted(map(Reading.of, change.before), key=lambda source: -len(source.text))
+    """How many of a merge's sources said something that the longest of them did not."""
+    fullest, *others = sorted(map(ParsedText.of, change.before), key=lambda source: -len(source.text))
     return sum(
         share(other.words, fullest.words) < _RESTATED_SHARE or bool(absent(other.specifics.values, fullest.known))
         for other in others

@@ -8,9 +8,8 @@ from typing import Any, cast
 from exomemory.changes import Change, Op, Plan
 from exomemory.judge.protocol import Question, Verdict, shown
 from exomemory.memory import Memory
-from exomemory.pipeline.guard.checks import Decision, Ruling, file, hold_back
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Outcome, Step
+from exomemory.pipeline.guard.checks import Decision, Ruling, add_by_ruling, hold_back
+from exomemory.pipeline.step import Outcome, Snapshot, Step
 from exomemory.reasons import Reason, because
 from exomemory.store.state.judgements import Judgement
 from exomemory.text.normalise import clip, digest, repeat_key
@@ -90,7 +89,7 @@ class Confirm(Step[Check, Confirmation]):
 
     def resolve(self, answers: Sequence[tuple[Check, Verdict[Confirmation]]], snapshot: Snapshot) -> Outcome:
         def raised(change: Change) -> str | None:
-            """The guard saw the importance that a memory had before this page was answered."""
+            """A doubt if a memory has become more important since the guard checked the change."""
             now = ((old, snapshot.active.get(old.id, old)) for old in change.before)
             return next(
                 (because("more_important_now", id=old.id) for old, m in now if m.importance > old.importance), None
@@ -101,13 +100,13 @@ class Confirm(Step[Check, Confirmation]):
             objection = clip(verdict.value.reason, _REASON_CHARS)
             doubt = because("reading_objects", objection=objection) if objection else because("reading_disagrees")
             ruling = Ruling(Decision.APPLY) if verdict.value.holds else Ruling(Decision.PROPOSE, doubt)
-            file(plan, question.change, ruling)
+            add_by_ruling(plan, question.change, ruling)
         return Outcome(hold_back(plan, raised))
 
     def unanswered(self, questions: Sequence[Check]) -> Plan:
         plan = Plan()
         for question in questions:
-            file(plan, question.change, Ruling(Decision.PROPOSE, _MISSED))
+            add_by_ruling(plan, question.change, Ruling(Decision.PROPOSE, _MISSED))
         return plan
 
     def refresh(self, question: Check, snapshot: Snapshot) -> Check | None:

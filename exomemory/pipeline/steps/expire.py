@@ -1,11 +1,11 @@
-"""The expire step."""
+"""The expire step, which needs no judge: ended memories and long-unused episodes go to the archive."""
 
 from datetime import date
 
 from exomemory.changes import Change, Op, Plan
 from exomemory.config import Config
 from exomemory.memory import JudgedBy, Memory, Status
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
 from exomemory.pipeline.steps.promote import is_earned
 from exomemory.reasons import because
 from exomemory.recall.ranking import CLOCK_SLACK_DAYS
@@ -30,7 +30,10 @@ def expire(snapshot: Snapshot) -> Plan:
 
 
 def may_fade(memory: Memory, config: Config) -> bool:
-    """An episode that has not earned promotion. The rules' guess about a file that someone wrote is not enough."""
+    """Whether it is an episode that has not earned promotion.
+
+    A note from a file of lasting notes does not count if only the rules have called it an episode.
+    """
     unconfirmed = memory.kind_is_guessed and (memory.source or "").lower().endswith(_WRITTEN_TO_LAST)
     return memory.fades and not (unconfirmed or memory.followed or is_earned(memory, config))
 

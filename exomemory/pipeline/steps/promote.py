@@ -6,8 +6,8 @@ from exomemory.changes import Change, Op
 from exomemory.config import Config
 from exomemory.judge.protocol import Question, Verdict
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, new_id
-from exomemory.pipeline.saving.labels import checked
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
+from exomemory.pipeline.steps.encode import checked_line
 from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.pipeline.successor import derived
 from exomemory.reasons import because
@@ -44,7 +44,7 @@ class Promote(Rewrite[Lesson]):
             fixed=tuple(sorted({*episode.fixed, "kind"})),
         )
         if verdict.judged_by is not JudgedBy.RULES:
-            title = checked(verdict.value.title, episode) or title_of(lesson.text)
+            title = checked_line(verdict.value.title, episode) or title_of(lesson.text)
             fixed = tuple(name for name in lesson.fixed if name != "title")
             lesson = replace(lesson, title=title, summary="", fixed=fixed, judged_by=verdict.judged_by)
         reason = because("often_recalled", count=episode.refs)

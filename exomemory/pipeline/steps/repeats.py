@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from exomemory.changes import Change, Op, Plan
 from exomemory.events import is_event
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
 from exomemory.pipeline.successor import inherit
 from exomemory.reasons import because, remarked
 from exomemory.text.normalise import repeat_key

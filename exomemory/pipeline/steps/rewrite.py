@@ -8,8 +8,7 @@ from exomemory.changes import Change, Plan
 from exomemory.judge.protocol import Question, V, Verdict
 from exomemory.memory import Memory
 from exomemory.pipeline.guard import checks
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Outcome, Step
+from exomemory.pipeline.step import Outcome, Snapshot, Step
 from exomemory.pipeline.steps import confirm
 
 
@@ -41,5 +40,5 @@ class Rewrite(Step[Question, V]):
             if ruling.outcome is checks.Decision.REFUSE:
                 change = replace(change, after=())  # the report carries nothing of a text that was refused
                 again.add(question.key)
-            checks.file(plan, change, ruling)
+            checks.add_by_ruling(plan, change, ruling)
         return replace(confirm.required(plan), again=again)

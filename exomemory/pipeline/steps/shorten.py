@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from exomemory.changes import Change, Op
 from exomemory.judge.protocol import Question, Verdict
 from exomemory.memory import JudgedBy, Memory, new_id
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
 from exomemory.pipeline.steps.expire import may_fade
 from exomemory.pipeline.steps.rewrite import Rewrite
 from exomemory.pipeline.successor import derived

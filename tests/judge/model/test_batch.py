@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from exomemory import Exomemory
-from exomemory.judge.model import batch
+from exomemory.judge.model import api_judge
 from tests.standin import confirming
 from tests.support import write_jsonl
 
@@ -36,7 +36,7 @@ def test_results_are_matched_by_id_at_half_the_price(m, claude, notes):
 
 @pytest.mark.parametrize(("limit", "value", "batches"), [("MAX_REQUESTS", 2, 4), ("MAX_BYTES", 12_000, 6)])
 def test_a_batch_is_split_at_the_limits(m, claude, notes, monkeypatch, limit, value, batches):
-    monkeypatch.setattr(batch, limit, value)
+    monkeypatch.setattr(api_judge, limit, value)
     assert len(m.consolidate(notes, batch=True).changes) == PAIRS
     assert (len(claude.batches), claude.calls) == (batches, 6)
 

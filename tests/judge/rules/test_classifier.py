@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exomemory.judge.rules.classifier import KINDS, STEPS, WEIGHTS, classify, classify_with
-from exomemory.judge.rules.features import HEAD_CHARS, TAIL_CHARS
+from exomemory.judge.rules.classifier import HEAD_CHARS, KINDS, STEPS, TAIL_CHARS, WEIGHTS, classify, classify_with
 from exomemory.limits import NOTE_CHARS
 from exomemory.memory import DEFAULT_IMPORTANCE, Kind
 from exomemory.text.normalise import repeat_key

@@ -7,11 +7,11 @@ from exomemory.memory import JudgedBy, Kind
 from exomemory.pipeline.guard.checks import (
     Decision,
     Ruling,
+    add_by_ruling,
     check_merge,
     check_repeat,
     check_rewrite,
     check_supersede,
-    file,
     invented,
 )
 from tests.support import memory
@@ -194,6 +194,6 @@ def test_a_title_may_quote_part_of_a_path_and_the_date():
 def test_a_change_is_filed_with_the_reason_for_its_ruling():
     plan = Plan()
     for outcome in Decision:
-        file(plan, Change(Op.MERGE, "same", JudgedBy.HOST), Ruling(outcome, outcome.value))
+        add_by_ruling(plan, Change(Op.MERGE, "same", JudgedBy.HOST), Ruling(outcome, outcome.value))
     reasons = [change.reason for change in (*plan.changes, *plan.proposals, *plan.rejected)]
     assert reasons == ["same (apply)", "same (propose)", "same (refuse)"]

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from exomemory.config import Config
-from exomemory.judge.model.variables import is_on
 from exomemory.reasons import because
 
 if TYPE_CHECKING:
@@ -17,6 +16,10 @@ DATED = re.compile(r"-(\d{8})$")  # older models have a date in their id, which 
 NO_CREDENTIAL = "added-by-gateway"  # the SDK's clients always send one, even to a gateway that signs in for them
 _GEOGRAPHIC_SURCHARGE = 1.1  # the clouds charge 10% more for an endpoint that keeps requests in one geography
 _VERSIONED = re.compile(r"claude-([a-z]+)-(\d+)(?:[-.](\d)(?!\d))?")
+
+
+def is_on(value: str) -> bool:
+    return value.strip().lower() not in ("", "0", "false", "no", "off", "null")
 
 
 class Release(NamedTuple):

@@ -22,7 +22,7 @@ _RUNNER_UP = 0.35
 _LEAST_CORPUS = 256
 # Index entries read for one text, and candidates then compared in full. A small store can afford to look further.
 _LARGE_STORE = 4096
-_EFFORT = {False: (600, 40), True: (80, 6)}
+_EFFORT, _EFFORT_IF_LARGE = (600, 40), (80, 6)
 # A kanji is half a word, and notes often share a number or a letter by chance.
 _WEAK_TERM = 0.4
 # A number with the first letter of its unit says far more than either: `30 s` and `30 seconds`, `3 回`.
@@ -34,13 +34,13 @@ def links(texts: Sequence[str]) -> list[Link]:
     documents, weights, postings = _index(texts)
     weigh = weights.__getitem__
     norms = [math.sqrt(sum(map(weigh, document))) or 1.0 for document in documents]
-    reach, compared = _EFFORT[len(texts) > _LARGE_STORE]
+    most_entries, compared = _EFFORT_IF_LARGE if len(texts) > _LARGE_STORE else _EFFORT
     adjacent = _adjacent(texts, documents)
     containers = dict(_containers(texts))
     found: list[Link] = []
     for at, document in enumerate(documents):
         own = set(document)
-        candidates = _candidates(document, postings, reach, compared).union(adjacent[at])
+        candidates = _candidates(document, postings, most_entries, compared).union(adjacent[at])
         candidates.discard(at)
         shared, norm = own.intersection, norms[at]
         scores = [(sum(map(weigh, shared(documents[other]))) / (norm * norms[other]), other) for other in candidates]
@@ -96,12 +96,12 @@ def _index(texts: Sequence[str]) -> tuple[list[tuple[int, ...]], list[float], li
     return documents, weights, postings
 
 
-def _candidates(document: tuple[int, ...], postings: list[list[int]], reach: int, compared: int) -> set[int]:
+def _candidates(document: tuple[int, ...], postings: list[list[int]], most_entries: int, compared: int) -> set[int]:
     """The texts that hold the most of a document's rarest terms."""
     holders: list[int] = []
     for term in document:
         posting = postings[term]
-        if len(holders) + len(posting) > reach:
+        if len(holders) + len(posting) > most_entries:
             break
         if len(posting) > 1:
             holders += posting

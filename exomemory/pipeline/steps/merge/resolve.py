@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from exomemory.changes import Change, Op, Plan
 from exomemory.judge.protocol import Claim, Question, Relation, Verdict
 from exomemory.memory import JudgedBy, Memory
-from exomemory.pipeline.guard.checks import Decision, Ruling, check_merge, check_supersede, file
-from exomemory.pipeline.guard.reading import listed
+from exomemory.pipeline.guard.checks import Decision, Ruling, add_by_ruling, check_merge, check_supersede
+from exomemory.pipeline.guard.parsed_text import listed
 from exomemory.pipeline.successor import author_of, successor
 from exomemory.reasons import because, edited
 from exomemory.text.normalise import clean, clip
@@ -21,12 +21,12 @@ def resolve(
     answers: Iterable[tuple[Question, Verdict[tuple[Claim, ...]]]], taken: Container[str]
 ) -> tuple[Plan, set[str]]:
     """The guarded plan, and the keys of the questions to ask again. `taken` holds the ids that are in use."""
-    hearing = _Hearing(taken)
+    resolver = _Resolver(taken)
     for question, verdict in answers:
         if verdict.value:
-            hearing.hear(question, verdict)
-    hearing.admit_proposals()
-    return hearing.plan, hearing.again
+            resolver.add(question, verdict)
+    resolver.add_proposals()
+    return resolver.plan, resolver.again
 
 
 def merged(sources: Sequence[Memory], text: str, judged_by: JudgedBy, reason: str, taken: Container[str]) -> Change:
@@ -35,8 +35,8 @@ def merged(sources: Sequence[Memory], text: str, judged_by: JudgedBy, reason: st
 
 
 @dataclass
-class _Hearing:
-    """What the verdicts heard so far have changed. Groups overlap, and a memory can be changed only once."""
+class _Resolver:
+    """What the verdicts so far have changed. Groups overlap, and a memory can be changed only once."""
 
     taken: Container[str]
     plan: Plan = field(default_factory=Plan)
@@ -48,7 +48,7 @@ class _Hearing:
     def __contains__(self, memory_id: object) -> bool:
         return memory_id in self.made or memory_id in self.taken
 
-    def hear(self, question: Question, verdict: Verdict[tuple[Claim, ...]]) -> None:
+    def add(self, question: Question, verdict: Verdict[tuple[Claim, ...]]) -> None:
         members = {memory.id: memory for memory in question.memories}
         # A judge that puts one memory in two claims contradicts itself, and neither claim can be trusted.
         uses = Counter(name for claim in verdict.value for name in claim.named)
@@ -63,43 +63,43 @@ class _Hearing:
             else:
                 fault = "" if len(sources) > 1 else because("names_too_few")
             if fault:
-                change, ruling = _attempt(claim, sources, verdict.judged_by), Ruling(Decision.REFUSE, fault)
+                change, ruling = _refused(claim, sources, verdict.judged_by), Ruling(Decision.REFUSE, fault)
             else:
-                change, ruling = self._weigh(claim, sources, verdict.judged_by)
+                change, ruling = self._checked(claim, sources, verdict.judged_by)
             if ruling.outcome is Decision.REFUSE:
-                file(self.plan, change, ruling)
+                add_by_ruling(self.plan, change, ruling)
                 self.again.add(question.key)
             elif ruling.outcome is Decision.PROPOSE:
                 self.waiting.append((question, change, ruling))
             elif self._is_free(question, change):
-                file(self.plan, change, ruling)
+                add_by_ruling(self.plan, change, ruling)
                 self.changed.update(dict.fromkeys(change.ids, change))
                 self.made.update(memory.id for memory in change.after)
 
-    def admit_proposals(self) -> None:
+    def add_proposals(self) -> None:
         """Proposals come last and may overlap: one that is never accepted must hold up nothing else."""
         offered: set[tuple[Op, frozenset[str]]] = set()
         for question, change, ruling in self.waiting:
             key = change.op, frozenset(change.ids)
             if key not in offered and self._is_free(question, change):
                 offered.add(key)
-                file(self.plan, change, ruling)
+                add_by_ruling(self.plan, change, ruling)
 
-    def _weigh(self, claim: Claim, sources: list[Memory], by: JudgedBy) -> tuple[Change, Ruling]:
+    def _checked(self, claim: Claim, sources: list[Memory], by: JudgedBy) -> tuple[Change, Ruling]:
         if claim.relation is Relation.UPDATE:
             change, ruling = _replacement(claim, sources, by)
         else:
             author = author_of(claim.text, sources)
             ruling = check_merge(sources, author.content if author else clean(claim.text))
             if ruling.outcome is Decision.REFUSE:
-                return _attempt(claim, sources, by), ruling
+                return _refused(claim, sources, by), ruling
             change = merged(sources, claim.text, by, claim.reason, self)
         if ruling.outcome is Decision.REFUSE:
-            return _attempt(claim, sources, by), ruling
+            return _refused(claim, sources, by), ruling
         return change, Ruling(Decision.PROPOSE) if claim.unsure and ruling.outcome is Decision.APPLY else ruling
 
     def _is_free(self, question: Question, change: Change) -> bool:
-        """False if an applied change has taken one of its memories. Unless that did the same, ask again."""
+        """False if an earlier change took one of its memories. The question is then asked again, unless they agree."""
         earlier = next((self.changed[name] for name in change.ids if name in self.changed), None)
         if earlier and not (earlier.op is change.op and set(change.ids) <= set(earlier.ids)):
             self.again.add(question.key)
@@ -122,7 +122,7 @@ def _replacement(claim: Claim, sources: list[Memory], by: JudgedBy) -> tuple[Cha
     return Change.succeed(Op.SUPERSEDE, [*outdated, current], heir, claim.reason, by), ruling
 
 
-def _attempt(claim: Claim, sources: Sequence[Memory], by: JudgedBy) -> Change:
+def _refused(claim: Claim, sources: Sequence[Memory], by: JudgedBy) -> Change:
     """A refused claim, for the report. It carries nothing of the text that was refused."""
     op = Op.SUPERSEDE if claim.relation is Relation.UPDATE else Op.MERGE
     return Change(op, claim.reason, by, tuple(sources))

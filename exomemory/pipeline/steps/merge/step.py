@@ -10,8 +10,7 @@ from exomemory.changes import Plan, subject, wording
 from exomemory.judge.protocol import Claim, Entries, Question, Relation, Shape, Verdict, shown
 from exomemory.judge.rules import likeness
 from exomemory.memory import JudgedBy, Memory, Origin
-from exomemory.pipeline.snapshot import Snapshot
-from exomemory.pipeline.step import Outcome, Step
+from exomemory.pipeline.step import Outcome, Snapshot, Step
 from exomemory.pipeline.steps import confirm
 from exomemory.pipeline.steps.merge.groups import groups
 from exomemory.pipeline.steps.merge.resolve import resolve
@@ -108,7 +107,7 @@ class Merge(Step[Group, Claims]):
         return Group(self.name, named) if len(named) > 1 and question.excerpts.keys() & claim.named else None
 
     def _regrouped(self, ruled: Sequence[Group], plan: Plan, snapshot: Snapshot) -> list[Group]:
-        """A model is asked once. The rules cost nothing, so they go on with what is left of the groups that changed."""
+        """New groups from those that the rules have changed. Unlike a model, the rules cost nothing to ask again."""
         changes = [
             change for change in plan.changes if not (change.by_model or snapshot.judgements.is_declined(change))
         ]
@@ -125,7 +124,7 @@ class Merge(Step[Group, Claims]):
     def judgements(
         self, settled: Sequence[tuple[Group, Claims]], unsettled: Collection[str], snapshot: Snapshot
     ) -> dict[str, Judgement]:
-        """Both sorts of record go by wording alone, so a new label reopens nothing."""
+        """The records depend on wording alone, so a memory is not compared again when only its labels change."""
         records = {}
         for question, claims in settled:
             named = {name for claim in claims for name in claim.named}

@@ -7,7 +7,7 @@ from exomemory.config import Config, default_home
 from exomemory.judge.protocol import Claim, Question, Relation, Verdict
 from exomemory.memory import JudgedBy, Kind, Status, new_id
 from exomemory.pipeline.guard.consent import required
-from exomemory.pipeline.snapshot import Snapshot
+from exomemory.pipeline.step import Snapshot
 from exomemory.pipeline.steps.merge.resolve import merged, resolve
 from exomemory.store.state.judgements import Judgements
 from exomemory.store.state.ledger import Ledger

@@ -1,4 +1,4 @@
-"""A text as the guard reads it. Each aspect is worked out once, and only if a check asks for it."""
+"""A text's words, sentences, values and negations. Each is worked out once, and only if a check asks for it."""
 
 import datetime
 import re
@@ -21,14 +21,14 @@ _FILE_NAME = re.compile(r"[a-z]++(?>[-_][a-z]++)++")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedText:
     text: str
     id: str = ""  # empty for a text that is not a memory yet
     date: datetime.date | None = None
     title: str = ""  # the first line of `text`, where a person wrote it as a title
 
     @classmethod
-    def of(cls, memory: Memory) -> "Reading":
+    def of(cls, memory: Memory) -> "ParsedText":
         content = memory.content
         return cls(content, memory.id, memory.date, memory.title if content != memory.text else "")
 
@@ -77,14 +77,14 @@ class Reading:
     def sentence_keys(self) -> set[str]:
         return set(map(repeat_key, self.sentences))
 
-    def is_within(self, other: "Reading") -> bool:
+    def is_within(self, other: "ParsedText") -> bool:
         """Whether every sentence here is in `other`, word for word."""
         return self.text == other.text or self.sentence_keys <= other.sentence_keys
 
-    def speaks_like(self, other: "Reading") -> bool:
+    def speaks_like(self, other: "ParsedText") -> bool:
         return self.language == other.language or not (self.language and other.language)
 
-    def bounds_missing_from(self, others: Sequence["Reading"]) -> list[Value]:
+    def bounds_missing_from(self, others: Sequence["ParsedText"]) -> list[Value]:
         """The numbers here with a bound (`>= 3`, `3 以上`) that none of `others` puts on them."""
         theirs = {(value.bound, form) for other in others for value in other.specifics.values for form in value.gives}
         bounded = (value for value in self.specifics.values if value.bound)
