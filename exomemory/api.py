@@ -320,7 +320,7 @@ class Exomemory:
     ) -> dict[str, Any]:
         """Give or withdraw consent to the background judge on this machine, and say how it stands."""
         from exomemory.background import consent
-        from exomemory.doctor.background import background
+        from exomemory.doctor.status import background
 
         with self._operation() as work:
             consent.decide(work.home, on=on, picks=picks, earlier=earlier)

@@ -11,7 +11,7 @@ from exomemory import config
 from exomemory.background import consent
 from exomemory.claude_code import auto_memory_folder
 from exomemory.delivery.replay import replay
-from exomemory.doctor.background import background
+from exomemory.doctor.status import background
 from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import NO_MODEL
 from exomemory.operations import host
