@@ -26,7 +26,7 @@ def ask(folder: Path, *arguments: str, stdin: str = "") -> str | None:
         done = subprocess.run(
             ["git", "--no-optional-locks", *_PLAIN, *arguments],
             cwd=folder,
-            env=environment(),
+            env=environment() | {"GIT_NO_LAZY_FETCH": "1"},  # a partial clone would ask its remote
             input=os.fsencode(stdin),
             capture_output=True,
             timeout=_SECONDS,

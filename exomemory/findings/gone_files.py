@@ -2,16 +2,15 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from exomemory import git
 from exomemory.findings.places import Spot, line_at, prose
 from exomemory.memory import Memory
 
-_GIT_SECONDS = 5
 _HISTORY = "--since=2.years"  # how far back deleted files are looked for
 # Notes are about another repository if more than a few of the paths that they name, and this share, were never here.
 _FEW = 3
@@ -73,7 +72,7 @@ class Repository:
     @cached_property
     def _once_here(self) -> set[str]:
         """The files of the last commit, and those that earlier ones deleted."""
-        options = ("--diff-filter=D", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
+        options = ("--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z")
         deleted = self._git("log", _HISTORY, *options)
         return {*deleted, *(path for paths in self._tracked.values() for path in paths)}
 
@@ -83,19 +82,8 @@ class Repository:
 
     def _git(self, *arguments: str, stdin: str = "") -> list[str]:
         """The names that git prints. Without git there are none, and the working tree alone decides."""
-        offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would ask its remote
-        try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self.root,
-                env=offline,
-                input=os.fsencode(stdin),
-                capture_output=True,
-                timeout=_GIT_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return []
-        return [name.strip("\n") for name in os.fsdecode(done.stdout).split("\0") if name]
+        answer = git.ask(self.root, *arguments, stdin=stdin) or ""
+        return [name.strip("\n") for name in answer.split("\0") if name]
 
 
 def _named_files(text: str) -> Iterator[tuple[str, int]]:

@@ -152,3 +152,14 @@ def test_a_secret_in_the_index_is_masked(tmp_path):
     [finding] = in_files(write(tmp_path / "notes", {"MEMORY.md": "- a rule\n" * 200 + f"- the bot's is {secret}\n"}))
     assert "[masked:" in finding.message
     assert secret[:12] not in finding.message
+
+
+def test_a_git_hook_of_another_repository_does_not_hide_a_gone_file(tmp_path, monkeypatch):
+    root = write(repository(tmp_path / "repo"), {"tools/ship.sh": ""})
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Add")
+    git(root, "rm", "tools/ship.sh")
+    git(root, "commit", "-m", "Remove")
+    monkeypatch.setenv("GIT_DIR", str(repository(tmp_path / "other") / ".git"))
+    found = in_files(write(root / "memory", {"a.md": topic("Run `tools/ship.sh`.")}))
+    assert [finding.code for finding in found] == ["file_gone"]
