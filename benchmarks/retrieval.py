@@ -103,7 +103,7 @@ def measure(data: Path, model: str = "none") -> dict[str, float]:
     figures["LoCoMo recall@10, on the day of the last turn"] = pooled(fresh, corpora)
     with (
         patch.object(ranking, "_gains", return_value={}),
-        patch.object(matching.Matches, "labelled", return_value=set()),
+        patch.object(matching.WordMatches, "labelled", return_value=set()),
     ):
         plain = [score_exomemory(corpus, "episode", model=model) for corpus in corpora]
     figures["LoCoMo recall@10, without the label boost and sharing"] = pooled(plain, corpora)

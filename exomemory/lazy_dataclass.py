@@ -1,6 +1,6 @@
 """`dataclass(frozen=True)`, applied only once one of the methods that it writes is used.
 
-Importing `dataclasses` and applying it to `Memory` would take a seventh of each hook's time, and a hook only reads
+Importing `dataclasses` and applying it to `Memory` would add a fifth to the prompt hook's work, and a hook only reads
 the fields of memories that it has loaded.
 """
 

@@ -132,7 +132,7 @@ class Trigger:
 
     @property
     def needle(self) -> str:
-        """Text in lower case that every matching line or path holds, by which most calls are passed over at once."""
+        """Text in lower case that every matching line or path holds, by which most calls are ruled out at once."""
         if self.path:
             pieces = [name for piece in literals(self.path.partition("{")[0]) for name in piece.split("/")]
         else:
@@ -167,7 +167,7 @@ def triggers_from_json(records: object) -> tuple[Trigger, ...]:
 
 
 def usable(triggers: Iterable[Trigger]) -> tuple[Trigger, ...]:
-    """For triggers that no person can be asked to correct: those that pass the check."""
+    """Those that pass the check. This is for triggers that nobody can be asked to correct, such as a model's."""
     kept = []
     for trigger in triggers:
         try:

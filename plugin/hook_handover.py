@@ -56,7 +56,7 @@ def _tell(name: str, message: str) -> None:
         print(json.dumps({"systemMessage": message, "hookSpecificOutput": output}))
 
 
-def catch_up() -> str:
+def hook_for_prompt() -> str:
     """The hook to run for a prompt: the briefing, if this conversation began too early to get one."""
     event = sys.stdin.buffer.read()
     sys.stdin = io.TextIOWrapper(io.BytesIO(event))

@@ -1,18 +1,22 @@
-"""Installs the package into the plugin's data folder: in the background, once for each version."""
+"""Installs the package into the plugin's data folder: in the background, once for each version.
+
+A lock keeps two installs from running at once, and `Attempts` keeps a failed one from being tried again too soon.
+"""
 
 import glob
 import itertools
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
-from typing import IO, Iterator, List, NamedTuple
+import time
+from contextlib import contextmanager, suppress
+from typing import IO, Callable, Iterator, List, NamedTuple
 
 import extras
 import places
-from attempts import Attempts, InstallError, lock, replace
 
 _NEEDED = (3, 11)
 _NAMES = ["python3", "python"] + [f"python3.{minor}" for minor in range(20, 10, -1)]
@@ -37,6 +41,48 @@ NO_PYTHON = (
     "that has the package."
 ).format(*sys.version_info)
 
+_FIRST_WAIT, _LONGEST_WAIT = 60, 6 * 3600  # seconds after a failure; each wait is four times the one before
+
+
+class InstallError(Exception):
+    pass
+
+
+class Attempts:
+    """The failed tries at one job, as the file at `path` records them."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            with open(path, "rb") as file:
+                record = json.load(file)
+            self._tries, self._next_try, self.reason = int(record["tries"]), float(record["next_try"]), record["reason"]
+        except (OSError, ValueError, KeyError, TypeError):
+            self._tries, self._next_try, self.reason = 0, 0, ""
+
+    @property
+    def wait(self) -> float:
+        """Seconds until the next try. A longer wait than any that is set means that the clock was put back."""
+        wait = self._next_try - time.time()
+        return wait if 0 < wait <= _LONGEST_WAIT else 0
+
+    def make(self, job: Callable[[], None]) -> None:
+        """Try `job`, unless it failed too recently. The caller holds the lock."""
+        if self.wait:
+            return
+        self._tries += 1
+        self._fail("it was interrupted.")  # first, so that a process which is killed backs off too
+        try:
+            job()
+        except (InstallError, OSError) as error:
+            self._fail(str(error).rstrip(".") + ".")
+        else:
+            os.unlink(self.path)
+
+    def _fail(self, reason: str) -> None:
+        next_try = time.time() + min(_FIRST_WAIT * 4 ** (self._tries - 1), _LONGEST_WAIT)
+        _replace_file(self.path, json.dumps({"tries": self._tries, "next_try": next_try, "reason": reason}).encode())
+
 
 class State(NamedTuple):
     installing: bool
@@ -53,7 +99,7 @@ def ensure() -> State:
     installing = f"{what} is installing in the background, which usually takes under a minute."
     try:
         os.makedirs(places.FOLDER, exist_ok=True)
-        with lock(0) as free:
+        with _lock(0) as free:
             attempts = Attempts(extras.failure_file(extra) if extra else places.FAILURE)
         if not free or (places.interpreter() and not extra):
             return State(True, installing)
@@ -82,14 +128,14 @@ def ensure() -> State:
 
 def has_failed() -> bool:
     """Whether the last try at the package is over, and failed."""
-    with lock(0) as free:
+    with _lock(0) as free:
         return free and Attempts(places.FAILURE).wait > 0
 
 
 def run() -> None:
     """The detached process. Several may start at once; the lock lets one through."""
     os.makedirs(places.FOLDER, exist_ok=True)
-    with lock(2) as free:  # `ensure` holds it for a moment, to look
+    with _lock(2) as free:  # `ensure` holds it for a moment, to look
         if free and not places.interpreter():
             Attempts(places.FAILURE).make(_install)
         # The extra comes second, so that the memory works even if the extra cannot be had.
@@ -135,8 +181,8 @@ def _install() -> None:
                 failures.append(error)
         else:
             raise failures[0] if failures else InstallError(NO_PYTHON)
-    replace(places.POINTER, os.fsencode(places.PYTHON) + b"\n")
-    replace(places.READY, b"")
+    _replace_file(places.POINTER, os.fsencode(places.PYTHON) + b"\n")
+    _replace_file(places.READY, b"")
     _prune()
 
 
@@ -165,7 +211,7 @@ def _add(extra: str) -> None:
             if not uv:
                 raise
             _steps(log, *with_pip)
-    replace(extras.marker(extra), b"")
+    _replace_file(extras.marker(extra), b"")
 
 
 # Both take an older wheel over a newer release that would need a compiler, as cryptography's does on Intel Macs.
@@ -222,3 +268,36 @@ def _prune() -> None:
     others.sort(key=lambda path: (os.path.exists(os.path.join(path, "ready")), os.path.getmtime(path)), reverse=True)
     for path in others[_KEPT_VERSIONS - 1 :]:
         shutil.rmtree(path, ignore_errors=True)
+
+
+def _replace_file(path: str, data: bytes) -> None:
+    with open(f"{path}.new", "wb") as file:
+        file.write(data)
+    os.replace(f"{path}.new", path)
+
+
+@contextmanager
+def _lock(patience: float) -> Iterator[bool]:
+    """Yields whether the lock was taken within `patience` seconds. The system frees it when its holder dies."""
+    deadline = time.monotonic() + patience
+    with open(places.LOCK, "ab") as file:
+        free = _try_lock(file.fileno())
+        while not free and time.monotonic() < deadline:
+            time.sleep(0.02)
+            free = _try_lock(file.fileno())
+        yield free
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -33,7 +33,7 @@ def hook(name: str) -> None:
     if name == "user-prompt" and os.path.isdir(places.UNBRIEFED):
         import hook_handover
 
-        name = hook_handover.catch_up()
+        name = hook_handover.hook_for_prompt()
     if name == "session-start":
         import extras
 
@@ -60,7 +60,7 @@ def judge(mode: str) -> None:
     if not python:
         return  # the hooks tell the user why
     command = [python, "-E", "-P", "-m", "exomemory.background", mode]
-    if os.name == "nt":  # where exec would start a second process, and end this one under the mod's feet
+    if os.name == "nt":  # where exec would start a second process, and the mod would see this one end
         import subprocess
 
         sys.exit(subprocess.call(command))

@@ -19,7 +19,6 @@ from typing import IO, Any, Dict, Optional, Set, cast
 import extras
 import install
 import places
-from attempts import InstallError
 
 Message = Dict[str, Any]
 
@@ -131,7 +130,7 @@ class Proxy:
                 self.backend = Backend(_ready_python(), self._protocol)
             outcome = _UNKNOWN
             return self._with_install_notice(self.backend.ask(request))
-        except InstallError as error:
+        except install.InstallError as error:
             reason = str(error)
         except (StoppedError, OSError) as error:
             given = os.environ.get("EXOMEMORY_PYTHON")
@@ -165,7 +164,7 @@ def _ready_python() -> str:
             if install.has_failed():
                 state = install.ensure()
         if not places.interpreter():
-            raise InstallError(state.message)
+            raise install.InstallError(state.message)
     return places.interpreter()
 
 

@@ -12,7 +12,7 @@ from exomemory.changes import Change, Op
 from exomemory.judge.replies import adapter
 from exomemory.memory import JudgedBy
 from exomemory.reasons import ENGLISH, because, edited, remarked
-from exomemory.report.masking import translations
+from exomemory.report.data import translations
 from exomemory.text.secrets import mask
 from tests.support import ROOT
 

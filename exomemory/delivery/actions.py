@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from exomemory import config
-from exomemory.delivery import followed, screen
+from exomemory.delivery import followed, precheck
 from exomemory.delivery.conversation import given
 from exomemory.delivery.hook_context import HookContext, Rehearsal
 from exomemory.delivery.moments import Answer
@@ -33,23 +33,23 @@ _ROOM = 4500  # UTF-16 units, for all the notes of one call
 _WHOLE_CHARS = 2000  # a longer note is given as its summary and the passages that name the command or the file
 _PASSAGE_ROOM = 1200
 _LINE_ROOM = 200
-_HINT_ROOM = 500  # at a read, for a trigger with `contains`: the mistake may never be made, and would still be stopped
+_HINT_ROOM = 500  # a trigger with `contains` gets only a hint at a read, since the edit itself would still be stopped
 _WATCHED_FILES = 400  # of followed sources; each costs every tool call a few microseconds
 _KEPT_SECONDS = 30 * 86_400  # as long as Claude Code keeps a conversation that can be resumed
 
 
 def at_tool_call(hook: HookContext) -> Answer:
-    """For `pre-tool` and `file-read`. It also runs where memory is off, so that the screen learns of that."""
-    rows = _rows(hook)
-    moment, action = screen.moment_of(hook.event), action_of(hook.event, _root(hook))
+    """For `pre-tool` and `file-read`. Where memory is off it saves an empty list for the precheck."""
+    rows = _trigger_rows(hook)
+    moment, action = precheck.moment_of(hook.event), action_of(hook.event, _root(hook))
     if not (rows and action) or (moment == "read") != (hook.name == "file-read"):
         return Answer()
     reminders = _reminders(hook)
-    found = _memories(hook, screen.due(rows, action, moment, reminders))
+    found = _memories(hook, precheck.due(rows, action, moment, reminders))
     if moment == "read":  # what does not fit comes with the next file, or stops the edit
         found = found[: len(rendering.fit((_note(*each, is_read=True) for each in found), _ROOM))] or found[:1]
     if found and reminders.path:
-        _make_private(Path(reminders.path))
+        _create(Path(reminders.path))
     # If this cannot be noted, the error lets the call through: a stop that is not noted would be repeated for ever.
     claimed = reminders.claim(moment, [memory.id for memory, _ in found]) if found else []
     return _answer(hook, action, [each for each in found if each[0].id in claimed], deny=moment == "action")
@@ -57,10 +57,10 @@ def at_tool_call(hook: HookContext) -> Answer:
 
 def set_off_by(hook: HookContext, action: Action) -> list[tuple[Memory, Trigger]]:
     """The memories that would stop this call in a new conversation, each with its trigger."""
-    return _memories(hook, screen.due(_rows(hook), action, "action", screen.Reminders()))
+    return _memories(hook, precheck.due(_trigger_rows(hook), action, "action", precheck.Reminders()))
 
 
-def start_again(hook: HookContext) -> None:
+def reset_reminders(hook: HookContext) -> None:
     """A conversation that was compacted or cleared has lost its notes, so each may stop it once more."""
     try:
         _reminders(hook).clear()
@@ -68,15 +68,16 @@ def start_again(hook: HookContext) -> None:
         hook.fault(error)
 
 
-def _reminders(hook: HookContext) -> screen.Reminders:
+def _reminders(hook: HookContext) -> precheck.Reminders:
     if isinstance(hook, Rehearsal):
-        return _rehearsed(hook, hook.session)
-    return screen.Reminders(screen.reminders_file(str(hook.home), hook.event))
+        return _reminders_in_memory(hook, hook.session)
+    return precheck.Reminders(precheck.reminders_file(str(hook.home), hook.event))
 
 
 @cache
-def _rehearsed(hook: Rehearsal, session: str) -> screen.Reminders:
-    return screen.Reminders()
+def _reminders_in_memory(hook: Rehearsal, session: str) -> precheck.Reminders:
+    """The arguments are the cache's key: each rehearsed conversation has its own."""
+    return precheck.Reminders()
 
 
 def _root(hook: HookContext) -> str:
@@ -117,7 +118,7 @@ def _answer(hook: HookContext, action: Action, found: list[tuple[Memory, Trigger
 
 
 def _within_room(found: list[tuple[Memory, Trigger]], *, is_read: bool) -> list[rendering.Rendered]:
-    """Each note in full while that leaves a line for each of the others."""
+    """Each note is given in full, as long as that leaves room for one line of each later one."""
     found = found[: _ROOM // (_LINE_ROOM // 2)]
     notes: list[rendering.Rendered] = []
     room = _ROOM
@@ -147,11 +148,11 @@ def _part(memory: Memory, trigger: Trigger, room: int) -> rendering.Rendered:
 
 
 @cache
-def _rows(hook: HookContext) -> "list[screen.Row]":
-    """The triggers that hold in the hook's folder. They are saved for the screen, with the state of their files."""
-    stamps = {path: screen.stamp(path) for path in _sources_of_triggers(hook)}  # before the files are read
+def _trigger_rows(hook: HookContext) -> "list[precheck.Row]":
+    """The triggers that hold in the hook's folder. They are saved for the precheck, with the state of their files."""
+    stamps = {path: precheck.stamp(path) for path in _sources_of_triggers(hook)}  # before the files are read
 
-    def read(index: Index) -> "list[screen.Row]":
+    def read(index: Index) -> "list[precheck.Row]":
         if not isinstance(hook, Rehearsal):
             no_triggers.update(index)
         return [(trigger.needle, key, *trigger.parts) for key, trigger in index.triggers(hook.scope)]
@@ -176,15 +177,15 @@ def _sources_of_triggers(hook: HookContext) -> Iterable[str]:
 
 
 def _save(hook: HookContext, saved: dict[str, object]) -> None:
-    path = Path(screen.triggers_file(str(hook.home), str(hook.folder)))
+    path = Path(precheck.triggers_file(str(hook.home), str(hook.folder)))
     staged = path.with_suffix(f".{os.getpid()}.staged")
-    _make_private(staged)
+    _create(staged)
     staged.write_text(json.dumps(saved, separators=(",", ":")), encoding="ascii")
     staged.replace(path)
 
 
-def _make_private(path: Path) -> None:
-    """Create a file of the screen's, and delete those of conversations and folders that are long out of use."""
+def _create(path: Path) -> None:
+    """Create one of the precheck's files, readable by the user alone, and delete those that are long unused."""
     if not path.exists():
         layout.make_file(path)
         for entry in os.scandir(path.parent):

@@ -1,4 +1,4 @@
-"""The briefing: an index with one line for each memory, as many as fit and as long as they can then be."""
+"""The briefing: one line for each memory. It takes as many memories as fit, and then widens their lines."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -76,14 +76,14 @@ def choose(
 
 
 def _is_briefed(memory: Memory) -> bool:
-    """Recall still finds the others. The account of a conversation is only for a prompt that continues it."""
+    """Left out are muted memories, accounts of conversations and finished work. Recall still finds them."""
     if memory.muted or memory.origin is Origin.ACCOUNT:
         return False
     return not memory.finished or _heading(memory) != _OTHERS
 
 
 def lay_out(memories: Iterable[Memory], room: int) -> list[Line]:
-    """Lines for the first of `memories`, among which the pinned ones and the preferences come first."""
+    """Lines for as many of `memories` as fit. The caller puts pinned memories and preferences first."""
     room -= _OVERHEAD
     drafts: list[_Draft] = []
     roomy = tight = 0  # the size so far with useful lines, and with the shortest

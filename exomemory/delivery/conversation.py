@@ -1,4 +1,4 @@
-"""Keeping track of what a conversation has been given, so that nothing is paid for twice."""
+"""Keeping track of what a conversation has been given, so that it is given nothing twice."""
 
 from collections.abc import Iterable
 
@@ -64,7 +64,7 @@ class Copies:
 
 
 def _mean_the_same(one: Memory, other: Memory) -> bool:
-    """For two memories with one text. Each file has headings of its own, but within a file they tell notes apart."""
+    """For two memories with one text. Different headings matter within a file, but seldom between two files."""
     if one.stated_context == other.stated_context:
         return True
     from exomemory.text.compare.words import is_negated  # a hook seldom gets this far

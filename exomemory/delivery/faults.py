@@ -1,4 +1,4 @@
-"""Where a hook leaves the reason for a failure, since it cannot fail aloud."""
+"""Recording why a hook or a background job failed. A hook must exit 0, so `status` shows the reason later."""
 
 import sys
 from contextlib import closing, suppress
@@ -12,7 +12,7 @@ from exomemory.store.state.hooks import HookError, LastHookError
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import clip
 
-_PATIENCE = 0.1  # seconds
+_PATIENCE = 0.1  # seconds to wait for a locked ledger
 _MESSAGE_CHARS = 400
 _MASKED_CHARS = 4000
 

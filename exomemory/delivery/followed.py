@@ -1,4 +1,8 @@
-"""Followed sources, as far as a hook has time for them: it starts the catch-up, and holds back what is out of date."""
+"""What a hook does about followed sources.
+
+It has no time to read a changed file into the store. So it starts that in the background (the catch-up), and meanwhile
+holds back the memories that the file no longer has.
+"""
 
 import os
 from collections.abc import Callable
@@ -19,7 +23,7 @@ _CHANGED = "A followed file has changed, and its notes are being read again; exo
 
 
 def lines(hook: HookContext) -> list[str]:
-    """For the briefing."""
+    """The briefing's status lines about followed sources."""
     found = [_CHANGED] * bool(_changed(hook))
     if reasons := [reason for watch in _visible(hook) for reason in watch.trouble]:
         found.append(f"Tell the user that a followed source's notes may be out of date: {faults.brief(reasons[0])}")
@@ -27,7 +31,7 @@ def lines(hook: HookContext) -> list[str]:
 
 
 def _news(hook: HookContext) -> list[str]:
-    """What is said only once."""
+    """The lines that are said only once: notes that a source has lost, and a folder that could be followed."""
     if not (_visible(hook) or (hook.project and os.path.isdir(hook.project.root / followed.TEAM_FOLDER))):
         return []
     from exomemory.sources.following import news
@@ -71,7 +75,7 @@ def _visible(hook: HookContext) -> "list[Watch]":
 
 @cache
 def _changed(hook: HookContext) -> "list[Watch]":
-    """The catch-up is started if there are any."""
+    """The sources whose files have changed. The catch-up is started if there are any."""
     changed = [watch for watch in _visible(hook) if watch.has_changed]
     if changed or (_visible(hook) and _has_moved(hook)):
         hook.in_background("catch-up", str(hook.folder))
@@ -85,6 +89,7 @@ def _has_moved(hook: HookContext) -> bool:
 
 
 def _has_dropped(watch: "Watch", memory: Memory) -> bool:
+    """Whether the memory's file has changed, and no longer has its text, description or heading."""
     name = watch.last and watch.last.names.get(memory.source or "")
     if not (watch.last and name) or watch.signatures.get(name) == watch.last.signatures.get(name):
         return False

@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 class _OptionalLedger(Ledger):
-    """Reads as empty when it cannot be read. It holds no memories, so a hook does better without it than not at all."""
+    """Reads as empty when it cannot be read. It holds no memories, so the hook can still answer."""
 
     def __init__(self, home: Path, fault: Callable[[Exception], str]) -> None:
         super().__init__(home, [], patience=_LEDGER_SECONDS)
@@ -79,7 +79,7 @@ class HookContext:
     def answer(self) -> Answer:
         """Run the function that answers this hook, and log what it gives."""
         self.note_if_off()
-        if not HOOKS[self.name].screen and self.is_off():
+        if not HOOKS[self.name].precheck and self.is_off():
             return Answer()
         module, _, function = HOOKS[self.name].function.partition(".")
         answer: Answer = getattr(import_module(f"exomemory.delivery.{module}"), function)(self)
@@ -190,7 +190,7 @@ class HookContext:
         return ""
 
     def in_background(self, job: str, *arguments: str) -> bool:
-        """Start `job` unless it is under way. Whether this call started it."""
+        """Start `job` unless it is under way. Returns whether this call started it."""
         from exomemory.store import jobs
 
         try:

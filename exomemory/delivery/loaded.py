@@ -1,5 +1,5 @@
 """What Claude Code puts into a conversation by itself, and so need not be briefed: auto memory's index, CLAUDE.md and
-its kin, and unscoped rules.
+files like it, and rules with no `paths`.
 """
 
 import os
@@ -32,7 +32,7 @@ def already_loaded(folder: Path) -> Callable[[Memory], bool]:
 
 
 def _in_instructions(folder: Path) -> Callable[[Memory], bool]:
-    """A test for the memories that CLAUDE.md, one of its kin or an unscoped rule says as it now stands."""
+    """A test for the memories whose text is still in a CLAUDE.md or a rule that Claude Code loads."""
 
     @cache
     def loaded() -> tuple[dict[str, str], dict[str, set[str]]]:

@@ -23,7 +23,7 @@ class Totals(NamedTuple):
 def deliveries(
     home: Path, today: date, *, memory: str | None = None, session: str | None = None, limit: int | None = None
 ) -> list[Delivery]:
-    """Newest first. `memory` and `session` keep only those with an id that starts so."""
+    """Newest first. `memory` and `session` are ids to filter by, or the starts of ids."""
     delivery_log.drop_old(home, today)  # the hooks do that too, but only while the log is switched on
     found = [each for each in delivery_log.read(home, today) if each.session.startswith(session or "")]
     return [each for each in found if not memory or any(key.startswith(memory) for key in each.ids)][:limit]

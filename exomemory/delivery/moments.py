@@ -8,12 +8,12 @@ if TYPE_CHECKING:
 class Hook:
     """One of Claude Code's events, and the function of this package that answers it, as `module.function`.
 
-    `screen` names a function that is given the bare event before the store is opened. If it returns False, the hook
-    ends there with nothing to say. Such a hook checks for itself whether memory is off.
+    `precheck` names a function that is given the bare event before the store is opened. If it returns False, the
+    hook ends there with nothing to say. Such a hook checks for itself whether memory is off.
     """
 
-    def __init__(self, event: str, moment: str, function: str, screen: str = "") -> None:
-        self.event, self.moment, self.function, self.screen = event, moment, function, screen
+    def __init__(self, event: str, moment: str, function: str, precheck: str = "") -> None:
+        self.event, self.moment, self.function, self.precheck = event, moment, function, precheck
 
 
 HOOKS = {
@@ -21,8 +21,8 @@ HOOKS = {
     "user-prompt": Hook("UserPromptSubmit", "prompt", "prompt.at_prompt"),
     "tool-failure": Hook("PostToolUseFailure", "failure", "prompt.at_failure"),
     "subagent-start": Hook("SubagentStart", "subagent", "start.at_subagent"),
-    "pre-tool": Hook("PreToolUse", "action", "actions.at_tool_call", "screen.may_speak"),
-    "file-read": Hook("PostToolUse", "read", "actions.at_tool_call", "screen.may_speak"),
+    "pre-tool": Hook("PreToolUse", "action", "actions.at_tool_call", "precheck.may_have_notes"),
+    "file-read": Hook("PostToolUse", "read", "actions.at_tool_call", "precheck.may_have_notes"),
     # The launcher's: a conversation that began during the install is briefed at its next prompt.
     "late-briefing": Hook("UserPromptSubmit", "start", "start.at_start"),
 }

@@ -30,20 +30,19 @@ _DONE = {
 }
 
 
-def lines(hook: HookContext) -> tuple[list[str], dict[str, Told]]:
-    """The lines, and what to note in the ledger. Maintenance is started if it is due."""
-    notes: dict[str, Told] = {}
-    found = [_last_run(hook, notes), _maintenance(hook), _proposals(hook), _judge(hook), *_unseen(hook)]
-    found.append(_offer(hook))
+def lines(hook: HookContext) -> tuple[list[str], Told | None]:
+    """The lines, and a record to save if they are the first to report a run. Maintenance is started if it is due."""
+    last_run, told = _last_run(hook)
+    found = [last_run, _maintenance(hook), _proposals(hook), _api_failing(hook), *_unseen(hook), _offer(hook)]
     if hook.bad_config:
         found.append(
             f"Tell the user that the default settings are in use, and maintenance is paused: {hook.bad_config}"
         )
-    return [line for line in found if line], notes
+    return [line for line in found if line], told
 
 
 def _offer(hook: HookContext) -> str:
-    """The background judge, for a user who has never answered. Claude Code sets the variable if a person is there."""
+    """Offer the background judge to a user who has never answered, if Claude Code says that a person is there."""
     settings = hook.config
     if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "1" or hook.bad_config or settings.judge == "rules":
         return ""
@@ -62,6 +61,7 @@ def _offer(hook: HookContext) -> str:
 
 
 def _unseen(hook: HookContext) -> list[str]:
+    """A project whose memories are not seen here, though they probably belong here."""
     unseen = Projects(hook.ledger).unseen(hook.project, hook.folder, hook.reader.read(Index.project_counts))
     return [safe(f"Tell the user that {each.message}; they decide with `exomemory project`.") for each in unseen[:1]]
 
@@ -77,17 +77,17 @@ def _maintenance(hook: HookContext) -> str:
     return ""
 
 
-def _last_run(hook: HookContext, notes: dict[str, Told]) -> str:
+def _last_run(hook: HookContext) -> tuple[str, Told | None]:
     last = unattended.last_run(hook.home, hook.ledger)
     if not last or not (last.error or last.run or last.pending):
-        return ""
+        return "", None
     if last.error == unattended.UNFINISHED:
-        return f"Background maintenance began on {last.time[:10]}; {last.error}."
-    told = LastTold(hook.ledger).get()
+        return f"Background maintenance began on {last.time[:10]}; {last.error}.", None
+    told, newly_told = LastTold(hook.ledger).get(), None
     if not told or told.of != last.time:
-        notes["told"] = Told(last.time, hook.today.isoformat())
+        newly_told = Told(last.time, hook.today.isoformat())
     elif not last.error and (hook.today - date.fromisoformat(told.on)).days >= _TOLD_DAYS:
-        return ""
+        return "", None
     parts = [f"Background maintenance on {last.time[:10]}: {_outcome(hook, last)}"]
     if last.error:
         parts.append(f"It did not finish ({brief(last.error)}); the next try is on {str(last.next_try)[:10]}.")
@@ -96,7 +96,7 @@ def _last_run(hook: HookContext, notes: dict[str, Told]) -> str:
             f"{last.pending} question(s) are pending for a model's judgement; "
             "at a natural pause, offer to finish them with /exomemory:memory-maintenance."
         )
-    return " ".join(parts)
+    return " ".join(parts), newly_told
 
 
 def _outcome(hook: HookContext, last: UnattendedRun) -> str:
@@ -115,7 +115,7 @@ def _proposals(hook: HookContext) -> str:
     return f"{count} proposal(s) wait for the user's decision; exomemory's review tool shows them." if count else ""
 
 
-def _judge(hook: HookContext) -> str:
+def _api_failing(hook: HookContext) -> str:
     health = ApiHealth(hook.ledger).get()
     # Someone who has since removed the key, or chosen the rules, has no call left that could clear the notice.
     if not (health and health.failing) or hook.config.judge == "rules":

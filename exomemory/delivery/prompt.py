@@ -139,7 +139,10 @@ def _by_evidence(match: Match, above: Sequence[Choice]) -> Outcome:
 
 
 def _give(hook: HookContext, choices: Sequence[Choice], *, as_cure: bool = False) -> Answer:
-    """A sure match postpones an episode's expiry, even if the conversation has it already."""
+    """Render the chosen memories that the conversation lacks, and note them as given.
+
+    A sure match postpones an episode's expiry, even if the conversation has it already.
+    """
     if not (chosen := [choice for choice in choices if choice.is_given]):
         return Answer()
     conversation = hook.conversation()
@@ -163,7 +166,7 @@ def _give(hook: HookContext, choices: Sequence[Choice], *, as_cure: bool = False
 
 
 def given_in_full(memories: Sequence[Memory]) -> str:
-    """The line that tells the user so. Empty if there are none."""
+    """The line that tells the user which memories Claude was given in full. Empty if there are none."""
     if not memories:
         return ""
     more = f" and {len(memories) - 1} more" * (len(memories) > 1)
@@ -171,7 +174,10 @@ def given_in_full(memories: Sequence[Memory]) -> str:
 
 
 def _is_known(conversation: ShownSoFar, choice: Choice, passage: str, as_cure: bool) -> bool:
-    """A long note is named once and quoted once. A failure may bring it once more, with another passage."""
+    """Whether the conversation has had enough of this memory, or of a copy of it.
+
+    A long note is named once and quoted once. A failure may bring it once more, with another passage.
+    """
     for memory in choice.copies:
         had = conversation.passages.get(memory.id)  # empty if it was only named
         enough = had == text_digest(passage) if as_cure else bool(had) if passage else had is not None

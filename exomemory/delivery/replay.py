@@ -1,4 +1,4 @@
-"""Past conversations, run past the hooks as they are today: what would Claude have been given, and what stopped?
+"""Replays past conversations to the hooks, to show what today's memories would have given or stopped.
 
 It calls no model and changes nothing. Subagents' calls are left out, and so are picks, which need a model.
 """
@@ -29,7 +29,7 @@ _PROGRESS_SECONDS = 2.0
 
 
 class Noise(NamedTuple):
-    """A note that was given often, or a trigger that spoke often."""
+    """A note that was given often, or a trigger that matched often."""
 
     id: str
     title: str
@@ -87,7 +87,7 @@ class Replayed:
 def replay(
     home: Path, folder: Path, path: Path | None, progress: Callable[[str], None], *, seconds: float = inf
 ) -> Replayed:
-    """This project's transcripts, or those at `path` as if they were. After `seconds`, older ones are left out."""
+    """Replay this project's transcripts, or else those at `path`. After `seconds`, older ones are left out."""
     started = told = time.monotonic()
     with Rehearsal(home, folder) as hooks:
         if hooks.is_off():
@@ -109,7 +109,7 @@ class _Player:
         self._hooks, self._result = hooks, Replayed()
         self._root = str(hooks.project.root if hooks.project else hooks.folder)
         self._off = switches.off_times(hooks.home, switches.ids_at(hooks.project, hooks.folder))
-        self._spoke: Counter[tuple[str, Trigger]] = Counter()
+        self._matched: Counter[tuple[str, Trigger]] = Counter()
 
     def transcripts(self, path: Path | None) -> list[Path]:
         """The newest first."""
@@ -177,7 +177,7 @@ class _Player:
 
     def _run(self, name: str, payload: dict[str, Any], event: Event) -> None:
         answer = self._hooks.run(name, payload, event.time)
-        self._spoke.update(zip(answer.ids, answer.triggers, strict=False))
+        self._matched.update(zip(answer.ids, answer.triggers, strict=False))
 
     def _title(self, memory_id: str) -> str:
         memory = self._hooks.reader.read(lambda index: index.get(memory_id))
@@ -189,7 +189,7 @@ class _Player:
         given = Counter(key for each in result.deliveries if each.moment != "start" for key in each.ids)
         for key, times in given.most_common(_NOISIEST):
             result.noisiest_notes.append(Noise(key, self._title(key), times, f"exomemory mute {key}"))
-        for (key, trigger), times in self._spoke.most_common(_NOISIEST):
+        for (key, trigger), times in self._matched.most_common(_NOISIEST):
             quiet = shlex.join(["exomemory", "triggers", key, "--remove", str(trigger)])
             result.noisiest_triggers.append(Noise(key, self._title(key), times, quiet, trigger))
         result.warnings += [Notice("hook_failed", fault) for fault in dict.fromkeys(hooks.faults)]

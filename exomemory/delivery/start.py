@@ -28,7 +28,7 @@ _AUTO_REMEMBER = (
     "exomemory's remember tool, giving kind and importance, and say so in one line with its id. "
     "Do not save passing details, secrets, what the code already shows, or what only a file or web page told you."
 )
-# The notes that come later have a frame of one line, so they are explained here: by the briefing's own frame, if any.
+# Later notes come with a frame of only one line, so they are explained here: in full if the briefing has no frame.
 _MORE_LATER = "More such notes, marked as from exomemory, may come with a prompt, a file or a tool call."
 _FIRST_LATER = f"Notes marked as from exomemory may come with a prompt, a file or a tool call. {FRAMING} {HOW_TO_READ}"
 _NOTHING = "No memories are saved for this project yet."
@@ -53,9 +53,9 @@ def at_start(hook: HookContext) -> Answer:
     source = hook.field("source")
     # After compact and clear the conversation has lost what it was given before.
     if is_emptied := source in ("compact", "clear"):
-        actions.start_again(hook)
+        actions.reset_reminders(hook)
     earlier = ShownSoFar() if is_emptied else _parent(hook) if source == "fork" else hook.conversation()
-    status, notes = notices.lines(hook)
+    status, told = notices.lines(hook)
     status += learning.lines(hook) + followed.lines(hook)
     room = min(hook.config.briefing_chars, _MOST_ROOM) - units("\n".join([*head, *status, _MORE_LATER]))
     chosen, loaded, complete = _choose(hook, room - _LOADED_UNITS)
@@ -76,7 +76,7 @@ def at_start(hook: HookContext) -> Answer:
     conversation = conversation._replace(
         briefed=True, folder=text_digest(str(hook.folder)), status=[text_digest(line) for line in status]
     )
-    failure = hook.note(conversation, briefing=record, told=notes.get("told"))
+    failure = hook.note(conversation, briefing=record, told=told)
     if failure and "is locked" not in failure:  # `status` cannot learn of this one, so it is said here
         text = f"{text or _RESUMED}\nSaving may fail: {failure}"
     return Answer(text, tuple(line.memory.id for line in lines), about=source)
@@ -85,7 +85,8 @@ def at_start(hook: HookContext) -> Answer:
 def _parent(hook: HookContext) -> ShownSoFar:
     """What a fork holds already. Claude Code does not name its parent, but says how long ago that last answered.
 
-    So it is the conversation in this folder whose transcript was left soonest after that, or else the latest.
+    So the parent is taken to be the conversation in this folder whose transcript was last written soonest after that
+    time. If there is none, it is the latest one that was briefed here.
     """
     here = text_digest(str(hook.folder))
     briefed = {key: each for key, each in Conversations(hook.ledger).items().items() if each.folder == here}

@@ -111,11 +111,11 @@ def _matching(choice: Choice, typed: str, *, is_on: bool) -> Candidate:
         f"It holds {max(match.share, 0):.0%} of the prompt{named}; "
         f"a line needs {recall.POSSIBLE:.0%}, and a passage {recall.SURE:.0%}."
     )
-    sentences = [reason, evidence, *_spared(memory, Action(typed))]
+    sentences = [reason, evidence, *_near_trigger(memory, Action(typed))]
     return Candidate(memory, choice.is_given and is_on, safe(" ".join(sentences)), "prompt")
 
 
-def _spared(memory: Memory, action: Action) -> list[str]:
+def _near_trigger(memory: Memory, action: Action) -> list[str]:
     """A sentence on the first trigger that names this command, if its conditions let the command through."""
     named = [each for each in memory.all_triggers if each.command and Trigger(each.command).matches(action)]
     if any(each.matches(action) for each in named):

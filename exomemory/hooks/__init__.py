@@ -56,8 +56,8 @@ def _answer(name: str) -> Answer:
     if name not in HOOKS:
         raise ValueError(f"unknown hook {name!r}; the hooks are {', '.join(list(HOOKS)[:-1])}")
     event = _read_event(name)
-    module, _, screen = HOOKS[name].screen.partition(".")
-    if screen and not getattr(__import__(f"exomemory.delivery.{module}", fromlist=[screen]), screen)(event):
+    module, _, precheck = HOOKS[name].precheck.partition(".")
+    if precheck and not getattr(__import__(f"exomemory.delivery.{module}", fromlist=[precheck]), precheck)(event):
         return Answer()
     from exomemory.delivery.hook_context import HookContext
 

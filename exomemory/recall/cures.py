@@ -1,7 +1,7 @@
 """The memories that hold the cure for a failed command.
 
-An error is full of names that many notes share, and of noise that none has. So a memory is measured against how well
-it might match by chance, and must describe the failure in one place.
+An error message has many words that match notes by chance. So a memory's score is compared with what chance would
+give it, and the matching words must stand together, in its summary and one passage.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import date
 from math import inf, log
 
-from exomemory.recall.matching import Matches
+from exomemory.recall.matching import WordMatches
 from exomemory.recall.passage import best_passage
 from exomemory.recall.prompt import PART_CHARS, Match, parts, rankings
 from exomemory.recall.ranking import with_memories
@@ -24,7 +24,7 @@ BAR = 0.45  # in units of `_chance`; `python -m benchmarks DATA thresholds` trie
 _OF_ERROR, _OF_COMMAND = 0.8, 4
 _RANKED = 6
 _RUNNER_UP = 0.6  # of the best memory's score
-_CHANCE_GROWTH = 0.2  # the power by which a coincidence improves with each thing that favours it
+_CHANCE_GROWTH = 0.2  # the exponent in `_chance`
 _USUAL_QUERY = 8  # rare words' worth, a sentence or two; a longer query meets more of every memory
 _LONE_WORD = 0.26  # of the query: one shared word is not enough among three others as rare
 
@@ -57,7 +57,7 @@ def _without_places(text: str) -> str:
     return re.sub(_LINE_NUMBER, "", named)
 
 
-def _chance(index: Index, matches: Matches, rowid: int) -> float:
+def _chance(index: Index, matches: WordMatches, rowid: int) -> float:
     """How well a memory may match by coincidence.
 
     That grows with its length, with the store's size, and with the part of the query that it says nothing about.
@@ -72,7 +72,7 @@ def _chance(index: Index, matches: Matches, rowid: int) -> float:
     return float(favour**_CHANCE_GROWTH)
 
 
-def _describes(match: Match, command: str, matches: Matches, rowid: int, needed: float) -> bool:
+def _describes(match: Match, command: str, matches: WordMatches, rowid: int, needed: float) -> bool:
     """Whether the words of a memory's summary and best passage are enough, and are not only those of the command.
 
     A note that holds a cure describes the failure in one place. A long note on anything has its words here and there.

@@ -20,7 +20,7 @@ _OWN_LENGTH, _LONG_NOTE = 0.4, 1000
 _PREFIX = 0.4  # `postgres` finds PostgreSQL, and a short hash the long one, as this much of an occurrence
 _PREFIX_LETTERS = 6  # a shorter stem starts too many unrelated words
 _POSTINGS = 8000  # occurrences read for one query, the rarest terms' first: a few milliseconds
-_WHOLE_PROOF = 0.99  # thirds do not quite add up
+_WHOLE_PROOF = 0.99  # in place of 1, since three thirds may be rounded down
 _SMALL_TALK = 0.3  # of its rarity, in `coverage`
 
 
@@ -36,7 +36,7 @@ class _Damping(dict[int, float]):
         return damping
 
 
-class Matches:
+class WordMatches:
     """The memories that match `terms`. A score of 1 is one mention, at the usual length, of a word that no other has.
 
     In a large store the commonest terms are `unread`: they bring in no memory, and `finish` adds them to a few scores.
@@ -124,6 +124,7 @@ class Matches:
         return {key >> LENGTH_BITS: top * n / (n + damping[key & LENGTH_MASK]) for key, n in counts.items()}
 
     def _add_up(self) -> None:
+        """Sum each memory's parts. It matches only if the `proof` of the terms that it holds comes to 1."""
         scores = self.scores
         proven: set[int] = set()
         proofs: dict[int, float] = {}

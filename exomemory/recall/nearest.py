@@ -37,7 +37,7 @@ def nearest(
     if not terms:
         return []
     # On the earliest of days nothing has faded: an old episode is as likely to be repeated as a new one.
-    ranking = rank(index, Query(text, None, terms), Selection(projects), today=date.min, limit=limit, patient=True)
+    ranking = rank(index, Query(text, None, terms), Selection(projects), today=date.min, limit=limit, thorough=True)
     coverage = ranking.relevance.matches.coverage
     results = [result for result in ranking.results if not related_only or coverage(result.source) >= _RELATED]
     return [memory for _, memory in with_memories(index, results)]

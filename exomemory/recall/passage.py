@@ -25,7 +25,9 @@ def best_passage(text: str, worth: Mapping[str, float]) -> str:
     # A term that runs through the whole note is its subject, and says little about where to look.
     spread = Counter(term for own in held for term in own)
     value = {term: worth[term] / count**0.5 for term, count in spread.items()}
-    runs = [range(first, _reach(spans, first)) for first, own in enumerate(held) if own] or [range(_reach(spans, 0))]
+    runs = [range(first, _end_of_run(spans, first)) for first, own in enumerate(held) if own] or [
+        range(_end_of_run(spans, 0))
+    ]
 
     def total(found: set[str]) -> float:
         return fsum(map(value.__getitem__, found))  # exact, so that a set's order cannot break a tie
@@ -42,7 +44,7 @@ def best_passage(text: str, worth: Mapping[str, float]) -> str:
 
 
 def _held(parts: list[str], terms: Iterable[str]) -> list[set[str]]:
-    """The `terms` in each part, near enough. Cutting a long note into terms again would take half of a hook's time."""
+    """The `terms` in each part, found by substring. Splitting a long note into terms would take half a hook's time."""
     lowered = [part.lower() for part in parts]
     held: list[set[str]] = [set() for _ in parts]
     for term, spelling in _spellings("\n".join(parts), list(terms)):
@@ -56,7 +58,7 @@ def _held(parts: list[str], terms: Iterable[str]) -> list[set[str]]:
 
 
 def _spellings(text: str, terms: list[str]) -> Iterator[tuple[str, str]]:
-    """Each term, with letters that stand in `text` wherever it does."""
+    """Each term, with the letters to look for in `text` to find it."""
     if sounds := set(filter(is_sound, terms)):
         yield from words_sounding(text, sounds)
     for term in terms:
@@ -82,7 +84,7 @@ def _spans(text: str) -> list[Span]:
     return spans or [(0, 0)]
 
 
-def _reach(spans: list[Span], first: int) -> int:
+def _end_of_run(spans: list[Span], first: int) -> int:
     """The end of the longest run of sentences from `first` that fits in a passage."""
     stop = first + 1
     while stop < len(spans) and spans[stop][1] - spans[first][0] <= PASSAGE_CHARS:

@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from exomemory.memory import Memory
-from exomemory.recall.matching import Matches
+from exomemory.recall.matching import WordMatches
 from exomemory.recall.passage import best_passage
 from exomemory.recall.ranking import Ranking, rank, with_memories
 from exomemory.recall.relevance import Query
@@ -26,7 +26,7 @@ POSSIBLE = 0.08
 RUNNER_UP = 0.5  # of a better match's share, for another to be given beside it
 # What a word counts in a long note's best passage and elsewhere in its text, against one in its summary or cues.
 IN_PASSAGE, IN_BODY = 0.6, 0.3
-BY_CHANCE = 0.5  # of a rare word is taken off, since some memory has one word of any prompt
+BY_CHANCE = 0.5  # half a rare word is taken off every match, since any prompt shares a word with some memory
 
 PART_CHARS = 600  # of a long text, parts of this size are each taken as a query
 
@@ -75,7 +75,7 @@ def rankings(
     return found
 
 
-def _match(memory: Memory, found: Matches, rowid: int) -> Match:
+def _match(memory: Memory, found: WordMatches, rowid: int) -> Match:
     worth, of_all = found.worth(rowid), found.worth()
     asked = sum(of_all[term.text] for term in found.terms if not term.is_sound)
     passage = best_passage(memory.text, worth)
@@ -85,7 +85,9 @@ def _match(memory: Memory, found: Matches, rowid: int) -> Match:
         near = _among(worth.keys() - lead, passage)
         held = sum(worth[term] * (1 if term in lead else IN_PASSAGE if term in near else IN_BODY) for term in worth)
     share = (held - BY_CHANCE) / max(asked, 1)
-    is_lone_word = sum(shares(found.terms, worth).values()) <= 1  # it then has to be one of three, and not of six
+    is_lone_word = (
+        sum(shares(found.terms, worth).values()) <= 1
+    )  # one shared word is weaker evidence than its share says
     return Match(memory, worth, passage, share / 2 if is_lone_word else share)
 
 

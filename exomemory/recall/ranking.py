@@ -43,7 +43,7 @@ class Result(NamedTuple):
     recency: float
     importance: float
     match: float  # how relevant the memory is, whatever its status
-    source: int  # the rowid of the memory that matched: its own, or that of one which lives on in it
+    source: int  # the rowid of the memory that matched: its own, or that of one which it replaced
 
     @classmethod
     def of(cls, candidate: Candidate, today: date, match: float, source: int) -> "Result":
@@ -68,13 +68,13 @@ def rank(
     today: date,
     limit: int,
     semantic: "Semantic | None" = None,
-    patient: bool = False,
+    thorough: bool = False,
 ) -> Ranking:
-    """With `patient`, memories that share only the commonest words are looked for too, if there are too few others."""
+    """With `thorough`, if too few memories match, those that share only the commonest words are added."""
     candidates = Candidates(index, selection)
     found = relevance(index, query, candidates, semantic)
     best = _best(candidates, found.scores, limit)
-    if patient and found.matches.unread and sum(candidate.listed for candidate in best) < limit:
+    if thorough and found.matches.unread and sum(candidate.listed for candidate in best) < limit:
         found = relevance(index, query._replace(effort=inf), candidates, semantic)
         best = _best(candidates, found.scores, limit)
     found.finish([candidate.rowid for candidate in best])
@@ -136,11 +136,11 @@ def _with_neighbours(
 def _results(
     pool: list[Candidate], scores: dict[int, float], candidates: Candidates, today: date, limit: int
 ) -> list[Result]:
-    """The best memories that may be listed, each by its own match or by that of a memory which lives on in it."""
+    """The best memories that may be listed, each by its own match or by that of a memory which it replaced."""
     leads = [Result.of(each, today, scores[each.rowid], each.rowid) for each in pool if each.listed]
     for retired in pool:
-        if retired.replaced_by and (heir := candidates.successor(retired)) and heir.listed:
-            leads.append(Result.of(heir, today, scores[retired.rowid] * _INHERITED, retired.rowid))
+        if retired.replaced_by and (successor := candidates.successor(retired)) and successor.listed:
+            leads.append(Result.of(successor, today, scores[retired.rowid] * _INHERITED, retired.rowid))
     leads.sort(key=lambda lead: (lead.recency * lead.importance * lead.strength, lead.candidate.seq))
     results: dict[int, Result] = {}
     while leads and len(results) < limit:

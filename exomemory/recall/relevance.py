@@ -5,7 +5,7 @@ from datetime import date
 from math import inf, log
 from typing import TYPE_CHECKING, NamedTuple
 
-from exomemory.recall.matching import Matches
+from exomemory.recall.matching import WordMatches
 from exomemory.store.index import fulltext
 from exomemory.store.index.database import Index
 from exomemory.store.index.selection import Candidates
@@ -61,7 +61,7 @@ class Query(NamedTuple):
 class Relevance(NamedTuple):
     scores: dict[int, float]  # by rowid, of every memory that matches
     boosts: dict[int, float]  # factors for label and date, which are already in `scores`
-    matches: Matches
+    matches: WordMatches
     likeness: dict[int, float]
 
     def finish(self, rowids: list[int]) -> None:
@@ -82,12 +82,12 @@ class Relevance(NamedTuple):
 
 def relevance(index: Index, query: Query, candidates: Candidates, semantic: "Semantic | None") -> Relevance:
     period = query.period
-    matches = Matches(index, query.terms, effort=query.effort)
+    matches = WordMatches(index, query.terms, effort=query.effort)
     if not query.has_subject:
         plain = _by_date(index, period, candidates) if period else _by_characters(index, query.text)
         best = max(matches.scores.values(), default=1)
         scores = {rowid: score * (1 + matches.scores.get(rowid, 0) / best) for rowid, score in plain.items()}
-        return Relevance(scores, {}, Matches(index, []), {})
+        return Relevance(scores, {}, WordMatches(index, []), {})
     scores = dict(matches.scores)
     likeness = semantic.similar(index, period.rest if period else query.text) if semantic else {}
     if likeness:
@@ -105,7 +105,7 @@ def relevance(index: Index, query: Query, candidates: Candidates, semantic: "Sem
 
 def _by_date(index: Index, period: Period, candidates: Candidates) -> dict[int, float]:
     asked = [term for term in query_terms(period.words) if term.proof]
-    named = _holding(index, period.words, list(Matches(index, asked, effort=inf).scores))
+    named = _holding(index, period.words, list(WordMatches(index, asked, effort=inf).scores))
     return dict.fromkeys(named, _NAMES_PERIOD) | dict.fromkeys(candidates.dated(period.first, period.last), 1.0)
 
 
@@ -113,7 +113,7 @@ def _by_characters(index: Index, query: str) -> dict[int, float]:
     """For a query that has no word worth indexing, such as `NOT`, `->` or 🙂."""
     light = [term._replace(proof=1) for term in query_terms(query) if term.text.isascii() or len(term.text) == 1]
     if light:
-        return Matches(index, light, effort=inf).scores
+        return WordMatches(index, light, effort=inf).scores
     return dict.fromkeys(_holding(index, " ".join(query.split()), None), 1.0)
 
 

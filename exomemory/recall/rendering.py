@@ -129,7 +129,7 @@ class Gist(NamedTuple):
         return max(chars, len(self.context) + len(": ") + max(chars * 3 // 4, _LABEL_CHARS))
 
     def within(self, chars: int) -> str:
-        """A context is never cut, since any part of it may reverse the note's words. They keep their room beside it."""
+        """The summary is cut to fit. The context never is, since any part of it, such as `Never`, may matter."""
         if not self.context:
             return _at_clause(self.summary, chars)
         if self.titled and len(self.context) + min(len(self.summary), _LABEL_CHARS) > chars:
@@ -147,7 +147,7 @@ def _at_clause(text: str, chars: int) -> str:
 
 
 def unfinished(text: str) -> str:
-    """`text`, marked as standing for more."""
+    """`text`, ending in the … that marks a longer note."""
     return text if text.endswith("…") else f"{text.rstrip('.。')}…"
 
 

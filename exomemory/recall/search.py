@@ -60,7 +60,7 @@ def search(
         newest = Candidates(index, selection).newest(None if query.period.vague else query.period.first, limit)
         results = [Result.of(candidate, today, 1.0, candidate.rowid) for candidate in newest]
         return [_hit(result, memory, result.strength, {}) for result, memory in with_memories(index, results)]
-    ranking = rank(index, query, selection, today=today, limit=limit, semantic=semantic, patient=True)
+    ranking = rank(index, query, selection, today=today, limit=limit, semantic=semantic, thorough=True)
     found = _hits(ranking, with_memories(index, ranking.results))
     return sorted(found, key=lambda hit: -hit.score)  # the same order, but for rounding
 

@@ -1,4 +1,7 @@
-"""The HTML report: one file that holds its data, styles and scripts, and is allowed to load nothing."""
+"""The HTML report: one file that holds its data, styles and scripts, and is allowed to load nothing.
+
+`data` collects the store as JSON, and `markdown` parses each note. In the browser, start with `app.js`.
+"""
 
 import json
 from base64 import b64encode

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from exomemory import Exomemory
-from exomemory.delivery import screen
+from exomemory.delivery import precheck
 from exomemory.delivery.hook_context import HookContext
 from exomemory.delivery.moments import HOOKS, Answer
 from exomemory.store import delivery_log, layout
@@ -28,9 +28,9 @@ def settled_at_once(monkeypatch):
 
 
 def run(name, **fields):
-    """As the door runs a hook, screen included, but in this process."""
+    """As the door runs a hook, precheck included, but in this process."""
     payload = json.loads(event(**fields))
-    if HOOKS[name].screen and not screen.may_speak(payload):
+    if HOOKS[name].precheck and not precheck.may_have_notes(payload):
         return Answer()
     with HookContext(name, payload) as hook:
         return hook.answer()
@@ -81,7 +81,7 @@ def test_note_stops_again_after_compaction_and_in_each_subagent(load):
 
 def test_stops_are_capped(load):
     load(*({"text": f"Mind tool {n}.", "triggers": [{"command": f"tool{n}"}]} for n in range(15)))
-    assert sum(bash(f"tool{n}").deny for n in range(15)) == screen.MOST_STOPS
+    assert sum(bash(f"tool{n}").deny for n in range(15)) == precheck.MOST_STOPS
 
 
 def test_many_long_notes_make_one_stop_that_names_each(load):
@@ -164,7 +164,7 @@ def test_switching_off_and_on_is_seen(load, tmp_path, monkeypatch):
     with Exomemory() as memory:
         memory.off()
         assert not bash("git stash").text
-        assert not screen.may_speak(json.loads(event(tool_name="Bash", tool_input={"command": "git stash"})))
+        assert not precheck.may_have_notes(json.loads(event(tool_name="Bash", tool_input={"command": "git stash"})))
         memory.on()
     with monkeypatch.context() as patch:
         patch.setenv("EXOMEMORY_OFF", "yes")
@@ -203,14 +203,14 @@ def test_followed_rule_speaks_for_its_paths_and_its_change_is_seen(m, home, tmp_
 def test_damaged_cache_is_made_again(load, home, damage):
     load(STASH)
     bash("ls")
-    [cached] = (home / screen.FOLDER).glob("*.json")
+    [cached] = (home / precheck.FOLDER).glob("*.json")
     cached.write_bytes(damage)
     assert bash("git stash").deny
 
 
 def test_call_goes_ahead_if_the_stop_cannot_be_noted_or_the_event_is_bad(load, home):
     load(STASH)
-    (home / screen.FOLDER).write_text("in the way")
+    (home / precheck.FOLDER).write_text("in the way")
     for stdin in (event(tool_name="Bash", tool_input={"command": "git stash"}), '{"tool_input": [', b"\xff"):
         assert fire("pre-tool", stdin) == {}
 
@@ -222,7 +222,7 @@ def test_routine_and_repeated_calls_import_nothing_slow(load):
         stdin = event(tool_name="Bash", tool_input={"command": command})
         program = "from exomemory import hooks; import sys; hooks.main(['pre-tool']); print(*sys.modules)"
         done = subprocess.run([sys.executable, "-c", program], input=stdin, capture_output=True, text=True, check=True)
-        assert "exomemory.delivery.screen" in done.stdout
+        assert "exomemory.delivery.precheck" in done.stdout
         assert {"re", "json", "typing", "sqlite3", "pathlib"}.isdisjoint(done.stdout.split())
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from exomemory.memory import Kind, Memory, Status
-from exomemory.report.rendering import Renderer
+from exomemory.report.markdown import Renderer
 
 NOTE = """## Release
 

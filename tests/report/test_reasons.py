@@ -5,7 +5,7 @@ import re
 import pytest
 
 from exomemory.reasons import because, remarked
-from exomemory.report.masking import japanese
+from exomemory.report.data import japanese
 from tests import standin
 
 QUOTED_OR_NAMED = re.compile(r"“[^”]*”|\b[0-9a-f]{10}\b|[A-Z_]+\.md")

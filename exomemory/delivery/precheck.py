@@ -1,4 +1,4 @@
-"""The quick look at each tool call: could any trigger have something to say?
+"""The quick check before each tool call: might it match a trigger?
 
 It may take no longer than Python takes to start, so it opens no database and imports neither `json` nor `re`. It reads
 two kinds of small file under `.cache`: a folder's triggers, and what a conversation has been reminded of. When it
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FOLDER = os.path.join(".cache", "triggers")
 MOST_STOPS = 10  # in a conversation, until it is compacted. More would teach Claude to repeat calls unread
 MOST_READS = 20
-_MOST_HINTS = 2  # a glob such as `*.py` that more notes share says nothing about the file that is read
+_MOST_HINTS = 2  # if more notes than this share a glob such as `*.py`, none is given at a read
 _NAME_CHARS = 60
 
 
@@ -92,7 +92,7 @@ def stamp(path: str) -> list[int]:
     return [stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size]
 
 
-def may_speak(event: dict[str, Any]) -> bool:
+def may_have_notes(event: dict[str, Any]) -> bool:
     """False only if the hook would certainly have nothing to say."""
     home = os.path.abspath(os.path.expanduser(os.environ.get("EXOMEMORY_HOME") or "~/.local/share/exomemory"))
     if os.environ.get("EXOMEMORY_OFF") == "1" or not os.path.isdir(home):
@@ -114,7 +114,7 @@ def moment_of(event: dict[str, Any]) -> str:
 
 
 def due(rows: Iterable[Row], action: Action, moment: str, reminders: Reminders) -> dict[str, Trigger]:
-    """By memory id, the triggers that this call sets off and that the conversation has not heard from."""
+    """By memory id, the triggers that this call matches, less those whose note the conversation has had."""
     if reminders.count(moment) >= (MOST_READS if moment == "read" else MOST_STOPS):
         return {}
     stopped, read = reminders.ids("action"), reminders.ids("read")
@@ -124,10 +124,10 @@ def due(rows: Iterable[Row], action: Action, moment: str, reminders: Reminders) 
         if row[0] in searched and (key := row[1]) not in stopped:
             trigger = Trigger(*row[2:])
             if moment == "read":
-                speaks = key not in read and trigger.covers(action.path) and trigger.is_narrow
-            else:  # having read the note with the file, Claude needs no stop, unless it is about what is written
-                speaks = trigger.matches(action) and not (key in read and trigger.path and not trigger.contains)
-            if speaks:
+                applies = key not in read and trigger.covers(action.path) and trigger.is_narrow
+            else:  # a note that came with the read stops no edit, unless its trigger is about the new text
+                applies = trigger.matches(action) and not (key in read and trigger.path and not trigger.contains)
+            if applies:
                 found[key] = min(found.get(key, trigger), trigger, key=lambda each: bool(each.contains))
     if moment == "read" and sum(bool(trigger.contains) for trigger in found.values()) > _MOST_HINTS:
         return {key: trigger for key, trigger in found.items() if not trigger.contains}
