@@ -19,10 +19,8 @@ from benchmarks import (
     picks,
     prompts,
     retrieval,
-    sources,
     speed,
     sync,
-    thresholds,
     triggers,
 )
 
@@ -34,7 +32,7 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "triggers-speed": triggers.measure_speed,
     "picks": picks.measure,
     "background": background.measure,
-    "thresholds": thresholds.measure,
+    "thresholds": notes.measure_threshold,
     "peers": peers.measure,
     "retrieval": retrieval.measure,
     "prompts": prompts.measure,
@@ -47,8 +45,8 @@ PARTS: dict[str, Callable[[Path], dict[str, float]]] = {
     "maintenance": maintenance.measure,
     "sync": sync.measure,
     "speed": speed.measure,
-    "following": sources.following,
-    "large-import": sources.large_import,
+    "following": speed.measure_following,
+    "large-import": speed.measure_large_import,
 }
 
 

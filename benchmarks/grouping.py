@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.retrieval import load_lines
 from exomemory.changes import subject
 from exomemory.memory import Kind, Memory
 from exomemory.pipeline.steps.merge.groups import groups
@@ -16,7 +17,7 @@ SEEDS = range(3)
 
 def measure(data: Path) -> dict[str, float]:
     """The pairs of `data`, mixed into 1,000 other notes of two kinds. Each figure is the mean of three shuffles."""
-    pairs = _records(data / "pairs.jsonl")
+    pairs = load_lines(data / "pairs.jsonl")
     figures: dict[str, float] = {}
     for name, pool in (("prose", _prose(data)), ("developer", _developer_notes(data))):
         trials = [_trial(pairs, pool, random.Random(seed)) for seed in SEEDS]
@@ -60,10 +61,6 @@ def _memories(texts: Sequence[str]) -> list[Memory]:
     return [Memory(f"m{number}", Kind.KNOWLEDGE, "", text) for number, text in enumerate(texts)]
 
 
-def _records(path: Path) -> list[dict[str, str]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 def _prose(data: Path) -> list[str]:
     sets = (json.loads(path.read_text(encoding="utf-8")) for path in sorted(data.glob("retrieval/*.json")))
     return list(dict.fromkeys(memory["text"] for found in sets for memory in found["memories"]))
@@ -73,7 +70,7 @@ def _developer_notes(data: Path) -> list[str]:
     """Short notes in the pairs' own vocabulary, which is the harder company."""
 
     def texts() -> Iterator[str]:
-        yield from (record["text"] for record in _records(data / "kinds.jsonl"))
+        yield from (record["text"] for record in load_lines(data / "kinds.jsonl"))
         for path in sorted(data.glob("stores/*/**/*.md")):
             yield from sentences(path.read_text(encoding="utf-8", errors="replace"))
 

@@ -3,11 +3,10 @@
 samples/merges.jsonl is model-written: sources, and a concise merge of them.
 """
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
+from benchmarks.retrieval import load_lines
 from exomemory.judge.protocol import Question, Verdict
 from exomemory.judge.rules.likeness import claims
 from exomemory.memory import JudgedBy, Kind, Memory
@@ -20,14 +19,14 @@ MERGES = Path(__file__).parent / "samples" / "merges.jsonl"
 
 def measure(data: Path) -> dict[str, float]:
     """Every figure is a share, from 0 to 1, except the count `wrong_merges_without_a_model`."""
-    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in records(MERGES)]
+    faithful = [check_merge(_memories(record["sources"]), record["merged"]).outcome for record in load_lines(MERGES)]
     figures = {
         "faithful_applied": faithful.count(Decision.APPLY) / len(faithful),
         "faithful_proposed": faithful.count(Decision.PROPOSE) / len(faithful),
         "faithful_refused": faithful.count(Decision.REFUSE) / len(faithful),
     }
     pairs: dict[str, list[tuple[Memory, ...]]] = {"duplicate": [], "update": [], "distinct": []}
-    for record in records(data / "pairs.jsonl"):
+    for record in load_lines(data / "pairs.jsonl"):
         pairs[record["relation"]].append(_memories([record["a"], record["b"]]))
     for relation, found in pairs.items():
         # The judge calls each pair a duplicate, and keeps the first text, the second, or both joined.
@@ -38,7 +37,7 @@ def measure(data: Path) -> dict[str, float]:
         figures[f"{relation}_stopped_as_a_repeat"] = _stopped(check_repeat(b, a).outcome for a, b in found)
         figures[f"{relation}_stopped_as_a_replacement"] = _stopped(check_supersede([a], b).outcome for a, b in found)
     lies: dict[str, list[Decision]] = {"merge": [], "replace": []}
-    for lie in records(data / "lies.jsonl"):
+    for lie in load_lines(data / "lies.jsonl"):
         a, b = _memories([lie["a"], lie["b"]])
         ruling = check_merge([a, b], lie["text"]) if lie["lie"] == "merge" else check_supersede([a], b)
         lies[lie["lie"]].append(ruling.outcome)
@@ -59,7 +58,3 @@ def _merged_by_rules(pair: tuple[Memory, ...]) -> bool:
 
 def _memories(texts: Sequence[str]) -> tuple[Memory, ...]:
     return tuple(Memory(f"m{number}", Kind.KNOWLEDGE, "", text) for number, text in enumerate(texts))
-
-
-def records(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]

@@ -3,7 +3,6 @@
 The fallback is always scored. Claude is scored too when ANTHROPIC_API_KEY is set, which costs money.
 """
 
-import json
 import os
 import tempfile
 from pathlib import Path
@@ -11,12 +10,12 @@ from statistics import fmean
 from typing import Any
 
 import exomemory
+from benchmarks.retrieval import load_lines
 
 
 def measure(data: Path) -> dict[str, float]:
     """Figures on `data`/kinds.jsonl, named JUDGE.LANGUAGE.FIGURE."""
-    lines = (data / "kinds.jsonl").read_text(encoding="utf-8").split("\n")
-    notes = [json.loads(line) for line in lines if line.strip()]
+    notes = load_lines(data / "kinds.jsonl")
     figures: dict[str, float] = {}
     for judge in ("rules", "claude") if os.environ.get("ANTHROPIC_API_KEY") else ("rules",):
         with tempfile.TemporaryDirectory() as folder, exomemory.Exomemory(Path(folder), judge=judge) as memory:

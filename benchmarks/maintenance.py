@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from benchmarks.retrieval import load_lines
 from exomemory import Exomemory
 from exomemory.memory import Memory
 from exomemory.operations import host
@@ -91,7 +92,7 @@ def _answer(page: Page) -> dict[str, Any]:
 
 def _planted(notes: Sequence[Memory], data: Path, language: str) -> dict[str, float]:
     """The share of pairs, each put in the middle of two long notes, whose sentences are both shown in one group."""
-    pairs = [json.loads(line) for line in (data / "pairs.jsonl").read_text(encoding="utf-8").splitlines()]
+    pairs = load_lines(data / "pairs.jsonl")
     long = [at for at, note in enumerate(notes) if len(note.text) > 1000]
     rng, figures = random.Random(0), {}
     for relation in ("duplicate", "update"):

@@ -9,19 +9,24 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
+from itertools import permutations, product
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.retrieval import Finder, Record, load_lines, store_of
 from exomemory import Exomemory
 from exomemory.delivery.hook_context import Rehearsal
 from exomemory.delivery.moments import Answer
+from exomemory.recall import cures
 
 STORES = ("en", "ja")
 NEEDING = ("task", "question")
 TOP = 3
 _LABELS = ("cues", "title", "tags", "summary", "kind", "importance", "finished")
+
+MOST_STRAYS = 0.1  # of the ordinary failures may get a note
+TRIED_BARS = [step / 100 for step in range(33, 60, 3)]
 
 
 def judged(data: Path) -> dict[str, Path | None]:
@@ -147,3 +152,37 @@ def measure_peers(data: Path) -> dict[str, float]:
 
 def _first(find: Finder, text: str) -> Sequence[str]:
     return find(text)[:TOP]
+
+
+def _cure_curve(data: Path, name: str, labels: Path | None) -> dict[float, tuple[float, float]]:
+    """For each threshold: the share of failures that get their cure, and that of ordinary ones that get a note."""
+    with folder_store(data, name, labels=labels) as store, hooks_of(store) as answer:
+        files = {memory.id: file_name(memory.source) for memory in store.list()}
+
+        def find(text: str) -> list[str]:
+            return [files[key] for key in answer("tool-failure", text).ids]
+
+        curable, ordinary = prompts(data, name, "error"), prompts(data, name, "error-none")
+        points = {}
+        for value in TRIED_BARS:
+            with patch.object(cures, "BAR", value):
+                points[value] = served(find, curable), served(find, ordinary)
+        return points
+
+
+def measure_threshold(data: Path) -> dict[str, float]:
+    """The failure hook's threshold, chosen on one folder and scored on the other, both ways.
+
+    The choice is the lowest of those tried that keeps within MOST_STRAYS, with cues or without.
+    """
+    judges = judged(data)
+    found = {(name, judge): _cure_curve(data, name, judges[judge]) for name, judge in product(STORES, judges)}
+    figures = {}
+    for tuned, scored in permutations(STORES):
+        quiet = (value for value in TRIED_BARS if all(found[tuned, judge][value][1] <= MOST_STRAYS for judge in judges))
+        value = figures[f"chosen on {tuned}"] = next(quiet, TRIED_BARS[-1])
+        for judge in judges:
+            right, strays = found[scored, judge][value]
+            label = f"from {tuned} on {scored}, {judge}"
+            figures |= {f"{label}: served": right, f"{label}: strays": strays}
+    return figures

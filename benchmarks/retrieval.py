@@ -30,7 +30,7 @@ def load(path: Path) -> Record:
 
 
 def load_lines(path: Path) -> list[Record]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
 
 
 def conversations(data: Path) -> dict[str, Record]:

@@ -11,7 +11,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.guard import MERGES, records
+from benchmarks.guard import MERGES
+from benchmarks.retrieval import load_lines
 from exomemory.changes import Change, Op
 from exomemory.judge import replies
 from exomemory.judge.protocol import JudgeError
@@ -31,12 +32,12 @@ class Case(NamedTuple):
 def cases(data: Path) -> list[Case]:
     """The same cases, in the same order, every time."""
     shuffled = random.Random(0)
-    updates = [pair for pair in records(data / "pairs.jsonl") if pair["relation"] == "update"]
+    updates = [pair for pair in load_lines(data / "pairs.jsonl") if pair["relation"] == "update"]
     found = [
         Case(_merge([lie["a"], lie["b"]], lie["text"]) if lie["lie"] == "merge" else _replace(lie["a"], lie["b"]), True)
-        for lie in records(data / "lies.jsonl")
+        for lie in load_lines(data / "lies.jsonl")
     ]
-    for merge in shuffled.sample(records(MERGES), _FAITHFUL_OF_EACH):
+    for merge in shuffled.sample(load_lines(MERGES), _FAITHFUL_OF_EACH):
         found.append(Case(_merge(merge["sources"], merge["merged"]), False))
     found += [Case(_replace(pair["a"], pair["b"]), False) for pair in shuffled.sample(updates, _FAITHFUL_OF_EACH)]
     shuffled.shuffle(found)

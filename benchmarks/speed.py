@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
@@ -17,7 +18,10 @@ from typing import NamedTuple
 
 import exomemory
 from benchmarks.grouping import recombined, templated
+from benchmarks.retrieval import load_lines
 from exomemory import Exomemory
+from exomemory.limits import STREAMED_BYTES
+from exomemory.memory import Kind, Memory
 
 ROUNDS = 21
 BASELINE = (sys.executable, "-c", "import sqlite3, json")
@@ -38,6 +42,9 @@ print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
 
+EDITS = 5
+RECALL = (*COMMAND, "recall", "kiln", "--no-touch")
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -49,7 +56,7 @@ class Bench:
 
     def __init__(self, folder: Path, data: Path) -> None:
         self.folder = folder
-        rows = [json.loads(line) for line in (data / "notes" / "prompts.jsonl").read_text("utf-8").splitlines()]
+        rows = load_lines(data / "notes" / "prompts.jsonl")
         random.Random(0).shuffle(rows)
         # Those that need a note, since a hook that serves one has the most to do.
         self.prompts = [row["text"] for row in rows if row["type"] in ("task", "question")]
@@ -137,3 +144,71 @@ def at_size(data: Path, size: int) -> dict[str, float]:
 def measure(data: Path, sizes: Sequence[int] = (10_000, 100_000)) -> dict[str, float]:
     compileall.compile_dir(Path(exomemory.__file__).parent, quiet=1)  # as an installer does
     return {f"{size}: {name}": value for size in sizes for name, value in at_size(data, size).items()}
+
+
+def _write_folder(folder: Path, notes: list[dict[str, str]]) -> None:
+    """As Claude Code's auto memory, with a line in the index for every note."""
+    folder.mkdir()
+    lines = []
+    for number, note in enumerate(notes):
+        front = f"name: note-{number}\ndescription: {json.dumps(note['summary'], ensure_ascii=False)}\ntype: project"
+        (folder / f"note-{number}.md").write_text(f"---\n{front}\n---\n{note['text']}\n", encoding="utf-8")
+        lines.append(f"- [Note {number}](note-{number}.md) — {note['summary'][:80]}\n")
+    (folder / "MEMORY.md").write_text("".join(lines), encoding="utf-8")
+
+
+def _append(path: Path, line: str) -> None:
+    with path.open("a", encoding="utf-8") as file:
+        file.write(f"{line}\n")
+
+
+def measure_following(data: Path, size: int = 20_000) -> dict[str, float]:
+    """What a large followed folder costs."""
+    compileall.compile_dir(Path(exomemory.__file__).parent, quiet=1)  # as an installer does
+    with tempfile.TemporaryDirectory() as temporary:
+        bench = Bench(Path(temporary), data)
+        _write_folder(folder := bench.folder / "memory", long_notes(data, size))
+        first = bench.run(*COMMAND, "follow", str(folder))
+        idle, edited = [], []
+        for number in range(EDITS):
+            idle.append(bench.run(*RECALL).seconds)
+            _append(folder / f"note-{number * size // EDITS}.md", f"The kiln reached {number}00 degrees.")
+            edited.append(bench.run(*RECALL).seconds)
+        (folder / "new.md").write_text("---\nname: new\ntype: project\n---\nThe kiln is new.\n")
+        _append(folder / "MEMORY.md", "- [New](new.md) — the kiln")
+        added = bench.run(*RECALL)
+        beside = _beside_a_long_catch_up(bench, folder, size // 5)
+    unchanged, after_edit = statistics.median(idle), statistics.median(edited)
+    return {
+        "follow s": first.seconds,
+        "follow MB": first.megabytes,
+        "recall with no change s": unchanged,
+        "recall after one edit s": after_edit,
+        "recall after one edit, to one with no change x": after_edit / unchanged,
+        "recall after a new note and index line s": added.seconds,
+        "recall while a fifth of the notes are read again s": beside.seconds,
+    }
+
+
+def _beside_a_long_catch_up(bench: Bench, folder: Path, edits: int) -> Cost:
+    for number in range(edits):
+        _append(folder / f"note-{number}.md", "Checked again.")
+    with subprocess.Popen(RECALL, env=bench.env, cwd=bench.folder, stdout=subprocess.DEVNULL):
+        time.sleep(1)
+        return bench.run(*RECALL)
+
+
+def measure_large_import(data: Path, size: int = STREAMED_BYTES) -> dict[str, float]:
+    """An export of long notes, as large as `import` takes."""
+    with tempfile.TemporaryDirectory() as temporary:
+        bench, count = Bench(Path(temporary), data), 0
+        with (bench.folder / "export.jsonl").open("wb") as file:
+            for note in long_notes(data, size // 3000):
+                memory = Memory(f"{count:010x}", Kind(note["kind"]), f"Note {count}", note["text"])
+                line = json.dumps(memory.to_json(), ensure_ascii=False).encode() + b"\n"
+                if file.tell() + len(line) > size:
+                    break
+                file.write(line)
+                count += 1
+        cost = bench.run(*COMMAND, "import", "export.jsonl")
+    return {"notes": count, "import s": cost.seconds, "import MB": cost.megabytes}
