@@ -62,7 +62,7 @@ def conflicts(memories: Iterable[Memory]) -> list[list[Spot]]:
     groups: dict[_Key, list[Statement]] = defaultdict(list)
     for memory in memories:
         for statement in statements(memory):
-            if not is_result(statement):
+            if not _is_result(statement):
                 groups[memory.project, statement.measure, statement.subject].append(statement)
     _join_rewordings(groups)
     clusters = [cluster for group in groups.values() if len(group) > 1 for cluster in _clusters(group)]
@@ -87,7 +87,7 @@ def _join_rewordings(groups: dict[_Key, list[Statement]]) -> None:
 def _clusters(group: list[Statement]) -> Iterator[list[Statement]]:
     values = {statement.value for statement in group}
     is_field = len({statement.wording for statement in group}) == 1 and _FIELD.search(group[0].wording)
-    if len(values) < 2 or len(values) > (_FIELD_VALUES if is_field else _SERIES) or are_counts(group):
+    if len(values) < 2 or len(values) > (_FIELD_VALUES if is_field else _SERIES) or _are_counts(group):
         return
     # Each value gets its turn before any is repeated, so that one dissent among many is still compared.
     firsts = {statement.value: statement for statement in reversed(group)}
@@ -124,7 +124,7 @@ def _each_once(clusters: list[list[Statement]]) -> list[list[Statement]]:
 
 
 def _same_thing(one: Statement, other: Statement) -> bool:
-    if not same_time(one, other):
+    if not _same_time(one, other):
         return False
     if {_bound(one.wording), _bound(other.wording)} == {"<", ">"}:
         return False
@@ -212,19 +212,19 @@ def _spot(statement: Statement) -> Spot:
     return Spot(statement.memory, statement.offset, f'"{gap}{clip(sentence[start:], _QUOTE_CHARS)}"')
 
 
-def is_result(statement: Statement) -> bool:
+def _is_result(statement: Statement) -> bool:
     """Whether it tells what happened or how a run came out."""
     wording = statement.wording
     is_outcome = statement.measure in (NUMBER, "%") and _OUTCOME.search(wording) and not _DEMAND.search(wording)
     return bool(is_outcome or _PAST.search(wording))
 
 
-def are_counts(group: Sequence[Statement]) -> bool:
+def _are_counts(group: Sequence[Statement]) -> bool:
     """Whether the statements about one thing give what was counted. Numbers that were chosen are small or round."""
     return any(_is_amount(each) and not _is_round(each) and not _DEMAND.search(each.wording) for each in group)
 
 
-def same_time(one: Statement, other: Statement) -> bool:
+def _same_time(one: Statement, other: Statement) -> bool:
     if _is_earlier_record(one.memory, other.memory) or _is_earlier_record(other.memory, one.memory):
         return False
     ours, theirs = _occasion(one), _occasion(other)

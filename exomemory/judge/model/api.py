@@ -27,7 +27,7 @@ from exomemory.text.normalise import clip, digest
 from exomemory.text.secrets import mask
 
 # A proxy or a wrong base URL can answer 200 with anything at all, and the SDK passes that on unchecked.
-EXPECTED = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError)
+_EXPECTED = (anthropic.AnthropicError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError)
 _SPEND_CAPS = (
     anthropic.EnforcedSpendLimitReachedError,
     anthropic.ContractSpendLimitReachedError,
@@ -57,17 +57,17 @@ def worth_retrying(error: BaseException) -> bool:
     return error.status_code in (408, 409, 429) or error.status_code >= 500  # each cloud has its own error classes
 
 
-def explain(error: Exception, credential: str) -> JudgeError:
+def _explain(error: Exception, credential: str) -> JudgeError:
     if isinstance(error, anthropic.APITimeoutError):
         return JudgeError("timeout", because("timed_out"), fatal=True)
     if isinstance(error, anthropic.APIConnectionError):
         return JudgeError("connection_failed", because("connection_failed"), fatal=True)
     if not isinstance(error, anthropic.APIStatusError):
         return JudgeError("api_error", because("reply_unreadable", error=type(error).__name__))
-    status, words = error.status_code, without_credentials(complaint(error), error.request)
+    status, words = error.status_code, _without_credentials(_complaint(error), error.request)
     said = because("api_answered", status=status)
     if words:
-        said = because("api_complained", status=status, words=brief(words))
+        said = because("api_complained", status=status, words=_brief(words))
     if isinstance(error, _SPEND_CAPS) or status == 402:
         return JudgeError("spend_limit", because("spend_limit", answer=said), fatal=True)
     if status in (401, 403):
@@ -76,20 +76,20 @@ def explain(error: Exception, credential: str) -> JudgeError:
     return JudgeError("rate_limited" if status == 429 else "api_error", said, fatal=status not in (400, 413))
 
 
-def not_signed_in(error: Exception, credential: str) -> JudgeError:
+def _not_signed_in(error: Exception, credential: str) -> JudgeError:
     """Without the error's own words, which may quote a credential that no request has yet shown."""
     failure = because("sign_in_failed", error=type(error).__name__)
     return JudgeError("bad_api_key", because("check_credential", failure=failure, credential=credential), fatal=True)
 
 
-def complaint(error: anthropic.APIStatusError) -> str:
+def _complaint(error: anthropic.APIStatusError) -> str:
     """The provider's own words. Vertex may wrap the error in a list, and Bedrock gives the message alone."""
     body = error.body[0] if isinstance(error.body, list) and error.body else error.body
     inner = body.get("error", body) if isinstance(body, dict) else None
     return str((inner.get("message") or inner.get("Message") if isinstance(inner, dict) else inner) or "")
 
 
-def without_credentials(text: str, request: httpx2.Request) -> str:
+def _without_credentials(text: str, request: httpx2.Request) -> str:
     """A server may echo what it was sent. Only the request knows the tokens that were fetched or signed for it."""
     sent = [value for name, value in request.headers.items() if not name.startswith(_PLAIN_HEADERS)]
     parts = [part for value in sent for part in (value.split(" ")[-1], *re.findall(r"Credential=([^/]+)", value))]
@@ -99,7 +99,7 @@ def without_credentials(text: str, request: httpx2.Request) -> str:
     return text
 
 
-def brief(said: object) -> str:
+def _brief(said: object) -> str:
     return clip(mask(str(said)).text, 200)
 
 
@@ -124,9 +124,9 @@ class Api:
             if None in transport.headers.values():  # leaving out another's Authorization would leave out its own too
                 self.client = self.client.copy(default_headers=self.client.auth_headers)
         except transport.sign_in_errors() as cause:
-            raise not_signed_in(cause, transport.credential) from cause
-        except (*EXPECTED, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
-            message = because("client_cannot_start", error=brief(cause))
+            raise _not_signed_in(cause, transport.credential) from cause
+        except (*_EXPECTED, ImportError) as cause:  # ImportError: a SOCKS proxy that httpx2 has no support for
+            message = because("client_cannot_start", error=_brief(cause))
             raise JudgeError("api_error", message, fatal=True) from cause
         self.options = Options(model)
 
@@ -161,9 +161,9 @@ class Api:
         try:
             return retrying(action)
         except self._transport.sign_in_errors() as cause:
-            raise not_signed_in(cause, self._transport.credential) from cause
-        except EXPECTED as cause:
-            raise explain(cause, self._transport.credential) from cause
+            raise _not_signed_in(cause, self._transport.credential) from cause
+        except _EXPECTED as cause:
+            raise _explain(cause, self._transport.credential) from cause
 
     def _out_of_time(self, state: tenacity.RetryCallState) -> bool:
         return state.upcoming_sleep > min(_LONGEST_WAIT, self._deadline - time.monotonic() - 0.5)
@@ -215,7 +215,7 @@ class Options:
 
     def drop_refused(self, params: dict[str, Any], error: anthropic.BadRequestError) -> bool:
         """Stop sending the option that `error` is about, if any. Clouds and gateways get them later than the API."""
-        said = complaint(error).lower()
+        said = _complaint(error).lower()
         refused = next((name for name in params.get("output_config", ()) if re.search(_NAMED_BY[name], said)), "")
         self._taken.discard(refused)
         return bool(refused)
@@ -230,7 +230,7 @@ class Recorder:
     def __call__(self, response: httpx2.Response) -> None:
         request = response.request
         response.read()
-        text = without_credentials(response.text, request)
+        text = _without_credentials(response.text, request)
         live = request.url.host.endswith(_LIVE_HOSTS)
         exchange = {
             "origin": "live API" if live else "model-written, recorded from a stand-in",

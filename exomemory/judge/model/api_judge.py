@@ -26,9 +26,9 @@ from exomemory.store.state.api_use import ApiHealth, Batch, Health, OpenBatches
 from exomemory.store.state.ledger import Ledger
 from exomemory.text.normalise import digest
 
-_NOT_THE_APIS = ("budget_reached", "run_budget_reached", "batch_outstanding")
+_NOT_API_FAILURES = ("budget_reached", "run_budget_reached", "batch_outstanding")
 
-MAX_REQUESTS = 100_000
+MAX_REQUESTS = 100_000  # in one batch
 MAX_BYTES = 250_000_000  # the API takes 256 MB
 _KEPT_SECONDS = 29 * 86_400  # how long the API keeps results
 _FIRST_POLL, _LONGEST_POLL = 1.0, 60.0
@@ -54,7 +54,7 @@ class ApiJudge(ModelJudge):
         """Note the API's health. One success is enough to clear `failing`."""
         time, record = now().isoformat(timespec="seconds"), ApiHealth(self._ledger)
         failure = None if result.verdicts else result.failure
-        if result.verdicts or (failure and failure.code not in _NOT_THE_APIS):
+        if result.verdicts or (failure and failure.code not in _NOT_API_FAILURES):
             with self._ledger.transaction():
                 health = record.get() or Health()
                 if failure:
@@ -82,11 +82,11 @@ class ApiJudge(ModelJudge):
 
     def _unsent(self, task: Task[Q, Any], questions: Sequence[Q]) -> list[Request]:
         # A batch that went to another provider cannot be collected from this one, so its questions are asked anew.
-        sent = outstanding(self._ledger) if self._transport.batches else set()
+        sent = _outstanding(self._ledger) if self._transport.batches else set()
         return list(pack(task, (question for question in questions if question.key not in sent)))
 
 
-def outstanding(ledger: Ledger) -> set[str]:
+def _outstanding(ledger: Ledger) -> set[str]:
     """The keys of the questions that were sent in a batch and not collected."""
     return {key for note in OpenBatches(ledger).items().values() if not _too_old(note) for key in _keys(note)}
 
@@ -100,6 +100,8 @@ def _too_old(note: Batch) -> bool:
 
 
 class Batches:
+    """Sends, finds and collects batches, and keeps the ledger's record of those that are open."""
+
     def __init__(
         self, api: Api, ledger: Ledger, budget: Budget, config: Config, progress: Callable[[str], None]
     ) -> None:

@@ -21,7 +21,7 @@ from exomemory.trigger import BadTrigger, Trigger
 
 _MOST_TAGS, _MOST_KEYWORDS, _WORD_CHARS = 6, 16, 40
 _MOST_CUES, _CUE_CHARS = 3, 160
-_MOST_TRIGGERS = 6
+_MOST_OFFERED_TRIGGERS = 6
 
 _NOTE_BYTES = 42_000  # with its summary, it still fits in one request
 _NEAREST_BYTES = 6000  # of each stored memory that the note may repeat or replace
@@ -39,6 +39,8 @@ class OfferedTrigger:
 
 @dataclass(frozen=True)
 class Labels:
+    """What a judge says about one note."""
+
     id: str
     kind: Kind
     importance: int
@@ -112,7 +114,7 @@ def _usable(offered: Iterable[OfferedTrigger]) -> tuple[Trigger, ...]:
     for each in offered:
         with suppress(BadTrigger):
             triggers.append(Trigger(each.command, each.path, each.contains, each.unless).checked())
-    return tuple(dict.fromkeys(triggers))[:_MOST_TRIGGERS]
+    return tuple(dict.fromkeys(triggers))[:_MOST_OFFERED_TRIGGERS]
 
 
 def checked_line(line: str, source: Memory, chars: int = TITLE_CHARS + 20) -> str:

@@ -96,7 +96,7 @@ class Pairing:
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._memories = memories
-        self._passages = {at: LongNote(memory) for at, memory in enumerate(memories) if is_long(memory)}
+        self._passages = {at: LongNote(memory) for at, memory in enumerate(memories) if _is_long(memory)}
         self._kept: set[frozenset[int]] = set()  # pairs with a long memory that are worth asking about
         self._matches: dict[tuple[int, int], list[int]] = defaultdict(list)  # one's passages that are like the other
 
@@ -164,7 +164,7 @@ class Pairing:
         return self._passages[at].excerpt(numbers) if numbers else self._passages[at].outline()
 
 
-def is_long(memory: Memory) -> bool:
+def _is_long(memory: Memory) -> bool:
     return len(memory.text) > _LONG_CHARS
 
 
