@@ -25,7 +25,7 @@ def is_marked_label(line: str) -> bool:
 
 
 def announces(line: str) -> bool:
-    """`Never:` or `**Never**`: the line says itself that something follows."""
+    """Whether the form of a line, as in `Never:` or `**Never**`, shows that it labels what follows."""
     line = line.strip()
     bold = line.startswith("**") and line.endswith("**") and line.count("**") == 2
     return bold or ends_in_colon(line)

@@ -27,7 +27,7 @@ _LAYOUT_TAGS = ("details", "div", "p", "br", "hr", "center", "section")  # they 
 Context = tuple[Block, ...]  # the headings, labels, tags and lead-ins that something stands under, outermost first
 
 _AFTERTHOUGHT = r"(?i)\**(?:why|how to apply|rationale|理由)\**[:：]"
-_NESTING = 8  # of lead-ins, and of lists in lists; nobody means a label to reach through more
+_NESTING = 8  # of lead-ins, and of lists in lists; nobody means a label to apply through more
 
 
 class _Section(NamedTuple):
@@ -189,7 +189,7 @@ def passage_of(lines: Sequence[str], block: Block, context: Context) -> Passage:
 
 
 def placed(lines: Sequence[str], found: Sequence[Passage]) -> dict[Block, Context]:
-    """What each block, step and label of the passages stands under, once it is taken out of its passage."""
+    """The context of each single block, step and label. It includes the lead-ins inside the block's own passage."""
     contexts = {block: each.context[:at] for each in found for at, block in enumerate(each.context)}
     for passage in found:
         lead_in: Context = ()

@@ -1,4 +1,4 @@
-"""Other tools' memory files as memories, and the way back from changes to those files."""
+"""Files outside the store as memories, so that they can be consolidated and the result written back to them."""
 
 from collections.abc import Sequence
 from dataclasses import replace

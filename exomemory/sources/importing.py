@@ -114,7 +114,7 @@ def _read(path: Path, exclude: Sequence[str]) -> Iterator[_Read]:
     if layout.is_store(path):
         memories, problems = reading.read_store(path)
         yield _Read(reading.as_notes(memories), [], {}, problems, [])
-    else:  # no name holds a piece, so its text is freed before its notes are saved
+    else:  # a loop variable would keep each piece's whole text in memory while its notes are saved
         yield from starmap(_Read, map(attrgetter(*_Read._fields), pieces.read(path, exclude)))
 
 

@@ -37,7 +37,7 @@ def scope_globs(line: str) -> tuple[str, ...]:
 
 
 def beside_summary(line: str, summary: str, text: str) -> str:
-    """`line` without the names that only reword a file's description. Conditions and properties always stay."""
+    """`line` without the labels that only reword a file's description. Conditions and properties always stay."""
     first, labels, last = _split(line)
     # A short text may be shown in place of its summary, so it must say the same.
     shown = [_words(summary)] if len(text) > SUMMARY_CHARS else [_words(summary), _words(text)]

@@ -1,4 +1,4 @@
-"""What comes before every operation: taking in the changes of followed sources. With none, no file is opened."""
+"""Before every operation, reads what has changed in followed sources. If nothing has, no note is opened."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from exomemory.store import followed, layout
 from exomemory.store.state.readings import Readings
 from exomemory.workspace import Workspace
 
-# Another process may be taking in one edit, which is then about done. If it has more to read, the command goes on.
+# Another process may be reading one edit, which takes less than this. If it has more to read, the command goes on.
 _WAIT_SECONDS = 0.5
 _TOLD = 3  # of one source's files that cannot be read
 
@@ -23,7 +23,7 @@ def catch_up(work: Workspace) -> None:
     with _as_warning(work, "followed sources were not read"):
         ledger, found = _ledger_state(work), watches(work.ledger, work.project)
         moved = moved_auto_memory(work.ledger, work.project, found) and not switch.is_off(work)
-        if moved or _behind(work, found) or _abandoned(work, found):
+        if moved or _out_of_date(work, found) or _abandoned(work, found):
             try:
                 with locked(work.home, _WAIT_SECONDS):
                     # Another process may have done the work meanwhile.
@@ -41,7 +41,7 @@ def _ledger_state(work: Workspace) -> str:
     return layout.signature(work.ledger.path.stat()) if work.ledger.path.exists() else ""
 
 
-def _behind(work: Workspace, found: list[Watch]) -> list[Watch]:
+def _out_of_date(work: Workspace, found: list[Watch]) -> list[Watch]:
     after = last_bypassing_run(work.home) if found else 0
     return _switched_on(work, [w for w in found if w.has_changed or (w.last and w.last.after != after)])
 
@@ -67,7 +67,7 @@ def _update_all(work: Workspace, found: list[Watch]) -> list[Watch]:
         if moved:
             follow.follow_instead(work, *moved)
             found = watches(work.ledger, work.project)
-    retired = {key for watch in _behind(work, found) for key in _update(work, watch)}
+    retired = {key for watch in _out_of_date(work, found) for key in _update(work, watch)}
     # A note that two files hold is one memory. If it has left one of them, the other must now supply it.
     waiting = [w for w in found if w.last and any(not retired.isdisjoint(ids) for ids in w.last.repeats.values())]
     for watch in _switched_on(work, waiting):
@@ -80,16 +80,18 @@ def _update(work: Workspace, watch: Watch, retired: Collection[str] = ()) -> set
     with _as_warning(work, f"the changes of {watch.path} were not taken in"):
         changes = changed(work, watch, retired=retired)
         if changes.names is not None and not changes.names:
-            watch.note(work.ledger, changes.now)
+            watch.save_reading(work.ledger, changes.now)
             return set()
-        from exomemory.sources.following.update import update_unasked  # the parsers are slow to import
+        from exomemory.sources.following.update import update_without_model  # the parsers are slow to import
 
         try:
-            return update_unasked(work, watch, changes)
+            return update_without_model(work, watch, changes)
         except ExomemoryError as error:
             if error.code != "conflict":
                 raise
-        return update_unasked(work, watch, changes)  # another command changed a memory while its file was being read
+        return update_without_model(
+            work, watch, changes
+        )  # another command changed a memory while its file was being read
     return set()
 
 

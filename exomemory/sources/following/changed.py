@@ -1,4 +1,7 @@
-"""Which files of a source must be read again: those with other bytes, and those whose memories were changed."""
+"""Which files of a source must be read again: those with other bytes, and those whose memories were changed.
+
+This is apart from `watch` so that hooks need not load it.
+"""
 
 import os
 import time
@@ -16,7 +19,7 @@ from exomemory.store.state.readings import SourceReading
 from exomemory.workspace import Workspace
 
 COMMAND = "catch-up"
-_BYPASSING = ("sync", "undo", "restore", "unfollow")  # they change followed memories without asking the files
+_BYPASSING = ("sync", "undo", "restore", "unfollow")  # they change followed memories while the files stay the same
 
 
 class Changed(NamedTuple):
@@ -27,11 +30,12 @@ class Changed(NamedTuple):
 
 
 def last_bypassing_run(home: Path) -> int:
+    """The number of the last run that may have changed followed memories while their files stayed the same."""
     return max((run.number for run in run_names.names(home) if run.command in _BYPASSING), default=0)
 
 
 def changed(work: Workspace, watch: Watch, *, retired: Collection[str] = (), whole: bool = False) -> Changed:
-    """`retired` are the ids of memories that have just left, which may have stood for notes of this source too."""
+    """`retired` are the ids of memories that were just archived. A note here that repeated one needs its own now."""
     last, after, signatures = watch.last, last_bypassing_run(work.home), watch.signatures
     time.sleep(layout.CLOCK_TICK_NS / 1e9)  # a second save within the tick of the first would keep its signature
     before, signed = (last.digests, last.signatures) if last and last.version == VERSION else ({}, {})
@@ -47,7 +51,7 @@ def changed(work: Workspace, watch: Watch, *, retired: Collection[str] = (), who
     )
     if not last:
         return Changed(now, None)
-    runs = _since(work, last.after)
+    runs = _bypassing_runs_since(work, last.after)
     if whole or watch.needs_whole_reading or not before or runs.files is None:
         return Changed(now, None, runs.revived, runs.undid)
     names = {name for name, digest in fresh.items() if digest != before.get(name)} | (before.keys() - signatures.keys())
@@ -70,7 +74,7 @@ def digests(watch: Watch, names: Iterable[str]) -> dict[str, str]:
 
 
 class _Runs(NamedTuple):
-    """What some runs did."""
+    """What the runs of the `_BYPASSING` commands did."""
 
     ids: set[str]  # of the memories that they changed
     files: set[str] | None  # the last part of those memories' sources, since another machine's path differs. None: any
@@ -78,7 +82,7 @@ class _Runs(NamedTuple):
     undid: bool
 
 
-def _since(work: Workspace, after: int) -> _Runs:
+def _bypassing_runs_since(work: Workspace, after: int) -> _Runs:
     runs = run_names.names(work.home)
     if not (later := [run for run in runs if run.number > after and run.command in _BYPASSING]):
         return _Runs(set(), set(), set(), False)

@@ -12,7 +12,7 @@ from exomemory.note import Contents, Note
 from exomemory.sources import reading
 from exomemory.sources.following.watch import Watch
 from exomemory.sources.formats import detect
-from exomemory.sources.formats.markdown.folder import Folder, LastReading, Seen
+from exomemory.sources.formats.markdown.folder import Folder, LastReading, SeenPage
 from exomemory.sources.formats.paths import PassedOver, is_gone, leads_out
 from exomemory.sources.formats.source import Source
 from exomemory.store import layout
@@ -24,7 +24,7 @@ from exomemory.text.secrets import mask
 
 @dataclass
 class SourceFiles:
-    """Each is known by its real path."""
+    """What was read of a source. Each file is known by its real path."""
 
     notes: dict[str, list[Note]] = field(default_factory=dict)
     contents: dict[str, Contents] = field(default_factory=dict)
@@ -33,16 +33,18 @@ class SourceFiles:
     is_partial: bool = False  # some of its records cannot be read, and must not seem deleted
     passed_over: list[PassedOver] = field(default_factory=list)
     unchanged: set[str] = field(default_factory=set)  # the names of a folder's pages that need no reading
-    earlier: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what the last reading noted of its pages
-    closed: Collection[str] = ()  # those of `earlier` that were not opened
-    opened: dict[str, tuple[str, Seen]] = field(default_factory=dict)  # the same of those that were read, by real path
+    earlier: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # what the last reading recorded of its pages
+    unopened: Collection[str] = ()  # those of `earlier` that were not opened
+    opened: dict[str, tuple[str, SeenPage]] = field(
+        default_factory=dict
+    )  # the same of those that were read, by real path
 
     def pages_without(self, erased: Collection[str]) -> dict[str, Sequence[Any]] | None:
-        """What to note of the folder's pages, or None if that stays as it is. One that is left out is always read.
+        """What to record about the folder's pages, or None if nothing differs. A page with no record is always read.
 
         An index line goes into the ledger only if it holds no secret, and is not about an erased note.
         """
-        pages = {name: self.earlier[name] for name in self.closed}
+        pages = {name: self.earlier[name] for name in self.unopened}
         for path, (name, seen) in self.opened.items():
             said = "\n".join(part for line in seen.listing or () for part in line)
             if path in self.contents and path not in erased and not mask(said).kinds:
@@ -84,7 +86,7 @@ def read(watch: Watch, changed: Collection[str] | None = None, last: SeenPages |
     _list_unread(files, repository)
     for note, holder in zip(notes, holders, strict=True):
         if note.status is Status.ACTIVE and holder in files.contents:
-            files.notes.setdefault(holder, []).append(_plain(note, watch, holder))
+            files.notes.setdefault(holder, []).append(_as_followed(note, watch, holder))
     return files
 
 
@@ -96,11 +98,11 @@ def _read_folder(watch: Watch, files: SourceFiles, changed: Collection[str] | No
         files.earlier = last.pages
         unchanged = {page for page, name in under.items() if page in last.pages and name not in changed}
         known = LastReading(
-            {page: Seen(*seen) for page, seen in last.pages.items()}, unchanged, under.keys() - unchanged
+            {page: SeenPage(*seen) for page, seen in last.pages.items()}, unchanged, under.keys() - unchanged
         )
     folder = Folder(root, Path(watch.root) if watch.root else None, known, watch.source.exclude)
     source, seen = detect.read_changes(folder)
-    files.closed, files.unchanged = folder.closed, {under[page] for page in folder.closed}
+    files.unopened, files.unchanged = folder.unopened, {under[page] for page in folder.unopened}
     files.opened = {folder.pages[page].source: (page, each) for page, each in seen.items()}
     return source
 
@@ -131,8 +133,8 @@ def _check(path: Path, repository: Path | None) -> None:
             raise InputError("link_leads_out", message)
 
 
-def _plain(note: Note, watch: Watch, file: str) -> Note:
-    """An exported note names its id, project, use and origin. In a followed file it has no say in those."""
+def _as_followed(note: Note, watch: Watch, file: str) -> Note:
+    """An exported note states its id, project, use and origin. In a followed file those are ignored."""
     return replace(
         note,
         source=clean(file),

@@ -20,7 +20,7 @@ _FEW = 3
 _AT_ONCE_SECONDS = 3600  # a tool that tidies deletes one file at a time, with catch-ups in between
 
 
-def note_loss(ledger: Ledger, watch: Watch, run: str | None, made: "Sequence[Change]") -> None:
+def record_loss(ledger: Ledger, watch: Watch, run: str | None, made: "Sequence[Change]") -> None:
     """Count what a catch-up archived. What it brought back, as on a return to a branch, no longer counts."""
     if not run:
         return

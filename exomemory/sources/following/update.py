@@ -137,12 +137,14 @@ class SourceUpdate:
         changes = [each.change(memory) for each, memory in zip(matching.arrivals, stamped, strict=True)]
         departures, merged = self._departures(matching)
         changes += [*matching.changes, *self._adoptions(matching, [*changes, *departures])]
-        changes = [change for change in (*map(self._owning, changes), *departures) if change.before != change.after]
+        changes = [
+            change for change in (*map(self._marked_as_followed, changes), *departures) if change.before != change.after
+        ]
         commit = labelling.save(command, Plan(changes, proposals.undeclined(work, merged)), run)
         self._tell(matching, commit.applied)
         if commit.stale:
             raise ExomemoryError("conflict", "some of its memories changed meanwhile; the next command tries again")
-        self._note_reading(matching)
+        self._save_reading(matching)
         return commit._replace(run=commit.run or run)
 
     def _departures(self, matching: Matching) -> tuple[list[Change], list[Change]]:
@@ -163,8 +165,8 @@ class SourceUpdate:
                 if old.active and old.id not in touched and line_keys(old.text) in held:
                     yield Change.update(Op.UPDATE, old, because("follows_file"), JudgedBy.RULES, source=file)
 
-    def _owning(self, change: Change) -> Change:
-        """`change`, with the memory that it leaves active marked as this source's."""
+    def _marked_as_followed(self, change: Change) -> Change:
+        """`change`, with each memory that is active afterwards marked as belonging to this source."""
         source, before = self._watch.source, {old.id: old for old in change.before}
 
         def owned(new: Memory) -> Memory:
@@ -195,13 +197,13 @@ class SourceUpdate:
         return replace(memory, fixed=fixed, **values) if changed else memory
 
     def _is_same_file(self, old: str | None, new: str | None) -> bool:
-        """Whether `old` may stand. Otherwise two worktrees, or two machines, would rewrite every memory in turn."""
+        """Whether a memory may keep its `old` path. If not, two worktrees or machines would rewrite it in turn."""
         if not old or self._names.get(old) != self._names.get(new or ""):
             return False
         roots = self._watch.last.roots if self._watch.last else []
         return not is_gone(old) or not any(root and Path(old).is_relative_to(root) for root in roots)
 
-    def _note_reading(self, matching: Matching) -> None:
+    def _save_reading(self, matching: Matching) -> None:
         watch, now, ledger = self._watch, self._changed.now, self._work.ledger
         known = set(self._names.values())
         unread, skipped = list[str](), list[str]()
@@ -213,7 +215,7 @@ class SourceUpdate:
         repeats = {name: list(ids) for name, ids in now.repeats.items() if name not in read}
         for arrival, twin in matching.repeats:
             repeats.setdefault(self._names[arrival.draft.source or ""], []).append(twin.id)
-        imported = watch.sign(read - now.signatures.keys())  # by `@path`, and not seen before
+        imported = watch.signatures_of(read - now.signatures.keys())  # by `@path`, and not seen before
         now = now._replace(
             signatures=imported | now.signatures,
             digests={**digests(watch, imported), **now.digests},
@@ -226,7 +228,7 @@ class SourceUpdate:
         erased = {watch.file(self._names[each.draft.source or ""]) for each in matching.erased}
         pages = self._files.pages_without(erased)
         with ledger.transaction():
-            watch.note(ledger, now)
+            watch.save_reading(ledger, now)
             if pages is not None:
                 FolderPages(ledger).put({watch.source.key: SeenPages(pages)})
 
@@ -249,18 +251,18 @@ class SourceUpdate:
             work.notices.append(Notice("file_prevails", message))
 
 
-def update_unasked(work: Workspace, watch: Watch, changed: Changed) -> set[str]:
-    """With no model: a judge labels what is new later. Returns the ids of the memories that were retired."""
+def update_without_model(work: Workspace, watch: Watch, changed: Changed) -> set[str]:
+    """A judge labels what is new later. Returns the ids of the memories that were retired."""
     told = watch.last.skipped if watch.last else []
     try:
         update = SourceUpdate(work, watch, changed)
     except InputError as error:  # noted, so that it is reported without being read again until it changes
-        watch.note(work.ledger, changed.now._replace(unread=[error.message], skipped=[], digests={}))
+        watch.save_reading(work.ledger, changed.now._replace(unread=[error.message], skipped=[], digests={}))
         return set()
     commit = update.save(COMMAND, Labelling(work, Chain()))
     if untold := [reason for reason in (watch.last.skipped if watch.last else ()) if reason not in told]:
         work.notices.append(Notice("bad_record", untold[0]))
-    news.note_loss(work.ledger, watch, commit.run, commit.applied)
+    news.record_loss(work.ledger, watch, commit.run, commit.applied)
     return {memory.id for change in commit.applied for memory in change.after if not memory.active}
 
 

@@ -74,11 +74,11 @@ class Watch:
     def signatures(self) -> dict[str, str]:
         """Of its files, and of those that they have imported, by name."""
         files, unlisted = self.walked
-        return dict.fromkeys(unlisted, UNREADABLE) | self.sign(
+        return dict.fromkeys(unlisted, UNREADABLE) | self.signatures_of(
             {*files, *(self.last.names.values() if self.last else ())}
         )
 
-    def sign(self, names: Iterable[str]) -> dict[str, str]:
+    def signatures_of(self, names: Iterable[str]) -> dict[str, str]:
         found = {}
         itself = self.folder and self.name(str(self.folder))  # another store's notes name its folder
         for name in names:
@@ -104,7 +104,7 @@ class Watch:
             return False
         return self.needs_whole_reading or bool(self.last and self.signatures != self.last.signatures)
 
-    def note(self, ledger: Ledger, reading: SourceReading) -> None:
+    def save_reading(self, ledger: Ledger, reading: SourceReading) -> None:
         """Record that the source has been read."""
         self.last = Readings(ledger).change(self.source.key, self.last, reading)
 

@@ -1,1 +1,4 @@
-"""Other tools' memory files, in and out. Nothing here writes a file, and nothing is imported: hooks pass through."""
+"""Other tools' memory files, read as notes and rendered again. Nothing here writes a file.
+
+Start at `detect.read`, which picks the format. This file imports nothing, because hooks load `paths`.
+"""

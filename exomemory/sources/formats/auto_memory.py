@@ -112,7 +112,7 @@ def index_line(mark: str, name: str, label: str, hook: str) -> str:
     return f"{mark}[{label}]({written}) — {hook}\n"
 
 
-class _Listing(NamedTuple):
+class _IndexEntry(NamedTuple):
     index_name: str
     passage: Passage
     pointer: Pointer
@@ -135,7 +135,7 @@ def role_of(page: MarkdownFile) -> str:
 
 
 def _roles(folder: Folder) -> dict[str, str]:
-    unread = {name: seen.role for name, seen in folder.closed.items()}
+    unread = {name: seen.role for name, seen in folder.unopened.items()}
     return unread | {name: role_of(page) for name, page in folder.pages.items()}
 
 
@@ -143,15 +143,15 @@ class AutoMemory(MarkdownSource):
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._index_name = _find_index(folder)
-        self._listings: dict[str, list[_Listing]] = defaultdict(list)
+        self._entries: dict[str, list[_IndexEntry]] = defaultdict(list)
         # MEMORY.md counts even with no link in it, or a new index would be written over its notes.
         self._index_names = [
             name for name, role in _roles(folder).items() if role == "index" or name == self._index_name
         ]
         self._index_names.sort(key=lambda name: (name != self._index_name, name.split("/")))  # the one in use is first
         self._indexes: dict[str, Outline] = {}
-        self._indexes_stand = self._only_topics_changed()
-        if not self._indexes_stand:
+        self._indexes_unchanged = self._only_topics_changed()
+        if not self._indexes_unchanged:
             self._read_indexes()
         documents = {name: self._indexes.get(name) or self._document(name) for name in folder.pages}
         super().__init__("auto-memory", folder.root, documents, folder)
@@ -181,39 +181,41 @@ class AutoMemory(MarkdownSource):
         folder = self._folder
         folder.open(self._index_names)
         for name in filter(folder.pages.__contains__, self._index_names):
-            self._indexes[name] = Outline(folder.pages[name], folder.file_name(name), skip=partial(self._take, name))
-        relisted = (name for name, seen in folder.closed.items() if self._listing(name) != (seen.listing or [[]]))
+            self._indexes[name] = Outline(
+                folder.pages[name], folder.file_name(name), skip=partial(self._claim_index_line, name)
+            )
+        relisted = (name for name, seen in folder.unopened.items() if self._listing(name) != (seen.listing or [[]]))
         folder.open(relisted)
 
     def listing(self, name: str) -> Listing | None:
         """What the indexes say of a page that was read. None unless it is one note."""
-        if self._indexes_stand:
+        if self._indexes_unchanged:
             return self._folder.seen[name].listing
-        listed = name in self._listings and self._is_topic(name)
+        listed = name in self._entries and self._is_topic(name)
         one_note = name not in self._index_names and (listed or is_one_note(self._folder.pages[name]))
         return self._listing(name) if one_note else None
 
     def _listing(self, name: str) -> Listing:
-        listings = self._listings.get(name, [])
-        headings = [heading for listing in listings for heading in self._headings_above(listing)]
-        return [headings, *([listing.pointer.label, listing.pointer.hook] for listing in listings)]
+        entries = self._entries.get(name, [])
+        headings = [heading for entry in entries for heading in self._headings_above(entry)]
+        return [headings, *([entry.pointer.label, entry.pointer.hook] for entry in entries)]
 
     def _document(self, name: str) -> Document:
         page, file_name = self._folder.pages[name], self._folder.file_name(name)
         headings, *lines = self.listing(name) or [[]]
         return NoteFile(page, file_name, lines, headings) if lines else document_of(page, file_name)
 
-    def _headings_above(self, listing: _Listing) -> Iterator[str]:
+    def _headings_above(self, entry: _IndexEntry) -> Iterator[str]:
         """Without the index's own title, or those of other indexes that were pasted into it."""
-        page = self._folder.pages[listing.index_name]
-        for block in listing.passage.context:
+        page = self._folder.pages[entry.index_name]
+        for block in entry.passage.context:
             text = label(page.lines, block)
             if not (block.level == 1 and (text == page.heading or _INDEX_TITLE.search(text))):
                 yield text
 
     def _is_topic(self, name: str) -> bool:
         """Whether a file that an index lists is one note. Without frontmatter, a page of bullets is many."""
-        if (seen := self._folder.closed.get(name)) and seen.listing:
+        if (seen := self._folder.unopened.get(name)) and seen.listing:
             return True
         self._folder.open([name])
         if (page := self._folder.pages.get(name)) is None or is_one_note(page):
@@ -222,7 +224,7 @@ class AutoMemory(MarkdownSource):
         bullets = sum(passage.bullet for passage in found)
         return bool(found) and len(page.file.text) <= NOTE_CHARS and bullets * 2 <= max(len(found), 2)
 
-    def _take(self, index: str, passage: Passage) -> bool:
+    def _claim_index_line(self, index: str, passage: Passage) -> bool:
         """A line that points to a note belongs to that note, even a deleted one. Any other is a note itself."""
         found = pointers(passage)
         if not found:
@@ -233,7 +235,7 @@ class AutoMemory(MarkdownSource):
         for pointer, name in zip(found, names, strict=True):
             own_line = passage.bullet and len(found) == 1 and not LINK.search(pointer.hook)
             if name:
-                self._listings[name].append(_Listing(index, passage, pointer, own_line))
+                self._entries[name].append(_IndexEntry(index, passage, pointer, own_line))
         return True
 
     def _belongs(self, index: str, pointer: Pointer, name: str | None) -> bool:
@@ -258,11 +260,11 @@ class AutoMemory(MarkdownSource):
             if not isinstance(document, NoteFile) or not document.notes:
                 continue
             memory, stem = outcomes[name][0], document.page.path.stem
-            listings = [listing for listing in self._listings.get(name, []) if listing.index_name == index_name]
-            own_lines = [listing for listing in listings if listing.own_line]
+            entries = [entry for entry in self._entries.get(name, []) if entry.index_name == index_name]
+            own_lines = [entry for entry in entries if entry.own_line]
             if memory is None:
-                removed += [listing.passage for listing in own_lines]
-            elif name not in linked and not listings:
+                removed += [entry.passage for entry in own_lines]
+            elif name not in linked and not entries:
                 added.append(index_line("- ", name, document.page.title or stem, document.described(memory)))
             elif index and memory.text != document.notes[0].text:
                 for _, passage, pointer, _ in own_lines:

@@ -13,13 +13,13 @@ from exomemory.sources.formats.jsonl import JsonFile, JsonLines
 from exomemory.sources.formats.markdown.folder import (
     Folder,
     MarkdownSource,
-    Seen,
+    SeenPage,
     may_import,
     read_documents,
     why_no_note,
 )
 from exomemory.sources.formats.markdown.markdown_file import MarkdownFile, NoNote
-from exomemory.sources.formats.markdown.properties import CLINE_FILES, RULE_FILES, FileName, role
+from exomemory.sources.formats.markdown.properties import CLINE_FILES, RULE_FILES, FileName, name_key
 from exomemory.sources.formats.paths import JSON_LINES_SUFFIXES, JSON_SUFFIXES, MARKDOWN_SUFFIXES
 from exomemory.sources.formats.source import Source, TextFile
 from exomemory.transcripts.lines import is_transcript
@@ -41,7 +41,7 @@ def read(path: Path, *, follow_imports: bool = True, exclude: Sequence[str] = ()
     if file.binary:
         raise _unknown(path, "it is not a text file")
     suffix = path.suffix.lower()
-    if suffix in MARKDOWN_SUFFIXES or role(path.stem) in RULE_FILES or suffix[1:] in RULE_FILES:
+    if suffix in MARKDOWN_SUFFIXES or name_key(path.stem) in RULE_FILES or suffix[1:] in RULE_FILES:
         return _read_markdown(file, follow_imports)
     if suffix in JSON_SUFFIXES or re.match(r"\s*+\[?\s*+\{", file.text):
         return _read_json(file)
@@ -50,10 +50,10 @@ def read(path: Path, *, follow_imports: bool = True, exclude: Sequence[str] = ()
     raise _unknown(path, "it is neither Markdown nor JSON")
 
 
-def read_changes(folder: Folder) -> tuple[Source, dict[str, Seen]]:
-    """The pages of a folder that has to be read again, and what to note of those for the next time.
+def read_changes(folder: Folder) -> tuple[Source, dict[str, SeenPage]]:
+    """The notes of the pages that `folder` has opened, and what to record about those pages for the next reading.
 
-    A link, or a page that imports others, can change while its own bytes do not. It is not noted, and so always read.
+    A link, or a page that imports others, can change while its own bytes do not. It has no record, so is always read.
     """
     source = _read_folder(folder, follow_imports=True)
     return source, {
@@ -72,13 +72,13 @@ def _read_folder(folder: Folder, follow_imports: bool) -> Source:
             *(f"{path} is passed over ({reason})" for path, reason in folder.passed_over),
         ]
         raise _unknown(folder.root, left[0] if left else "there is no Markdown file in it")
-    cline = len({role(name.rpartition(".")[0]) for name in folder.names if "/" not in name} & CLINE_FILES) >= 2
+    cline = len({name_key(name.rpartition(".")[0]) for name in folder.names if "/" not in name} & CLINE_FILES) >= 2
     format = "cline" if cline else "auto-memory" if is_auto_memory(folder) else "notes"
-    folder.open([name for name, seen in folder.closed.items() if seen.format != format])
+    folder.open([name for name, seen in folder.unopened.items() if seen.format != format])
     if format == "auto-memory":
         return AutoMemory(folder)
     pages = {name: (page, folder.file_name(name)) for name, page in folder.pages.items()}
-    documents = read_documents(folder.root, pages, follow=follow_imports, was_read=folder.is_closed)
+    documents = read_documents(folder.root, pages, follow=follow_imports, was_read=folder.is_unopened)
     documents |= {name: NoNote(page, reason) for name, page in folder.pages.items() if (reason := why_no_note(page))}
     return MarkdownSource(format, folder.root, documents, folder)
 

@@ -85,7 +85,7 @@ def ignored_folders(root: Path, names: Iterable[str]) -> Collection[str]:
     None are if it ignores `root` itself, which the user named, or if `root` is an auto-memory folder.
     """
     parents = {name.rpartition("/")[0] for name in names} - {""}
-    folders = {folder for parent in parents for folder in lineage(parent)}
+    folders = {folder for parent in parents for folder in _path_prefixes(parent)}
     if not folders or (root.name == "memory" and os.path.isfile(root / "MEMORY.md")):
         return ()
     from exomemory import git
@@ -97,7 +97,7 @@ def ignored_folders(root: Path, names: Iterable[str]) -> Collection[str]:
     return () if "./" in answer else {folder.removeprefix("./") for folder in answer}
 
 
-def lineage(name: str) -> list[str]:
+def _path_prefixes(name: str) -> list[str]:
     """`a`, `a/b` and `a/b/c`, for `a/b/c`."""
     parts = name.split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
@@ -108,7 +108,7 @@ def is_read_with(path: Path, root: Path, exclude: Sequence[str]) -> bool:
     if path == root or not is_walked(path, root):
         return path == root
     name, top = path.relative_to(root).as_posix(), len(os.path.join(root, ""))
-    steps = [root / step for step in lineage(name)]
+    steps = [root / step for step in _path_prefixes(name)]
     if any(_why_passed_over(str(step), top, exclude) for step in steps):
         return False
     is_generated = any(os.path.isfile(step / mark) for step in steps for mark in _GENERATED)

@@ -24,13 +24,7 @@ def read(path: Path, exclude: Sequence[str] = ()) -> Iterator[Source]:
     """An input of ordinary size is one piece. Raises InputError before the first if the whole is over a limit."""
     path = path.absolute()
     try:
-        pieces = (
-            _of_export(path, exclude)
-            if os.path.isdir(path)
-            else _of_records(path)
-            if os.path.isfile(path)
-            else iter(())
-        )
+        pieces = _of_export(path, exclude) if os.path.isdir(path) else _of_records(path)
         yield next(pieces, None) or detect.read(path, exclude=exclude)
         yield from pieces
     except OSError as cause:
@@ -48,6 +42,9 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _of_records(path: Path) -> Iterator[Source]:
+    """Gives nothing unless `path` is a large file of JSON Lines."""
+    if not os.path.isfile(path):
+        return
     size = path.stat().st_size
     _check_size(path, size)
     with path.open("rb") as file:
@@ -79,7 +76,7 @@ def _piece(path: Path, lines: list[bytes], before: int) -> Source:
 
 
 def _of_export(root: Path, exclude: Sequence[str]) -> Iterator[Source]:
-    """Each file of an export stands alone, which those of other folders do not."""
+    """Gives nothing unless `root` is a large export. In other folders, one file may affect how another is read."""
     paths = sorted(filter(os.path.isfile, walk_markdown(root, exclude=exclude)))
     sizes = list(map(os.path.getsize, paths))
     is_large = sum(sizes) > _PIECE_BYTES or len(paths) > _PIECE_NOTES

@@ -21,7 +21,7 @@ from exomemory.text.normalise import repeat_key
 from exomemory.text.secrets import holds_mask, mask
 from exomemory.trigger import MOST_TRIGGERS
 
-_CUT_NOTES = 20  # that a stray `<!--` is looked for across
+_CUT_NOTES = 20  # the most notes that one stray `<!--` is assumed to have swallowed
 
 # Releases have differed in what they take for a comment, so lines are compared without anything that looks like one.
 _COMMENT = re.compile(r"(?m)<!--(?s:(?!<!--).)*?-->|^%%(?s:(?!%%).)*+%%[ \t]*+$|(?<!\S)%%(?:(?!%%).)*+%%")
@@ -91,7 +91,7 @@ def compare(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Conte
             result.arrivals.append(Arrival(note, draft, (old,) if old else ()))
         elif old.active or _left_with_its_line(old, by_id, paired):
             standing[at] = _refreshed(note, draft, old)
-    # A memory that was merged or shortened out of notes which are still there speaks for them.
+    # A memory that was made by merging or shortening notes has not left the file while those notes are still there.
     heirs = {_last_heir(old, by_id).id for at, old in pairs.items() if at not in standing}
     unpaired = [old for old in earlier if old.active and old.id not in paired and old.id not in heirs]
     if contents.is_one_note and (standing or result.arrivals):
@@ -105,7 +105,7 @@ def compare(notes: Sequence[Arrival], earlier: Sequence[Memory], contents: Conte
             result.changes.append(replace(change, before=(*change.before, pairs[0])))
     result.changes += [_update(pairs[at], new) for at, new in standing.items() if new != pairs[at]]
     if unpaired:
-        _settle(unpaired, notes, contents, result)
+        _sort_unpaired(unpaired, notes, contents, result)
     return result
 
 
@@ -115,23 +115,23 @@ def retirement(old: Memory) -> Change:
 
 
 def is_retirement(change: Change) -> bool:
-    """Its status tells it from what the user forgot, which must not come back with its line."""
+    """Whether `retirement` made it. What the user forgot has another status, and must not return with its line."""
     return change.op is Op.FORGET and change.after[0].status is Status.SUPERSEDED
 
 
 def _says_all_of(draft: Memory, old: Memory) -> bool:
-    return set(line_keys(old.text)) <= set(line_keys(draft.text)) and _only_gains(draft, old)
+    return set(line_keys(old.text)) <= set(line_keys(draft.text)) and _keeps_context(draft, old)
 
 
 def _says_the_same(draft: Memory, old: Memory) -> bool:
-    return repeat_key(draft.text) == repeat_key(old.text) and _only_gains(draft, old)
+    return repeat_key(draft.text) == repeat_key(old.text) and _keeps_context(draft, old)
 
 
 def _was_edited(draft: Memory, old: Memory) -> bool:
     """Whether the user gave `old` another text or title, while its note stayed as it was."""
     if draft.text != old.text and line_keys(mask(old.text).text) != line_keys(draft.text):
         return not _fills_masks(draft, old)
-    same_note = old.id == draft.id and "title" in draft.fixed and not _only_gains(draft, old)
+    same_note = old.id == draft.id and "title" in draft.fixed and not _keeps_context(draft, old)
     return same_note and not context_parts(draft.title) <= context_parts(old.title)
 
 
@@ -144,7 +144,7 @@ def _last_heir(memory: Memory, by_id: dict[str, Memory]) -> Memory:
 
 
 def _left_with_its_line(old: Memory, by_id: dict[str, Memory], paired: set[str]) -> bool:
-    """Whether an archived memory gave way only to another version of its file, which has now gone in its turn."""
+    """Whether `old` was archived only because its file changed, so that it may return now that its line has."""
     heir = _last_heir(old, by_id)
     retired = heir.status is Status.SUPERSEDED and heir.replaced_by is None
     return retired if heir is old else (heir.active or retired) and not heir.derived and heir.id not in paired
@@ -176,7 +176,7 @@ def _refreshed(note: Note, draft: Memory, old: Memory) -> Memory:
 
 
 def _dated(note: Note, draft: Memory, old: Memory) -> Memory:
-    """A file's date only ever makes an unchanged note older: a later one tells of some other line, or of a copy."""
+    """A file's date can only make an unchanged note older. A later date means that another line was edited."""
     day = note.date or min(filter(None, (old.date, draft.date)), default=None)
     if day == old.date:
         return old
@@ -234,7 +234,7 @@ def _with_labels_of(old: Memory, new: Memory) -> Memory:
     )
 
 
-def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents, result: Matching) -> None:
+def _sort_unpaired(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents, result: Matching) -> None:
     """Each memory that no note accounts for has left the file, is now part of another note, or is no note any more."""
     in_notes = {line for each in notes for line in line_keys(each.draft.text)}
     in_file = in_notes.union(line_keys(mask(contents.text).text))
@@ -246,7 +246,7 @@ def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents
         arrival = None if at is None else result.arrivals[at]
         if at is not None and arrival and in_file.issuperset(lines) and _regroups(arrival.draft, old, lines):
             result.arrivals[at] = arrival._replace(replaces=(*arrival.replaces, old))
-        elif (at := _whole_of(old, result.arrivals, marked)) is not None:
+        elif (at := _uncut_note(old, result.arrivals, marked)) is not None:
             result.arrivals[at] = result.arrivals[at]._replace(replaces=(*result.arrivals[at].replaces, old))
         elif in_file.issuperset(lines) and not (lines and in_notes.issuperset(lines)):
             result.leftovers.append(old)
@@ -254,8 +254,8 @@ def _settle(unpaired: list[Memory], notes: Sequence[Arrival], contents: Contents
             result.gone.append(old)
 
 
-def _whole_of(old: Memory, arrivals: Sequence[Arrival], marked: list[int]) -> int | None:
-    """The note of which `old` is a part, because a mark in its sentence was once taken to begin or end a comment."""
+def _uncut_note(old: Memory, arrivals: Sequence[Arrival], marked: list[int]) -> int | None:
+    """The position of the whole note, if `old` is what release 0.4.0 left of it after cutting at a comment mark."""
     for place, at in enumerate(marked):
         texts = [arrivals[each].draft.text for each in marked[place : place + _CUT_NOTES]]
         if _is_cut_from(old, texts) or _is_cut_from(old, [texts[0].rpartition("-->")[2]]):
@@ -264,8 +264,8 @@ def _whole_of(old: Memory, arrivals: Sequence[Arrival], marked: list[int]) -> in
 
 
 def _regroups(draft: Memory, old: Memory, lines: tuple[str, ...]) -> bool:
-    """The same line under another heading, or on another day, is another note."""
-    return lines != line_keys(draft.text) and _only_gains(draft, old)
+    """Whether the lines of `old` now form part of a different note, which has all the context that they had."""
+    return lines != line_keys(draft.text) and _keeps_context(draft, old)
 
 
 def _pair(notes: Sequence[tuple[Note, Memory]], earlier: Sequence[Memory]) -> dict[int, Memory]:
@@ -307,7 +307,7 @@ def _pair(notes: Sequence[tuple[Note, Memory]], earlier: Sequence[Memory]) -> di
 
 
 def _gained_context(note: Note, draft: Memory, old: Memory) -> bool:
-    return _only_gains(draft, old) and _same_day(note, draft, old, or_undated=True)
+    return _keeps_context(draft, old) and _same_day(note, draft, old, or_undated=True)
 
 
 def _moved_under_another_heading(note: Note, draft: Memory, old: Memory) -> bool:
@@ -320,7 +320,7 @@ def _same_day(note: Note, draft: Memory, old: Memory, *, or_undated: bool = Fals
     return day in (None, old.date) or (or_undated and old.stated_context[0] != draft.stated_context[0])
 
 
-def _only_gains(draft: Memory, old: Memory) -> bool:
+def _keeps_context(draft: Memory, old: Memory) -> bool:
     """Whether `draft` has all the context that `old` has."""
     if "title" not in old.fixed or set(old.title.split(" > ")) <= set(draft.title.split(" > ")):
         return True
@@ -346,10 +346,10 @@ def _fills_masks(draft: Memory, old: Memory) -> bool:
     for piece in middle:
         found = draft.text.find(piece, at) if at >= 0 else -1
         at = found + len(piece) if found >= 0 else -1
-    return at >= 0 and draft.text.endswith(last, at) and _only_gains(draft, old)
+    return at >= 0 and draft.text.endswith(last, at) and _keeps_context(draft, old)
 
 
-def without_comments(text: str) -> str:
+def without_comment_spans(text: str) -> str:
     return _COMMENT.sub("", text)
 
 
@@ -371,5 +371,5 @@ def _is_cut_from(old: Memory, texts: Sequence[str]) -> bool:
 
 def line_keys(text: str) -> tuple[str, ...]:
     """What each line says, whatever its indent, its mark and its comments."""
-    lines = without_comments(text).split("\n")
+    lines = without_comment_spans(text).split("\n")
     return tuple(filter(None, (repeat_key(_MARKS.sub("", line, count=1)) for line in lines)))

@@ -14,7 +14,7 @@ from exomemory.note import Contents
 from exomemory.pipeline.saving import drafting
 from exomemory.reasons import because
 from exomemory.sources.formats.paths import file_name, is_gone
-from exomemory.sources.matching.one_file import Arrival, Matching, compare, line_keys, without_comments
+from exomemory.sources.matching.one_file import Arrival, Matching, compare, line_keys, without_comment_spans
 from exomemory.store.index.database import Index
 from exomemory.store.index.indexer import repeat_digest
 from exomemory.store.index.selection import from_files, source_files
@@ -131,7 +131,7 @@ def _leave_out_erased(work: Workspace, given: Input, result: Matching) -> None:
     arrivals, result.arrivals = result.arrivals, []
     for each in arrivals:
         text, projects = each.draft.text, [*_projects(work, given, each)]
-        if erased.holds(text, projects) or erased.holds(without_comments(text), projects):
+        if erased.holds(text, projects) or erased.holds(without_comment_spans(text), projects):
             result.erased.append(each)
             result.gone += each.replaces
         else:

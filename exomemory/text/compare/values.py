@@ -85,7 +85,7 @@ _BOUND_ROWS = {
 _BOUNDS = {phrase: bound for bound, row in _BOUND_ROWS.items() for phrase in row.split("|")}
 _OPERATORS = {"≥": ">=", "≧": ">=", "≤": "<=", "≦": "<=", "≠": "!="} | {op: op for op in (">=", "<=", "!=", ">", "<")}
 _TRAILING = ("or ", "and ", "+", "以", "まで", "超", "を", "より", "未満")
-_BOUND_REACH = 24  # characters: the longest phrase, and a few words such as `is` or `は`
+_BOUND_CHARS = 24  # characters: the longest phrase, and a few words such as `is` or `は`
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _DAYS_AWAY = {
@@ -213,7 +213,7 @@ def _number(found: re.Match[str]) -> tuple[str, Decimal | None]:
 
 
 def _bounded(value: Value, found: re.Match[str], text: str) -> Value:
-    lead = text[max(found.start() - _BOUND_REACH, 0) : found.start()].lower().removesuffix("v")
+    lead = text[max(found.start() - _BOUND_CHARS, 0) : found.start()].lower().removesuffix("v")
     if before := _BEFORE.search(lead):
         bound = _OPERATORS.get(before["operator"]) or _BOUNDS[before["phrase"]]
         return value._replace(shown=before[0] + value.shown, bound=bound, operator=bool(before["operator"]))

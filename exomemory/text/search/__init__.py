@@ -1,1 +1,1 @@
-"""Text as search sees it: terms, queries and the days that they name."""
+"""Text as search sees it: the `terms` of a memory, those of a `query`, and the `periods` that a query names."""

@@ -90,8 +90,8 @@ _NEEDED = {
     (Sort.LOGIN, True): {Claim.ASSIGNED: (Grade.RANDOM, 20), Claim.STATED: (Grade.MIXED, 7)},
     (Sort.LOGIN, False): {Claim.STATED: (Grade.RANDOM, 8)},
 }
-_REACH = 80  # characters from a name to its value: a clause. It also keeps the search linear
-_REACH_WORDS = 12
+_NEAR_CHARS = 80  # characters from a name to its value: a clause. It also keeps the search linear
+_NEAR_WORDS = 12
 _QUOTED_CHARS = 130  # how far to look for the quote that closes a value
 _LONGEST = 4096
 _ROW_CHARS, _TABLE_CHARS = 300, 2000  # of a table, as much as is read for each name
@@ -134,7 +134,7 @@ def find(text: str, name: Name) -> list[Secret]:
 def _after(text: str, name: Name) -> Iterator[Value]:
     if not _has_room(text, name):
         return
-    for place, value in enumerate(islice(_values(text, name.end), _REACH_WORDS)):
+    for place, value in enumerate(islice(_values(text, name.end), _NEAR_WORDS)):
         if place and not value.quoted and is_one_word(value.text):
             continue  # most of prose, and a password only right after its name
         gap = text[name.end : value.start]
@@ -150,7 +150,8 @@ def _has_room(text: str, name: Name) -> bool:
     """Whether a word that is long enough follows. Most `key`s and `token`s of prose have none."""
     shortest = _shortest(name)
     return (
-        _takes_plain_words(name) or max(map(len, text[name.end : name.end + _REACH + shortest].split(" "))) >= shortest
+        _takes_plain_words(name)
+        or max(map(len, text[name.end : name.end + _NEAR_CHARS + shortest].split(" "))) >= shortest
     )
 
 
@@ -163,10 +164,10 @@ def _shortest(name: Name) -> int:
 
 
 def _values(text: str, start: int) -> Iterator[Value]:
-    pattern, reach = re.compile(_VALUE), start + _REACH
+    pattern, limit = re.compile(_VALUE), start + _NEAR_CHARS
     at = start + (text[start : start + 1] in "\"'")  # the quote that closes a quoted name
-    while match := pattern.search(text, at, reach + _QUOTED_CHARS):
-        if match.start() >= reach:
+    while match := pattern.search(text, at, limit + _QUOTED_CHARS):
+        if match.start() >= limit:
             return
         match = pattern.match(text, match.start(), match.start() + _LONGEST) or match
         group = match.lastgroup or ""
@@ -242,7 +243,7 @@ def _is_plain_password(text: str, name: Name, gap: str, value: Value) -> bool:
     if claim is Claim.ASSIGNED:
         in_name = text[name.start - 1 : name.start] == "_"
         is_given = unspaced or (ends and (in_name or link in ("=", ">", "")))
-        is_given = is_given and not re.search(_IN_CODE, text[max(0, name.start - _REACH) : name.start])
+        is_given = is_given and not re.search(_IN_CODE, text[max(0, name.start - _NEAR_CHARS) : name.start])
     else:
         is_given = word.islower() and (
             (link == "は" and rest.lstrip().startswith("です")) or (ends and bool(link) and _is_passphrase(word))
@@ -256,7 +257,7 @@ def _is_passphrase(word: str) -> bool:
 
 
 def _before(text: str, name: Name) -> Iterator[Value]:
-    start = max(0, name.start - _REACH)
+    start = max(0, name.start - _NEAR_CHARS)
     lead = text[start : name.start]
     if not name.sure or not any(word in lead[-32:] for word in (" is ", " as ", "が", "で")):
         return

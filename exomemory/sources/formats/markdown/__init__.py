@@ -1,1 +1,5 @@
-"""Markdown files as notes: lines make blocks, blocks make passages, and a file is one note or many."""
+"""Markdown files as notes. Start at `folder`.
+
+A `markdown_file` is either one note (`notefile`) or many (`outline`), and `properties` is what it says about them.
+`includes` is kept apart because hooks load it.
+"""

@@ -26,8 +26,8 @@ from exomemory.sources.formats.markdown.properties import (
     MANY_NOTES,
     FileName,
     is_decision_record,
+    name_key,
     properties,
-    role,
     stated_date,
 )
 from exomemory.sources.formats.paths import MARKDOWN_SUFFIXES, PassedOver, ignored_folders, leads_out, walk
@@ -40,8 +40,8 @@ Listing = list[list[str]]  # the headings above a note's index lines, then the l
 _DRAWINGS = ("tldraw-", "excalidraw-")  # the frontmatter keys of editors' drawing plugins start so
 
 
-class Seen(NamedTuple):
-    """What one reading of a folder notes about a page, so that the next need not open it while it is unchanged."""
+class SeenPage(NamedTuple):
+    """What one reading of a folder records about a page, so that the next need not open it while it is unchanged."""
 
     format: str  # of the folder
     title: str  # a digest
@@ -53,7 +53,7 @@ class Seen(NamedTuple):
 class LastReading(NamedTuple):
     """Lets a folder be read in part. Files are known by their paths under it."""
 
-    seen: Mapping[str, Seen]
+    seen: Mapping[str, SeenPage]
     unchanged: Collection[str]  # of those that were seen
     others: Collection[str]  # every other Markdown file that is there now
 
@@ -62,7 +62,7 @@ class Folder:
     """The Markdown pages under `root`, by name, and the names of its other files. Hidden ones are left out.
 
     Given the `repository` that it is in, no link that leads out of that is followed. Given the `last` reading, `pages`
-    holds only those that have changed, and those that are opened because a change bears on them.
+    holds only those that have changed or that a change affects, and the rest are `unopened`.
     """
 
     def __init__(
@@ -70,20 +70,20 @@ class Folder:
     ) -> None:
         self.root, self._repository = root, repository
         self.seen = last.seen if last else {}
-        self.closed = {name: self.seen[name] for name in last.unchanged} if last else {}
+        self.unopened = {name: self.seen[name] for name in last.unchanged} if last else {}
         self.pages: dict[str, MarkdownFile] = {}
         self.others: list[str] = []
         self.problems: list[Problem] = []
         self.passed_over: list[PassedOver] = []
-        names = self._not_ignored([*(last.others if last else self._walk(exclude)), *self.closed])
-        self.closed = {name: self.closed[name] for name in names if name in self.closed}
-        paths = sorted(self._readable(root / name for name in names if name not in self.closed))
+        names = self._not_ignored([*(last.others if last else self._walk(exclude)), *self.unopened])
+        self.unopened = {name: self.unopened[name] for name in names if name in self.unopened}
+        paths = sorted(self._readable(root / name for name in names if name not in self.unopened))
         # A link to another note is not a repeat of it: retiring the real file would lose both.
         seen = {path.resolve() for path in paths if not path.is_symlink()}
         size = lines = 0
         for path in paths:
             name = path.relative_to(root).as_posix()
-            alias = path.is_symlink() and (path.resolve() in seen or self.is_closed(path.resolve()))
+            alias = path.is_symlink() and (path.resolve() in seen or self.is_unopened(path.resolve()))
             seen.add(path.resolve())
             if path.suffix.lower() in MARKDOWN_SUFFIXES and not alias and (page := self._page(path)):
                 self.pages[name] = page
@@ -92,27 +92,27 @@ class Folder:
                 check_count(root, lines, "lines", FOLDER_LINES)
             elif not alias:
                 self.others.append(name)
-        self._titles = Counter([*map(_title, self.pages.values()), *(each.title for each in self.closed.values())])
-        self.open([name for name, each in self.closed.items() if each.shares_title != (self._titles[each.title] > 1)])
+        self._titles = Counter([*map(_title, self.pages.values()), *(each.title for each in self.unopened.values())])
+        self.open([name for name, each in self.unopened.items() if each.shares_title != (self._titles[each.title] > 1)])
 
     @property
     def names(self) -> list[str]:
         """Of all its pages, read or not."""
-        return [*self.pages, *self.closed]
+        return [*self.pages, *self.unopened]
 
     def open(self, names: Iterable[str]) -> None:
         """Read these pages after all, though they have not changed."""
         for name in sorted(names):
-            if self.closed.pop(name, None) and (page := self._page(self.root / name)):
+            if self.unopened.pop(name, None) and (page := self._page(self.root / name)):
                 self.pages[name] = page
 
-    def is_closed(self, real: Path) -> bool:
+    def is_unopened(self, real: Path) -> bool:
         root = self.root.resolve()
-        return real.is_relative_to(root) and real.relative_to(root).as_posix() in self.closed
+        return real.is_relative_to(root) and real.relative_to(root).as_posix() in self.unopened
 
-    def as_seen(self, name: str, format: str, role: str, listing: Listing | None) -> Seen:
+    def as_seen(self, name: str, format: str, role: str, listing: Listing | None) -> SeenPage:
         title = _title(self.pages[name])
-        return Seen(format, title, self._titles[title] > 1, role, listing)
+        return SeenPage(format, title, self._titles[title] > 1, role, listing)
 
     def file_name(self, name: str) -> FileName:
         return FileName.in_folder(name, shares_title=self._titles[_title(self.pages[name])] > 1)
@@ -204,7 +204,7 @@ class MarkdownSource(Source):
 
 
 def is_one_note(page: MarkdownFile) -> bool:
-    if role(page.path.stem) in MANY_NOTES:
+    if name_key(page.path.stem) in MANY_NOTES:
         return bool(page.title)
     return page.front_matter is not None or is_decision_record(page)
 
@@ -219,7 +219,7 @@ def why_no_note(page: MarkdownFile) -> str:
     if any(key.startswith(_DRAWINGS) for key in front_matter.fields):
         return "a drawing"
     worded = list(islice((line for line in page.lines[page.body :] if re.search(r"\w", line)), 2))
-    only_its_name = len(worded) == 1 and (role(page.heading) == role(page.path.stem) or _is_a_day(page.heading))
+    only_its_name = len(worded) == 1 and (name_key(page.heading) == name_key(page.path.stem) or _is_a_day(page.heading))
     if worded and not only_its_name:
         return ""
     is_described = front_matter.text("description") or front_matter.text("summary") or properties(page).others
@@ -231,7 +231,7 @@ def _is_a_day(heading: str) -> bool:
 
 
 def may_import(page: MarkdownFile) -> bool:
-    return role(page.path.stem) in INSTRUCTION_FILES and "@" in page.file.text
+    return name_key(page.path.stem) in INSTRUCTION_FILES and "@" in page.file.text
 
 
 def read_documents(
@@ -246,7 +246,7 @@ def read_documents(
     seen = {page.source for page, _ in pages.values()}
 
     def add(key: str, page: MarkdownFile, name: FileName, above: str, hops: int) -> None:
-        if is_one_note(page) or not (hops or role(page.path.stem) in INSTRUCTION_FILES):
+        if is_one_note(page) or not (hops or name_key(page.path.stem) in INSTRUCTION_FILES):
             documents[key] = document_of(page, name._replace(folder=above) if above else name)
             return
         found: list[tuple[Passage, str]] = []

@@ -15,8 +15,8 @@ from exomemory.sources.formats.markdown.properties import (
     CLINE_LOGS,
     FileName,
     lapsed_status,
+    name_key,
     properties,
-    role,
     says_outdated,
 )
 from exomemory.sources.formats.source import Edit, Outcome
@@ -42,12 +42,12 @@ class Outline(Document):
         self, page: MarkdownFile, name: FileName, *, skip: Callable[[Passage], bool] | None = None, above: str = ""
     ) -> None:
         super().__init__(page)
-        self._file_name, self._role = name, role(page.path.stem)
-        self._decisions = self._role in _DECISION_LOGS
+        self._file_name, self._name_key = name, name_key(page.path.stem)
+        self._decisions = self._name_key in _DECISION_LOGS
         found = passages(page.lines, page.body, decisions=self._decisions, regions=page.regions, comments=page.comments)
         self.top = self._sole_h1(found)
         self._heading = label(page.lines, self.top) if self.top else ""
-        self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._role)
+        self._top_is_context = bool(name.stem) or not _names_the_file(self._heading, self._name_key)
         front_matter = page.front_matter or NO_FRONT_MATTER
         self._properties = properties(page)
         self._outermost = (above, name.label(self._heading), one_line(clean(front_matter.text("description"))))
@@ -140,7 +140,7 @@ class Outline(Document):
             source=self.page.source,
             keywords=tuple(word for block in passage.context for word in self._keywords.get(block, ())),
             fixed=tuple(name for name, value in (("kind", kind), ("title", context)) if value),
-            lasting=not date and self._role not in CLINE_LOGS,
+            lasting=not date and self._name_key not in CLINE_LOGS,
         )
 
     def _date(self, passage: Passage) -> datetime.date | None:
@@ -189,9 +189,9 @@ class Outline(Document):
         return "\n".join([mark + new[0], *(line and margin + line for line in new[1:])]) + end
 
 
-def _names_the_file(heading: str, file_role: str) -> bool:
+def _names_the_file(heading: str, file_key: str) -> bool:
     """`# Project Guide` would only lengthen every line, where `# Staging` or `# Rules we no longer follow` matters."""
-    names_it = file_role in role(heading) or bool(_ABOUT_THE_FILE.search(heading))
+    names_it = file_key in name_key(heading) or bool(_ABOUT_THE_FILE.search(heading))
     return names_it and not is_negated(heading) and not says_outdated(heading)
 
 

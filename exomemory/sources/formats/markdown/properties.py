@@ -67,9 +67,9 @@ _STATUS_CHARS = 80
 _STATUS_LINES = 5  # read under a heading
 
 
-def role(name: str) -> str:
-    """A name as the sets above spell it."""
-    return re.sub(r"[\W_]", "", name.lower())
+def name_key(name: str) -> str:
+    """A file's name as the sets above spell it: only its letters and digits, in lower case."""
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 class FileName(NamedTuple):
@@ -83,12 +83,12 @@ class FileName(NamedTuple):
         stem = _tidy(path.stem)
         if re.fullmatch(r"[\d-]{1,5}", stem) and (day := _date("/".join((*path.parent.parts[-2:], stem)))):
             return cls("", str(day), day)  # 2026/03/02.md
-        return cls("", "" if role(stem) in _NO_SUBJECT else stem, _date(stem))
+        return cls("", "" if name_key(stem) in _NO_SUBJECT else stem, _date(stem))
 
     @classmethod
     def in_folder(cls, name: str, *, shares_title: bool = False) -> "FileName":
         path = PurePosixPath(_tidy(name))
-        stem = "" if role(path.stem) in {"memory", *CLINE_FILES} else path.stem
+        stem = "" if name_key(path.stem) in {"memory", *CLINE_FILES} else path.stem
         day = _date(path.stem) or _date(str(path))
         return cls("/".join(path.parent.parts), stem, day, shares_title)
 
@@ -152,7 +152,7 @@ def end_date(page: MarkdownFile) -> datetime.date | None:
 
 def _governed_folder(path: Path) -> str:
     """The folder of a nested CLAUDE.md or AGENTS.md, from the top of its project. Its rules apply only below there."""
-    if role(path.stem) not in INSTRUCTION_FILES:
+    if name_key(path.stem) not in INSTRUCTION_FILES:
         return ""
     folder = Path(os.path.realpath(path.parent))
     folder = folder.parent if folder.name.startswith(".") else folder  # such as `.claude`
