@@ -140,7 +140,6 @@ def _mapping(text: str) -> dict[str, Any]:
     if not any(mark in text for mark in ("[", "{", "'", '"', "|", ">", "*", "#", "- ", "? ", "\n ", "key: ")):
         return {}  # plain `key: words` lines, which need no parser
     import yaml
-    from frontmatter.default_handlers import YAMLHandler
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # builds only strings, lists and dicts
     too_deep = InputError("too_deep", f"the frontmatter is nested more than {YAML_DEPTH} deep; flatten it")
@@ -153,7 +152,7 @@ def _mapping(text: str) -> dict[str, Any]:
                 raise too_deep
             if aliases > YAML_ALIASES:
                 raise InputError("too_deep", f"the frontmatter has more than {YAML_ALIASES} aliases; write them out")
-        value = YAMLHandler().load(text, Loader=loader)
+        value = yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:  # ValueError: an escape or a byte that is not a character
         if re.search(rf"[\[{{]{{{YAML_DEPTH}}}", text):  # the scanner gave up before it had told of any level
             raise too_deep from error

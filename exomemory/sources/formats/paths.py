@@ -52,7 +52,8 @@ def walk(
             if passed_over is not None:
                 passed_over.append(PassedOver(parent, "made by a tool"))
         folders[:] = kept(parent, [name for name in folders if not is_skipped(name)])
-        yield from (os.path.join(parent, name) for name in kept(parent, names) if not name.startswith("."))
+        start = os.path.join(parent, "")
+        yield from (start + name for name in kept(parent, names) if not name.startswith("."))
 
 
 def walk_markdown(

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -120,12 +120,12 @@ class Value(NamedTuple):
         return cls(shown, (), gives)
 
 
-def _any_of(spellings: Iterator[str]) -> str:
+def _any_of(spellings: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
 
 
 _BEFORE = re.compile(
-    rf"(?:(?<![-=<>])(?P<operator>{_any_of(iter(_OPERATORS))})"
+    rf"(?:(?<![-=<>])(?P<operator>{_any_of(_OPERATORS)})"
     rf"|(?<![a-z])(?P<phrase>{_any_of(p for p in _BOUNDS if not p.startswith(_TRAILING))})(?: is|:|は|で|でも)?) ?$"
 )
 _AFTER = re.compile(
@@ -135,9 +135,9 @@ _NUMBER = re.compile(
     r"(?P<sign>(?<![A-Za-z0-9%)-])-|マイナス ?|\bminus |±)?(?:(?P<currency>[$¥€£]) ?)?"
     r"(?:(?P<digits>\d{1,3}+(?>,\d{3}(?!\d))++(?:\.\d++)?|(?:(?<![\w.])\.)?\d++(?>\.\d++)*+)(?P<power>[⁰¹²³⁴-⁹]*+)"
     rf"|(?<![A-Za-z])(?P<spelled>(?i:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
-    rf"|{_any_of(iter(_SPELLED))}|twice|an?|per|every|each))(?![A-Za-z])(?P<hundred> hundred)?)"
+    rf"|{_any_of(_SPELLED)}|twice|an?|per|every|each))(?![A-Za-z])(?P<hundred> hundred)?)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![A-Za-z]))?"
-    rf"(?:[ -]?(?P<unit>{_any_of(iter(UNITS))})(?:(?<![A-Za-z])|(?![A-Za-z])))?"
+    rf"(?:[ -]?(?P<unit>{_any_of(UNITS)})(?:(?<![A-Za-z])|(?![A-Za-z])))?"
 )
 
 

@@ -14,14 +14,16 @@ _KATAKANA = "\u30a1-\u30faー"
 _HANGUL = "\uac00-\ud7af"
 
 _WIDE_OR_NARROW = re.compile("[\uff01-\uffee\u3000]+")
-_WORD = re.compile(f"[{_LETTERS}]+(?:'[a-z]+)?|[{_KATAKANA}]{{2,}}|[{KANJI}{_HANGUL}]+")
-_TOKEN = re.compile(
-    f"[{_LETTERS}_]+(?:[-./'][{_LETTERS}_]+)*|[{_KATAKANA}]+|[{KANJI}]+|[ぁ-ゖ]+|[{_HANGUL}]+|[^\\s\\w.,;:!`*\"'、。「」()-]"
+# Ranges of kanji take milliseconds to compile, so these three are compiled on first use.
+_WORD = f"[{_LETTERS}]+(?:'[a-z]+)?|[{_KATAKANA}]{{2,}}|[{KANJI}{_HANGUL}]+"
+_EASTERN = f"[ぁ-ゖ{_KATAKANA}{KANJI}{_HANGUL}]"
+_TOKEN = (
+    f"[{_LETTERS}_]+(?:[-./'][{_LETTERS}_]+)*|[{_KATAKANA}]+|[{KANJI}]+|[ぁ-ゖ]+|[{_HANGUL}]+"
+    "|[^\\s\\w.,;:!`*\"'、。「」()-]"
 )
 _MEASURE = re.compile(r"(\d++)([a-z]{1,3})")  # 5MB is 5 MB
 _HIRAGANA_WORD = re.compile("[ぁ-ゖ]{2,}")
 _HIRAGANA = re.compile("[ぁ-ゖ]")
-_EASTERN = re.compile(f"[ぁ-ゖ{_KATAKANA}{KANJI}{_HANGUL}]")
 _QUOTED = re.compile(r'`[^`\n]{1,300}+`|"[^"\n]{1,300}+"|「[^「」\n]{1,300}+」')
 _PLAIN_WORD = re.compile(r"(?<!\S)[A-Za-z][a-z]*+(?=[\s,.;:]|$)")
 
@@ -68,7 +70,7 @@ def fold(text: str) -> str:
 def runs(text: str) -> list[str]:
     """Lower-cased runs of one script, without hiragana, which is mostly grammar. `parts` makes words of them."""
     folded = fold(text).lower()
-    return _WORD.findall(folded) or _HIRAGANA_WORD.findall(folded)
+    return re.findall(_WORD, folded) or _HIRAGANA_WORD.findall(folded)
 
 
 @lru_cache(maxsize=2**16)
@@ -106,7 +108,7 @@ def share(found: set[str], other: set[str]) -> float:
 
 def tokens(text: str) -> list[str]:
     """Every word and symbol as written, in order, apart from punctuation and articles."""
-    return [token for token in _TOKEN.findall(fold(text)) if token.lower() not in _ARTICLES]
+    return [token for token in re.findall(_TOKEN, fold(text)) if token.lower() not in _ARTICLES]
 
 
 def is_grammar(token: str) -> bool:
@@ -118,7 +120,7 @@ def language(text: str) -> str:
     """`ja` for Japanese (and its neighbours), `en` for Latin prose, and "" for a text that is only code or values."""
     prose = _QUOTED.sub(" ", fold(text))
     latin = _PLAIN_WORD.findall(prose)
-    eastern = len(_EASTERN.findall(prose))
+    eastern = len(re.findall(_EASTERN, prose))
     # Japanese notes are full of English terms, so grammar decides: particles against function words.
     particles = len(_HIRAGANA.findall(prose))
     if eastern and (particles > sum(word.lower() in FUNCTION_WORDS for word in latin) or eastern > len(latin)):
