@@ -1,4 +1,8 @@
-"""Text from the bytes of a file, in whichever encoding an editor saved it. UTF-8 needs no detector."""
+"""Text from the bytes of a file, in whichever encoding an editor saved it. UTF-8 needs no detector.
+
+chardet makes every guess. The rest tells a file in another encoding from a UTF-8 file with a few damaged bytes, which
+chardet cannot: it would name some encoding for the whole, and the next save would then garble the good lines too.
+"""
 
 import re
 from typing import NamedTuple
@@ -46,20 +50,27 @@ def decode(data: bytes) -> Decoded:
     # A crash can leave a run of NULs in a text file. Any others mean UTF-16, UTF-32 or no text at all.
     text_part = re.sub(rb"(?<!\0)\0{64,}", b"", data) or data
     if b"\0" in text_part:
-        guess = _detected(data, _WIDE + _USUAL)
-        if guess is None or not (plain.damaged or guess in _WIDE):
-            return plain._replace(binary=guess is None)
-        return _read(data, guess)
-    if not plain.damaged:
-        return plain
+        return _as_wide_or_binary(data, plain)
+    return _in_legacy_encoding(data, text_part, plain) if plain.damaged else plain
+
+
+def _as_wide_or_binary(data: bytes, plain: Decoded) -> Decoded:
+    guess = _detected(data, _WIDE + _USUAL)
+    if guess is None:
+        return plain._replace(binary=True)
+    return _read(data, guess) if plain.damaged or guess in _WIDE else plain
+
+
+def _in_legacy_encoding(data: bytes, text_part: bytes, plain: Decoded) -> Decoded:
+    """`plain` if the bytes look like damage. They are then reported and kept, where a wrong guess would change them."""
     # The English around a few Japanese words would make the whole look Western, so the detector sees only those.
     words = b" ".join(dict.fromkeys(word for word in text_part.split() if not word.isascii()))
     is_long = len(words) - len(words.decode("ascii", "ignore")) >= _ENOUGH_BYTES
     guess = _detected(words, _USUAL + _OTHERS if is_long else _USUAL) or "cp1252"
     found = _read(data, guess)
-    is_western = not (found.damaged or re.search(_NOT_WESTERN, plain.text))
-    is_damage = not is_western if guess == "cp1252" else not is_long and (found.damaged or b"\xff" in words)
-    return plain if is_damage else found
+    if guess == "cp1252":
+        return plain if found.damaged or re.search(_NOT_WESTERN, plain.text) else found
+    return plain if not is_long and (found.damaged or b"\xff" in words) else found
 
 
 def _detected(data: bytes, candidates: tuple[str, ...]) -> str | None:

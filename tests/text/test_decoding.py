@@ -64,6 +64,12 @@ def test_damage_on_one_line_leaves_the_others_readable_and_every_byte_writable(g
     assert decoded.text.encode("utf-8", "surrogateescape") == data
 
 
+@pytest.mark.parametrize("bad", [b"- a \xff b\n", b"x \xff\xfe y\n"])
+def test_a_stray_byte_in_an_english_file_is_reported_and_kept(bad):
+    decoded = decode(data := b"Use tabs\n" + bad)
+    assert (decoded.damaged, decoded.text.encode("utf-8", "surrogateescape")) == ((2,), data)
+
+
 def test_utf16_cut_in_the_middle_of_a_character_names_the_line():
     decoded = decode("one\ntwo".encode("utf-16")[:-1])
     assert decoded.text.startswith("one\ntw")
