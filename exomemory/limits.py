@@ -4,8 +4,8 @@ from exomemory.errors import InputError
 
 NOTE_CHARS = 100_000  # about 25 pages
 QUERY_CHARS = 10_000
-# These keep an import under 2 GB. What is read at once takes about 10 KB a note and 18 bytes a byte.
-IMPORT_FILE_BYTES = 32 * 2**20  # of a file that is read at once
+# These keep an import under 2 GB. A Markdown file of bullets, the costliest input, takes about 27 bytes a byte.
+IMPORT_FILE_BYTES = 64 * 2**20  # of a file that is read at once
 FOLDER_BYTES = 96 * 2**20  # of a folder's Markdown together
 IMPORT_NOTES = 100_000
 IMPORT_LINES = 1_000_000  # of a Markdown file

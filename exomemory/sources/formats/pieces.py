@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exomemory.errors import InputError
-from exomemory.limits import IMPORT_FILE_BYTES, IMPORT_NOTES, STREAMED_BYTES, STREAMED_LINES, check_count
+from exomemory.limits import IMPORT_NOTES, STREAMED_BYTES, STREAMED_LINES, check_count
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.graph import is_graph
 from exomemory.sources.formats.jsonl import JsonFile, JsonLines
@@ -15,6 +15,7 @@ from exomemory.sources.formats.paths import walk_markdown
 from exomemory.sources.formats.source import Source, TextFile, unreadable
 
 _PIECE_BYTES = 16 * 2**20
+_AT_ONCE_BYTES = 2 * _PIECE_BYTES  # JSON Lines up to this size are saved all or not at all
 _PIECE_NOTES = 25_000
 _HEAD_BYTES = 2**20  # in which the format shows
 _EXPORTED = re.compile(rb"---\nid: (?s:.*?)\nexomemory: 1\n---\n")
@@ -49,7 +50,7 @@ def _of_records(path: Path) -> Iterator[Source]:
     _check_size(path, size)
     with path.open("rb") as file:
         count = sum(block.count(b"\n{") for block in iter(lambda: file.read(_HEAD_BYTES), b""))
-        if (size <= IMPORT_FILE_BYTES and count < IMPORT_NOTES // 2) or not _is_json_lines(path):
+        if (size <= _AT_ONCE_BYTES and count < IMPORT_NOTES // 2) or not _is_json_lines(path):
             return
         check_count(path, count + 1, "records", STREAMED_LINES)
         file.seek(0)

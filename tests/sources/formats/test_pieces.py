@@ -13,7 +13,7 @@ from tests.support import markdown, write_jsonl
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "IMPORT_FILE_BYTES", 0)
+    monkeypatch.setattr(pieces, "_AT_ONCE_BYTES", 0)
     monkeypatch.setattr(pieces, "_PIECE_NOTES", 4)
 
 
