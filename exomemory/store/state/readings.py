@@ -75,7 +75,7 @@ class Readings(Table[SourceReading]):
 
 
 class SeenPages(NamedTuple):
-    pages: Mapping[str, Sequence[Any]]  # each is a `folder.Seen`
+    pages: Mapping[str, Sequence[Any]]  # each is a `folder.SeenPage`
 
 
 class FolderPages(Table[SeenPages]):
