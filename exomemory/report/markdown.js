@@ -1,4 +1,4 @@
-// A note's text, from the tree that rendering.py made of its Markdown.
+// A note's text, from the tree that markdown.py made of its Markdown.
 const INLINE_TAGS = new Set(["a", "code", "em", "s", "strong"]);
 
 /** Links to other memories keep `conditions`. */
