@@ -9,7 +9,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.note import Note
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting
 from exomemory.reasons import because
 from exomemory.store.commit.revision import differences
 from exomemory.store.entries.metadata import undescribed

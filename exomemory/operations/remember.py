@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 from exomemory import switch
 from exomemory.changes import Change, Op, Plan
 from exomemory.errors import ExomemoryError, InputError, Notice
-from exomemory.events import same_event
 from exomemory.judge.protocol import Chain, Host, Limits, Verdict
 from exomemory.judge.select import choose
-from exomemory.memory import JudgedBy, Kind, Memory, Origin
+from exomemory.memory import JudgedBy, Kind, Memory, Origin, same_event
 from exomemory.note import Note
 from exomemory.operations import curate
-from exomemory.pipeline import proposals
+from exomemory.pipeline import drafting, proposals
 from exomemory.pipeline.labelling import Labelling
-from exomemory.pipeline.saving import drafting
 from exomemory.pipeline.steps import encode
 from exomemory.pipeline.steps.encode import Labels
 from exomemory.reasons import because

@@ -12,8 +12,7 @@ from exomemory.errors import InputError, Notice
 from exomemory.memory import JudgedBy, new_id
 from exomemory.note import Note
 from exomemory.operations import curate
-from exomemory.pipeline import proposals
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting, proposals
 from exomemory.pipeline.steps.merge.resolve import merged
 from exomemory.pipeline.successor import inherit
 from exomemory.reasons import because

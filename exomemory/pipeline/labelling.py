@@ -9,8 +9,8 @@ from exomemory.judge.saved import Saved
 from exomemory.memory import JudgedBy, Memory
 from exomemory.note import Note
 from exomemory.pipeline import judging, proposals
+from exomemory.pipeline.drafting import kept_from_fading
 from exomemory.pipeline.run import Run
-from exomemory.pipeline.saving.drafting import kept_from_fading
 from exomemory.pipeline.steps import encode
 from exomemory.pipeline.steps.encode import Labels
 from exomemory.store.store import Commit

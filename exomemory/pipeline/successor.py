@@ -4,8 +4,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
-from exomemory.events import is_event
-from exomemory.memory import JudgedBy, Kind, Memory, new_id
+from exomemory.memory import JudgedBy, Kind, Memory, is_event, new_id
 from exomemory.text.compare.specifics import specifics
 from exomemory.text.compare.values import day_value
 from exomemory.text.compare.words import language

@@ -16,8 +16,7 @@ from exomemory.note import Note
 from exomemory.operations import curate
 from exomemory.operations import remember as remembering
 from exomemory.operations import update as updating
-from exomemory.pipeline import proposals
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting, proposals
 from exomemory.pipeline.steps.encode import Labels
 from exomemory.recall import rendering
 from exomemory.recall.nearest import same_subject

@@ -8,7 +8,7 @@ from exomemory.changes import Change
 from exomemory.errors import ExomemoryError, InputError, Notice
 from exomemory.judge.rules.classifier import classify
 from exomemory.memory import Memory
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting
 from exomemory.sources import output, reading
 from exomemory.sources.formats import detect
 from exomemory.sources.formats.jsonl import JsonLines

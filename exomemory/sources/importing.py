@@ -14,9 +14,8 @@ from exomemory.changes import Change, Op, Plan
 from exomemory.errors import InputError, Notice, Problem
 from exomemory.memory import JudgedBy, Kind, Memory
 from exomemory.note import Contents, Note
-from exomemory.pipeline import proposals
+from exomemory.pipeline import drafting, proposals
 from exomemory.pipeline.labelling import Labelling
-from exomemory.pipeline.saving import drafting
 from exomemory.sources import reading
 from exomemory.sources.formats import pieces
 from exomemory.sources.formats.jsonl import JsonFile

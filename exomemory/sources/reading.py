@@ -16,7 +16,7 @@ from exomemory import git
 from exomemory.errors import Notice, Problem
 from exomemory.memory import Memory
 from exomemory.note import Contents, Note
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting
 from exomemory.project import find_checkout
 from exomemory.sources.formats.paths import PassedOver
 from exomemory.sources.matching.one_file import Arrival

@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from exomemory.events import is_event, same_event
 from exomemory.judge.protocol import Claim, Relation
 from exomemory.markdown.lists import is_heading
-from exomemory.memory import Memory
+from exomemory.memory import Memory, is_event, same_event
 from exomemory.reasons import because
 from exomemory.text.compare.specifics import absent, specifics
 from exomemory.text.compare.words import difference, is_negated, one_word_apart, reordered, runs, share, wording, words

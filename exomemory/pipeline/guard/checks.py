@@ -8,9 +8,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from exomemory.changes import Change, Plan
-from exomemory.events import same_event
 from exomemory.limits import NOTE_CHARS
-from exomemory.memory import Kind, Memory
+from exomemory.memory import Kind, Memory, same_event
 from exomemory.pipeline.guard import meaning_changes
 from exomemory.pipeline.guard.parsed_text import ParsedText, listed, quoted
 from exomemory.pipeline.successor import shared_title, without_title

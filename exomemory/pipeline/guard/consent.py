@@ -35,7 +35,7 @@ def too_many(plan: Plan, population: int, earlier: int = 0) -> dict[Op, str]:
     """The ops that would retire too much of `population`, each with the reason. `earlier` are replaced already."""
     changes = [change for change in plan.changes if change.retires_by_model]
     replaced = earlier + sum(change.replaces for change in changes)
-    held = {}
+    held: dict[Op, str] = {}
     if replaced > max(_ALWAYS_ALLOWED, population * _REPLACED_SHARE):
         held[Op.SUPERSEDE] = because("replaces_too_many", count=replaced, total=population)
     merges = [change for change in changes if change.op is Op.MERGE]

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from exomemory.changes import Change, Op, Plan
-from exomemory.events import is_event
-from exomemory.memory import JudgedBy, Memory
+from exomemory.memory import JudgedBy, Memory, is_event
 from exomemory.pipeline.step import Snapshot
 from exomemory.pipeline.successor import inherit
 from exomemory.reasons import because, remarked

@@ -12,8 +12,8 @@ from exomemory.errors import InputError, Notice
 from exomemory.judge.protocol import Chain
 from exomemory.markdown.front_matter import field_line
 from exomemory.memory import JudgedBy, Kind, Memory, Origin
+from exomemory.pipeline import drafting
 from exomemory.pipeline.labelling import Labelling
-from exomemory.pipeline.saving import drafting
 from exomemory.project import Project
 from exomemory.reasons import because
 from exomemory.sources import output

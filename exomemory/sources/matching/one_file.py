@@ -14,7 +14,7 @@ from typing import NamedTuple
 from exomemory.changes import Change, Op
 from exomemory.memory import JudgedBy, Memory, Status, new_id
 from exomemory.note import Contents, Note
-from exomemory.pipeline.saving.drafting import kept_from_fading
+from exomemory.pipeline.drafting import kept_from_fading
 from exomemory.reasons import because
 from exomemory.text.context import context_parts
 from exomemory.text.normalise import repeat_key

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from exomemory.changes import Change, Op
 from exomemory.errors import Notice
-from exomemory.events import same_event
-from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
+from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status, same_event
 from exomemory.note import Contents
-from exomemory.pipeline.saving import drafting
+from exomemory.pipeline import drafting
 from exomemory.reasons import because
 from exomemory.sources.formats.paths import file_name, is_gone
 from exomemory.sources.matching.one_file import Arrival, Matching, compare, line_keys, without_comment_spans

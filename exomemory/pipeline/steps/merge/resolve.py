@@ -57,7 +57,7 @@ class _Resolver:
             named = claim.named
             sources = [memory for memory in members.values() if memory.id in named]
             if unknown := [name for name in named if name not in members]:
-                fault = because("names_unknown_id", ids=listed(map(clean, unknown)))
+                fault: str = because("names_unknown_id", ids=listed(map(clean, unknown)))
             elif twice := [name for name in named if uses[name] > 1]:
                 fault = because("uses_these_ids_twice", ids=listed(twice))
             else:

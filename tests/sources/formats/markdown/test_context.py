@@ -5,7 +5,7 @@ import datetime
 import pytest
 
 from exomemory.memory import Kind
-from exomemory.pipeline.saving.drafting import draft
+from exomemory.pipeline.drafting import draft
 from tests.sources.formats.outcomes import rendered
 
 MARCH_5 = datetime.date(2026, 3, 5)
