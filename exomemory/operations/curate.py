@@ -9,6 +9,7 @@ from exomemory.changes import Change, Op
 from exomemory.errors import ExomemoryError, InputError
 from exomemory.memory import JudgedBy, Kind, Memory, Origin, Status
 from exomemory.note import Note
+from exomemory.operations.lookup import lineage
 from exomemory.pipeline import drafting
 from exomemory.reasons import because
 from exomemory.store.commit.revision import differences
@@ -27,12 +28,12 @@ def pin(work: Workspace, memory_id: str, pinned: bool) -> Memory:
 def mute(work: Workspace, memory_id: str, muted: bool) -> Memory:
     command = "mute" if muted else "unmute"
     reason = because("muted_by_user" if muted else "unmuted_by_user")
-    return _update(work, command, Op.UPDATE, work.find(memory_id), reason, muted=muted)
+    return _update(work, command, Op.UPDATE, _latest_version(work, memory_id), reason, muted=muted)
 
 
 def edit_triggers(work: Workspace, memory_id: str, add: Sequence[Trigger], remove: Sequence[str]) -> Memory:
     """`remove` has them in their written form."""
-    memory = work.find(memory_id)
+    memory = _latest_version(work, memory_id)
     own = {str(trigger): trigger for trigger in memory.all_triggers}
     for written in remove:
         if own.pop(written, None) is None:
@@ -40,6 +41,15 @@ def edit_triggers(work: Workspace, memory_id: str, add: Sequence[Trigger], remov
             raise InputError("bad_trigger", f"{memory.id} has no trigger “{written}”; it has {listed}")
     new = with_triggers(work, memory, [*own.values(), *add]) if add or remove else memory
     return _update(work, "triggers", Op.UPDATE, memory, because("triggers_set_by_user"), **differences(memory, new))
+
+
+def _latest_version(work: Workspace, memory_id: str) -> Memory:
+    """A followed note gets a new id with each edit of its file, and the log shows the id that it had at the time."""
+    memory = work.find(memory_id)
+    if not (memory.followed and memory.replaced_by):
+        return memory
+    versions = work.reader.read(lambda index: lineage(index, memory).successors)
+    return versions[-1] if versions else memory
 
 
 def with_triggers(work: Workspace, memory: Memory, triggers: Sequence[Trigger]) -> Memory:

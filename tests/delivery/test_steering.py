@@ -64,3 +64,17 @@ def test_mute_and_own_triggers_survive_an_edit_of_a_followed_note(m, tmp_path, n
     (folder / "stash.md").write_text(NOTE.format(new_text))
     [edited] = m.list()
     assert (edited.text, edited.muted, edited.triggers) == (new_text, True, (Trigger("git stash"),))
+
+
+def test_the_id_that_a_followed_note_had_before_its_edits_still_steers_it(m, tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "stash.md").write_text(NOTE.format("Worktrees share stashes."))
+    m.follow(folder)
+    logged = m.list()[0].id
+    for addition in ("It bit us in May.", "It bit us in May, and in June."):
+        (folder / "stash.md").write_text(NOTE.format(f"Worktrees share stashes. {addition}"))
+        assert m.list()[0].id != logged
+    m.mute(logged)
+    m.edit_triggers(logged, add=["git stash"])
+    [latest] = m.list()
+    assert (latest.muted, latest.triggers) == (True, (Trigger("git stash"),))
