@@ -50,6 +50,7 @@ _ENGLISH = (
     rf"{_CLAUSE}(?:(?:{_GO_ON} |from )?(?:where {_STOPPED}|what (?:we were|i was|you were) {_DOING})"
     rf"|{_GO_ON}(?: [\w' -]{{1,40}})? (?:from )?where {_STOPPED}"
     rf"|{_GO_ON} (?:(?:yesterday|last (?:time|session))'s (?:work|task)|what we (?:started|did)|{_THEN})"
+    rf"|{_GO_ON} (?:the |our |my )?(?:previous|prior|earlier) (?:work|task)"
     rf"|where (?:were we(?: at)?|was i|(?:did|had) (?:we|i|you) (?:leave(?: it| things)?(?: off)?|stop|get to|end up))"
     rf"|what (?:were we|was i) {_DOING}"
     rf"|what(?: did we| have we|'s| is| was) (?:do|done|get done|work on|left|left to do)(?: from)?(?= {_THEN})){_END}"
@@ -60,8 +61,8 @@ _BEFORE = (
 )
 _WORK = r"(?:の?(?:作業|会話|セッション|タスク|話)|やって(?:い)?た(?:作業|こと|やつ|の)?)?"
 _ASKING = (
-    r"(?:を|から|で)?[、 ]?(?:$|[。、.!！?？\n]|お願い|おねがい|頼|よろしく|や[っろりる]|し[よてま]|進め|始め"
-    r"|はじめ|いこ|行こ|いき|続け|再開(?![すで]る|でき|機能|ボタン)|教えて|です|だ[けよ。]|なん|って)"
+    r"(?:を|から|で|が|に)?[、 ]?(?:$|[。、.!！?？\n]|お願い|おねがい|頼|よろしく|や[っろりる]|し[よてまた]|進め|始め"
+    r"|取り(?:掛|かか|組)|着手|戻[ろりっ]|はじめ|いこ|行こ|いき|続け|再開(?![すで]る|でき|機能|ボタン)|教えて|です|だ[けよ。]|なん|って)"
 )
 _JAPANESE = (
     rf"{_BEFORE}{_WORK}[のは、]?(?:続き|つづき|残り){_ASKING}"

@@ -51,6 +51,7 @@ def given(home, text=ASK, hook="user-prompt", **event):
         ),
         *("前回どこまでやったっけ？", "どこまでやったっけ", "続きからお願い", "前回の作業を再開して", "前の続きやって"),
         *("おはよう。昨日は何をしてた？", "中断したところから再開して"),
+        *("前回の続きがしたい", "昨日の続きに取り掛かって", "前回の続きをしたいです", "Continue the previous work"),
     ],
 )
 def test_a_request_to_continue_is_recognised(text):
@@ -72,6 +73,7 @@ def test_a_request_to_continue_is_recognised(text):
             "名前の続きを表示して",
         ),
         *("前回のコミットを見せて", "ダウンロードを中断したところから再開できるようにして"),
+        *("前回の続きが表示されない", "前回の続きに番号を振って", "resume the previous task when the worker restarts"),
     ],
 )
 def test_other_prompts_are_not(text):
