@@ -37,6 +37,8 @@ def prepare(name, home):
     fact = fill(home)
     if name == "undo":
         command("maintain")
+    if name == "maintain":  # its time is noted after the run, in a step of its own: if that is lost, it only runs again
+        (home / ".last_maintenance").write_text((home / ".last_maintenance").read_text().replace(" created", ""))
     if name == "consolidate":
         notes = home.parent / "cwd" / "notes"
         notes.mkdir()
@@ -63,7 +65,9 @@ class Trial:
     def state(self):
         found = probes.memories(self.home)  # any command finishes an interrupted run
         written = {name: data for folder in self.folders for name, data in files(folder).items()}
-        return found, {name: data for name, data in written.items() if not name.endswith(".staged")}
+        kept = {name: data for name, data in written.items() if not name.endswith(".staged")}
+        erasures = sorted(kept.pop(name) for name in list(kept) if name.startswith("erased/"))  # their names are random
+        return found, kept, erasures
 
     def statuses(self, fault):
         for step in itertools.count(1):
