@@ -14,6 +14,7 @@ NO_NOTES = {
     "窯 (佐藤 の競合コピー 2026-01-01).md": ("- 別の版", "a conflict copy"),
     "journals/2026_01_02.md": ("---\ntitle: Jan 2nd, 2026\n---\n\n-\n", "an empty page"),
     "journals/2026-01-03.md": ("# 2026-01-03\n", "an empty page"),
+    "journals/2026-01-04.md": ("# 日曜日\n\n## やること\n\n- [ ] \n\n## Notes\n", "an empty page"),
     "plan.excalidraw.md": ("---\nexcalidraw-plugin: parsed\n---\n## Drawing\n```json\n{}\n```", "a drawing"),
     "build/docs/api.md": ("- Generated", "ignored by git"),
     "env/lib/README.md": ("- Installed", "made by a tool"),
@@ -92,3 +93,11 @@ def test_patterns_stay_with_a_followed_source_until_others_are_given(m, tmp_path
         m.follow(root / "sub", exclude=["b.md"])
     m.follow(root, exclude=[])
     assert len(texts(m)) == 4
+
+
+def test_an_empty_task_is_no_note_and_stays_in_its_file(m, tmp_path):
+    (page := tmp_path / "today.md").write_text(text := "## Tasks\n\n- [ ] Order clay\n- [ ] \n\n## Later\n\n- [ ]\n")
+    m.import_from(page)
+    assert [memory.text for memory in m.list()] == ["[ ] Order clay"]
+    m.consolidate(page, apply=True)
+    assert page.read_text() == text

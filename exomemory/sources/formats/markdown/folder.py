@@ -220,10 +220,17 @@ def why_no_note(page: MarkdownFile) -> str:
         return "a drawing"
     worded = list(islice((line for line in page.lines[page.body :] if re.search(r"\w", line)), 2))
     only_its_name = len(worded) == 1 and (name_key(page.heading) == name_key(page.path.stem) or _is_a_day(page.heading))
-    if worded and not only_its_name:
+    if worded and not only_its_name and not _is_blank_form(page.lines[page.body :]):
         return ""
     is_described = front_matter.text("description") or front_matter.text("summary") or properties(page).others
     return "" if is_described or EXPORT_KEY in front_matter.fields else "an empty page"
+
+
+def _is_blank_form(lines: Sequence[str]) -> bool:
+    """Headings and empty bullets, as in a daily note's template that was never filled in."""
+    if any(re.search(r"\w", line) and not re.match(r"#+\s", line) for line in lines):
+        return False
+    return any(re.fullmatch(r"[-*+]\s*(?:\[ ?\])?", line.strip()) for line in lines)
 
 
 def _is_a_day(heading: str) -> bool:

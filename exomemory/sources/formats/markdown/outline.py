@@ -25,6 +25,7 @@ from exomemory.text.context import context_line
 from exomemory.text.dates import parse_date, split_date
 from exomemory.text.normalise import TITLE_CHARS, clean, one_line
 
+_EMPTY_TASK = "[ ]"
 _DECISION_LOGS = ("decisionlog", "decisions")
 _BRACKETED_END = re.compile(r"[(（\[](?:as of |updated:? )?([^()（）\[\]]{6,24})[)）\]]$")
 # A date that is set off from the rest dates the note. `2026-03-05 is the deadline` only mentions one.
@@ -59,6 +60,7 @@ class Outline(Document):
         self._keywords: dict[Block, tuple[str, ...]] = {}
         found = list(self._without_codex_fields(found))
         kept = self._without(found, skip) if skip else found
+        kept = [each for each in kept if each.text.strip() != _EMPTY_TASK]
         self._places = [each for each in kept if self.add(self._note(each), each.start)]
 
     def _sole_h1(self, found: list[Passage]) -> Block | None:
