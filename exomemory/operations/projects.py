@@ -1,6 +1,7 @@
 """Showing which project a folder is in, and letting the user say that two places are one project or are not."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -82,13 +83,15 @@ def _named(work: Workspace, given: str) -> tuple[str, Path | None]:
 
 
 def link_imported(work: Workspace, imported: Iterable[str]) -> None:
-    """Another tool names a project by its folder. That name is linked here if it fits, and else the user is told."""
+    """Another tool names a project by its folder's name or path. That is linked if it is this one, or else told."""
     projects, project = Projects(work.ledger), work.project
     linked = {each.other for each in projects.written}
     for name in sorted(imported):
-        if name in work.scope or name in linked or "/" in name or name.startswith((COMMIT, PATH)):
+        is_folder = bool(re.match(r"[/~]|[A-Za-z]:[/\\]", name))  # any other name with a slash is a remote's id
+        if name in work.scope or name in linked or name.startswith((COMMIT, PATH)) or ("/" in name and not is_folder):
             continue
-        if project and name.lower() in project.names:
+        is_here = project and is_folder and os.path.realpath(os.path.expanduser(name)) == str(project.root)
+        if project and (is_here or name.lower() in project.names):
             _write(work, [Link(project.id, SEES, name)])
             cure = f"if it is not, run `{link_command(name, '--unlink')}`"
             work.notices.append(Notice("project_linked", f"the file's project “{name}” is taken for this one; {cure}"))

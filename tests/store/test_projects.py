@@ -295,6 +295,17 @@ def test_another_tools_name_for_a_project_is_found_here_or_told(tmp_path):
     assert (seen(shop), seen(blog), suggested(blog)) == (["Of Shop"], [], ["blog"])
 
 
+def test_a_project_that_another_tool_names_by_its_path_is_found_here_or_told(tmp_path):
+    shop, blog = (with_remote(tmp_path / name, f"https://git.example/acme/{name}") for name in ("shop", "blog"))
+    records = [{"text": f"Of {folder.name}", "project": str(folder)} for folder in (blog, shop)]
+    with Exomemory(cwd=shop) as m:
+        m.import_from(write_jsonl(tmp_path / "in.jsonl", records))
+        assert [notice.code for notice in m.warnings][-2:] == ["other_project", "project_linked"]
+    with Exomemory(cwd=blog) as m:
+        m.link_project(str(blog))
+    assert (seen(shop), seen(blog)) == (["Of shop"], ["Of blog"])
+
+
 def test_memory_stays_off_after_a_rename_on_both_machines(tmp_path, second):
     with Exomemory(cwd=(shop := with_remote(tmp_path / "shop", "https://git.example/acme/shop"))) as m:
         m.off()
