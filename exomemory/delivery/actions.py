@@ -10,7 +10,7 @@ from pathlib import Path
 
 from exomemory import config
 from exomemory.delivery import followed, precheck
-from exomemory.delivery.conversation import given
+from exomemory.delivery.conversation import Copies, given
 from exomemory.delivery.hook_context import HookContext, Rehearsal
 from exomemory.delivery.moments import Answer
 from exomemory.delivery.partial_index import from_best_index
@@ -85,12 +85,13 @@ def _root(hook: HookContext) -> str:
 
 
 def _memories(hook: HookContext, triggers: dict[str, Trigger]) -> list[tuple[Memory, Trigger]]:
-    """The most important first."""
+    """The most important first. A copy of a muted memory is left out."""
     if not triggers:
         return []
-    rows, _ = from_best_index(hook, lambda index: index.rows_with("id", triggers))
-    is_outdated = followed.outdated(hook)
+    (rows, muted), _ = from_best_index(hook, lambda index: (index.rows_with("id", triggers), index.muted(hook.scope)))
+    is_outdated, copies = followed.outdated(hook), Copies(muted)
     memories = [row.memory for row in rows if not row.shadowed and not row.memory.has_ended(hook.today)]
+    memories = [memory for memory in memories if not copies.add(memory)[0].muted]
     memories.sort(key=lambda memory: (not memory.pinned, -memory.importance))
     return [(memory, triggers[memory.id]) for memory in memories if not is_outdated(memory)]
 
@@ -121,10 +122,13 @@ def _within_room(found: list[tuple[Memory, Trigger]], *, is_read: bool) -> list[
     """Each note is given in full, as long as that leaves room for one line of each later one."""
     found = found[: _ROOM // (_LINE_ROOM // 2)]
     notes: list[rendering.Rendered] = []
-    room = _ROOM
+    room, copies = _ROOM, Copies()
     for place, (memory, trigger) in enumerate(found, 1):
         left = max(room - (len(found) - place) * _LINE_ROOM, _LINE_ROOM)
         note = _note(memory, trigger, is_read=is_read)
+        if (original := copies.add(memory)[0]) is not memory:
+            is_whole = next(each.whole for each in notes if each.id == original.id)
+            note = rendering.Rendered(memory.id, f"- [{memory.id}] says the same as {original.id}.", is_whole)
         notes.append(note if rendering.units(note.text) <= left else _part(memory, trigger, left))
         room -= rendering.units(notes[-1].text)
     return notes

@@ -61,7 +61,7 @@ def choose(
 
     def current() -> Iterator[Memory]:
         nonlocal total
-        copies = Copies()
+        copies = Copies(index.muted(projects))  # a mute holds for the copies too
         for memory in stored.by_value(index, projects, today, standing_only=standing_only):
             if memory.has_ended(today):
                 total -= 1

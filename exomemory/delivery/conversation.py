@@ -50,8 +50,10 @@ def given(conversation: ShownSoFar, memories: Iterable[tuple[Memory, bool]]) -> 
 class Copies:
     """Groups the memories that say the same. Followed memories are never merged, so several sources may hold one."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: Iterable[Memory] = ()) -> None:
         self._groups: dict[str, list[list[Memory]]] = {}  # by text
+        for memory in first:
+            self.add(memory)
 
     def add(self, memory: Memory) -> list[Memory]:
         """The group that `memory` joins, in the order of adding. Later copies join the same list."""

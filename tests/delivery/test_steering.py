@@ -78,3 +78,17 @@ def test_the_id_that_a_followed_note_had_before_its_edits_still_steers_it(m, tmp
     m.edit_triggers(logged, add=["git stash"])
     [latest] = m.list()
     assert (latest.muted, latest.triggers) == (True, (Trigger("git stash"),))
+
+
+def test_a_rule_that_two_files_hold_stops_a_call_in_one_wording_and_is_muted_as_one(m, tmp_path):
+    for name in ("team.md", "mine.md"):
+        (tmp_path / name).write_text("- Never run `git stash`: worktrees share it\n")
+        m.follow(tmp_path / name)
+    keys = [memory.id for memory in m.list()]
+    stop = bash("git stash", session_id="a").text
+    assert stop.count("worktrees share it") == 1 and [key in stop for key in keys] == [True, True]
+    m.mute(keys[1])
+    assert not bash("git stash", session_id="b").text
+    assert "worktrees share it" not in run("session-start", session_id="c").text
+    m.unmute(keys[1])
+    assert "worktrees share it" in run("session-start", session_id="d").text

@@ -16,7 +16,7 @@ from exomemory.store import layout
 from exomemory.store.lock import PATIENCE, is_busy
 from exomemory.trigger import Trigger
 
-_VERSION = 7003  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
+_VERSION = 7004  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
 # A memory's place in a briefing, in thirtieths of a point of importance: up to 2 points for use, and 1 for being a
 # project's own. An episode loses 1.
 WORTH = """30 * importance + 12 * min(refs, 5) + 30 * (project NOT NULL) + 6000 * pinned
@@ -37,6 +37,7 @@ _SCHEMA = (
     # SQLite does not notice a changed byte in a value, and a commit would copy it into the Markdown: hence `checksum`.
     "CREATE TABLE records (rowid INTEGER PRIMARY KEY, record TEXT NOT NULL, checksum INTEGER NOT NULL)",
     "CREATE INDEX records_source ON records (json_extract(record, '$.source'))",
+    "CREATE INDEX records_muted ON records (rowid) WHERE json_extract(record, '$.muted')",
     "CREATE INDEX entries_bare ON entries (file) WHERE bare",
     "CREATE INDEX entries_triggers ON entries (rowid) WHERE triggers NOT NULL",  # active and not muted
     "CREATE INDEX entries_id ON entries (id)",
@@ -181,6 +182,11 @@ class Index:
         where, values = visible(projects)
         rows = self.rows(f"{where} AND status = 'active' AND kind = 'episode'", values, "date DESC, seq DESC LIMIT 200")
         return [row.memory for row in rows if row.memory.origin == "account"]
+
+    def muted(self, projects: Sequence[str] | None) -> list[Memory]:
+        where, values = visible(projects)
+        muted = "rowid IN (SELECT rowid FROM records INDEXED BY records_muted WHERE json_extract(record, '$.muted'))"
+        return [row.memory for row in self.rows(f"{muted} AND status = 'active' AND {where}", values, "rowid")]
 
     def get(self, memory_id: str) -> Memory | None:
         return next((row.memory for row in self.rows("id = ? AND NOT shadowed", [memory_id])), None)
