@@ -91,7 +91,8 @@ class Trigger:
             key, *rest = clause.split(None, 1)
             key, text = key.lower().rstrip(":："), "".join(rest)
             if key not in _KEYS:
-                key, text = "command", clause
+                in_quotes = clause[0] + clause[-1] in ('""', "「」") and clause.count('"') <= 2
+                key, text = "command", clause[1:-1] if in_quotes else clause
             if len(text) > 2 and text[0] == text[-1] == "`":
                 text = text[1:-1]
             if key == "unless":

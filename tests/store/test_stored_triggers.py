@@ -1,5 +1,6 @@
 """Triggers and the mute, as they are written in the store, edited by hand, exported and merged."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -81,3 +82,25 @@ def test_sync_keeps_what_each_person_added_and_prefers_it_to_a_judges():
     assert set(_merged_fields(old, mine, replace(mine, triggers=(SQL,))).triggers) == {STASH, SQL}
     merged = _merged_fields(old, mine, replace(old, triggers=(SQL,), muted=True))
     assert (merged.triggers, merged.muted) == ((STASH,), True)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [": git stash, make deploy", ': "git stash", 「make deploy」', "：git stash、make deploy"],
+)
+def test_triggers_as_people_type_them_on_a_new_bullet(m, home, typed):
+    m.init()
+    file = home / "procedural/preferences.md"
+    file.write_text(f"{file.read_text()}\n- Ask first <!-- triggers{typed} -->\n- Use tabs\n")
+    [found] = [memory for memory in m.list() if memory.triggers]
+    for memory in (found, m.show(m.pin(found.id).id)):
+        assert (memory.text, memory.triggers) == ("Ask first", (Trigger("git stash"), Trigger("make deploy")))
+    assert len(m.list()) == 2
+
+
+def test_a_japanese_comma_inside_a_trigger_parts_nothing(m, home):
+    trigger = Trigger(path="*.md", contains="はい、そうです")
+    key = m.remember("敬語は使わない", triggers=[trigger]).memory.id
+    shutil.rmtree(home / ".cache")
+    with Exomemory(home) as again:
+        assert again.show(key).triggers == (trigger,)

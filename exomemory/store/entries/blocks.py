@@ -10,7 +10,16 @@ from typing import NamedTuple
 
 from exomemory.markdown import lists
 from exomemory.store.entries.metadata import written_id
-from exomemory.store.entries.syntax import CLOSING, CONFLICT, FENCE, HEADING, METADATA, Fences, without_conflict_markers
+from exomemory.store.entries.syntax import (
+    BULLET_METADATA,
+    CLOSING,
+    CONFLICT,
+    FENCE,
+    HEADING,
+    METADATA,
+    Fences,
+    without_conflict_markers,
+)
 from exomemory.text.dates import parse_date
 from exomemory.text.normalise import clip
 
@@ -20,7 +29,7 @@ LIST_END = "<!-- end of list -->"  # keeps a label from what follows, once the e
 PLACEHOLDERS = ("(not configured yet)", "(no entries yet)")
 # A bullet with a metadata comment, and its later lines.
 SAVED_BULLET = (
-    rf"(?P<mark>{BULLET})(?=(?>.*(?=<!--)){METADATA}).*\n?"
+    rf"(?P<mark>{BULLET})(?=(?>.*(?=<!--)){BULLET_METADATA}).*\n?"
     rf"(?>(?>[ \t\r]*+\n)*+(?:[ \t]++\S|{CLOSING}).*\n?)*+"
 )
 # A command puts its bullets at the end of the file, whatever stands there, and gives them a `seq` or a `restored`.

@@ -17,8 +17,8 @@ from exomemory.store.entries import metadata, preferences, union_repair
 from exomemory.store.entries.blocks import BULLET, Block, split
 from exomemory.store.entries.metadata import Metadata, written_id
 from exomemory.store.entries.syntax import (
+    BULLET_METADATA,
     CLOSING,
-    METADATA,
     conflict_line,
     escape,
     hide_nul,
@@ -242,7 +242,7 @@ def _bullet_parts(source: str) -> Parts:
     first, _, rest = re.sub(f"^(?:{BULLET})", "", source).partition("\n")
     comment = ""
     # The last comment on the line is the metadata; any before it are the user's text.
-    if (opener := first.rfind("<!--")) >= 0 and re.match(METADATA, first[opener:]):
+    if (opener := first.rfind("<!--")) >= 0 and re.match(BULLET_METADATA, first[opener:]):
         comment, closer, remark = first[opener:].partition("-->")
         first, comment = first[:opener].removesuffix(" ") + remark.rstrip(), comment + closer
     return Parts("", comment, f"  {first}\n{rest}")

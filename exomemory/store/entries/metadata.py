@@ -148,7 +148,7 @@ class Metadata:
 
     def _read_triggers(self, value: str) -> None:
         """They add to those read so far: a sync by 0.4.0 leaves the key twice if both machines changed it."""
-        for written in filter(None, map(str.strip, re.split(r",(?![^{}]*\})", value))):  # not the comma of `{a,b}`
+        for written in filter(None, map(str.strip, re.split(r"[,、，](?![^{}]*\})", value))):  # but not in `{a,b}`
             try:
                 triggers = (*self.fields.get("triggers", ()), Trigger.read(written, _unquote))
                 self.fields["triggers"] = tuple(dict.fromkeys(triggers))
@@ -234,7 +234,7 @@ def _format(value: object) -> str:
 
 def _written_triggers(triggers: Sequence[Trigger]) -> str:
     def quote(text: str) -> str:
-        return re.sub("[;`{}]", lambda mark: f"%{ord(mark[0]):02X}", _quote(text))
+        return re.sub("[;`{}、，]", lambda mark: "%" + mark[0].encode().hex("%").upper(), _quote(text))
 
     return ", ".join(trigger.written(quote) for trigger in triggers)
 

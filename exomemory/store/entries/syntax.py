@@ -12,6 +12,8 @@ from exomemory.errors import ExomemoryError
 
 # A metadata comment, even a damaged one. The original plugin's specimen entry has the literal YYYY-MM-DD.
 METADATA = r"<!--(?i:[ \t]*(?:refs\b|(?:last_ref|id)[ \t]*:)|[^\n]*?\|[ \t]*(?:last_ref|id)\b)"
+# At the end of a bullet, a person may also type triggers alone. Elsewhere earlier releases saved such a line as text.
+BULLET_METADATA = rf"(?:{METADATA}|<!--[ \t]*(?i:triggers?)[ \t]*[:：])"
 CLOSING = r"<!-- end: [\w-]{1,64} [0-9a-f]++ -->[ \t\r]*+(?![^\n])"  # an entry's last line; see union_repair.py
 FENCE = r"(?:`{3,}+(?![^\n]*`)|~{3,}+)"
 CONFLICT = r"(?:<{7}|\|{7}|={7}|>{7})(?![^ \r\n])"

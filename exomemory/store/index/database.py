@@ -16,7 +16,7 @@ from exomemory.store import layout
 from exomemory.store.lock import PATIENCE, is_busy
 from exomemory.trigger import Trigger
 
-_VERSION = 7004  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
+_VERSION = 7005  # raise it when the schema, the parser or the search terms change, and every index is rebuilt
 # A memory's place in a briefing, in thirtieths of a point of importance: up to 2 points for use, and 1 for being a
 # project's own. An episode loses 1.
 WORTH = """30 * importance + 12 * min(refs, 5) + 30 * (project NOT NULL) + 6000 * pinned
