@@ -53,7 +53,7 @@ _COUNTER = re.compile("[件個本]$")
 _SMALL = 12  # people choose any number up to this; above it they choose multiples of 5 or 8
 _OCCASION = re.compile(
     r"(?<![a-z])(milestone|phase|sprint|stage|step|wave|round|iteration|slice|session|week|epic|story|issue|pr|release"
-    r"|m(?=\d)|v(?=\d)|マイルストーン|フェーズ|スプリント|ステップ|第)[ _#-]{0,2}(\d++(?:\.\d++)*+[a-z]?)(?![a-z])"
+    r"|m(?=\d)|v(?=\d)|マイルストーン|フェーズ|スプリント|ステップ|第)[ _#-]{0,2}(\d++(?>\.\d++)*+[a-z]?)(?![a-z])"
 )
 
 

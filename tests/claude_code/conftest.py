@@ -20,13 +20,18 @@ INDEX_SETTINGS = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "HTTP_PROXY"
 @pytest.fixture(scope="session")
 def program():
     """Never the `claude` on the PATH, which is someone's own and of any version."""
+    import fcntl  # not above, since this file is also loaded on Windows
+
     folder = ROOT / ".tools" / f"claude-code-{VERSION}"
-    if not (folder / "installed").exists():
-        npm = shutil.which("npm") or pytest.fail("these tests need npm, to install Claude Code")
-        env = {name: value for name, value in OUTER.items() if not name.startswith(("ANTHROPIC_", "CLAUDE"))}
-        options = ["--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund"]
-        subprocess.run([npm, "install", *options, f"@anthropic-ai/claude-code@{VERSION}"], env=env, check=True)
-        (folder / "installed").touch()
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the tests may run in several processes
+        if not (folder / "installed").exists():
+            npm = shutil.which("npm") or pytest.fail("these tests need npm, to install Claude Code")
+            env = {name: value for name, value in OUTER.items() if not name.startswith(("ANTHROPIC_", "CLAUDE"))}
+            options = ["--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund"]
+            subprocess.run([npm, "install", *options, f"@anthropic-ai/claude-code@{VERSION}"], env=env, check=True)
+            (folder / "installed").touch()
     return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"), key=lambda path: len(str(path)))
 
 

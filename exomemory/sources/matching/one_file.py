@@ -24,7 +24,7 @@ from exomemory.trigger import MOST_TRIGGERS
 _CUT_NOTES = 20  # the most notes that one stray `<!--` is assumed to have swallowed
 
 # Releases have differed in what they take for a comment, so lines are compared without anything that looks like one.
-_COMMENT = re.compile(r"(?m)<!--(?s:(?!<!--).)*?-->|^%%(?s:(?!%%).)*+%%[ \t]*+$|(?<!\S)%%(?:(?!%%).)*+%%")
+_COMMENT = re.compile(r"(?m)<!--(?s:(?!<!--).)*?-->|^%%(?>(?!%%)(?s:.))*+%%[ \t]*+$|(?<!\S)%%(?>(?!%%).)*+%%")
 _COMMENT_MARK = re.compile("<!--|-->|%%")
 _MARKS = re.compile(r"[\s#*+•・●◦▪‣–-]*+")
 _MASK = re.compile(r"\[masked:[\w-]*+\]?")
