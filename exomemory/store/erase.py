@@ -117,8 +117,9 @@ def _scrubbed_history(home: Path, erased: TraceFinder) -> Iterable[Rewrite]:
 
 
 def _forms(index: Index, memory: Memory) -> list[Memory]:
-    """`memory`, all that was merged into it, and each relative that says nothing else."""
+    """`memory`, its earlier versions, all that was merged into it, and each relative that says nothing else."""
     family = {memory.id: memory}
+    family |= {old.id: old for old in _earlier_versions(index, memory) if repeats_part_of(old.text, memory)}
     sources: dict[str, list[Memory]] = defaultdict(list)
     for merged in Selection(projects=None, statuses=[Status.MERGED]).memories(index):
         sources[merged.replaced_by or ""].append(merged)
@@ -140,6 +141,23 @@ def _forms(index: Index, memory: Memory) -> list[Memory]:
         if rewritten:
             family[last.id] = last
     return list(family.values())
+
+
+def _earlier_versions(index: Index, memory: Memory) -> list[Memory]:
+    """Each edit of a file that is followed, or imported again, leaves the note as it was in the archive."""
+
+    def is_version(old: Memory) -> bool:
+        of_its_file = (old.followed and memory.followed) or (old.source and old.source == memory.source)
+        return bool(of_its_file) and old.status is Status.SUPERSEDED
+
+    found: dict[str, Memory] = {}
+    later = [memory.id]
+    while later:
+        replaced = (row.memory for row in index.rows_with("replaced_by", later))
+        earlier = {old.id: old for old in replaced if is_version(old) and old.id not in found}
+        found |= earlier
+        later = list(earlier)
+    return list(found.values())
 
 
 def _says_no_more(memory: Memory, other: Memory) -> bool:

@@ -224,3 +224,20 @@ def test_the_command_lists_its_sources_and_status_names_them(m, shop, notes):
     (source,) = json.loads(run("follow", "--json", cwd=shop).stdout)["sources"]
     assert (source["path"], source["memories"]) == (str(notes), 2)
     assert f"{notes} (2 memories, shop)" in run("status", cwd=shop).stdout
+
+
+@pytest.mark.parametrize("way", ["follow", "import_from"])
+def test_erasing_a_note_destroys_the_versions_that_edits_of_its_file_archived(m, home, tmp_path, way):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "other.md").write_text("Clay comes on Mondays.\n")
+    page = folder / "glaze.md"
+    page.write_text("---\nname: glaze\ntype: project\n---\nThe glaze takes celadonite.\n")
+    getattr(m, way)(folder)
+    for addition in ("Sieve it twice.", "Then let it rest."):
+        page.write_text(f"{page.read_text()}{addition}\n")
+        getattr(m, way)(folder)
+        [latest] = [memory for memory in m.list() if "celadonite" in memory.text]
+    m.erase(latest.id)
+    assert "also_erased" in [notice.code for notice in m.warnings]
+    assert [memory.text for memory in m.list(archived=True)] == ["Clay comes on Mondays."]
+    assert [file for file in home.rglob("*") if file.is_file() and b"celadonite" in file.read_bytes()] == []
