@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from _json import make_scanner  # the parser that `json` itself uses
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -11,18 +9,22 @@ if TYPE_CHECKING:
 
 class _Defaults:
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
 
 def loads(text: str) -> Any:
-    """As `json.loads`, but the ValueError does not say what is wrong."""
+    """As `json.loads`. It asks the private parser inside `json` first, and `json` itself whenever that fails."""
     text = text.strip()
     try:
+        from _json import make_scanner
+
         value, end = make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
-    except (StopIteration, SystemError) as cause:  # Python 3.11 raises the second if `json` was never imported
-        raise ValueError("not JSON") from cause
-    if end < len(text):
-        raise ValueError("not JSON")
-    return value
+        if end == len(text):
+            return value
+    except (ImportError, AttributeError, TypeError, StopIteration, SystemError):
+        pass  # the text is not JSON, or this Python's parser wants something else
+    import json
+
+    return json.loads(text)

@@ -20,6 +20,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "CLAUDE", "EXOMEMORY_", "GIT_", "NO_COLOR", "FORCE_COLOR", *CLOUDS)):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # a child would compile the whole package each time
     for folder in ("user", "cwd"):
         (tmp_path / folder).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
