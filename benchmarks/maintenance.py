@@ -42,7 +42,7 @@ def measure(data: Path) -> dict[str, float]:
             _maintain(memory)
             _load(memory, notes[:NEW_NOTES])
             own["ten_new_notes_pages"] = len(_maintain(memory))
-        own |= _planted(notes, data, folder.name)
+        own |= _planted(notes, data, folder.name[:2])
         figures |= {f"{folder.name}_{name}": value for name, value in own.items()}
         everything += notes
     with _store() as memory:

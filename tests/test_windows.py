@@ -39,6 +39,7 @@ def test_a_note_is_saved_while_a_reader_has_its_file_open(m, home, closes):
         m.forget(first.id)
     assert texts(home, archived=False) == ["Second"]
     assert_sound(home)
+    m.remember("Third", kind="knowledge")
     assert not list(home.rglob("*.staged"))
 
 

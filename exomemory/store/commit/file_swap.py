@@ -117,6 +117,7 @@ class FileSwap:
         self.changed = False  # whether the target has been touched
         self.edit_won = False  # whether a hand edit, which could not be joined with ours, stays instead
         self.signature: str | None = None  # of the target, if it holds exactly the staged bytes
+        self._link = staged_path(self.target, ".link")
         self._in_place = False
         self._displaced: BinaryIO | None = None
         self._seen: tuple[int, int, int] | None = None
@@ -168,9 +169,7 @@ class FileSwap:
                 self.staged.unlink(missing_ok=True)
                 return
         if self.step.new is None:
-            self._hold(self.target)
-            self.target.unlink(missing_ok=True)
-            self.changed = True
+            self._displace(lambda: self.target.unlink(missing_ok=True))
             return
         ours = self.staged.stat()
         self._replace(self.staged)
@@ -202,6 +201,9 @@ class FileSwap:
         if self._displaced:
             self._displaced.close()
             self._displaced = None
+        if _IS_WINDOWS:
+            with suppress(OSError):  # while a reader has the file open; a later commit sweeps it up
+                self._link.unlink()
 
     def _look(self) -> os.stat_result | None:
         try:
@@ -221,22 +223,39 @@ class FileSwap:
         return reconcile(self.step.name, theirs, ours, self.step.keys)
 
     def _hold(self, path: Path) -> None:
+        with suppress(FileNotFoundError):
+            self._displaced = open(path, "rb")  # noqa: SIM115
+
+    def _displace(self, change: Callable[[], object]) -> None:
+        """Replace or delete the target, and keep its file open. Windows allows that only through a second name."""
         self.close()
-        if not _IS_WINDOWS:  # there, an open file cannot be renamed
-            with suppress(FileNotFoundError):
-                self._displaced = open(path, "rb")  # noqa: SIM115
+        is_linked = _IS_WINDOWS and self._make_link()
+        if not _IS_WINDOWS:
+            self._hold(self.target)
+        change()
+        self.changed = True
+        if is_linked:
+            self._hold(self._link)
+
+    def _make_link(self) -> bool:
+        """False if there is no target, or the disk has no hard links. An earlier try may have left the link."""
+        try:
+            with suppress(FileExistsError):
+                os.link(self.target, self._link)
+            return self._link.samefile(self.target)
+        except OSError:
+            return False
 
     def _replace(self, staged: Path) -> None:
         if self._in_place:
             self._write_over(staged)
         elif exchange(staged, self.target):
             self.changed = True
+            self.close()
             self._hold(staged)
             staged.unlink()
         else:
-            self._hold(self.target)
-            os.replace(staged, self.target)
-            self.changed = True
+            self._displace(lambda: os.replace(staged, self.target))
 
     def _write_over(self, staged: Path) -> None:
         """The staged file and a backup stay until the end, so that the journal can finish this after a crash."""

@@ -81,7 +81,8 @@ def sweep(home: Path) -> None:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(home / folder) as entries:
             for entry in entries:
                 if entry.name.startswith(".") and entry.name.endswith(STAGED):
-                    os.unlink(entry.path)
+                    with suppress(PermissionError):  # on Windows, a second name of a file that is open
+                        os.unlink(entry.path)
                 elif entry.is_symlink():
                     with suppress(OSError):
                         staged_path(layout.real_path(home, entry.path)).unlink()

@@ -197,6 +197,7 @@ def test_writes_are_locked_without_fcntl_or_ctypes(tmp_path):
     assert len(texts(home)) == 15
 
 
+@pytest.mark.skipif(os.name == "nt", reason="making a link takes a privilege there, and wine makes none")
 @pytest.mark.parametrize("linked", ["", "semantic", KNOWLEDGE, "MEMORY.md"])
 def test_symbolic_links_stay_links(home, tmp_path, linked):
     probes.command("remember", "First", "--kind", "knowledge")
