@@ -73,7 +73,7 @@ def snapshot(
         population=len(active),
         path=path,
         unattended=unattended,
-        matched=matched(work),
+        matched=lambda: matched(work),
         similar=similar,
         allows_trigger=lambda memory, trigger: past_calls().allows(memory, trigger),
         stored=lambda: work.reader.read(lambda index: index.memories(work.scope, archived=True)),

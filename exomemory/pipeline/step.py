@@ -35,7 +35,7 @@ class Snapshot:
     replaced: int = 0  # retired as out of date since then
     path: str | None = None  # of the files that the memories come from, if not the store
     unattended: bool = False
-    matched: Mapping[str, date] = field(default_factory=dict)  # when a hook last matched each episode
+    matched: Callable[[], Mapping[str, date]] = dict  # when a hook last matched each episode
     similar: Callable[[Sequence[Memory]], Pairs] = lambda memories: ()  # by meaning, with the semantic extra
     stored: Callable[[], Sequence[Memory]] = lambda: ()  # this project's and the global ones, archived too
     allows_trigger: Callable[[Memory, Trigger], bool] = lambda memory, trigger: True  # that a model wrote

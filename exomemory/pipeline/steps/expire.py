@@ -16,9 +16,9 @@ _WRITTEN_TO_LAST = (".md", ".mdc", ".markdown", ".txt", "rules")
 
 def expire(snapshot: Snapshot) -> Plan:
     """What has passed its end date leaves for the archive, and so do episodes that nobody has used for a long time."""
-    changes = []
+    changes, matched = [], snapshot.matched()
     for memory in snapshot.changeable:
-        used = last_use(memory, snapshot.matched.get(memory.id), snapshot.today)
+        used = last_use(memory, matched.get(memory.id), snapshot.today)
         if memory.has_ended(snapshot.today):
             reason = because("ended_on", day=memory.expires)
         elif used and may_fade(memory, snapshot.config) and (snapshot.today - used).days > snapshot.config.expire_days:
