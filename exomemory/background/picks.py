@@ -21,7 +21,7 @@ from exomemory.recall import rendering
 from exomemory.recall.passage import best_passage
 from exomemory.recall.prompt import Match
 from exomemory.store.state.ledger import Ledger
-from exomemory.text.normalise import digest, one_line
+from exomemory.text.normalise import both_ends, digest, one_line
 from exomemory.text.search.query import query_terms
 from exomemory.text.secrets import mask
 from exomemory.transcripts import words
@@ -62,7 +62,7 @@ class Pick(Task[Shortlist, tuple[Picked, ...]]):
 
     def show(self, question: Shortlist) -> Any:
         """Texts are masked before they are cut, since a secret is recognised by what surrounds it."""
-        prompt = _both_ends(mask(question.prompt).text, _PROMPT_BYTES)
+        prompt = both_ends(mask(question.prompt).text, _PROMPT_BYTES, " … ")  # its request is at one end or the other
         room, candidates = _DATA_BYTES - _size(prompt), list[dict[str, Any]]()
         # From the last to the first, so that the best matches get the room that the others leave.
         for memory, passage in reversed(list(zip(question.memories, question.passages, strict=True))):
@@ -102,13 +102,6 @@ def _size(value: object) -> int:
 def _start(text: str, size: int) -> str:
     data = text.encode("utf-8", "replace")
     return data.decode() if len(data) <= size else f"{data[: max(size - 3, 0)].decode(errors='ignore')}…"
-
-
-def _both_ends(text: str, size: int) -> str:
-    """A long prompt has its request at one end or the other."""
-    data = text.encode("utf-8", "replace")
-    ends = (data[: size // 2], data[-size // 2 :]) if len(data) > size else (data,)
-    return " … ".join(end.decode(errors="ignore") for end in ends)
 
 
 def rendered(question: Shortlist, picked: Picked) -> rendering.Rendered:

@@ -43,6 +43,13 @@ def clip(text: str, length: int) -> str:
     return line[: safe_cut(line, space if space > length * 2 // 3 else length - 1)].rstrip(" ,;、") + "…"
 
 
+def both_ends(text: str, size: int, gap: str) -> str:
+    """`text`, or if it has over `size` bytes, its start and its end with `gap` between them."""
+    data = text.encode("utf-8", "replace")
+    ends = (data[: size // 2], data[-size // 2 :]) if len(data) > size else (data,)
+    return gap.join(end.decode(errors="ignore") for end in ends)
+
+
 def title_of(text: str) -> str:
     """A title for a text that has none."""
     return first_sentence(text, TITLE_CHARS)

@@ -15,7 +15,7 @@ from exomemory.pipeline.step import Outcome, Snapshot, Step
 from exomemory.reasons import because
 from exomemory.store.state.judgements import Judgement
 from exomemory.text.dates import parse_date
-from exomemory.text.normalise import SUMMARY_CHARS, TITLE_CHARS, clean, clip, one_line, title_of
+from exomemory.text.normalise import SUMMARY_CHARS, TITLE_CHARS, both_ends, clean, clip, one_line, title_of
 from exomemory.text.secrets import mask
 from exomemory.trigger import BadTrigger, Trigger
 
@@ -197,8 +197,8 @@ def _within(memory: Memory, room: int) -> dict[str, Any]:
     """A memory whole, or if it has over `room` bytes, its start and its end."""
     if len(memory.text.encode()) <= room:
         return shown(memory)
-    whole, half = mask(memory.text).text.encode(), room // 2  # a piece of a secret might no longer be recognised
-    return shown(memory, f"{whole[:half].decode(errors='ignore')}\n…\n{whole[-half:].decode(errors='ignore')}")
+    masked = mask(memory.text).text  # before the cut, since a piece of a secret might no longer be recognised
+    return shown(memory, both_ends(masked, room, "\n…\n"))
 
 
 def _ending(memory: Memory, day: date, by: JudgedBy, today: date) -> Outcome:
